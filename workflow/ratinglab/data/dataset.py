@@ -1,0 +1,104 @@
+"""A dataset in memory, and on disk in a form that parallel jobs share through memory maps."""
+
+import re
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.files import atomic, read_json, write_json
+
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Every event that was read.
+
+    A user and item may meet more than once. Their events are merged only after a split, within each part,
+    so that a later rating or play never reaches into an earlier period.
+    """
+
+    events: Ratings
+    user_ids: list[str]
+    item_ids: list[str]
+    declared: DeclaredScale
+    duplicates: str | None  # how a pair's events merge; None if no pair has several
+    times: Floats | None  # in seconds
+    why_no_times: str
+    held_out: Bools | None  # the events of a test file that came with the data
+    readings: list[dict[str, Any]]  # how each file was read
+
+    def ratings(self, keep: Bools | None = None) -> Ratings:
+        """One row for each pair among the events in `keep`."""
+        events = self.events if keep is None else self.events.select(keep)
+        if self.duplicates is None or not len(events):
+            return events
+        opens = opens_pair(events.pairs())
+        return events.select(opens).with_values(_merge(events.values, np.flatnonzero(opens), self.duplicates))
+
+    def select(self, keep: Bools) -> Self:
+        return replace(
+            self,
+            events=self.events.select(keep),
+            times=None if self.times is None else self.times[keep],
+            held_out=None if self.held_out is None else self.held_out[keep],
+        )
+
+    def without_test_file(self) -> Self:
+        return self if self.held_out is None else replace(self.select(~self.held_out), held_out=None)
+
+    def for_events(self, by_pair: Any) -> Any:
+        """Each value of `by_pair`, which lines up with `ratings()`, repeated for each event of its pair."""
+        return by_pair if self.duplicates is None else by_pair[np.cumsum(opens_pair(self.events.pairs())) - 1]
+
+
+def opens_pair(pairs: Ints) -> Bools:
+    """Marks the first of each run of equal numbers."""
+    return np.concatenate([[True], pairs[1:] != pairs[:-1]])
+
+
+def _merge(values: Floats, starts: Ints, policy: str) -> Floats:
+    ends = np.append(starts[1:], len(values))
+    if policy == "first":
+        return values[starts]
+    if policy in ("last", "latest"):  # the reader sorted a pair's events by line or by time
+        return values[ends - 1]
+    if policy == "max":
+        return np.maximum.reduceat(values, starts)
+    return np.add.reduceat(values, starts) / (ends - starts if policy == "mean" else 1)
+
+
+def are_plain_integers(ids: list[str]) -> bool:
+    return all(map(_PLAIN_INTEGER.fullmatch, ids))
+
+
+def save(dataset: Dataset, target: Path) -> None:
+    events = dataset.events
+    arrays = {"offsets": events.offsets, "items": events.items, "values": events.values}
+    arrays |= {"times": dataset.times, "held_out": dataset.held_out}  # type: ignore[dict-item]
+    facts = {name: value for name, value in vars(dataset).items() if name not in (*arrays, "events")}
+    with atomic(target) as folder:
+        write_json(folder / "dataset.json", facts | {"declared": asdict(dataset.declared)})
+        for name, array in arrays.items():
+            if array is not None:
+                np.save(folder / f"{name}.npy", array)
+
+
+def load(folder: Path) -> Dataset:
+    def mapped(name: str) -> Any:
+        path = folder / f"{name}.npy"
+        return map_array(path) if path.exists() else None
+
+    facts = read_json(folder / "dataset.json")
+    facts["declared"] = DeclaredScale(**facts["declared"])
+    events = Ratings(mapped("offsets"), mapped("items"), mapped("values"), len(facts["item_ids"]))
+    return Dataset(events, times=mapped("times"), held_out=mapped("held_out"), **facts)
+
+
+def map_array(path: Path) -> Any:
+    # Copy-on-write, because Numba would compile every kernel a second time for read-only arrays.
+    return np.asarray(np.load(path, mmap_mode="c"))

@@ -1,0 +1,35 @@
+"""Filters that make a derived dataset out of a whole one."""
+
+import numpy as np
+
+from ratinglab.data.ratings import Bools, Ratings
+from ratinglab.data.sampling import draw_among, draw_within_users, share_of
+
+
+def core(ratings: Ratings, least: int) -> Bools:
+    """The k-core: the largest part in which every user and every item has `least` ratings."""
+    keep = np.ones(len(ratings), dtype=np.bool_)
+    while True:
+        part = ratings.select(keep)
+        enough = part.for_rows(part.user_counts() >= least) & (part.item_counts() >= least)[part.items]
+        if enough.all():
+            return keep
+        keep[np.flatnonzero(keep)[~enough]] = False
+
+
+def thin(ratings: Ratings, per_user: float, per_item: float, rng: np.random.Generator) -> Bools:
+    """Draw items, then users, then ratings within each user, to come near both mean numbers of ratings.
+
+    Thinning cannot add ratings, so data that starts below a target stays below it.
+    """
+    users, items = ratings.user_counts() > 0, ratings.item_counts() > 0
+    n_users, n_items = np.count_nonzero(users), np.count_nonzero(items)
+    enough_for_users = n_items * per_user * n_users / len(ratings)
+    items = draw_among(items, round(max(n_users * per_user / per_item, enough_for_users)), rng)
+    users = draw_among(users, round(np.count_nonzero(items) * per_item / per_user), rng)
+    keep = ratings.for_rows(users) & items[ratings.items]
+    part = ratings.select(keep)
+    counts = part.user_counts()
+    share = min(1.0, per_user * int(np.count_nonzero(counts)) / max(len(part), 1))
+    keep[np.flatnonzero(keep)] = draw_within_users(part, np.maximum(share_of(counts, share), 1), rng)
+    return keep

@@ -1,0 +1,66 @@
+"""What is in a dataset: the first paper's range analysis and the second paper's distributions."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.ratings import Floats, Ratings
+
+_MOST_VOTES = 101  # more distinct values than a percentage has are binned
+
+
+def describe(dataset: Dataset) -> dict[str, Any]:
+    """Facts about the main file. A test file that came with it is left out, as in the first paper."""
+    ratings = dataset.without_test_file().ratings()
+    scale = dataset.declared.completed_by(ratings)
+    low, high = (ends[ratings.user_counts() > 0] for ends in ratings.user_ranges())
+    means, deviations = item_statistics(ratings)
+    return {
+        "ratings": len(ratings),
+        "users": len(low),
+        "items": len(means),
+        "mean": float(ratings.values.mean()),
+        "density": len(ratings) / len(low) / len(means),
+        "scale": asdict(scale) | {"declared": dataset.declared.bounds is not None},
+        "has_times": dataset.times is not None,
+        "whole_scale_users": int(np.count_nonzero((low == scale.low) & (high == scale.high))),
+        "ranges": _ranges(low, high),
+        "votes": _votes(ratings.values, scale.counts),
+        "mean_of_item_means": float(means.mean()),
+        "mean_of_item_deviations": float(deviations.mean()),
+        "item_means": _histogram(means, scale.counts),
+        "item_deviations": _histogram(deviations, scale.counts),
+        "readings": dataset.readings,
+    }
+
+
+def item_statistics(ratings: Ratings) -> tuple[Floats, Floats]:
+    """The mean and the standard deviation (divisor n) of each rated item."""
+    means = ratings.item_means()
+    variances = ratings.with_values((ratings.values - means[ratings.items]) ** 2).item_means()
+    return means[~np.isnan(means)], np.sqrt(variances[~np.isnan(means)])
+
+
+def _ranges(low: Floats, high: Floats) -> dict[str, int]:
+    """Users by their lowest and highest rating, the commonest range first."""
+    ranges, users = np.unique(low + 1j * high, return_counts=True)
+    return {
+        f"{ranges[k].real:.10g}-{ranges[k].imag:.10g}": int(users[k]) for k in np.argsort(-users, kind="stable")
+    }
+
+
+def _votes(values: Floats, counts: bool) -> dict[str, int]:
+    votes, totals = np.unique(values, return_counts=True)
+    if len(votes) <= _MOST_VOTES:
+        return {f"{vote:.10g}": int(total) for vote, total in zip(votes, totals, strict=True)}
+    binned = _histogram(values, counts, bins=12)
+    edges = binned["edges"]
+    return {f"{edges[k]:.6g} to {edges[k + 1]:.6g}": int(total) for k, total in enumerate(binned["totals"])}
+
+
+def _histogram(values: Floats, counts: bool, bins: int = 25) -> dict[str, list[float]]:
+    """Counts span orders of magnitude, so their bins widen geometrically."""
+    totals, edges = np.histogram(np.log1p(values) if counts else values, bins)
+    return {"edges": (np.expm1(edges) if counts else edges).round(6).tolist(), "totals": totals.tolist()}

@@ -1,0 +1,92 @@
+"""The sparse user-by-item matrix that transforms, models and metrics all work on."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bools = NDArray[np.bool_]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Rows sorted by user, then item. User u owns the rows from `offsets[u]` up to `offsets[u + 1]`.
+
+    Users and items are codes from 0. A stored 0 is a rating, not a gap.
+    """
+
+    offsets: Ints
+    items: Ints
+    values: Floats
+    n_items: int
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_users(self) -> int:
+        return len(self.offsets) - 1
+
+    def user_counts(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def item_counts(self) -> Ints:
+        return np.bincount(self.items, minlength=self.n_items)
+
+    def users(self) -> Ints:
+        """Each row's user."""
+        return self.for_rows(np.arange(self.n_users, dtype=np.int32))
+
+    def for_rows(self, by_user: NDArray[Any]) -> NDArray[Any]:
+        """Each user's value, repeated for each of their rows."""
+        return np.repeat(by_user, self.user_counts())
+
+    def reduce_by_user(self, operation: np.ufunc, by_row: NDArray[Any], empty: float) -> Floats:
+        present = self.user_counts() > 0
+        reduced = np.full(self.n_users, empty, dtype=np.float64)
+        reduced[present] = operation.reduceat(by_row, self.offsets[:-1][present])
+        return reduced
+
+    def user_sums(self, by_row: NDArray[Any]) -> Floats:
+        return self.reduce_by_user(np.add, by_row, empty=0)
+
+    def user_means(self) -> Floats:
+        """NaN for a user with no rating."""
+        return ratio(self.user_sums(self.values), self.user_counts())
+
+    def item_means(self) -> Floats:
+        """NaN for an item with no rating."""
+        return ratio(np.bincount(self.items, self.values, self.n_items), self.item_counts())
+
+    def user_ranges(self) -> tuple[Floats, Floats]:
+        """Each user's lowest and highest rating."""
+        return (
+            self.reduce_by_user(np.minimum, self.values, empty=np.nan),
+            self.reduce_by_user(np.maximum, self.values, empty=np.nan),
+        )
+
+    def select(self, keep: Bools) -> Self:
+        """The rows marked in `keep`. Users and items keep their codes."""
+        rows = np.flatnonzero(keep)
+        offsets = np.searchsorted(rows, self.offsets)
+        return replace(self, offsets=offsets, items=self.items[rows], values=self.values[rows])
+
+    def with_values(self, values: NDArray[Any]) -> Self:
+        return replace(self, values=values.astype(np.float64, copy=False))
+
+    def pairs(self) -> Ints:
+        """One ascending number for each row's user and item."""
+        return self.for_rows(np.arange(self.n_users, dtype=np.int64) * self.n_items) + self.items
+
+
+def ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:
+    """The quotient, or NaN where the denominator is 0."""
+    return numerator / np.where(denominator == 0, np.nan, denominator)
+
+
+def at_least(values: Floats, bound: Floats | float) -> Bools:
+    """values ≥ bound, forgiving the bound's rounding: in floats, the mean of three 0.1s exceeds 0.1."""
+    return values >= bound - 1e-12 * (1 + np.abs(bound))

@@ -1,0 +1,48 @@
+"""Text files as blocks of whole lines."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.chunks import past_limit
+from ratinglab.data.readers.containers import check_size
+from ratinglab.errors import RatinglabError
+
+Block = tuple[int, str]  # the number of its first line, and its text
+
+_BLOCK_CHARACTERS = 2**22
+_LONGEST_LINE_IN_FIELDS = 64
+
+
+def blocks(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Block]:
+    encoding = "utf-8-sig" if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
+    text = io.TextIOWrapper(stream, encoding)
+    advice = "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16."
+    line = 1
+    try:
+        while block := text.read(_BLOCK_CHARACTERS):
+            block += _rest_of_record(name, block, text, options.max_field)
+            check_size(name, stream.tell(), options)
+            if "\0" in block:
+                raise RatinglabError(f"{name} holds NUL bytes, so it is not {options.encoding} text. {advice}")
+            yield line, block if block.endswith("\n") else block + "\n"
+            line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # beats str.count
+    except UnicodeError:
+        raise RatinglabError(f"{name} is not {options.encoding} text. {advice}") from None
+
+
+def _rest_of_record(name: str, block: str, text: IO[str], max_field: int) -> str:
+    """Up to the end of the line, and on while a quoted field is open."""
+    longest = max_field * _LONGEST_LINE_IN_FIELDS
+    rest = text.readline(longest)
+    if len(rest) == longest:
+        raise past_limit(f"{name}: the length of a field", "max-field", max_field)
+    quotes = rest.count('"') + (block.count('"') if '"' in block else 0)
+    while quotes % 2 and len(rest) < max_field and (more := text.readline(longest)):
+        quotes += more.count('"')
+        rest += more
+    return rest

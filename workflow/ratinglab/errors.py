@@ -1,0 +1,15 @@
+"""The one kind of failure that is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RatinglabError(ValueError):
+    """A problem that the user can fix. The message names its cause."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> RatinglabError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    choices = list(known)
+    nearest = "".join(f" Did you mean {match!r}?" for match in get_close_matches(name, choices, n=1))
+    return RatinglabError(f"Unknown {kind} {name!r}.{nearest} Choose from: {', '.join(choices) or 'nothing'}.")

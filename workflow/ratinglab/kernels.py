@@ -1,0 +1,67 @@
+"""Compiling loops with Numba, and running them on several threads."""
+
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+from ratinglab.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that releases the GIL. It is cached outside the package, which may be read-only."""
+    users_own = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _source_digest(function.__module__))
+    try:
+        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+    finally:
+        numba.config.CACHE_DIR = users_own
+
+
+@cache
+def _source_digest(name: str) -> str:
+    """Numba watches only a kernel's own file, so the modules that it draws on name its cache folder."""
+    drawn_on = {inspect.getmodule(value) for value in vars(sys.modules[name]).values()} | {sys.modules[name]}
+    paths = sorted(str(module.__file__) for module in drawn_on if module and module.__name__.startswith("ratinglab"))
+    return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()[:16]
+
+
+def run_all(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:
+    """Do `work` on each task. Tasks write to separate places, so the thread count changes no result."""
+    waiting = iter(list(tasks))
+
+    def drain() -> None:
+        for task in waiting:
+            work(task)
+
+    helpers = [_pool(threads).submit(drain) for _ in range(threads - 1)]
+    drain()
+    for helper in helpers:
+        helper.result()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS may round differently on several threads, and would compete with ours."""
+    return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """The search for libraries is slow, so it is repeated only after an import, which may have loaded one."""
+    return ThreadpoolController()
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads - 1)

@@ -1,0 +1,31 @@
+"""Typed settings that refuse unknown keys and explain a mistake in one message."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from ratinglab.errors import RatinglabError, unknown
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise unknown("key", str(key), cls.model_fields)
+        return given
+
+    @classmethod
+    def checked(cls, given: Any, what: str) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"]))
+            reason = first["msg"].removeprefix("Value error, ")
+            if first["type"] not in ("value_error", "missing"):
+                reason += f", not {first['input']!r}"
+            raise RatinglabError(f"{what}{place and f', at {place}'}: {reason}") from None
