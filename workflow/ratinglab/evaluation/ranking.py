@@ -1,0 +1,142 @@
+"""Top-N lists and predictions, from one sweep over a model's scores in small blocks of users."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.kernels import kernel, one_blas_thread, run_all
+from ratinglab.models.base import Fitted
+
+NO_ITEM = -1  # fills a list that ran out of candidates
+_SCORES_IN_BLOCK = 2**18
+_GROUP = 64  # items passed over at once when none can enter the list
+
+
+@dataclass(frozen=True)
+class Lists:
+    """One row for each user asked for, best item first."""
+
+    items: Ints
+    scores: Floats
+
+    @classmethod
+    def empty(cls, users: int, length: int) -> "Lists":
+        return cls(np.full((users, length), NO_ITEM, np.int32), np.full((users, length), -np.inf, np.float32))
+
+
+def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
+    """Of two items with one score, the lower here wins. It is drawn, since low ids tend to be old and popular."""
+    known = train.item_counts() > 0
+    order = np.arange(train.n_items) + train.n_items
+    order[known] = rng.permutation(np.count_nonzero(known))
+    return order
+
+
+def sweep(
+    fitted: Fitted, users: Ints, history: Ratings, wanted: Ratings, length: int, ties: Ints, threads: int
+) -> tuple[Lists, Floats]:
+    """The users' best items among those that `history` knows and they have not met, and the scores of `wanted`."""
+    lists, predictions = Lists.empty(len(users), length), np.full(len(wanted), np.nan, dtype=np.float32)
+    outside = np.flatnonzero(history.item_counts() == 0)
+    step = max(_SCORES_IN_BLOCK // history.n_items, 16)
+
+    def rank(start: int) -> None:
+        some = slice(start, start + step)
+        block = fitted.scores(users[some])
+        _pick(block, users[some], wanted.offsets, wanted.items, predictions)
+        best = (lists.items[some], lists.scores[some])
+        _rank_catalogue(block, users[some], history.offsets, history.items, outside, ties, fitted.floor, *best)
+
+    with one_blas_thread():
+        run_all(rank, range(0, len(users), step), threads)
+    return lists, predictions
+
+
+def rank_rated(ratings: Ratings, scores: Floats, users: Ints, length: int, ties: Ints, floor: float) -> Lists:
+    """The users' best items among their own rows of `ratings`."""
+    lists = Lists.empty(len(users), length)
+    _rank_rows(scores.astype(np.float32), users, ratings.offsets, ratings.items, ties, floor, lists.items, lists.scores)
+    return lists
+
+
+@kernel
+def _pick(block: Floats, users: Ints, offsets: Ints, items: Ints, picked: Floats) -> None:
+    for k, user in enumerate(users):
+        for row in range(offsets[user], offsets[user + 1]):
+            picked[row] = block[k, items[row]]
+
+
+@kernel
+def _rank_catalogue(
+    block: Floats,
+    users: Ints,
+    offsets: Ints,
+    seen: Ints,
+    outside: Ints,
+    ties: Ints,
+    floor: float,
+    best: Ints,
+    best_scores: Floats,
+) -> None:
+    for k, user in enumerate(users):
+        scores = block[k]
+        for item in outside:
+            scores[item] = np.nan
+        for row in range(offsets[user], offsets[user + 1]):
+            scores[seen[row]] = np.nan
+        bar = np.float32(floor)
+        for start in range(0, len(scores), _GROUP):
+            group = scores[start : start + _GROUP]
+            contenders = np.uint64(0)
+            for j in range(len(group)):  # branch-free, so it is vectorised; NaN compares false
+                contenders |= np.uint64(group[j] >= bar) << np.uint64(j)
+            while contenders:
+                item = start + np.int64(trailing_zeros(contenders))
+                contenders &= contenders - np.uint64(1)
+                _insert(item, scores[item], ties, best, best_scores, k)
+            bar = max(bar, best_scores[k, -1])
+
+
+@kernel
+def _rank_rows(
+    scores: Floats, users: Ints, offsets: Ints, items: Ints, ties: Ints, floor: float, best: Ints, best_scores: Floats
+) -> None:
+    for k, user in enumerate(users):
+        for row in range(offsets[user], offsets[user + 1]):
+            if scores[row] >= np.float32(floor):
+                _insert(np.int64(items[row]), scores[row], ties, best, best_scores, k)
+
+
+@kernel
+def _insert(item: int, score: float, ties: Ints, best: Ints, best_scores: Floats, k: int) -> None:
+    """Put the item in its place in list k, if it has one."""
+    length = place = best.shape[1]
+    while place > 0:
+        above = best_scores[k, place - 1]
+        if above > score or (above == score and ties[best[k, place - 1]] < ties[item]):
+            break
+        if place < length:
+            best[k, place], best_scores[k, place] = best[k, place - 1], above
+        place -= 1
+    if place < length:
+        best[k, place], best_scores[k, place] = item, score
+
+
+def rows_of(lists: Lists, users: Ints, ratings: Ratings) -> Ints:
+    """Each listed item's row among its user's `ratings`, or −1."""
+    return _rows_of(lists.items, users, ratings.offsets, ratings.items, ratings.n_items)
+
+
+@kernel
+def _rows_of(listed: Ints, users: Ints, offsets: Ints, items: Ints, n_items: int) -> Ints:
+    rows = np.empty(listed.shape, dtype=np.int64)
+    row_of = np.full(n_items + 1, -1, dtype=np.int64)  # the spare last place answers for NO_ITEM
+    for k, user in enumerate(users):
+        for row in range(offsets[user], offsets[user + 1]):
+            row_of[items[row]] = row
+        for rank in range(listed.shape[1]):
+            row = row_of[listed[k, rank]]
+            rows[k, rank] = row if offsets[user] <= row < offsets[user + 1] else -1
+    return rows

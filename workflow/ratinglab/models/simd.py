@@ -1,0 +1,101 @@
+"""Sixteen floats as one value inside a Numba kernel, with the arithmetic operators.
+
+Numba's own vectoriser cannot keep a tile of sums in registers across a gather. LLVM maps this type onto
+whatever vector registers the processor has. Positions are flat and unchecked.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__("ratinglab_lanes")
+
+
+_lanes = _Lanes()
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    assert signature.args[0].dtype == types.float32 and signature.args[0].layout == "C"
+    return builder.gep(context.make_array(signature.args[0])(context, builder, args[0]).data, [args[1]])
+
+
+def _broadcast(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+
+
+def _splat(_: Any, value: Any) -> Any:
+    """splat(value): the value in every lane."""
+    return _lanes(types.float32), lambda context, builder, signature, args: _broadcast(builder, args[0])
+
+
+def _splat_at(_: Any, array: Any, position: Any) -> Any:
+    """splat_at(array, position): that element in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _broadcast(builder, builder.load(_address(context, builder, signature, args)))
+
+    return _lanes(array, types.intp), emit
+
+
+def _load(_: Any, array: Any, position: Any) -> Any:
+    """load(array, position): the sixteen elements from there on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer()), align=4)
+
+    return _lanes(array, types.intp), emit
+
+
+def _store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
+    """store(array, position, lanes): the reverse of `load`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
+        builder.store(args[2], address, align=4)
+
+    return types.void(array, types.intp, _lanes), emit
+
+
+def _sqrt(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(_VECTOR, [_VECTOR])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), args)
+
+    return _lanes(_lanes), emit
+
+
+splat, splat_at, load, store, sqrt = map(intrinsic, (_splat, _splat_at, _load, _store, _sqrt))
+
+
+def _define(instruction: str, *operators: Any) -> None:
+    def typed(_: Any, left: Any, right: Any) -> Any:
+        # "contract" lets a product and a sum fuse into one instruction.
+        return _lanes(_lanes, _lanes), lambda context, builder, signature, args: getattr(builder, instruction)(
+            *args, flags=["contract"]
+        )
+
+    compiled = intrinsic(typed)
+
+    def implement(left: Any, right: Any) -> Any:
+        return (lambda left, right: compiled(left, right)) if left == right == _lanes else None
+
+    for function in operators:
+        overload(function, strict=False)(implement)
+
+
+_define("fadd", operator.add, operator.iadd)
+_define("fsub", operator.sub, operator.isub)
+_define("fmul", operator.mul)
+_define("fdiv", operator.truediv)
