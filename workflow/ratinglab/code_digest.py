@@ -37,3 +37,14 @@ def _parse(module: str) -> tuple[str, list[str]]:
         elif isinstance(node, ast.ImportFrom):
             names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
     return ast.dump(tree), [name for name in names if name.startswith("ratinglab.") and _source(name).is_file()]
+
+
+def file_digest(path: str) -> str:
+    """A digest of a file of the package that is not Python."""
+    return hashlib.sha256((_PACKAGE_PARENT / "ratinglab" / path).read_bytes()).hexdigest()[:16]
+
+
+def package_stamp() -> str:
+    """Changes whenever Numba may see a reason to compile again: a module was edited, touched or moved."""
+    modules = sorted((_PACKAGE_PARENT / "ratinglab").rglob("*.py"))
+    return hashlib.sha256(str([(path, path.stat().st_mtime_ns) for path in modules]).encode()).hexdigest()[:16]

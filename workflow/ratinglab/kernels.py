@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.registry import cpu_target
 from threadpoolctl import ThreadpoolController
 
 from ratinglab.files import cache_folder
@@ -35,6 +36,11 @@ def _source_digest(name: str) -> str:
     drawn_on = {inspect.getmodule(value) for value in vars(sys.modules[name]).values()} | {sys.modules[name]}
     paths = sorted(str(module.__file__) for module in drawn_on if module and module.__name__.startswith("ratinglab"))
     return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()[:16]
+
+
+def start_numba() -> None:
+    """Numba sets itself up at the first call of a kernel. Done here, that is not timed as part of a fit."""
+    cpu_target.target_context.refresh()
 
 
 def run_all(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:

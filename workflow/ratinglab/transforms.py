@@ -166,7 +166,9 @@ def apply_transform(
 ) -> Training:
     """With `as_likes` the caller heeds `dislikes`, so a zeroed rating cannot pass for a good one."""
     if name == "wcc-zero" and scale.low < 0 and not as_likes:
-        raise RatinglabError(f"The transform 'wcc-zero' is undefined on a scale from {scale.low:g}: 0 is no low rating.")
+        raise RatinglabError(
+            f"The transform 'wcc-zero' is undefined on a scale from {scale.low:g}: 0 is no low rating."
+        )
     training = find_transform(name).apply(ratings, scale, generator(seed, "transform", repeat))
     if not len(training.ratings):
         raise RatinglabError(f"The transform {name!r} leaves no ratings: none reaches the threshold {scale.like:g}.")

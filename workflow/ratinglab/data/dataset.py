@@ -7,9 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from ratinglab.data.arrays import map_arrays, save_arrays
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale
-from ratinglab.files import atomic, read_json, write_json
 
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")
 
@@ -79,26 +79,14 @@ def are_plain_integers(ids: list[str]) -> bool:
 def save(dataset: Dataset, target: Path) -> None:
     events = dataset.events
     arrays = {"offsets": events.offsets, "items": events.items, "values": events.values}
-    arrays |= {"times": dataset.times, "held_out": dataset.held_out}  # type: ignore[dict-item]
-    facts = {name: value for name, value in vars(dataset).items() if name not in (*arrays, "events")}
-    with atomic(target) as folder:
-        write_json(folder / "dataset.json", facts | {"declared": asdict(dataset.declared)})
-        for name, array in arrays.items():
-            if array is not None:
-                np.save(folder / f"{name}.npy", array)
+    optional = {"times": dataset.times, "held_out": dataset.held_out}
+    facts = {name: value for name, value in vars(dataset).items() if name not in (*optional, "events")}
+    facts["declared"] = asdict(dataset.declared)
+    save_arrays(target, facts, arrays | {name: array for name, array in optional.items() if array is not None})
 
 
-def load(folder: Path) -> Dataset:
-    def mapped(name: str) -> Any:
-        path = folder / f"{name}.npy"
-        return map_array(path) if path.exists() else None
-
-    facts = read_json(folder / "dataset.json")
+def load(path: Path) -> Dataset:
+    facts, arrays = map_arrays(path)
     facts["declared"] = DeclaredScale(**facts["declared"])
-    events = Ratings(mapped("offsets"), mapped("items"), mapped("values"), len(facts["item_ids"]))
-    return Dataset(events, times=mapped("times"), held_out=mapped("held_out"), **facts)
-
-
-def map_array(path: Path) -> Any:
-    # Copy-on-write, because Numba would compile every kernel a second time for read-only arrays.
-    return np.asarray(np.load(path, mmap_mode="c"))
+    events = Ratings(arrays["offsets"], arrays["items"], arrays["values"], len(facts["item_ids"]))
+    return Dataset(events, times=arrays.get("times"), held_out=arrays.get("held_out"), **facts)

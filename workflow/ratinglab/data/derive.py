@@ -33,3 +33,10 @@ def thin(ratings: Ratings, per_user: float, per_item: float, rng: np.random.Gene
     share = min(1.0, per_user * int(np.count_nonzero(counts)) / max(len(part), 1))
     keep[np.flatnonzero(keep)] = draw_within_users(part, np.maximum(share_of(counts, share), 1), rng)
     return keep
+
+
+def thin_to_density(ratings: Ratings, density: float, rng: np.random.Generator) -> Bools:
+    """Keep the same share of each user's ratings. Items that lose all of theirs raise the density a little."""
+    cells = int(np.count_nonzero(ratings.user_counts())) * int(np.count_nonzero(ratings.item_counts()))
+    share = min(1.0, density * cells / len(ratings))
+    return draw_within_users(ratings, share_of(ratings.user_counts(), share), rng)

@@ -46,9 +46,7 @@ def item_statistics(ratings: Ratings) -> tuple[Floats, Floats]:
 def _ranges(low: Floats, high: Floats) -> dict[str, int]:
     """Users by their lowest and highest rating, the commonest range first."""
     ranges, users = np.unique(low + 1j * high, return_counts=True)
-    return {
-        f"{ranges[k].real:.10g}-{ranges[k].imag:.10g}": int(users[k]) for k in np.argsort(-users, kind="stable")
-    }
+    return {f"{ranges[k].real:.10g}-{ranges[k].imag:.10g}": int(users[k]) for k in np.argsort(-users, kind="stable")}
 
 
 def _votes(values: Floats, counts: bool) -> dict[str, int]:

@@ -12,7 +12,7 @@ _YAML_BOOLEANS = {True: ("true", "yes", "on"), False: ("false", "no", "off")}
 
 class ReadOptions(Schema):
     columns: list[str] | None = None
-    sep: str | None = Field(None, min_length=1)
+    sep: str | None = Field(default=None, min_length=1)
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     date_format: str | None = None

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Bools = NDArray[np.bool_]
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+Floats = NDArray[Any]  # float32 or float64
+Ints = NDArray[Any]  # codes are int32, and row numbers int64
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,11 @@ class MeaninglessArm(RatinglabError):
     """The names exist, but not together. A generated grid leaves such an arm out."""
 
 
+def check_threshold(transform: str, threshold: float | str | None) -> None:
+    if not find_transform(transform).uses_threshold and threshold is not None:
+        raise MeaninglessArm(f"The transform {transform!r} takes no threshold.")
+
+
 def make_arm(
     model_name: str,
     transform_name: str,
@@ -35,8 +40,7 @@ def make_arm(
         raise MeaninglessArm(f"'presence' makes every rating 1, which leaves {model_name} nothing to learn.")
     if settings.get("thresholded") and (transform_name != "none" or as_likes or counts):
         raise MeaninglessArm("'thresholded' applies only to untransformed ratings with aggregation=deviation.")
-    if threshold is not None and not transform.uses_threshold:
-        raise MeaninglessArm(f"The transform {transform_name!r} takes no threshold.")
+    check_threshold(transform_name, threshold)
     tried = [{key: complete(settings | one)[key] for key in one} for one in candidates or model.candidates]
     if tuned and not tried:
         raise RatinglabError(f"{model_name} has no settings to tune.")

@@ -9,8 +9,8 @@ import numpy as np
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, at_least
 from ratinglab.data.scale import Scale
 from ratinglab.evaluation import metrics
-from ratinglab.evaluation.ranking import NO_ITEM, Lists, rank_rated, rows_of, sweep, tie_order
-from ratinglab.models.base import Context, Fitted, from_item_scores
+from ratinglab.evaluation.ranking import NO_ITEM, Lists, popular_items, rank_rated, rows_of, sweep, tie_order
+from ratinglab.models.base import Context, Fitted
 from ratinglab.models.bias import offsets_from_mean
 from ratinglab.transforms import Training
 
@@ -142,7 +142,7 @@ class Exam:
         return at_least(self.test.values, self.scale.like)
 
     def _popular(self, users: Ints) -> Lists:
-        lists, scores = self._sweep(from_item_scores(self.train.item_counts().astype(np.float64)), users)
+        lists, scores = self._sweep(popular_items(self.train), users)
         return rank_rated(self.test, scores, users, self.length, self.ties, -np.inf) if self.rated_only else lists
 
     def _by_user(self, by_row: Any) -> Floats:

@@ -7,7 +7,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
-from ratinglab.models.base import Fitted
+from ratinglab.models.base import Fitted, from_item_scores
 
 NO_ITEM = -1  # fills a list that ran out of candidates
 _SCORES_IN_BLOCK = 2**18
@@ -32,6 +32,11 @@ def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
     order = np.arange(train.n_items) + train.n_items
     order[known] = rng.permutation(np.count_nonzero(known))
     return order
+
+
+def popular_items(train: Ratings) -> Fitted:
+    """For a user whom an arm cannot rank for."""
+    return from_item_scores(train.item_counts().astype(np.float64))
 
 
 def sweep(
@@ -89,12 +94,12 @@ def _rank_catalogue(
         bar = np.float32(floor)
         for start in range(0, len(scores), _GROUP):
             group = scores[start : start + _GROUP]
-            contenders = np.uint64(0)
+            contenders = 0
             for j in range(len(group)):  # branch-free, so it is vectorised; NaN compares false
-                contenders |= np.uint64(group[j] >= bar) << np.uint64(j)
+                contenders |= int(group[j] >= bar) << j
             while contenders:
-                item = start + np.int64(trailing_zeros(contenders))
-                contenders &= contenders - np.uint64(1)
+                item = start + trailing_zeros(contenders)
+                contenders &= contenders - 1
                 _insert(item, scores[item], ties, best, best_scores, k)
             bar = max(bar, best_scores[k, -1])
 
@@ -106,7 +111,7 @@ def _rank_rows(
     for k, user in enumerate(users):
         for row in range(offsets[user], offsets[user + 1]):
             if scores[row] >= np.float32(floor):
-                _insert(np.int64(items[row]), scores[row], ties, best, best_scores, k)
+                _insert(int(items[row]), scores[row], ties, best, best_scores, k)
 
 
 @kernel

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, at_least
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.scale import Scale
 from ratinglab.data.splits import Labels, fit_and_validation, train_and_test
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.arm import Arm, with_threshold
 from ratinglab.evaluation.protocols import Exam, Scores
 from ratinglab.evaluation.tuning import on_edge, tune
 from ratinglab.models.base import Context
-from ratinglab.transforms import Training
+from ratinglab.transforms import TRANSFORMS, Training
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Trial:
     profile: dict[str, Floats]  # of those users, from their untransformed ratings
     scores: dict[str, Scores]
     chosen: dict[str, Any]
+    threshold: float | None  # the training threshold, if the transform has one
     seconds: dict[str, float]  # CPU time
 
 
@@ -70,11 +71,21 @@ def run_trial(dataset: Dataset, labels: Labels, arm: Arm, scoring: Scoring, cont
         "range_used": (high - low) / (scale.high - scale.low or 1),
     }
     by_test_user = {name: values[exam.users].astype(np.float64) for name, values in profile.items()}
-    return Trial(exam.users, by_test_user, scores, chosen, clock.seconds)
+    threshold = _threshold(arm, train, scale)
+    return Trial(exam.users, by_test_user, scores, chosen, threshold, clock.seconds)
 
 
 def _of(users: Bools, ratings: Ratings) -> Ratings:
     return ratings.select(ratings.for_rows(users))
+
+
+def _threshold(arm: Arm, train: Ratings, scale: Scale) -> float | None:
+    """A way up the scale is stated as the lowest rating that reaches it: 2 stars, not 1.625."""
+    cutoff = with_threshold(scale, arm.threshold).like
+    if cutoff is None or not TRANSFORMS[arm.transform].uses_threshold:
+        return None
+    reaching = train.values[at_least(train.values, cutoff)] if isinstance(arm.threshold, str) else ()
+    return float(np.min(reaching)) if len(reaching) else cutoff
 
 
 def _training_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:

@@ -21,26 +21,26 @@ class AlsWr(Schema):
 
 class BiasedAls(Schema):
     features: Features = 20
-    regularization: PositiveFloat = 0.1
+    regularization: PositiveFloat = 0.08
     iterations: PositiveInt = 10
 
 
 class Svdpp(Schema):
     features: Features = 20
-    regularization: float = Field(0.04, ge=0)
+    regularization: float = Field(default=0.05, ge=0)
     iterations: PositiveInt = 30
     learning_rate: PositiveFloat = 0.015
 
 
 class ImplicitAls(Schema):
     features: Features = 20
-    regularization: float = Field(0.01, ge=0)
+    regularization: float = Field(default=0.01, ge=0)
     alpha: PositiveFloat = 5.0
     iterations: PositiveInt = 15
 
 
 class UserKnn(Schema):
-    neighbors: int = Field(150, ge=1, le=1_000_000)
+    neighbors: int = Field(default=150, ge=1, le=1_000_000)
     aggregation: Literal["deviation", "count"] = "deviation"
     min_overlap: PositiveInt = 1
     thresholded: bool = False  # recommend only predictions ≥ θ
@@ -59,12 +59,14 @@ def _regularizations(*values: float) -> tuple[dict[str, Any], ...]:
 
 
 # With four candidates a square would put each on an edge, so alpha and λ rise together.
-_CONFIDENCES = tuple({"alpha": alpha, "regularization": penalty} for alpha, penalty in ((1.5, 3), (3, 10), (6, 30), (12, 90)))
+_CONFIDENCES = tuple(
+    {"alpha": alpha, "regularization": penalty} for alpha, penalty in ((1.5, 3), (3, 10), (6, 30), (12, 90))
+)
 
 MODELS = {
-    "als-wr": Model("als_wr", "ratings", AlsWr, _regularizations(0.04, 0.08, 0.16, 0.32)),
+    "als-wr": Model("als_wr", "ratings", AlsWr, _regularizations(0.06, 0.15, 0.35, 0.8)),
     "biased-als": Model("biased_als", "ratings", BiasedAls, _regularizations(0.04, 0.08, 0.16, 0.32)),
-    "svdpp": Model("svdpp", "ratings", Svdpp, _regularizations(0.02, 0.04, 0.08, 0.16)),
+    "svdpp": Model("svdpp", "ratings", Svdpp, _regularizations(0.025, 0.05, 0.1, 0.2)),
     "implicit-als": Model("implicit_als", "likes", ImplicitAls, _CONFIDENCES),
     "user-knn": Model("user_knn", "ratings", UserKnn),
     "bias": Model("bias", "ratings"),

@@ -52,11 +52,11 @@ def _nearest(user: int, rows: Rows, raters: Rows, neighbors: int, min_overlap: i
     for row in range(offsets[user], offsets[user + 1]):
         x = centred[row]
         for other_row in range(np.uint64(item_offsets[items[row]]), np.uint64(item_offsets[items[row] + 1])):
-            other, y = np.uint32(item_users[other_row]), item_centred[other_row]
-            sums[other, 0] += x * y
-            sums[other, 1] += x * x
-            sums[other, 2] += y * y
-            sums[other, 3] += 1
+            rater, y = np.uint32(item_users[other_row]), item_centred[other_row]
+            sums[rater, 0] += x * y
+            sums[rater, 1] += x * x
+            sums[rater, 2] += y * y
+            sums[rater, 3] += 1
     nearest, similarities, found = np.empty(neighbors + 1, dtype=np.int32), np.empty(neighbors + 1), 0
     for other in range(len(sums)):
         if other == user or sums[other, 3] < min_overlap or sums[other, 1] * sums[other, 2] == 0:

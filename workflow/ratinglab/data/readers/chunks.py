@@ -29,7 +29,9 @@ class Chunk:
     fields: dict[str, pa.Array | pa.ChunkedArray]  # by role, as text
     lines: Sequence[int]
     place: str  # how to name a line, such as "ratings.csv, line"
-    every_field: Sequence[pa.Array | pa.ChunkedArray] = ()  # for the limit on length, if the file has more than `fields`
+    every_field: Sequence[
+        pa.Array | pa.ChunkedArray
+    ] = ()  # for the limit on length, if the file has more than `fields`
 
 
 def past_limit(what: str, option: str, limit: int) -> RatinglabError:

@@ -162,9 +162,9 @@ def _as_asked(entries: list[str], names: list[str], width: int, signal: str | No
         return {role: _position(entry, names, width) for role, entry in zip(roles, entries, strict=True) if role}
     if len(entries) > width:
         raise RatinglabError(f"--columns lists {len(entries)} columns, but the file has {width}.")
-    for role, name in zip(roles, names, strict=False):
-        if role and _role(name) not in (role, None):
-            raise RatinglabError(f"--columns makes the column {name!r} the {role}. If so, say `{role}={name}`.")
+    for given, name in zip(roles, names, strict=False):
+        if given and _role(name) not in (given, None):
+            raise RatinglabError(f"--columns makes the column {name!r} the {given}. If so, say `{given}={name}`.")
     return {role: k for k, role in enumerate(roles) if role}
 
 

@@ -101,7 +101,9 @@ def _records(block: Block, sep: str, place: str, strict: bool = True) -> Iterato
     first, text = block
     delimiter = sep if len(sep) == 1 else _UNIT
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # the user's own limit is checked later
-    reader = csv.reader(io.StringIO(text.replace(sep, delimiter)), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(
+        io.StringIO(text.replace(sep, delimiter)), delimiter=delimiter, skipinitialspace=True, strict=strict
+    )
     line = first
     try:
         for row in reader:

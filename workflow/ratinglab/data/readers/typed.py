@@ -33,12 +33,14 @@ def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Re
 def read_frame(frame: Any, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
     reading.format = "DataFrame"
     names = [str(name) for name in frame.columns]
-    fields = {}
-    for role, at in find_layout([names], options, reading, named=True).positions.items():
-        column = frame.iloc[:, at]
-        values = column.map(as_text, na_action="ignore") if column.dtype == object else column
-        fields[role] = _text(pa.array(values, from_pandas=True), names[at])
+    positions = find_layout([names], options, reading, named=True).positions
+    fields = {role: column_as_text(frame.iloc[:, at]) for role, at in positions.items()}
     yield Chunk(fields, range(len(frame)), f"{reading.file}, position")
+
+
+def column_as_text(column: Any) -> pa.Array:
+    values = column.map(as_text, na_action="ignore") if column.dtype == object else column
+    return _text(pa.array(values, from_pandas=True), str(column.name))
 
 
 def _text(column: pa.Array, name: str) -> pa.Array:

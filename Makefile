@@ -1,0 +1,76 @@
+PYTHON ?= python3
+CORES ?= 4
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: reproduce setup test lint format lock verify reference findings bench bench-scale test-slurm test-conda
+
+reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
+	$(BIN)/snakemake --cores $(CORES)
+
+setup: $(READY)
+
+$(READY): envs/requirements.txt pyproject.toml
+	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'ratinglab needs Python 3.11 or newer')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r envs/requirements.txt
+	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(BIN)/python -m compileall -q workflow
+	touch $@
+
+test: $(READY)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+
+format: $(READY)
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(BIN)/snakefmt Snakefile workflow/rules
+
+lock: $(READY)  ## After a change to the dependencies in pyproject.toml
+	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header \
+		--group dev --group build pyproject.toml --output-file envs/requirements.txt
+	$(BIN)/python -m tools.conda_environment
+
+# Without Snakemake's records a code edit would go unnoticed, so the run starts from an empty folder.
+define run_from_empty
+	rm -rf build/verify
+	$(BIN)/snakemake --cores $(CORES) --directory build/verify --quiet rules
+endef
+
+verify: $(READY)  ## Run from empty, and name each value that differs from results/reference/
+	$(run_from_empty)
+	$(BIN)/python -m tools.reference check build/verify/results
+
+reference: $(READY)  ## Run from empty, and update results/reference/ and the README's table
+	$(run_from_empty)
+	$(BIN)/python -m tools.reference update build/verify/results
+
+findings: $(READY)  ## Run the papers' own datasets, and update the tables of docs/findings.md
+	$(BIN)/snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
+	$(BIN)/python -m tools.embed_tables docs/findings.md build/papers/results/tables
+
+.venv-bench/.ready: benchmarks/requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-bench
+	.venv-bench/bin/python -m pip install --quiet -r benchmarks/requirements.txt --editable .
+	touch $@
+
+bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else meanwhile
+	.venv-bench/bin/python -m benchmarks.peers
+	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.overhead
+
+bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow
+	$(BIN)/python -m benchmarks.scale
+
+test-slurm: $(READY)  ## Needs root, and Debian's slurm-wlm, munge and iproute2
+	tests/slurm/run.sh
+
+test-conda: $(READY)  ## Needs micromamba
+	tests/conda/run.sh

@@ -1,0 +1,1 @@
+"""The `ratinglab` command. Modules other than `app` are imported only by the command that needs them."""

@@ -1,0 +1,44 @@
+"""The reading options, declared once for every command that takes a file."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+# Each option's type, the name of its value, and its help.
+_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "columns": (str, "SPEC", "user=NAME,item=NAME,rating=NAME, or each column's role: user,item,-,rating."),
+    "sep": (str, "TEXT", "The separator, if it is not found: , ; tab :: space."),
+    "decimal": (str, "MARK", "The decimal mark, . or ,"),
+    "encoding": (str, "NAME", "The text encoding, if it is not UTF-8."),
+    "date_format": (str, "FORMAT", "How dates are spelled, such as %d/%m/%Y."),
+    "member": (str, "NAME", "The file in an archive, or the sheet of a workbook."),
+    "scale": (tuple[float, float], "MIN MAX", "The rating scale. By default, the lowest and highest training rating."),
+    "like": (float, "X", "The lowest rating that is a like. By default, three quarters up the scale."),
+    "values": (str, "MAP", "Numbers for words, such as up=1,down=0."),
+    "signal": (str, "KIND", "ratings, or counts such as plays, clicks or seconds."),
+    "duplicates": (str, "RULE", "For a repeated user and item: latest, first, last, mean, max or sum."),
+    "max_bytes": (str, "SIZE", "The limit on the unpacked size, such as 40GB."),
+    "max_rows": (int, "N", "The limit on rows."),
+    "max_field": (int, "N", "The limit on a field's length."),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options to a command, which receives those that were given as its parameter `reading`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
+        command(**arguments, reading=given)
+
+    parameters = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
+    for name, (kind, value_name, text) in _OPTIONS.items():
+        option = typer.Option(f"--{name.replace('_', '-')}", metavar=value_name, help=text, rich_help_panel="Reading")
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        parameters.append(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {one.name: one.annotation for one in parameters}
+    return with_options

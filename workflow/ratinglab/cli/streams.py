@@ -1,0 +1,66 @@
+"""A command's input and output. Results go to stdout, and everything else to stderr."""
+
+import csv
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.ratings import Ratings
+from ratinglab.data.readers.read import read_dataset
+from ratinglab.errors import RatinglabError
+from ratinglab.files import atomic
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def aligned(lines: Iterable[tuple[str, str]], width: int = 10) -> str:
+    return "\n".join(f"{label:<{width}}{text}" for label, text in lines)
+
+
+def read(file: Path, reading: dict[str, Any], test: Path | None = None) -> Dataset:
+    dataset = read_dataset(file, ReadOptions.checked(reading, "Reading options"), test)
+    for one in dataset.readings:
+        for warning in one["warnings"]:
+            tell(f"Warning: {one['file']}: {warning}")
+    return dataset
+
+
+def refuse_overwriting(source: Path, target: Path | None) -> None:
+    if target and target.exists() and source.exists():
+        if target.samefile(source) or target.resolve().is_relative_to(source.resolve()):
+            raise RatinglabError(f"{target} is the input, and will not be overwritten. Choose another --out.")
+        if target.is_dir():
+            raise RatinglabError(f"{target} is a folder. Give --out the name of a file.")
+
+
+def rating_rows(ratings: Ratings, user_ids: list[str], item_ids: list[str]) -> Iterator[tuple[str, str, str]]:
+    for user, name in enumerate(user_ids):
+        own = slice(ratings.offsets[user], ratings.offsets[user + 1])
+        for item, value in zip(ratings.items[own].tolist(), ratings.values[own].tolist(), strict=True):
+            yield name, item_ids[item], repr(value).removesuffix(".0")
+
+
+def write_rows(target: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    with _opened(target) as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        writer.writerows(rows)
+
+
+@contextmanager
+def _opened(target: Path | None) -> Iterator[IO[str]]:
+    if target is None:
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        yield sys.stdout
+    elif target.exists() and not target.is_file():  # a pipe or a device must not be replaced
+        with target.open("w", encoding="utf-8", newline="") as file:
+            yield file
+    else:
+        with atomic(target.resolve()) as path, path.open("w", encoding="utf-8", newline="") as file:
+            yield file

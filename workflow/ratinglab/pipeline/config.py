@@ -1,0 +1,177 @@
+"""The config: its schema, its defaults, and the checks that run before any job does."""
+
+import re
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+
+from ratinglab.data.options import ReadOptions
+from ratinglab.errors import unknown
+from ratinglab.models.table import MODELS
+from ratinglab.pipeline.bundle import ROOT
+from ratinglab.report.figures.table import STUDY_FIGURES
+from ratinglab.schema import Schema
+
+SLUG = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
+TAKEN_NAMES = ("reference", "tables", "logs")
+_METRIC = r"rmse|((precision|recall|ndcg)(_own_mean)?|ndcg_graded|disliked)@\d+"
+
+
+def _slug(name: str) -> str:
+    if not re.fullmatch(SLUG, name) or name.lower() in TAKEN_NAMES:
+        raise ValueError(f"{name!r} cannot name a folder: use letters, digits, - and _, and none of {TAKEN_NAMES}")
+    return name
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list(dict.fromkeys(values))
+
+
+Slug = Annotated[str, AfterValidator(_slug)]
+Several = (BeforeValidator(as_list), AfterValidator(_distinct))
+Paper = Literal["first-paper", "second-paper"]
+Split = Literal["random", "users-items", "latest", "time", "given", "mahout"]
+Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
+
+
+class Thinning(Schema):
+    per_user: PositiveFloat | None = None
+    per_item: PositiveFloat | None = None
+    density: float | None = Field(default=None, gt=0, le=1)
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if not (self.per_user is None) == (self.per_item is None) != (self.density is None):
+            raise ValueError("give either per_user and per_item, or density")
+        return self
+
+
+class Derivation(Schema):
+    core: PositiveInt | None = None
+    thin: Thinning | None = None
+    leak: Literal["wcc"] | None = None
+
+
+class Entry(ReadOptions):
+    """A dataset in the catalogue."""
+
+    title: str = ""
+    credit: str = ""
+    terms: str = ""
+    paper: Paper | None = None
+    path: str | None = None
+    test: str | None = None
+    urls: Annotated[list[str], *Several] = Field(default_factory=list)
+    checksum: str | None = Field(default=None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")
+    embedded: bool = False
+    supply: str | None = None
+    source: Slug | None = None
+    derive: Derivation | None = None
+    rows: PositiveInt | None = None
+    split: Annotated[list[Split], *Several] = Field(default=["random"], min_length=1)
+    split_time: datetime | None = None
+    studies: Annotated[list[str], *Several] = Field(default=["comparison"])
+    same_arms: dict[str, dict[str, str]] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_an_origin(self) -> Self:
+        if not (self.path or self.urls or self.embedded or self.source):
+            raise ValueError("give a `path`, `urls` or a `source`")
+        if self.urls and not self.checksum and not self.path:
+            raise ValueError("`urls` need a `checksum`, such as sha256:…")
+        if (self.source is None) != (self.derive is None):
+            raise ValueError("`source` and `derive` go together")
+        if "given" in self.split and not (self.test or self.source):
+            raise ValueError("the split 'given' needs a `test` file")
+        return self
+
+    def read_options(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
+
+    def moment(self) -> float | None:
+        when = self.split_time
+        return when.replace(tzinfo=when.tzinfo or UTC).timestamp() if when else None
+
+
+class Grid(Schema):
+    model: str
+    transforms: Annotated[list[str], *Several] = Field(default=["none"])
+    reference: str = "none"
+    settings: dict[str, Any] = Field(default_factory=dict)
+    thresholds: Annotated[list[Threshold], *Several] = Field(default=["like"], min_length=1)
+    tuned: bool = False
+    derived: Annotated[list[str], *Several] = Field(default_factory=list)
+
+
+class Study(Schema):
+    title: str = ""
+    grids: dict[Slug, Grid | None]
+    split: Split | None = None
+    top: Annotated[list[PositiveInt], *Several] = Field(default=[10], min_length=1)
+    protocols: list[Literal["published", "fair"]] = Field(default=["published", "fair"], min_length=1)
+    metrics: list[Annotated[str, Field(pattern=f"^({_METRIC})$")]] = Field(default_factory=list)
+    figures: list[str] = Field(default_factory=list)
+    claims: Paper | None = None
+
+    @model_validator(mode="after")
+    def _can_be_reported(self) -> Self:
+        _refer("figure", self.figures, STUDY_FIGURES)
+        for metric in self.metrics:
+            if "@" in metric and int(metric.partition("@")[2]) not in self.top:
+                raise ValueError(f"the metric {metric} needs its list length in `top`")
+        return self
+
+
+class Config(Schema):
+    datasets: Annotated[list[str], *Several] = Field(min_length=1)
+    features: Annotated[list[PositiveInt], *Several] = Field(min_length=1)
+    seed: NonNegativeInt
+    repeats: PositiveInt
+    delta: float = Field(ge=0, lt=1)
+    candidates: Literal["catalogue", "rated"]
+    scored_users: PositiveInt | None
+    tuning: dict[str, list[dict[str, float]]]
+    results: str = Field(pattern=r"^[\w./][\w./-]*$")
+    quick: bool = False
+    catalog: dict[Slug, Entry]
+    studies: dict[Slug, Study]
+    derivations: dict[Slug, Derivation]
+
+    @model_validator(mode="after")
+    def _names_exist(self) -> Self:
+        _refer("dataset", self.datasets, self.catalog)
+        _refer("model", list(self.tuning), MODELS)
+        for entry in self.catalog.values():
+            _refer("study", entry.studies, self.studies)
+            _refer("source", [entry.source] if entry.source else [], self.catalog)
+        for study in self.studies.values():
+            for grid in filter(None, study.grids.values()):
+                _refer("model", [grid.model], MODELS)
+                _refer("derivation", grid.derived, self.derivations)
+        return self
+
+
+def _refer(kind: str, names: list[str], known: Any) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)
+
+
+def load_config(overrides: dict[str, Any]) -> Config:
+    """The defaults with `overrides` on top. As in Snakemake, mappings merge and lists are replaced."""
+    defaults: dict[str, Any] = {}
+    for name in ("config", "catalog", "studies"):
+        defaults |= yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_bytes())
+    return Config.checked(_merged(defaults, overrides), "The config")
+
+
+def _merged(base: Any, overrides: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(overrides, dict)):
+        return overrides
+    return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}

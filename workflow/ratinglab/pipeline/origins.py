@@ -1,0 +1,77 @@
+"""Where each dataset comes from, and how large it is."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ratinglab.data.readers.containers import files_in
+from ratinglab.errors import RatinglabError
+from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+from ratinglab.pipeline.config import Entry
+
+_BYTES_A_ROW, _PACKED_BYTES_A_ROW = 18, 6  # on the low side, so that rows are rather over- than underestimated
+
+
+class MissingFile(RatinglabError):
+    pass
+
+
+@dataclass(frozen=True)
+class Origin:
+    """A dataset that is read, not derived. A `path` wins over addresses and over the embedded file."""
+
+    name: str
+    entry: Entry
+
+    @property
+    def is_download(self) -> bool:
+        return not (self.entry.path or self.entry.embedded)
+
+    @cached_property
+    def paths(self) -> dict[str, Any]:
+        """The entry's own files. One that is missing may be there gzipped."""
+        found = {}
+        for key, path in (("path", self.entry.path), ("test", self.entry.test)):
+            if path:
+                found[key] = next((name for name in (path, f"{path}.gz") if _holds_data(Path(name).expanduser())), "")
+                if not found[key]:
+                    raise MissingFile(f"The dataset {self.name!r} needs {path}, which does not exist or is empty.")
+        return found
+
+    @cached_property
+    def files(self) -> list[Path]:
+        own = [file for path in self.paths.values() for file in files_in(Path(path).expanduser(), self.entry.member)]
+        return own if self.entry.path or self.is_download else [EMBEDDED_RATINGS, *own]
+
+    @cached_property
+    def checksums(self) -> list[str]:
+        """The published one for a download. Files are hashed on every run, since size and time can lie."""
+        try:
+            digests = [_sha256(file) for file in self.files]
+        except OSError as error:
+            raise RatinglabError(f"Cannot read {error.filename}: {error.strerror}") from None
+        if len(digests) > 2:
+            digests = ["sha256-of-sha256s:" + hashlib.sha256("".join(digests).encode()).hexdigest()]
+        return [str(self.entry.checksum)] * self.is_download + digests
+
+    @cached_property
+    def rows(self) -> int:
+        """An estimate, for the jobs' threads, memory and time."""
+        if self.entry.rows or self.is_download:
+            return self.entry.rows or 1_000_000
+        packed = (".gz", ".zip", ".parquet", ".xlsx")
+        return sum(
+            file.stat().st_size // (_PACKED_BYTES_A_ROW if file.suffix.lower() in packed else _BYTES_A_ROW)
+            for file in self.files
+        )
+
+
+def _holds_data(path: Path) -> bool:
+    return any(path.iterdir()) if path.is_dir() else path.exists()
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
