@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 from threadpoolctl import ThreadpoolController
 
 from ratinglab.files import cache_folder
@@ -36,6 +37,19 @@ def _source_digest(name: str) -> str:
     drawn_on = {inspect.getmodule(value) for value in vars(sys.modules[name]).values()} | {sys.modules[name]}
     paths = sorted(str(module.__file__) for module in drawn_on if module and module.__name__.startswith("ratinglab"))
     return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()[:16]
+
+
+def _claim_next(_: Any, counter: Any) -> Any:
+    """claim_next(counter), in a kernel: counter[0], which goes up by one. No two threads get the same number."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", address, context.get_constant(numba.int64, 1), "monotonic")
+
+    return numba.int64(counter), emit
+
+
+claim_next = intrinsic(_claim_next)
 
 
 def start_numba() -> None:

@@ -47,7 +47,7 @@ def wcc_shrunk(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Trai
     """Keep r ≥ (Σ r + 5 μ) / (n + 5), so that a user who gave two 1s has no likes."""
     sums = ratings.user_sums(ratings.values) + _PRIOR_RATINGS * ratings.values.mean()
     cutoffs = sums / (ratings.user_counts() + _PRIOR_RATINGS)
-    return Training(ratings.select(at_least(ratings.values, ratings.for_rows(cutoffs))), scale)
+    return Training(ratings.select(ratings.reach(cutoffs)), scale)
 
 
 def threshold(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Training:
@@ -119,7 +119,7 @@ def random_drop(ratings: Ratings, scale: Scale, rng: np.random.Generator) -> Tra
 
 
 def reach_own_mean(ratings: Ratings) -> Bools:
-    return at_least(ratings.values, ratings.for_rows(ratings.user_means()))
+    return ratings.reach(ratings.user_means())
 
 
 def _reach_like(ratings: Ratings, scale: Scale) -> Bools:

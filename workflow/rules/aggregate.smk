@@ -6,9 +6,9 @@ rule aggregate:
     input:
         lambda w: plan.cell_files(w.dataset),
     output:
-        RESULTS + "{dataset}/metrics.csv",
+        result("{dataset}/metrics.csv"),
     log:
-        RESULTS + "{dataset}/logs/aggregate.log",
+        result("{dataset}/logs/aggregate.log"),
     conda:
         ENVIRONMENT
     resources:
@@ -25,15 +25,15 @@ rule aggregate:
 rule judge:
     """The paired contrasts of each study."""
     input:
-        RESULTS + "{dataset}/summary.json",
+        result("{dataset}/summary.json"),
         lambda w: plan.studied_cell_files(w.dataset),
     output:
-        RESULTS + "{dataset}/verdicts.csv",
-        RESULTS + "{dataset}/breakdown.csv",
-        RESULTS + "{dataset}/tuning.csv",
-        RESULTS + "{dataset}/work/claims.json",
+        result("{dataset}/verdicts.csv"),
+        result("{dataset}/breakdown.csv"),
+        result("{dataset}/tuning.csv"),
+        result("{dataset}/work/claims.json"),
     log:
-        RESULTS + "{dataset}/logs/judge.log",
+        result("{dataset}/logs/judge.log"),
     conda:
         ENVIRONMENT
     resources:
@@ -52,11 +52,11 @@ rule collect:
     input:
         plan.collect_inputs(),
     output:
-        RESULTS + "claims.csv",
-        RESULTS + "timings.tsv",
-        RESULTS + "manifest.json",
+        result("claims.csv"),
+        result("timings.tsv"),
+        result("manifest.json"),
     log:
-        RESULTS + "logs/collect.log",
+        result("logs/collect.log"),
     localrule: True
     conda:
         ENVIRONMENT

@@ -4,9 +4,9 @@
 rule download:
     """The archive goes to the user's cache. The output is its receipt."""
     output:
-        RESULTS + "{dataset}/work/download.json",
+        result("{dataset}/work/download.json"),
     log:
-        RESULTS + "{dataset}/logs/download.log",
+        result("{dataset}/logs/download.log"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -23,9 +23,9 @@ rule read:
     input:
         lambda w: plan.read_inputs(w.dataset),
     output:
-        RESULTS + "{dataset}/work/ratings.arrays",
+        result("{dataset}/work/ratings.arrays"),
     log:
-        RESULTS + "{dataset}/logs/read.log",
+        result("{dataset}/logs/read.log"),
     wildcard_constraints:
         dataset=plan.dataset_pattern(derived=False),
     conda:
@@ -46,9 +46,9 @@ rule derive:
     input:
         lambda w: plan.derive_inputs(w.dataset),
     output:
-        RESULTS + "{dataset}/work/ratings.arrays",
+        result("{dataset}/work/ratings.arrays"),
     log:
-        RESULTS + "{dataset}/logs/derive.log",
+        result("{dataset}/logs/derive.log"),
     wildcard_constraints:
         dataset=plan.dataset_pattern(derived=True),
     conda:
@@ -69,10 +69,10 @@ rule describe:
     input:
         rules.read.output,
     output:
-        RESULTS + "{dataset}/summary.json",
-        RESULTS + "{dataset}/description.csv",
+        result("{dataset}/summary.json"),
+        result("{dataset}/description.csv"),
     log:
-        RESULTS + "{dataset}/logs/describe.log",
+        result("{dataset}/logs/describe.log"),
     conda:
         ENVIRONMENT
     resources:
@@ -91,9 +91,9 @@ rule split:
     input:
         rules.read.output,
     output:
-        RESULTS + "{dataset}/work/split-{split}.arrays",
+        result("{dataset}/work/split-{split}.arrays"),
     log:
-        RESULTS + "{dataset}/logs/split-{split}.log",
+        result("{dataset}/logs/split-{split}.log"),
     conda:
         ENVIRONMENT
     resources:

@@ -5,9 +5,9 @@ rule figure:
     input:
         lambda w: plan.figure_inputs(w.dataset, w.figure),
     output:
-        multiext(RESULTS + "{dataset}/figures/{figure}", ".png", ".pdf"),
+        multiext(result("{dataset}/figures/{figure}"), ".png", ".pdf"),
     log:
-        RESULTS + "{dataset}/logs/{figure}.log",
+        result("{dataset}/logs/{figure}.log"),
     conda:
         ENVIRONMENT
     resources:
@@ -28,7 +28,7 @@ rule tables:
     output:
         plan.table_files(),
     log:
-        RESULTS + "logs/tables.log",
+        result("logs/tables.log"),
     localrule: True
     conda:
         ENVIRONMENT
@@ -45,9 +45,9 @@ rule page:
         plan.table_inputs(),
         plan.figure_files(),
     output:
-        RESULTS + "report.html",
+        result("report.html"),
     log:
-        RESULTS + "logs/page.log",
+        result("logs/page.log"),
     localrule: True
     conda:
         ENVIRONMENT

@@ -14,7 +14,7 @@ from ratinglab.pipeline import startup
 from ratinglab.pipeline.config import SLUG
 
 plan = startup.plan_or_exit(config, workflow.is_main_process, workflow.output_settings.dryrun)
-RESULTS = plan.paths.root
+result = plan.paths.file
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "environment.yaml"))
 
 if workflow.is_main_process and workflow.local_exec and "mem_mb" not in workflow.global_resources:

@@ -6,9 +6,9 @@ rule train:
     input:
         lambda w: plan.train_inputs(w.dataset, w.cell),
     output:
-        RESULTS + "{dataset}/cells/{cell}.npz",
+        result("{dataset}/cells/{cell}.npz"),
     log:
-        RESULTS + "{dataset}/logs/{cell}.log",
+        result("{dataset}/logs/{cell}.log"),
     conda:
         ENVIRONMENT
     threads: lambda w: plan.needs(w.dataset).threads

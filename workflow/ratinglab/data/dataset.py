@@ -11,7 +11,7 @@ from ratinglab.data.arrays import map_arrays, save_arrays
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale
 
-_PLAIN_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")
+PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ def _merge(values: Floats, starts: Ints, policy: str) -> Floats:
 
 
 def are_plain_integers(ids: list[str]) -> bool:
-    return all(map(_PLAIN_INTEGER.fullmatch, ids))
+    return all(map(re.compile(PLAIN_INTEGER).fullmatch, ids))
 
 
 def save(dataset: Dataset, target: Path) -> None:

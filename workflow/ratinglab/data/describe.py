@@ -54,8 +54,10 @@ def _votes(values: Floats, counts: bool) -> dict[str, int]:
     if len(votes) <= _MOST_VOTES:
         return {f"{vote:.10g}": int(total) for vote, total in zip(votes, totals, strict=True)}
     binned = _histogram(values, counts, bins=12)
-    edges = binned["edges"]
-    return {f"{edges[k]:.6g} to {edges[k + 1]:.6g}": int(total) for k, total in enumerate(binned["totals"])}
+    edges = [np.format_float_positional(edge, precision=3, fractional=False, trim="-") for edge in binned["edges"]]
+    if len(set(edges)) < len(edges):
+        edges = [str(edge) for edge in binned["edges"]]
+    return {f"{edges[k]} to {edges[k + 1]}": int(total) for k, total in enumerate(binned["totals"])}
 
 
 def _histogram(values: Floats, counts: bool, bins: int = 25) -> dict[str, list[float]]:

@@ -68,6 +68,10 @@ class Ratings:
             self.reduce_by_user(np.maximum, self.values, empty=np.nan),
         )
 
+    def reach(self, by_user: Floats) -> Bools:
+        """Marks the rows that are at least their user's cut-off."""
+        return self.values >= self.for_rows(_lowered(by_user))
+
     def select(self, keep: Bools) -> Self:
         """The rows marked in `keep`. Users and items keep their codes."""
         rows = np.flatnonzero(keep)
@@ -89,4 +93,8 @@ def ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:
 
 def at_least(values: Floats, bound: Floats | float) -> Bools:
     """values ≥ bound, forgiving the bound's rounding: in floats, the mean of three 0.1s exceeds 0.1."""
-    return values >= bound - 1e-12 * (1 + np.abs(bound))
+    return values >= _lowered(bound)
+
+
+def _lowered(bound: Floats | float) -> Floats:
+    return bound - 1e-12 * (1 + np.abs(bound))

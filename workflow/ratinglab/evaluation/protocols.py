@@ -116,7 +116,7 @@ class Exam:
     def _add_other_meanings(self, result: Scores, rows: Ints) -> None:
         """Relevant as at or above the user's own mean, relevant by degree, and known to be disliked."""
         values = self.test.values
-        self._add_list_metrics(result, "_own_mean", rows, at_least(values, self.test.for_rows(self.train.user_means())))
+        self._add_list_metrics(result, "_own_mean", rows, self.test.reach(self.train.user_means()))
         grades = np.maximum(values - self.scale.low, 0)
         ideal = _at(grades, self._test_rows_of(rank_rated(self.test, grades, self.users, self.length, self.ties, 0.0)))
         gains, disliked = _at(grades, rows), _at(self.scale.is_low(values), rows)

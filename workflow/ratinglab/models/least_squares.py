@@ -1,26 +1,21 @@
 """The half step of alternating least squares: p_u = (Σ q qᵀ + λ n_u I)⁻¹ Σ r q for every user.
 
-Sums are taken in tiles that stay in registers. Sixteen users' systems are then solved at once, one in each lane.
-Lanes never mix, so a user's result does not depend on the batch or the thread that it fell to.
+Σ q qᵀ is summed in blocks of 4 × 4, each of which is one vector and stays in a register. Sixteen users' systems
+are then solved at once, one in each lane. Lanes never mix, so a user's result does not depend on the batch or
+the thread that it fell to.
 """
+
+from functools import cache
 
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.kernels import kernel, run_all
-from ratinglab.models.simd import LANES, load, splat, splat_at, sqrt, store
-from ratinglab.models.sparse import stretches
+from ratinglab.kernels import claim_next, kernel, run_all
+from ratinglab.models.simd import LANES, across, add_each, down, load, splat, splat_at, sqrt, store
 
-_TILE = 8  # rows of Σ q qᵀ summed in one pass: enough independent sums to hide the adder's latency
-_RUN = 256  # ratings summed at a time, so that their vectors stay in cache from one tile to the next
-
-
-def empty_factors(rows: int, features: int) -> Floats:
-    """Zeros, with each row padded to whole vectors and starting on a cache line."""
-    width = -(-features // LANES) * LANES
-    spare = np.zeros((rows + 1) * width, dtype=np.float32)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + rows * width].reshape(rows, width)
+_TILE = 24  # features in one pass over a user's ratings: 21 blocks on and below the diagonal
+_BLOCKS = 23  # what a pass stores: those 21, and two vectors of Σ r q
+_RUN = 1024  # ratings summed at a time, which keeps float32 sums exact enough and vectors in cache
 
 
 class HalfStep:
@@ -28,14 +23,33 @@ class HalfStep:
 
     def __init__(self, ratings: Ratings, features: int, regularization: float, threads: int) -> None:
         self.ratings, self.features, self.regularization, self.threads = ratings, features, regularization, threads
-        self.factors = empty_factors(ratings.n_users, features)
-        self._stretches = stretches(ratings, threads, cost_of_user=10 + features)
+        self.factors = _empty_factors(ratings.n_users, features)
 
     def solve(self, fixed: Floats, targets: Floats | None = None) -> None:
-        """Fit the ratings, or else `targets`, given the other side's factors. A row with no rating gets NaN."""
+        """Fit the ratings, or else `targets`, given the other side's `factors`. A row with no rating gets NaN."""
         rows = (self.ratings.offsets, self.ratings.items, self.ratings.values if targets is None else targets)
-        settings = (self.features, self.regularization)
-        run_all(lambda part: _solve(*rows, fixed, *settings, *part, self.factors), self._stretches, self.threads)
+        system, batches = (_places(self.features), self.regularization), np.zeros(1, dtype=np.int64)
+        run_all(lambda _: _solve(*rows, fixed, *system, batches, self.factors), range(self.threads), self.threads)
+
+
+def _empty_factors(rows: int, features: int) -> Floats:
+    """Zeros, with rows padded to whole blocks. A pass may read past the last row, so there is room after it."""
+    width = -(-features // 4) * 4
+    spare = np.zeros(rows * width + 4 * LANES, dtype=np.float32)
+    start = -spare.ctypes.data % 64 // spare.itemsize  # on a cache line
+    return spare[start : start + rows * width].reshape(rows, width)
+
+
+@cache
+def _places(features: int) -> Ints:
+    """Where `_add_products` leaves each element of Σ q qᵀ, and in one more row each of Σ r q."""
+    tiles = -(-features // _TILE)
+    tile, within = np.divmod(np.arange(features), _TILE)
+    block, lane = np.divmod(within, 4)
+    passes, blocks = tile[:, None] * tiles + tile, (block * (block + 1) // 2)[:, None] + block
+    products = (passes * _BLOCKS + blocks) * LANES + lane[:, None] * 4 + lane
+    products = np.where(block[:, None] >= block, products, products.T)  # a block above a pass's diagonal is mirrored
+    return np.vstack([products, (passes.diagonal() * _BLOCKS + 21) * LANES + within]).astype(np.uint32)
 
 
 @kernel
@@ -44,61 +58,76 @@ def _solve(
     items: Ints,
     targets: Floats,
     fixed: Floats,
-    features: int,
+    places: Ints,
     regularization: float,
-    first: int,
-    last: int,
+    batches: Ints,
     solved: Floats,
 ) -> None:
-    width = fixed.shape[1]
-    sums = np.zeros((width + 1, width), dtype=np.float32)  # Σ q qᵀ, and Σ r q as its last row
+    """Solve batch after batch, until this thread and the others that share `batches` have claimed all."""
+    features = places.shape[1]
+    sums = np.zeros((-(-features // _TILE)) ** 2 * _BLOCKS * LANES, dtype=np.float32)
     systems = np.zeros((features + 1, features, LANES), dtype=np.float32)
-    for batch in range(first, last, LANES):
-        size = min(LANES, last - batch)
+    while True:
+        first = claim_next(batches) * LANES
+        if first >= len(solved):
+            return
+        size = min(LANES, len(solved) - first)
         for lane in range(size):
-            begin, end = offsets[batch + lane], offsets[batch + lane + 1]
+            begin, end = offsets[first + lane], offsets[first + lane + 1]
+            sums[:] = 0
             for run in range(begin, end, _RUN):
-                _add_products(items, targets, run, min(run + _RUN, end), fixed, features, sums, run == begin)
-            penalty = regularization * (end - begin) if end > begin else np.nan
+                _add_products(items, targets, run, min(run + _RUN, end), fixed, sums)
+            penalty = np.float32(regularization * (end - begin) if end > begin else np.nan)
             for row in range(features):
                 for column in range(row):
-                    systems[row, column, lane] = sums[row, column]
-                systems[row, row, lane] = sums[row, row] + penalty
-                systems[features, row, lane] = sums[width, row]
+                    systems[row, column, lane] = sums[places[row, column]]
+                systems[row, row, lane] = sums[places[row, row]] + penalty
+                systems[features, row, lane] = sums[places[features, row]]
         _cholesky_solve(systems, features)
         for lane in range(size):
             for feature in range(features):
-                solved[batch + lane, feature] = systems[features, feature, lane]
+                solved[first + lane, feature] = systems[features, feature, lane]
 
 
 @kernel
-def _add_products(
-    items: Ints, targets: Floats, begin: int, end: int, fixed: Floats, features: int, sums: Floats, fresh: bool
-) -> None:
-    """Add the ratings from `begin` to `end` to the lower triangle of `sums`, or with `fresh` start it anew."""
-    width = fixed.shape[1]
-    for left in range(0, features, LANES):
-        for top in range(left, features, _TILE):
-            s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = weighted = splat(0)
+def _add_products(items: Ints, targets: Floats, begin: int, end: int, fixed: Floats, sums: Floats) -> None:
+    """Add the ratings from `begin` to `end` to `sums`, in one pass for each pair of tiles."""
+    width, at, zero = fixed.shape[1], 0, splat(0)
+    for top in range(0, width, _TILE):
+        for left in range(0, width, _TILE):
+            height = width - top
+            row0, row1, row2 = (zero,), (zero, zero), (zero, zero, zero)
+            row3, row4, row5 = row1 + row1, row1 + row2, row2 + row2
+            rated0 = rated1 = zero
             for rating in range(begin, end):
                 q = items[np.uint64(rating)] * width  # unsigned, which spares the test for a negative index
-                columns = load(fixed, q + left)
-                weighted += splat_at(targets, rating) * columns
-                s0 += splat_at(fixed, q + top) * columns
-                s1 += splat_at(fixed, q + top + 1) * columns
-                s2 += splat_at(fixed, q + top + 2) * columns
-                s3 += splat_at(fixed, q + top + 3) * columns
-                s4 += splat_at(fixed, q + top + 4) * columns
-                s5 += splat_at(fixed, q + top + 5) * columns
-                s6 += splat_at(fixed, q + top + 6) * columns
-                s7 += splat_at(fixed, q + top + 7) * columns
-            tile = (s0, s1, s2, s3, s4, s5, s6, s7)
-            for row in range(_TILE):
-                at = (top + row) * width + left
-                store(sums, at, tile[row] if fresh else tile[row] + load(sums, at))
-            if top == left:
-                at = width * width + left
-                store(sums, at, weighted if fresh else weighted + load(sums, at))
+                rows, columns, r = q + top, q + left, splat_at(targets, rating)
+                rated0 += r * load(fixed, columns)
+                q0 = across(fixed, columns)
+                row0 = add_each(row0, down(fixed, rows), (q0,))
+                if height <= 4:  # the same way for every rating, so these branches are nearly free
+                    continue
+                q1 = across(fixed, columns + 4)
+                row1 = add_each(row1, down(fixed, rows + 4), (q0, q1))
+                if height <= 8:
+                    continue
+                q2 = across(fixed, columns + 8)
+                row2 = add_each(row2, down(fixed, rows + 8), (q0, q1, q2))
+                if height <= 12:
+                    continue
+                q3 = across(fixed, columns + 12)
+                row3 = add_each(row3, down(fixed, rows + 12), (q0, q1, q2, q3))
+                if height <= 16:
+                    continue
+                rated1 += r * load(fixed, columns + LANES)
+                q4 = across(fixed, columns + 16)
+                row4 = add_each(row4, down(fixed, rows + 16), (q0, q1, q2, q3, q4))
+                if height <= 20:
+                    continue
+                row5 = add_each(row5, down(fixed, rows + 20), (q0, q1, q2, q3, q4, across(fixed, columns + 20)))
+            for block in row0 + row1 + row2 + row3 + row4 + row5 + (rated0, rated1):  # noqa: RUF005 (Numba lacks *)
+                store(sums, at, load(sums, at) + block)
+                at += LANES
 
 
 @kernel

@@ -14,6 +14,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_FUSE = ["contract"]  # lets a product and a sum become one instruction
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -68,6 +69,35 @@ def _store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
     return types.void(array, types.intp, _lanes), emit
 
 
+def _four(pattern: list[int]) -> Any:
+    def typed(_: Any, array: Any, position: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.VectorType(ir.FloatType(), 4)
+            four = builder.load(
+                builder.bitcast(_address(context, builder, signature, args), kind.as_pointer()), align=4
+            )
+            return builder.shuffle_vector(four, four, ir.VectorType(ir.IntType(32), LANES)(pattern))
+
+        return _lanes(array, types.intp), emit
+
+    return intrinsic(typed)
+
+
+# (array, position): four elements, laid out so that down(x) * across(y) is the 4 × 4 block x yᵀ.
+across, down = _four([0, 1, 2, 3] * 4), _four(sorted([0, 1, 2, 3] * 4))
+
+
+def _add_each(_: Any, sums: Any, factor: Any, others: Any) -> Any:
+    """add_each(sums, factor, others): the tuple of sum + factor · other."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        products = [builder.fmul(args[1], other, flags=_FUSE) for other in cgutils.unpack_tuple(builder, args[2])]
+        pairs = zip(cgutils.unpack_tuple(builder, args[0]), products, strict=True)
+        return context.make_tuple(builder, sums, [builder.fadd(*pair, flags=_FUSE) for pair in pairs])
+
+    return sums(sums, _lanes, others), emit
+
+
 def _sqrt(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = ir.FunctionType(_VECTOR, [_VECTOR])
@@ -76,14 +106,13 @@ def _sqrt(_: Any, lanes: Any) -> Any:
     return _lanes(_lanes), emit
 
 
-splat, splat_at, load, store, sqrt = map(intrinsic, (_splat, _splat_at, _load, _store, _sqrt))
+splat, splat_at, load, store, add_each, sqrt = map(intrinsic, (_splat, _splat_at, _load, _store, _add_each, _sqrt))
 
 
 def _define(instruction: str, *operators: Any) -> None:
     def typed(_: Any, left: Any, right: Any) -> Any:
-        # "contract" lets a product and a sum fuse into one instruction.
         return _lanes(_lanes, _lanes), lambda context, builder, signature, args: getattr(builder, instruction)(
-            *args, flags=["contract"]
+            *args, flags=_FUSE
         )
 
     compiled = intrinsic(typed)

@@ -1,4 +1,4 @@
-"""The ratings by item as well as by user, cut into stretches of equal work."""
+"""The ratings by item as well as by user."""
 
 from itertools import pairwise
 from typing import Any
@@ -9,16 +9,15 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel, run_all
 
 
-def stretches(ratings: Ratings, count: int, cost_of_user: int = 0) -> list[tuple[int, int]]:
-    """At most `count` ranges of users, of about equal work. A rating costs 1."""
-    work = ratings.offsets + cost_of_user * np.arange(ratings.n_users + 1)
-    cuts = np.searchsorted(work, np.linspace(0, work[-1], count, endpoint=False)).tolist()
+def _stretches(ratings: Ratings, count: int) -> list[tuple[int, int]]:
+    """At most `count` ranges of users, with about as many ratings in each."""
+    cuts = np.searchsorted(ratings.offsets, np.linspace(0, len(ratings), count, endpoint=False)).tolist()
     return list(pairwise(sorted({*cuts, ratings.n_users})))
 
 
 def transposed(ratings: Ratings, threads: int, dtype: Any = np.float64) -> Ratings:
     """The same ratings with the roles swapped: each item owns its rows, and `items` holds users."""
-    parts = list(enumerate(stretches(ratings, threads)))
+    parts = list(enumerate(_stretches(ratings, threads)))
     counts = np.zeros((len(parts), ratings.n_items), dtype=np.int64)
     run_all(lambda part: _count(ratings.offsets, ratings.items, *part[1], counts[part[0]]), parts, threads)
     offsets = np.concatenate([[0], np.cumsum(counts.sum(axis=0))])
@@ -32,7 +31,7 @@ def transposed(ratings: Ratings, threads: int, dtype: Any = np.float64) -> Ratin
 @kernel
 def _count(offsets: Ints, items: Ints, first: int, last: int, counts: Ints) -> None:
     for item in items[offsets[first] : offsets[last]]:
-        counts[item] += 1
+        counts[np.uint32(item)] += 1  # unsigned, which spares the test for a negative index
 
 
 @kernel
@@ -40,7 +39,8 @@ def _scatter(
     offsets: Ints, items: Ints, values: Floats, first: int, last: int, cursors: Ints, users: Ints, moved: Floats
 ) -> None:
     for user in range(first, last):
-        for row in range(offsets[user], offsets[user + 1]):
-            place = cursors[items[row]]
+        for row in range(np.uint64(offsets[user]), np.uint64(offsets[user + 1])):
+            item = np.uint32(items[row])
+            place = np.uint64(cursors[item])
             users[place], moved[place] = user, values[row]
-            cursors[items[row]] = place + 1
+            cursors[item] += 1

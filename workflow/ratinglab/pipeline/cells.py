@@ -33,6 +33,7 @@ class Cell:
 def arms_of(grid: Grid, entry: Entry, config: Config) -> Iterator[Arm]:
     """A meaningless arm is refused if the grid lists it, and left out if `transforms: all` generates it."""
     counts, generated = entry.signal == "counts", grid.transforms == ["all"]
+    find_transform(grid.reference)
     for transform in TRANSFORMS if generated else grid.transforms:
         thresholds = grid.thresholds if find_transform(transform).uses_threshold else ["like"]
         for threshold, settings in product(thresholds, _combinations(grid.settings, config.features)):

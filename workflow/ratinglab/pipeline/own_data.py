@@ -44,9 +44,11 @@ def comparison_config(dataset: Dataset, name: str, entry: dict[str, Any], quick:
         overrides["tuning"] = {model: list(MODELS[model].candidates[1:3]) for model in sorted(models)}
 
     trainings = _Trainings(dataset, config, entry["split"])
+    found = dataset.declared.completed_by(dataset.events)
+    as_found = config.catalog[name].model_copy(update={"scale": (found.low, found.high)})
     grids: dict[str, Any] = dict.fromkeys(stock)
     for key, grid in stock.items() if trainings.can_tune else ():
-        arms = list(arms_of(grid, config.catalog[name], config))
+        arms = list(arms_of(grid, as_found, config))
         if quick and grid.tuned:
             arms = [arm for arm in arms if arm.transform in _QUICK_TRANSFORMS.get(key, ())]
         usable, same = trainings.sort_out(arms)

@@ -11,8 +11,11 @@ class Paths:
     def root(self) -> str:
         return "" if self.results == "." else self.results.removeprefix("./").rstrip("/") + "/"
 
+    def file(self, name: str) -> str:
+        return self.root + name
+
     def of(self, dataset: str, *names: str) -> list[str]:
         return [f"{self.root}{dataset}/{name}" for name in names]
 
     def shared(self, *names: str) -> list[str]:
-        return [self.root + name for name in names]
+        return list(map(self.file, names))

@@ -34,7 +34,7 @@ def dataset_caveats(data: DatasetResults) -> Iterator[str]:
             f"so a wider one might do better: {arms}."
         )
     if withheld := int(data.verdicts["withheld"].sum()):
-        yield f"{withheld} verdict(s) are withheld: all test rows and the rows that every arm predicts disagree in sign."
+        yield f"{withheld} verdict(s) are withheld: all test rows, and those that every arm predicts, differ in sign."
     for grid, same in data.entry.get("same_arms", {}).items():
         if pairs := "; ".join(f"{arm} as {twin}" for arm, twin in same.items()):
             yield f"In the {grid} grid, arms with the same training data ran once: {pairs}."

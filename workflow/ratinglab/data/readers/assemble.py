@@ -1,11 +1,14 @@
 """From rows to a dataset: ids coded in sorted order, events sorted, and repeated pairs accounted for."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ratinglab.data.dataset import Dataset, are_plain_integers, opens_pair
+from ratinglab.data.dataset import PLAIN_INTEGER, Dataset, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers.rows import Coded, Rows
@@ -14,33 +17,41 @@ from ratinglab.errors import RatinglabError
 
 
 def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
-    """One dataset from a main file and, if there is a second, its test file."""
-    reading = files[0].reading
-    if any(rows.reading.signal != reading.signal for rows in files):
+    """One dataset from a main file and, if there is a second, its test file.
+
+    `files` is emptied, so that each column's memory is freed as soon as it has been sorted.
+    """
+    readings = [rows.reading for rows in files]
+    if len({reading.signal for reading in readings}) > 1:
         raise RatinglabError("One file holds ratings and the other counts. Give --signal or --columns.")
-    users, user_ids = _sorted_codes([rows.users for rows in files])
-    items, item_ids = _sorted_codes([rows.items for rows in files])
-    order = _pair_order(users, items, len(user_ids), len(item_ids))
-    offsets = np.concatenate([[0], np.cumsum(np.bincount(users, minlength=len(user_ids)))])
-    del users
-    events = Ratings(offsets, items[order], _joined([rows.values for rows in files])[order], len(item_ids))
-    del items
     why_no_times = next((rows.why_no_times for rows in files if rows.times is None), "")
-    dataset = Dataset(
-        events,
-        user_ids,
-        item_ids,
-        DeclaredScale(options.scale, options.like, counts=reading.signal == "counts"),
-        duplicates=None,
-        times=None if why_no_times else _joined([rows.times for rows in files])[order],
-        why_no_times=why_no_times,
-        held_out=order >= len(files[0].values) if len(files) > 1 else None,
-        readings=[],
+    with ThreadPoolExecutor(2) as pool:
+        sides = ([rows.users for rows in files], [rows.items for rows in files])
+        (users, user_ids), (items, item_ids) = pool.map(_sorted_codes, sides)
+    values, main_rows = _joined([rows.values for rows in files]), len(files[0].values)
+    times = None if why_no_times else _joined([rows.times for rows in files])
+    files.clear()
+    del sides
+
+    pairs = users.astype(np.int64)
+    pairs *= len(item_ids)
+    pairs += items
+    del users
+    order = _sort(pairs, len(user_ids) * len(item_ids))
+    offsets, has_repeats = (
+        np.searchsorted(pairs, np.arange(len(user_ids) + 1) * len(item_ids)),
+        not opens_pair(pairs).all(),
     )
-    del order
-    if not opens_pair(events.pairs()).all():
-        dataset = _account_for_repeats(dataset, options, reading.warnings)
-    return replace(dataset, readings=[asdict(rows.reading) for rows in files])
+    del pairs
+    with ThreadPoolExecutor(2) as pool:
+        values, times, items = pool.map(lambda one: None if one is None else one.take(order), (values, times, items))
+    held_out = order >= main_rows if len(readings) > 1 else None
+    declared = DeclaredScale(options.scale, options.like, counts=readings[0].signal == "counts")
+    events = Ratings(offsets, items, values, len(item_ids))
+    dataset = Dataset(events, user_ids, item_ids, declared, None, times, why_no_times, held_out, [])
+    if has_repeats:
+        dataset = _account_for_repeats(dataset, options, readings[0].warnings)
+    return replace(dataset, readings=list(map(asdict, readings)))
 
 
 def _joined(arrays: list[Any]) -> Any:
@@ -48,27 +59,28 @@ def _joined(arrays: list[Any]) -> Any:
 
 
 def _sorted_codes(columns: list[Coded]) -> tuple[Ints, list[str]]:
-    distinct = list({spelling for column in columns for spelling in column.spellings})
-    ids = sorted(distinct, key=int) if are_plain_integers(distinct) else sorted(distinct)
-    code_of = {spelling: code for code, spelling in enumerate(ids)}
-    recoded = [np.array([code_of[text] for text in column.spellings], np.int32)[column.codes] for column in columns]
-    return _joined(recoded), ids
+    """Ids in numeric order if all are plain integers, else in the order of their characters."""
+    ids = pc.unique(pa.chunked_array([column.spellings for column in columns]))
+    numeric = pc.all(pc.match_substring_regex(ids, f"^({PLAIN_INTEGER})$")).as_py()
+    ids = ids.take(pc.sort_indices(ids.cast(pa.decimal128(38)) if numeric else ids))
+    codes = [np.from_dlpack(pc.index_in(column.spellings, ids)).take(column.codes) for column in columns]
+    return _joined(codes), ids.to_pylist()
 
 
-def _pair_order(users: Ints, items: Ints, n_users: int, n_items: int) -> Ints:
-    """The rows by user, then item, then line."""
-    keys = users.astype(np.int64)
-    keys *= n_items
-    keys += items
+def _sort(keys: Ints, bound: int) -> Ints:
+    """Sort keys below `bound` in place, and return where each came from. Equal keys keep their order."""
     row_bits = len(keys).bit_length()
-    if (n_users * n_items).bit_length() + row_bits > 63:
-        return np.argsort(keys, kind="stable")
+    if bound.bit_length() + row_bits > 63 or row_bits > 32:
+        order = np.argsort(keys, kind="stable")
+        keys.sort()
+        return order
     # Sorting keys that carry their row number is several times as fast as an argsort.
     keys <<= row_bits
     keys |= np.arange(len(keys), dtype=np.uint32)
     keys.sort()
-    keys &= (1 << row_bits) - 1
-    return keys
+    order = keys & ((1 << row_bits) - 1)
+    keys >>= row_bits
+    return order
 
 
 def _account_for_repeats(dataset: Dataset, options: ReadOptions, warnings: list[str]) -> Dataset:

@@ -1,13 +1,17 @@
 """What every format hands on: chunks of raw fields, and an account of how the file was read."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ratinglab.data.options import ReadOptions
 from ratinglab.errors import RatinglabError
 
 Record = tuple[int, Sequence[Any]]  # a line number, and that line's fields
@@ -26,28 +30,53 @@ class Reading:
 
 @dataclass(frozen=True)
 class Chunk:
-    fields: dict[str, pa.Array | pa.ChunkedArray]  # by role, as text
-    lines: Sequence[int]
-    place: str  # how to name a line, such as "ratings.csv, line"
-    every_field: Sequence[
-        pa.Array | pa.ChunkedArray
-    ] = ()  # for the limit on length, if the file has more than `fields`
+    fields: dict[str, pa.Array]  # by role, as coded text; times that are all whole numbers, as numbers
+    place_of: Callable[[int], str]  # names a row's line, as in "ratings.csv, line 7"
+
+    def __len__(self) -> int:
+        return len(self.fields["user"])
+
+
+@dataclass(frozen=True)
+class Chunker:
+    """Makes the chunks of one file."""
+
+    positions: dict[str, int]  # each role's column
+    place: str  # such as "ratings.csv, line"
+    options: ReadOptions
+
+    def of_columns(self, columns: Sequence[pa.Array], lines: Sequence[int]) -> Chunk:
+        """From all of a table's columns, as text."""
+        limit = self.options.max_field
+        for lengths in map(pc.binary_length, columns):
+            if (pc.max(lengths).as_py() or 0) > limit:
+                line = lines[pc.index(pc.greater(lengths, limit), True).as_py()]
+                raise past_limit(f"{self.place} {line}: the length of a field", "max-field", limit)
+        fields = {role: self._compact(role, columns[at]) for role, at in self.positions.items()}
+        return Chunk(fields, lambda row: f"{self.place} {lines[row]}")
+
+    def of_records(self, records: Iterable[Record]) -> Iterator[Chunk]:
+        """From a format that is read one record at a time."""
+        packed = replace(self, positions={role: k for k, role in enumerate(self.positions)})
+        remaining = iter(records)
+        while batch := list(islice(remaining, 50_000)):
+            columns = [
+                [as_text(row[at]) if at < len(row) else "" for _, row in batch] for at in self.positions.values()
+            ]
+            longest = [max((cell for cell in row if isinstance(cell, str)), key=len, default="") for _, row in batch]
+            lines = array("q", (line for line, _ in batch))
+            yield packed.of_columns([pa.array(column, pa.string()) for column in (*columns, longest)], lines)
+
+    def _compact(self, role: str, text: pa.Array) -> pa.Array:
+        if role == "time" and not self.options.date_format:  # nearly all timestamps differ, so codes would not help
+            with suppress(pa.ArrowInvalid):
+                text[:1].cast(pa.int64())  # a cast that fails is slow, so one row is tried first
+                return text.cast(pa.int64())
+        return text.dictionary_encode()
 
 
 def past_limit(what: str, option: str, limit: int) -> RatinglabError:
     return RatinglabError(f"{what} is over the limit of {limit:,}. If that is intended, raise --{option}.")
-
-
-def chunks_of(records: Iterable[Record], positions: dict[str, int], place: str) -> Iterator[Chunk]:
-    """Chunks from a format that is read one record at a time."""
-    remaining = iter(records)
-    while batch := list(islice(remaining, 50_000)):
-        fields = {
-            role: pa.array([as_text(row[at]) if at < len(row) else "" for _, row in batch], pa.string())
-            for role, at in positions.items()
-        }
-        longest = [max((cell for cell in row if isinstance(cell, str)), key=len, default="") for _, row in batch]
-        yield Chunk(fields, [line for line, _ in batch], place, every_field=[pa.array(longest, pa.string())])
 
 
 def as_text(value: Any) -> str:

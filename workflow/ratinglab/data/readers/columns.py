@@ -9,7 +9,7 @@ from ratinglab.data.readers.chunks import Reading
 from ratinglab.data.readers.times import look_like_times
 from ratinglab.errors import RatinglabError
 
-HEAD_ROWS = 200
+HEAD_ROWS = 100
 ROLES = ("user", "item", "rating", "time")
 
 # Names without case or punctuation. An earlier string wins; two columns from one string are ambiguous.

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Reading, Record, chunks_of
+from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, Record
 from ratinglab.data.readers.columns import HEAD_ROWS, find_layout, plain
 from ratinglab.data.readers.text import Block
 from ratinglab.errors import RatinglabError
@@ -32,12 +32,12 @@ def read(name: str, blocks: Iterable[Block], options: ReadOptions, reading: Read
                     raise RatinglabError(f"{place} {line}: the {role} is {row[at]}, not a single value.")
             yield line, row
 
-    yield from chunks_of(records(), layout.positions, place)
+    yield from Chunker(layout.positions, place, options).of_records(records())
 
 
 def _objects(blocks: Iterable[Block], place: str) -> Iterator[tuple[int, dict[str, Any]]]:
     for first, text in blocks:
-        for line, source in enumerate(text.split("\n"), first):
+        for line, source in enumerate(text.decode().split("\n"), first):
             if not source.strip():
                 continue
             try:

@@ -55,9 +55,9 @@ def _chunks(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise RatinglabError(f"{name} is an old or protected Excel workbook. Save it as xlsx or CSV.")
     blocks = text.blocks(name, stream, options)
-    first = next(blocks, (1, ""))
+    first = next(blocks, (1, b""))
     if netflix.OPENING.match(first[1]):
-        return netflix.read(name, chain([first], blocks), reading)
-    if re.match(r'\s*(\[\s*)?\{\s*"', first[1]):
+        return netflix.read(name, chain([first], blocks), options, reading)
+    if re.match(rb'\s*(\[\s*)?\{\s*"', first[1]):
         return jsonlines.read(name, chain([first], blocks), options, reading)
     return delimited.read(name, first[1], blocks, options, reading)

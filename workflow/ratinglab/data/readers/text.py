@@ -1,9 +1,12 @@
-"""Text files as blocks of whole lines."""
+"""Text files as blocks of whole lines, which several threads parse."""
 
 import codecs
 import io
-from collections.abc import Iterator
-from typing import IO
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import IO, TypeVar
 
 import numpy as np
 
@@ -12,9 +15,10 @@ from ratinglab.data.readers.chunks import past_limit
 from ratinglab.data.readers.containers import check_size
 from ratinglab.errors import RatinglabError
 
-Block = tuple[int, str]  # the number of its first line, and its text
+Block = tuple[int, bytes]  # the number of its first line, and its text as UTF-8 with plain newlines
+Parsed = TypeVar("Parsed")
 
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**21
 _LONGEST_LINE_IN_FIELDS = 64
 
 
@@ -24,13 +28,13 @@ def blocks(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Block
     advice = "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16."
     line = 1
     try:
-        while block := text.read(_BLOCK_CHARACTERS):
-            block += _rest_of_record(name, block, text, options.max_field)
+        while start := text.read(_BLOCK_CHARACTERS):
+            block = (start + _rest_of_record(name, start, text, options.max_field)).encode()
             check_size(name, stream.tell(), options)
-            if "\0" in block:
+            if b"\0" in block:
                 raise RatinglabError(f"{name} holds NUL bytes, so it is not {options.encoding} text. {advice}")
-            yield line, block if block.endswith("\n") else block + "\n"
-            line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # beats str.count
+            yield line, block if block.endswith(b"\n") else block + b"\n"
+            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))  # faster than bytes.count
     except UnicodeError:
         raise RatinglabError(f"{name} is not {options.encoding} text. {advice}") from None
 
@@ -46,3 +50,15 @@ def _rest_of_record(name: str, block: str, text: IO[str], max_field: int) -> str
         quotes += more.count('"')
         rest += more
     return rest
+
+
+def parse_ahead(parse: Callable[[Block], Parsed], blocks: Iterable[Block]) -> Iterator[Parsed]:
+    """`map` on several threads. Unlike `Executor.map`, it reads only a few blocks ahead."""
+    threads = min(os.cpu_count() or 1, 4)
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Parsed]] = deque()
+        for block in blocks:
+            pending.append(pool.submit(parse, block))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Reading, as_text, past_limit
+from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, as_text, past_limit
 from ratinglab.data.readers.columns import find_layout
 from ratinglab.data.readers.containers import check_size
 from ratinglab.errors import RatinglabError
@@ -23,10 +23,10 @@ def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Re
     check_size(name, sum(file.metadata.row_group(k).total_byte_size for k in range(file.num_row_groups)), options)
     names = file.schema_arrow.names
     positions = find_layout([names], options, reading, named=True).positions
-    row = 1
-    for batch in file.iter_batches(columns=[names[at] for at in positions.values()], use_threads=False):
-        fields = {role: _text(batch.column(names[at]), names[at]) for role, at in positions.items()}
-        yield Chunk(fields, range(row, row + len(batch)), f"{name}, row")
+    chunker, row = Chunker({role: k for k, role in enumerate(positions)}, f"{name}, row", options), 1
+    used = [names[at] for at in positions.values()]
+    for batch in file.iter_batches(columns=used, use_threads=False):
+        yield chunker.of_columns([_text(batch[column], column) for column in used], range(row, row + len(batch)))
         row += len(batch)
 
 
@@ -34,13 +34,13 @@ def read_frame(frame: Any, options: ReadOptions, reading: Reading) -> Iterator[C
     reading.format = "DataFrame"
     names = [str(name) for name in frame.columns]
     positions = find_layout([names], options, reading, named=True).positions
-    fields = {role: column_as_text(frame.iloc[:, at]) for role, at in positions.items()}
-    yield Chunk(fields, range(len(frame)), f"{reading.file}, position")
+    chunker = Chunker({role: k for k, role in enumerate(positions)}, f"{reading.file}, position", options)
+    yield chunker.of_columns([column_as_text(frame.iloc[:, at]) for at in positions.values()], range(len(frame)))
 
 
 def column_as_text(column: Any) -> pa.Array:
     values = column.map(as_text, na_action="ignore") if column.dtype == object else column
-    return _text(pa.array(values, from_pandas=True), str(column.name))
+    return _text(pa.table([pa.array(values, from_pandas=True)], [""])[0].combine_chunks(), str(column.name))
 
 
 def _text(column: pa.Array, name: str) -> pa.Array:

@@ -7,7 +7,7 @@ from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Reading, as_text, chunks_of
+from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, as_text
 from ratinglab.data.readers.columns import HEAD_ROWS, find_header, find_layout
 from ratinglab.errors import RatinglabError
 
@@ -23,7 +23,7 @@ def read(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -
         reading.format = f"xlsx, sheet {title!r}"
         layout = find_layout(heads[title], options, reading)
         records = islice(enumerate(workbook[title].values, 1), layout.first, None)
-        yield from chunks_of(records, layout.positions, f"{name}, row")
+        yield from Chunker(layout.positions, f"{name}, row", options).of_records(records)
     except (KeyError, ParseError) as error:
         raise RatinglabError(f"{name} is a damaged workbook: {error}") from None
 
