@@ -1,0 +1,77 @@
+"""Each stage's cost at 1, 10 and 100 million synthetic ratings, through the workflow."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+import psutil
+
+from benchmarks import synthetic_netflix
+from benchmarks.common import in_new_process
+from ratinglab.files import read_json
+
+_CONFIG = {
+    "datasets": ["synthetic"],
+    "catalog": {"synthetic": {"title": "Synthetic", "path": "data", "scale": [1, 5], "studies": ["scale"]}},
+    "studies": {
+        "scale": {"grids": {"wcc": {"model": "als-wr", "transforms": ["none", "wcc"], "settings": {"features": 20}}}}
+    },
+}
+
+
+def watch(folder: Path) -> dict[str, tuple[float, float]]:
+    """Run the workflow, and return each step's highest CPU seconds and peak resident MB, mapped files included."""
+    (folder / "config.json").write_text(json.dumps(_CONFIG))
+    command = [
+        "--cores",
+        "2",
+        "--quiet",
+        "all",
+        "--directory",
+        str(folder),
+        "--configfile",
+        str(folder / "config.json"),
+    ]
+    run, costs = psutil.Popen([sys.executable, "-m", "snakemake", *command]), {}  # type: ignore[var-annotated]
+    while run.poll() is None:
+        with contextlib.suppress(psutil.Error, OSError, IndexError):
+            for job in run.children(recursive=True):
+                if (words := job.cmdline())[1:2] == ["-m"]:
+                    peak = int(Path(f"/proc/{job.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+                    step = words[2].rpartition(".")[2]
+                    costs[step] = tuple(map(max, costs.get(step, (0, 0)), (sum(job.cpu_times()[:2]), peak)))
+        time.sleep(0.05)
+    if run.returncode:
+        raise subprocess.CalledProcessError(run.returncode, command)
+    return costs
+
+
+def main(millions: list[int]) -> None:
+    in_new_process("ratinglab.steps.compile")
+    nanoseconds, megabytes = {}, {}
+    for size in millions:
+        with TemporaryDirectory() as name:
+            folder = Path(name)
+            synthetic_netflix.write(folder / "data", size * 10**6)
+            start = time.perf_counter()
+            costs = watch(folder)
+            elapsed = time.perf_counter() - start
+            summary = read_json(folder / "results" / "synthetic" / "summary.json")
+            timings = pd.read_csv(folder / "results" / "timings.tsv", sep="\t").set_index("cell")
+        print({key: summary[key] for key in ("ratings", "users", "items")}, f"in {elapsed:.0f} s", flush=True)
+        seconds = {step: costs[step][0] for step in ("read", "describe", "split", "judge")}
+        wcc = timings.loc["random_als-wr_wcc_features-20", ["transform", "fit", "score"]]
+        seconds |= {f"wcc cell: {stage}": value for stage, value in wcc.items()}
+        nanoseconds[f"{size}M"] = {stage: round(value / summary["ratings"] * 1e9) for stage, value in seconds.items()}
+        megabytes[f"{size}M"] = {step: round(peak) for step, (_, peak) in costs.items()}
+    print(f"CPU nanoseconds for each rating, for all 5 repeats:\n{pd.DataFrame(nanoseconds)}")
+    print(f"Peak MB:\n{pd.DataFrame(megabytes)}")
+
+
+if __name__ == "__main__":
+    main([int(size) for size in sys.argv[1:]] or [1, 10, 100])
