@@ -3,12 +3,15 @@ CORES ?= 4
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup test lint format lock verify reference findings bench bench-scale test-slurm test-conda
+.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale test-slurm test-conda
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/python -m snakemake --cores $(CORES)
 
 setup: $(READY)
+
+unlock: $(READY)  ## After a run was killed
+	$(BIN)/python -m snakemake --unlock
 
 $(READY): envs/requirements.txt pyproject.toml
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'ratinglab needs Python 3.11 or newer')"
@@ -41,7 +44,7 @@ lock: $(READY)  ## After a change to the dependencies in pyproject.toml
 # Without Snakemake's records a code edit would go unnoticed, so the run starts from an empty folder.
 define run_from_empty
 	rm -rf build/verify
-	$(BIN)/snakemake --cores $(CORES) --directory build/verify --quiet rules
+	$(BIN)/python -m snakemake --cores $(CORES) --directory build/verify --quiet rules
 endef
 
 verify: $(READY)  ## Run from empty, and name each value that differs from results/reference/
@@ -53,7 +56,7 @@ reference: $(READY)  ## Run from empty, and update results/reference/ and the RE
 	$(BIN)/python -m tools.reference update build/verify/results
 
 findings: $(READY)  ## Run the papers' own datasets, and update the tables of docs/findings.md
-	$(BIN)/snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
+	$(BIN)/python -m snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
 	$(BIN)/python -m tools.embed_tables docs/findings.md build/papers/results/tables
 
 .venv-bench/.ready: benchmarks/requirements.txt pyproject.toml

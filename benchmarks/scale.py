@@ -37,14 +37,16 @@ def watch(folder: Path) -> dict[str, tuple[float, float]]:
         "--configfile",
         str(folder / "config.json"),
     ]
-    run, costs = psutil.Popen([sys.executable, "-m", "snakemake", *command]), {}  # type: ignore[var-annotated]
+    run = psutil.Popen([sys.executable, "-m", "snakemake", *command])
+    costs: dict[str, tuple[float, float]] = {}
     while run.poll() is None:
         with contextlib.suppress(psutil.Error, OSError, IndexError):
             for job in run.children(recursive=True):
                 if (words := job.cmdline())[1:2] == ["-m"]:
                     peak = int(Path(f"/proc/{job.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
                     step = words[2].rpartition(".")[2]
-                    costs[step] = tuple(map(max, costs.get(step, (0, 0)), (sum(job.cpu_times()[:2]), peak)))
+                    seconds, megabytes = costs.get(step, (0, 0))
+                    costs[step] = max(seconds, sum(job.cpu_times()[:2])), max(megabytes, peak)
         time.sleep(0.05)
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, command)

@@ -17,7 +17,8 @@ plan = startup.plan_or_exit(config, workflow.is_main_process, workflow.output_se
 result = plan.paths.file
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "environment.yaml"))
 
-if workflow.is_main_process and workflow.local_exec and "mem_mb" not in workflow.global_resources:
+is_local_run = workflow.is_main_process and workflow.resource_settings.nodes is None
+if is_local_run and "mem_mb" not in workflow.global_resources:
     workflow.register_resource("mem_mb", startup.memory_budget_mb())
 
 

@@ -173,6 +173,7 @@ def export(
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # type: ignore[union-attr]
     try:
         app()
     except (RatinglabError, OSError) as error:

@@ -56,7 +56,6 @@ def write_rows(target: Path | None, header: Sequence[str], rows: Iterable[Sequen
 @contextmanager
 def _opened(target: Path | None) -> Iterator[IO[str]]:
     if target is None:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
         yield sys.stdout
     elif target.exists() and not target.is_file():  # a pipe or a device must not be replaced
         with target.open("w", encoding="utf-8", newline="") as file:

@@ -125,7 +125,7 @@ def _add_products(items: Ints, targets: Floats, begin: int, end: int, fixed: Flo
                 if height <= 20:
                     continue
                 row5 = add_each(row5, down(fixed, rows + 20), (q0, q1, q2, q3, q4, across(fixed, columns + 20)))
-            for block in row0 + row1 + row2 + row3 + row4 + row5 + (rated0, rated1):  # noqa: RUF005 (Numba lacks *)
+            for block in row0 + row1 + row2 + row3 + row4 + row5 + (rated0, rated1):
                 store(sums, at, load(sums, at) + block)
                 at += LANES
 

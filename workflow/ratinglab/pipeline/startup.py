@@ -15,7 +15,7 @@ from ratinglab.pipeline.plan import Plan
 
 _STALE_LOCK = (
     "A run that was killed left this folder locked. Repeat your command with --unlock, as in "
-    "`snakemake --unlock` or `ratinglab run --unlock`, and then without it."
+    "`snakemake --unlock` or `ratinglab run --unlock` (or run `make unlock`), and then without it."
 )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.evaluation.statistics import FEWEST_USERS
-from ratinglab.report.labels import arm_name, metric_name, metric_title
+from ratinglab.report.labels import arm_name, metric_meaning, metric_name
 from ratinglab.report.run_results import DatasetResults
 from ratinglab.report.table_names import table_kinds
 
@@ -23,6 +23,11 @@ _IN_WORDS = {
     "zscore": "standardise each user's values",
     "percentile": "replace each value by its rank among the user's own",
     "log": "take the logarithm of each count",
+}
+_MEANINGS = {
+    "relevant = liked": "if relevant means liked",
+    "relevant = own mean or above": "if relevant means the user's own mean or above",
+    "graded by rating": "if relevance is graded by rating",
 }
 _TOO_LITTLE = (
     "There is too little data to decide.",
@@ -65,7 +70,7 @@ def _for_lists(rows: Any) -> tuple[str, list[str], Any]:
 
     details = [_best_under(group, rows["metric"]) for group in meanings]
     if len({group.loc[group["best"], "cell"].iloc[0] for group in meanings}) > 1:
-        details.append("The arm with the highest score changes with the meaning of relevant.")
+        details.append("So the highest score changes hands with the meaning of relevant.")
     always_tied = real.groupby("cell")["tied_with_best"].all()
     ever_better = set(real.loc[real["verdict"] == "better", "cell"])
     ever_worse = set(real.loc[real["verdict"] == "worse", "cell"])
@@ -108,17 +113,21 @@ def _change(row: Any) -> str:
     return (estimate if math.isnan(row.low) else f"{estimate} (interval {low} to {high})").replace("-", "−")
 
 
+def _where(metric: str, metrics: Any) -> str:
+    return f" {_MEANINGS[metric_meaning(metric)]}" if metrics.nunique() > 1 else ""
+
+
 def _gain_of(rows: Any, metrics: Any) -> str:
-    gains = [f"{metric_title(row.metric, metrics)}: {_change(row)}, {row.verdict}" for row in rows.itertuples()]
-    return f"Against doing nothing. {'. '.join(gains)}."
+    gains = "; ".join(_change(row) + _where(row.metric, metrics) for row in rows.itertuples())
+    return f"Against doing nothing, {metric_name(rows['metric'].iloc[0])} changes by {gains}."
 
 
 def _best_under(rows: Any, metrics: Any) -> str:
     best = next(rows[rows["best"]].itertuples())
     tied = [arm_name(row) for row in rows[rows["tied_with_best"] & ~rows["best"]].itertuples()]
     gain = "" if best.verdict == "reference" else f", at {_change(best)}"
-    company = f"tied with it: {', '.join(tied)}" if tied else "no other is tied with it"
-    return f"Highest {metric_title(best.metric, metrics)}: {arm_name(best)}{gain}; {company}."
+    company = f"Tied with it: {', '.join(tied)}" if tied else "No other is tied with it"
+    return f"Best{_where(best.metric, metrics)}: {arm_name(best)}{gain}. {company}."
 
 
 def _for_ratings(rows: Any) -> list[str]:

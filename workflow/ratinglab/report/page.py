@@ -15,6 +15,11 @@ from ratinglab.report.run_results import DatasetResults, RunResults
 from ratinglab.report.summary_text import summary_lines
 from ratinglab.report.tables import claims_table, study_tables
 
+_MAIN_CLAIMS = {
+    "W4": "The first paper says that dropping ratings below each user's mean (WCC) makes predictions more accurate.",
+    "B1": "The second paper says that reducing votes to positive and non-positive (P/N) makes lists more precise.",
+}
+
 
 def render(run: RunResults, figures: list[Path]) -> str:
     environment = Environment(
@@ -46,12 +51,15 @@ def _section(data: DatasetResults, figures: list[Path]) -> dict[str, Any]:
 
 def _claims_in_words(run: RunResults) -> Iterator[str]:
     titles = {data.name: data.title for data in run.datasets}
-    claims = run.claims.assign(letter=run.claims["claim"].astype(str).str[0])
-    for (dataset, letter, split), rows in claims.groupby(["dataset", "letter", "split"], sort=False):
-        paper = {"W": "first paper (WCC)", "B": "second paper (positive and non-positive votes)"}[letter]
-        data = "its own dataset" if rows["papers_own_dataset"].all() else "not its own dataset"
-        sentences = [f"The {paper}, on {titles[dataset]} ({data}; {split} split)."]
-        for protocol, judged in rows[rows["verdict"] != "described"].groupby("protocol", sort=False):
-            parts = [f"{', '.join(same['claim'])} {verdict}" for verdict, same in judged.groupby("verdict", sort=False)]
-            sentences.append(f"Under the {protocol} protocol: {'; '.join(parts)}.")
-        yield " ".join(sentences)
+    for (dataset, split, main), rows in run.claims[run.claims["claim"].isin(_MAIN_CLAIMS)].groupby(
+        ["dataset", "split", "claim"], sort=False
+    ):
+        where = "the paper's own data" if rows["papers_own_dataset"].all() else "other data than the paper's"
+        verdicts = " and ".join(f"{row.verdict} under the {row.protocol} protocol" for row in rows.itertuples())
+        same = run.claims[(run.claims["dataset"] == dataset) & (run.claims["split"] == split)]
+        others = same[same["claim"].str.startswith(main[0]) & (same["claim"] != main)]
+        held = others.groupby("claim")["verdict"].agg(lambda found: (found == "supported").all())
+        yield (
+            f"{_MAIN_CLAIMS[main]} On {titles[dataset]}, {where}, with the {split} split, this is {verdicts}. "
+            f"Of its other claims, these are supported throughout: {', '.join(held[held].index) or 'none'}."
+        )

@@ -1,7 +1,9 @@
 """From rows to a dataset: ids coded in sorted order, events sorted, and repeated pairs accounted for."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,8 @@ import pyarrow.compute as pc
 from ratinglab.data.dataset import PLAIN_INTEGER, Dataset, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
-from ratinglab.data.readers.rows import Coded, Rows
+from ratinglab.data.readers.coded import Coded
+from ratinglab.data.readers.rows import Rows
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 
@@ -33,6 +36,7 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     files.clear()
     del sides
 
+    readings[0].warnings += [*_suspect_ids("user", user_ids), *_suspect_ids("item", item_ids)]
     pairs = users.astype(np.int64)
     pairs *= len(item_ids)
     pairs += items
@@ -44,7 +48,7 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     )
     del pairs
     with ThreadPoolExecutor(2) as pool:
-        values, times, items = pool.map(lambda one: None if one is None else one.take(order), (values, times, items))
+        values, times, items = pool.map(partial(_in_order, order), (values, times, items))
     held_out = order >= main_rows if len(readings) > 1 else None
     declared = DeclaredScale(options.scale, options.like, counts=readings[0].signal == "counts")
     events = Ratings(offsets, items, values, len(item_ids))
@@ -52,6 +56,10 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     if has_repeats:
         dataset = _account_for_repeats(dataset, options, readings[0].warnings)
     return replace(dataset, readings=list(map(asdict, readings)))
+
+
+def _in_order(order: Ints, column: Any) -> Any:
+    return None if column is None else column.take(order)
 
 
 def _joined(arrays: list[Any]) -> Any:
@@ -65,6 +73,15 @@ def _sorted_codes(columns: list[Coded]) -> tuple[Ints, list[str]]:
     ids = ids.take(pc.sort_indices(ids.cast(pa.decimal128(38)) if numeric else ids))
     codes = [np.from_dlpack(pc.index_in(column.spellings, ids)).take(column.codes) for column in columns]
     return _joined(codes), ids.to_pylist()
+
+
+def _suspect_ids(role: str, ids: list[str]) -> Iterator[str]:
+    """Ids are never merged or mended, but the marks of a spreadsheet or a typist are pointed out."""
+    folded = pc.utf8_normalize(pc.utf8_lower(pa.array(ids, pa.string())), "NFKC")
+    if twins := len(ids) - pc.count_distinct(pc.replace_substring_regex(folded, r"\.0$", "")).as_py():
+        yield f"{twins:,} {role} id(s) differ from another only in case, Unicode form or a final .0, and stay apart."
+    if rounded := folded.filter(pc.match_substring_regex(folded, r"^\d\.\d+e\+\d+$")):
+        yield f"{len(rounded):,} {role} id(s), such as {rounded[0]}, look like long numbers that were rounded."
 
 
 def _sort(keys: Ints, bound: int) -> Ints:

@@ -58,6 +58,6 @@ def _chunks(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading
     first = next(blocks, (1, b""))
     if netflix.OPENING.match(first[1]):
         return netflix.read(name, chain([first], blocks), options, reading)
-    if re.match(rb'\s*(\[\s*)?\{\s*"', first[1]):
+    if re.search(rb'^\s*(\[\s*)?\{\s*"', first[1][:200], re.MULTILINE):
         return jsonlines.read(name, chain([first], blocks), options, reading)
     return delimited.read(name, first[1], blocks, options, reading)

@@ -48,7 +48,8 @@ class _Places:
         return self._namers[k](row - self._starts[k])
 
     def explain(self, bad: BadSpelling, column: Coded, what: str) -> str:
-        return f"{self.of_first(column.codes == bad.index)}: the {what} {column.spellings[bad.index].as_py()[:60]!r} {bad.reason}."
+        spelling = column.spellings[bad.index].as_py()[:60]
+        return f"{self.of_first(column.codes == bad.index)}: the {what} {spelling!r} {bad.reason}."
 
 
 def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> Rows:

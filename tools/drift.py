@@ -1,0 +1,48 @@
+"""Naming each value in which a run's tables differ from the reference's."""
+
+import csv
+import gzip
+import math
+from collections.abc import Iterator
+from pathlib import Path
+
+Row = dict[str, str]
+
+# Every other column identifies its row.
+_NUMBERS = {"value", "value_sd", "reference_value", "common_value", "common_sd", "count", "estimate", "low", "high"}
+_NUMBERS |= {"other_estimate", "other_low", "other_high"}
+_VERDICTS = {"verdict", "other_verdict", "withheld"}
+_FOLLOW_FROM_NUMBERS = {"best", "tied_with_best", "measure"}  # and may flip on a near tie
+
+_ROUNDING = 1e-4
+# `implicit` sums in float32 through BLAS, so another processor moves items that nearly tie in or out of a list.
+_IMPLICIT_ROUNDING = 0.005
+
+
+def drifts(reference: Path, run: Path) -> Iterator[str]:
+    old, new = _rows(reference), _rows(run)
+    for key in sorted(old.keys() ^ new.keys()):
+        yield f"{run.name}: {key}: this row is {'missing' if key in old else 'new'}"
+    for key in (key for key in old if key in new):
+        for column, before in old[key].items():
+            if not _agrees(column, old[key], new[key]):
+                yield f"{run.name}: {key}: {column} was {before!r} and is {new[key].get(column)!r}"
+
+
+def _rows(path: Path) -> dict[str, Row]:
+    content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    results = _NUMBERS | _VERDICTS | _FOLLOW_FROM_NUMBERS
+    rows = csv.DictReader(content.decode().splitlines())
+    return {", ".join(text for column, text in row.items() if column not in results and text): row for row in rows}
+
+
+def _agrees(column: str, old: Row, new: Row) -> bool:
+    before, after = old[column], new.get(column, "")
+    if before == after or column in _FOLLOW_FROM_NUMBERS:
+        return True
+    tolerance = _IMPLICIT_ROUNDING if old.get("model") == "implicit-als" else _ROUNDING
+    if column in _NUMBERS:
+        return bool(before and after) and math.isclose(float(before), float(after), rel_tol=0, abs_tol=tolerance)
+    # A bound that moved across 0 within the tolerance changes the verdict, and is no drift.
+    bounds = [(float(old[end]), float(new[end])) for end in ("low", "high") if old.get(end) and new.get(end)]
+    return column == "verdict" and any(one * other < 0 for one, other in bounds)
