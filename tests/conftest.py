@@ -1,0 +1,55 @@
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Keeps the tests' kernels and downloads out of the user's own cache.
+os.environ["RATINGLAB_CACHE"] = str(Path(__file__).parents[1] / "build" / "test-cache")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def embedded():
+    from ratinglab.data.options import ReadOptions
+    from ratinglab.data.readers.read import read_dataset
+    from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+
+    return read_dataset(EMBEDDED_RATINGS, ReadOptions(scale=(0.5, 5), like=4))
+
+
+@pytest.fixture(scope="session")
+def licensed():
+    """The folder with ml-100k/, ml-1m/ and lastfm-2k/, whose terms keep them out of the repository."""
+    if not os.environ.get("RATINGLAB_TEST_DATA"):
+        pytest.skip("RATINGLAB_TEST_DATA is not set")
+    return Path(os.environ["RATINGLAB_TEST_DATA"])
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the command in this process, in an empty folder. An unexpected exception fails the test."""
+    from ratinglab.cli.app import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["ratinglab", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        out, err = capsys.readouterr()
+        code = stopped.value.code
+        return Outcome(1, out, err + code) if isinstance(code, str) else Outcome(code or 0, out, err)
+
+    return run

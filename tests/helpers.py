@@ -1,0 +1,69 @@
+"""Small synthetic datasets, and short ways to run an arm on them."""
+
+import numpy as np
+import pandas as pd
+
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.read import read_dataset
+from ratinglab.data.splits import FIT, TEST
+from ratinglab.evaluation.make_arm import make_arm
+from ratinglab.evaluation.trial import Scoring, run_trial
+from ratinglab.models.base import Context
+
+
+def synthetic(users=60, items=50, each=20, seed=0):
+    rng = np.random.default_rng(seed)
+    tastes, traits = rng.normal(size=(users, 2)), rng.normal(size=(items, 2))
+    rows = [
+        (user + 1, item + 1, np.clip(round(3.4 + 0.8 * tastes[user] @ traits[item] + rng.normal(0, 0.6)), 1, 5))
+        for user in range(users)
+        for item in rng.choice(items, each, replace=False)
+    ]
+    return frame(rows)
+
+
+def frame(rows):
+    return pd.DataFrame(rows, columns=["user", "item", "rating", "time"][: len(rows[0])])
+
+
+def dataset_of(rows, test=None, **options):
+    def as_frame(table):
+        return frame(table) if isinstance(table, list) else table
+
+    return read_dataset(as_frame(rows), ReadOptions(**options), as_frame(test))
+
+
+def rows_of(dataset, ratings=None):
+    ratings = dataset.ratings() if ratings is None else ratings
+    triples = zip(ratings.users(), ratings.items, ratings.values.tolist(), strict=True)
+    return [(dataset.user_ids[user], dataset.item_ids[item], value) for user, item, value in triples]
+
+
+def numeric_ids(dataset):
+    """Each event's user id and item id."""
+    events = dataset.events
+    return np.array(dataset.user_ids, int)[events.users()], np.array(dataset.item_ids, int)[events.items]
+
+
+def labels_for(is_test):
+    return np.where(is_test, TEST, FIT).astype(np.int8)
+
+
+def trial(dataset, model, transform="none", labels=None, top=(10,), seed=0, repeat=0, tuned=False, **settings):
+    arm = make_arm(model, transform, settings, counts=dataset.declared.counts, tuned=tuned)
+    labels = labels_for(dataset.held_out) if labels is None else labels
+    return run_trial(dataset, labels, arm, Scoring(list(top)), Context(dataset.item_ids, seed, repeat))
+
+
+def all_scores(dataset, model, transform="none", threads=1, **settings):
+    """users × items, from a fit on the training rows."""
+    arm = make_arm(model, transform, settings, counts=False)
+    train, context = dataset.without_test_file().ratings(), Context(dataset.item_ids, threads=threads)
+    fitted = arm.fit(arm.training(train, dataset.declared.completed_by(train), context), context, {})
+    return fitted.scores(np.arange(train.n_users))
+
+
+def dense(ratings):
+    matrix = np.full((ratings.n_users, ratings.n_items), np.nan)
+    matrix[ratings.users(), ratings.items] = ratings.values
+    return matrix

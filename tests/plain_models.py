@@ -1,0 +1,57 @@
+"""The kernels' formulas in plain NumPy, on a dense users × items matrix with NaN for no rating."""
+
+import numpy as np
+
+
+def _half_step(ratings, fixed, penalty):
+    solved = np.full((len(ratings), fixed.shape[1]), np.nan)
+    for row, values in enumerate(ratings):
+        if (rated := ~np.isnan(values)).any():
+            vectors = fixed[rated]
+            system = vectors.T @ vectors + penalty * rated.sum() * np.eye(fixed.shape[1])
+            solved[row] = np.linalg.solve(system, vectors.T @ values[rated])
+    return solved
+
+
+def als_wr(ratings, uniform, penalty, iterations):
+    items = np.column_stack([np.nanmean(ratings, axis=0), 0.1 * uniform])
+    for _ in range(iterations):
+        users = _half_step(ratings, items, penalty)
+        items = _half_step(ratings.T, users, penalty)
+    return users @ items.T
+
+
+def biased_als(ratings, start, penalty, iterations):
+    mean, deviation = np.nanmean(ratings), np.nanstd(ratings)
+    ratings = (ratings - mean) / deviation
+    items = np.column_stack([start, np.zeros(len(start))])
+
+    def with_ones(factors):
+        return np.column_stack([factors[:, :-1], np.ones(len(factors))])
+
+    for _ in range(iterations):
+        users = _half_step(ratings - items[:, -1], with_ones(items), penalty)
+        items = _half_step(ratings.T - users[:, -1], with_ones(users), penalty)
+    return mean + deviation * (users[:, :-1] @ items[:, :-1].T + users[:, -1:] + items[:, -1])
+
+
+def user_knn(ratings, neighbors, aggregation, min_overlap, low, high, like):
+    rated = ~np.isnan(ratings)
+    means = np.nanmean(ratings, axis=1)
+    centred = np.nan_to_num(ratings - means[:, None])
+    squares = centred**2 @ rated.T
+    with np.errstate(invalid="ignore", divide="ignore"):
+        similarity = np.round(centred @ centred.T / np.sqrt(squares * squares.T), 9)
+    similarity[rated.astype(int) @ rated.T < min_overlap] = np.nan
+    np.fill_diagonal(similarity, np.nan)
+
+    scores = np.full(ratings.shape, np.nan)
+    for user, row in enumerate(similarity):
+        nearest = np.argsort(-row, kind="stable")[: min(neighbors, np.isfinite(row).sum())]
+        if aggregation == "count":
+            scores[user] = np.where(rated[nearest].any(axis=0), (ratings[nearest] >= like).sum(axis=0), np.nan)
+        else:
+            weights = (row[nearest] + 1) / 2
+            with np.errstate(invalid="ignore"):
+                scores[user] = (means[user] + weights @ centred[nearest] / (weights @ rated[nearest])).clip(low, high)
+    return scores

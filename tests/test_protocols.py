@@ -1,0 +1,127 @@
+"""Examples that can be worked out on paper."""
+
+from math import log2
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from helpers import dataset_of, labels_for, trial
+from ratinglab.evaluation.make_arm import make_arm
+from ratinglab.evaluation.ranking import NO_ITEM, sweep
+from ratinglab.evaluation.trial import Scoring, run_trial
+from ratinglab.models.base import Context, Fitted
+
+# The items' means are a 5, b 4, c 3, d 2, e 1. Ann has met only e, and her mean is 1.
+TRAIN = [*(("bob", item, value) for item, value in zip("abcde", (5, 4, 3, 2, 1), strict=True)), ("ann", "e", 1)]
+TEST = [("ann", "a", 2), ("ann", "c", 5), ("ann", "new", 4)]
+
+
+@pytest.fixture(scope="module")
+def scores():
+    return trial(dataset_of(TRAIN, TEST, scale=(1, 5)), "item-mean", top=(1, 3, 9)).scores
+
+
+def test_published_error_leaves_out_what_cannot_be_predicted(scores):
+    overall = scores["published"].overall
+    assert (overall["test_rows"], overall["scored"], overall["coverage"]) == (3, 2, approx(2 / 3))
+    assert (overall["rmse"], overall["mae"]) == approx((((9 + 4) / 2) ** 0.5, 2.5))
+
+
+def test_fair_error_fills_the_gap_with_the_bias_baseline(scores):
+    of_new = trial(dataset_of(TRAIN, TEST[2:], scale=(1, 5)), "bias").scores["fair"].overall["mae"]
+    overall = scores["fair"].overall
+    assert (overall["scored"], overall["fallback_rows"]) == (3, 1)
+    assert (overall["rmse"], overall["mae"]) == approx((((9 + 4 + of_new**2) / 3) ** 0.5, (3 + 2 + of_new) / 3))
+
+
+def test_published_lists_rank_the_held_out_items(scores):
+    overall = scores["published"].overall  # the list is a, c; c and new are relevant
+    assert [overall[f"precision@{n}"] for n in (1, 3)] == [0, 1 / 2]
+    assert overall["recall@3"] == 1 / 2
+    assert overall["ndcg@3"] == approx((1 / log2(3)) / (1 + 1 / log2(3)))
+
+
+def test_fair_lists_rank_the_catalogue(scores):
+    overall = scores["fair"].overall  # the list is a, b, c, d
+    assert [overall[f"precision@{n}"] for n in (1, 3, 9)] == approx([0, 1 / 3, 1 / 9])
+    assert overall["recall@3"] == 1 / 2
+    assert overall["ndcg@3"] == approx((1 / 2) / (1 + 1 / log2(3)))
+    assert [overall[f"catalogue_coverage@{n}"] for n in (3, 9)] == [3 / 5, 4 / 5]
+
+
+def test_the_other_meanings_of_relevant(scores):
+    overall = scores["fair"].overall
+    assert (overall["precision_own_mean@3"], overall["recall_own_mean@3"]) == approx((2 / 3, 2 / 3))
+    assert overall["ndcg_graded@3"] == approx((1 + 4 / 2) / (4 + 3 / log2(3) + 1 / 2))
+    assert overall["disliked@1"] == 1
+
+
+def test_low_ratings_that_pass_as_likes_are_counted():
+    dataset = dataset_of(TRAIN, TEST)
+    liked = [
+        trial(dataset, "popularity", name).scores["fair"].overall["low_ratings_liked"]
+        for name in ("none", "wcc", "binarize")
+    ]
+    assert liked == [3, 1, 0]
+
+
+def test_fair_can_rank_rated_items_only():
+    dataset, arm = dataset_of(TRAIN, TEST), make_arm("item-mean", "none", {}, counts=False)
+    result = run_trial(dataset, labels_for(dataset.held_out), arm, Scoring([2], "rated"), Context(dataset.item_ids))
+    assert result.scores["fair"].overall["precision@2"] == 1 / 2
+
+
+def test_only_fair_clips():
+    dataset = dataset_of([("a", "x", 5), ("a", "y", 1)], [("a", "y", 1)], scale=(1, 5))
+    errors = [result.overall["mae"] for result in trial(dataset, "item-mean", "wcc-zero").scores.values()]
+    assert errors == [1, 0]
+
+
+def test_a_forgotten_user_gets_the_popularity_list_less_their_whole_history():
+    train = [("ann", "a", 1), ("bob", "a", 5), ("bob", "b", 5), ("cy", "b", 1), ("cy", "a", 5), ("cy", "c", 5)]
+    scores = trial(dataset_of(train, [("ann", "b", 5)], scale=(1, 5)), "als-wr", "threshold", top=(1,)).scores
+    assert (scores["fair"].overall["fallback_users"], scores["fair"].overall["precision@1"]) == (1, 1)
+    assert "precision@1" not in scores["published"].overall
+    assert scores["published"].overall["recall@1"] == 0
+
+
+def test_new_users_are_counted_and_left_out_of_lists(scores):
+    overall = (
+        trial(dataset_of(TRAIN, [*TEST, ("newcomer", "a", 5)], scale=(1, 5)), "item-mean", top=(3,))
+        .scores["fair"]
+        .overall
+    )
+    assert (overall["new_users"], overall["ranked_users"], overall["scored"]) == (1, 1, 4)
+    assert overall["ndcg@3"] == scores["fair"].overall["ndcg@3"]
+
+
+def test_counts_have_no_error_and_every_held_out_item_is_relevant():
+    overall = trial(dataset_of(TRAIN, TEST, signal="counts"), "item-mean", top=(3,)).scores["fair"].overall
+    assert "rmse" not in overall
+    assert overall["precision@3"] == approx(2 / 3)
+
+
+def test_thresholding_shortens_lists_and_leaves_the_error(embedded):
+    labels = labels_for(np.arange(len(embedded.events)) % 50 == 0)
+    plain, cut = (
+        trial(embedded, "user-knn", labels=labels, thresholded=on).scores["published"].overall for on in (False, True)
+    )
+    assert cut["rmse"] == plain["rmse"]
+    assert cut["recall@10"] < plain["recall@10"]
+
+
+@given(seed=st.integers(0, 999), items=st.integers(2, 200), length=st.integers(1, 30), threads=st.integers(1, 3))
+def test_lists_equal_a_plain_sort(seed, items, length, threads):
+    rng = np.random.default_rng(seed)
+    seen = rng.random((40, items)) < 0.3
+    seen[0] = seen[:, 0] = True
+    history = dataset_of([(user, item, 1) for user, item in np.argwhere(seen)]).ratings()
+    table, ties = rng.choice([np.nan, -1, 0, 0.5, 2], seen.shape).astype(np.float32), rng.permutation(items)
+    lists, _ = sweep(Fitted(lambda users: table[users]), np.arange(40), history, history, length, ties, threads)
+    for user, listed in enumerate(lists.items.tolist()):
+        candidates = np.flatnonzero(~seen[user] & ~np.isnan(table[user]))
+        best = sorted(candidates, key=lambda item: (-table[user, item], ties[item]))
+        assert listed == [*best, *[NO_ITEM] * length][:length]

@@ -1,0 +1,125 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+from helpers import trial
+from ratinglab.data.splits import Draw, split
+from ratinglab.evaluation.contrasts import by_user, rmse_on_common_rows
+from ratinglab.evaluation.results import CellResult, save_cell
+from ratinglab.evaluation.statistics import Interval, between_groups, interval, linearised_rmse, mean, share_interval
+
+USERS, REPEATS, ARMS, STUDIES = 671, 5, 8, 1000
+
+
+def simulated_arms(rng, training_noise, noise_of_repeats):
+    """Equal arms. Each suits each user more or less, and a fit's luck shifts all of its users together.
+
+    A user's mean over repeats has a deviation of 1. `training_noise` is in units of the sampling noise of a mean.
+    """
+    lasting = rng.normal(0, (1 - noise_of_repeats**2) ** 0.5, (ARMS, 1, USERS))
+    passing = rng.normal(0, noise_of_repeats * REPEATS**0.5, (ARMS, REPEATS, USERS))
+    return lasting + passing + rng.normal(0, training_noise * (REPEATS / USERS) ** 0.5, (ARMS, REPEATS, 1))
+
+
+def false_alarms(studies, *noise):
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(studies):
+        reference, *others = simulated_arms(rng, *noise)
+        alarms += any(interval(arm - reference, ARMS - 1).verdict(delta=0) != "undecided" for arm in others)
+    print(f"{alarms / studies:.1%} of studies name a difference")
+    return alarms
+
+
+@pytest.mark.parametrize(("training_noise", "noise_of_repeats"), [(0, 0), (0, 0.7), (1, 0.7)])
+def test_equal_arms_rarely_differ(training_noise, noise_of_repeats):
+    assert false_alarms(STUDIES, training_noise, noise_of_repeats) <= stats.binom.ppf(0.975, STUDIES, 0.05)
+
+
+def test_the_known_limit_of_satterthwaites_approximation():
+    """With training noise, and users who never vary between repeats, the level is exceeded. The docs say so."""
+    assert 0.05 < false_alarms(4000, 1, 0) / 4000 < 0.07
+
+
+@pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.16), (1, 0.25)])
+def test_a_planted_effect_is_found(training_noise, effect):
+    """The effect is in standard deviations of a user's mean difference. docs/methods.md quotes these sizes."""
+    rng, found = np.random.default_rng(1), 0
+    for _ in range(400):
+        reference, arm, *_ = simulated_arms(rng, training_noise, 0.7)
+        found += interval(arm + effect * 2**0.5 - reference, ARMS - 1).verdict(delta=0) == "better"
+    print(f"found in {found / 400:.1%}")
+    assert found / 400 >= 0.75
+
+
+@pytest.mark.parametrize(("model", "metric"), [("biased-als", "rmse"), ("implicit-als", "ndcg@10")])
+def test_one_arm_with_other_seeds_ties_with_itself(embedded, tmp_path, model, metric):
+    copies = []
+    for seed in (0, 1):
+        splits = (split(embedded, "random", Draw(0, repeat)) for repeat in range(REPEATS))
+        trials = [trial(embedded, model, labels=labels, seed=seed, repeat=k) for k, labels in enumerate(splits)]
+        save_cell(tmp_path / f"{seed}.npz", {"arm": {"settings": {}, "transform": "none"}}, trials)
+        copies.append(CellResult(tmp_path / f"{seed}.npz"))
+    first, second = (by_user(copy, "fair", metric) for copy in copies)
+    found = interval(first - second, contrasts=1)
+    assert mean(first) == approx(copies[0].overall("fair", metric).mean(), rel=1e-6)
+    assert found.estimate != 0
+    assert found.verdict(delta=0.01 * mean(first)) in ("the same", "undecided")
+    if metric == "rmse":
+        assert rmse_on_common_rows(copies, "published")[0] == approx(copies[0].overall("published", "rmse"), rel=1e-6)
+
+
+def test_without_variation_between_repeats_it_is_students_interval():
+    values = np.random.default_rng(0).normal(size=40)
+    found = interval(np.tile(values, (5, 1)), contrasts=2)
+    assert (found.low, found.high) == approx(stats.ttest_1samp(values, 0).confidence_interval(0.975))
+
+
+def test_both_terms_and_satterthwaites_freedom():
+    users, repeats = np.tile([-1.0, 1.0], 20), np.array([-0.2, 0, 0.2])
+    by_users, by_repeats = 1 / 39, 0.04 / 3
+    freedom = (by_users + by_repeats) ** 2 / (by_users**2 / 39 + by_repeats**2 / 2)
+    assert interval(users + repeats[:, None], 1).high == approx(
+        stats.t.ppf(0.975, freedom) * (by_users + by_repeats) ** 0.5
+    )
+
+
+@pytest.mark.parametrize("shape", [(1, 500), (5, 29)])
+def test_too_little_data_decides_nothing(shape):
+    found = interval(np.ones(shape), 1)
+    assert (found.verdict(0.01), found.claim(above=0), found.claim(below=0)) == (
+        "undecided",
+        "inconclusive",
+        "inconclusive",
+    )
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict", "claim"),
+    [
+        (0.5, 2, "better", "supported"),
+        (-2, -0.5, "worse", "contradicted"),
+        (0.1, 0.9, "the same", "supported"),
+        (-0.5, 2, "undecided", "inconclusive"),
+    ],
+)
+def test_outcomes(low, high, verdict, claim):
+    found = Interval((low + high) / 2, low, high)
+    assert (found.verdict(delta=1), found.claim(above=0)) == (verdict, claim)
+
+
+def test_a_lower_error_is_better():
+    assert Interval(-3, -4, -2).verdict(1, lower_is_better=True) == "better"
+
+
+def test_users_shares_average_to_the_pooled_rmse():
+    assert mean(linearised_rmse(np.array([[8.0, 1, np.nan]]), np.array([[3.0, 1, np.nan]]))) == approx(1.5)
+
+
+def test_a_difference_between_groups():
+    assert mean(between_groups(np.array([[1, 3, np.nan]]), np.array([[np.nan, np.nan, 7]]))) == approx(-5)
+
+
+def test_wilsons_interval():
+    found = share_interval(4013, 7642)
+    assert (found.low, found.high) == approx(stats.binomtest(4013, 7642).proportion_ci(method="wilson"))
