@@ -54,6 +54,14 @@ def test_a_mistake_is_found_before_any_job(overrides, message):
         experiment(**overrides)
 
 
+@pytest.mark.parametrize("path", ["results/claims.csv", "results/mine/metrics.csv"])
+def test_a_run_never_writes_over_its_ratings(tmp_path, path):
+    (tmp_path / "results/mine").mkdir(parents=True)
+    (tmp_path / path).write_text("user,item,rating\n")
+    with pytest.raises(RatinglabError, match="where the run writes"):
+        experiment(**mine(path=path))
+
+
 def test_snakemake_shows_that_message_alone(tmp_path):
     project = Project(tmp_path)
     project.config["sead"] = 1

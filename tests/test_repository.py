@@ -111,6 +111,7 @@ def example_files(cli):
         ("test", table[table.index % 5 == 0]),
     ):
         rows.to_csv(f"{name}.csv", index=False)
+    table.to_csv("ml-1m.zip", index=False)
     table.rename(columns={"rating": "plays"}).to_csv("plays.tsv", sep="\t", index=False)
     table.assign(rating=table["rating"].map(lambda stars: "up" if stars > 3 else "down")).to_csv(
         "thumbs.csv", index=False

@@ -16,12 +16,12 @@ from ratinglab.pipeline import lock
 from ratinglab.pipeline.cells import arm_label, distinct_arms
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.own_data import comparison_config, dataset_name
+from ratinglab.pipeline.paths import SHARED_RESULTS
 from ratinglab.report.answer import answer_for
 from ratinglab.report.run_results import RunResults
 from ratinglab.report.summary_text import summary_lines
 
 _MARK = "# Written by `ratinglab compare`. To repeat the run, in this folder: ratinglab run --configfile config.yaml\n"
-_WRITTEN = ("config.yaml", "report.html", "claims.csv", "manifest.json", "timings.tsv", "tables", "logs")
 
 
 def compare(
@@ -70,7 +70,7 @@ def _check_folder(out: Path, name: str, file: Path) -> None:
     config, manifest = out / "config.yaml", out / "manifest.json"
     is_ours = config.is_file() and config.read_bytes().startswith(_MARK.encode())
     is_ours = is_ours and (not manifest.exists() or read_json(manifest)["config"]["results"] == ".")
-    for path in (out / taken for taken in (*_WRITTEN, name)):
+    for path in (out / taken for taken in (config.name, *SHARED_RESULTS, name)):
         if file.resolve().is_relative_to(path.resolve()) or (path.exists() and not is_ours):
             raise RatinglabError(
                 f"{path} is in the way, and `compare` did not make it. Choose another folder with --out."

@@ -7,6 +7,7 @@ from ratinglab.errors import RatinglabError
 from ratinglab.pipeline.cells import Cell, distinct_arms
 from ratinglab.pipeline.config import Config, Entry
 from ratinglab.pipeline.origins import MissingFile, Origin
+from ratinglab.pipeline.paths import SHARED_RESULTS
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time"}
 
@@ -46,9 +47,9 @@ class Experiment:
             self.entries[name] = _inherit(entry, self.entries[entry.source])
             return
         origin = Origin(name, entry)
-        own_results = Path(self.config.results, name).resolve()
-        if any(file.resolve().is_relative_to(own_results) for file in origin.files):
-            raise RatinglabError(f"The ratings of {name!r} lie in its results folder, {own_results}. Move them.")
+        written = [Path(self.config.results, part).resolve() for part in (*self.config.datasets, *SHARED_RESULTS)]
+        if any(file.resolve().is_relative_to(place) for file in origin.files for place in written):
+            raise RatinglabError(f"The ratings of {name!r} lie where the run writes its results. Move them.")
         self.entries[name], self.origins[name] = entry, origin
 
     def _add_study(self, dataset: str, name: str) -> dict[str, list[Cell]]:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SHARED_RESULTS = ("report.html", "claims.csv", "manifest.json", "timings.tsv", "tables", "logs")
+
 
 @dataclass(frozen=True)
 class Paths:

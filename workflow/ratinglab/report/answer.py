@@ -53,10 +53,19 @@ def answer_for(data: DatasetResults, file: str | None = None) -> Answer | None:
         return Answer("It makes no difference: every transform gives the same training data.", [])
     if ranking["low"].isna().all():
         return Answer(_TOO_LITTLE[0], [_TOO_LITTLE[1]])
-    headline, details, pick = _for_lists(ranking)
+    headline, details, pick = _for_lists(_distinct_meanings(ranking))
+    same = data.entry.get("same_arms", {}).get("ranking", {})
+    if twins := [arm for arm, twin in same.items() if twin == pick.transform]:
+        details.append(f"On this data, {pick.transform} is the same as {' and '.join(twins)}.")
     details += _for_ratings(verdicts[verdicts["grid"] == "rating"])
     details += _against_popularity(verdicts, pick)
     return Answer(headline, details, _commands(data, pick, file))
+
+
+def _distinct_meanings(rows: Any) -> Any:
+    """On thumbs, all meanings of relevant coincide, and one is enough to tell."""
+    values = rows.groupby("metric", sort=False)["value"].agg(lambda scores: tuple(scores.round(6)))
+    return rows[rows["metric"].isin(values.drop_duplicates().index)]
 
 
 def _for_lists(rows: Any) -> tuple[str, list[str], Any]:

@@ -30,7 +30,7 @@ def _grid(table: Table) -> list[list[str]]:
 
 def markdown(table: Table) -> str:
     def escaped(text: str) -> str:
-        return re.sub(r"[\\`*_<>|$&~#]|\](?=[(\[:])|^[-+=]", r"\\\g<0>", " ".join(text.split()))
+        return re.sub(r"[\\`*_<>|$&~#]|\](?=[(\[:])|^[-+=](?!\d)", r"\\\g<0>", " ".join(text.split()))
 
     header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _grid(table))
     return "\n".join([escaped(table.caption), "", header, "|" + "---|" * len(_grid(table)[0]), *rows, ""])

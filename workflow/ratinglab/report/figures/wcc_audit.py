@@ -21,7 +21,7 @@ def draw(subject: Subject) -> Figure:
     def grid(name: str) -> Any:
         return rows[rows["grid"] == name]
 
-    note = f"als-wr, {protocol} protocol, {split} split; solid lines are the starting point; {style.SPREAD}"
+    note = f"als-wr, {protocol} protocol, {split} split; solid is the start; {style.SPREAD}"
     figure, axes = panels(subject, "what decides whether WCC wins", note, 4, 2, height=2.3)
     a, b, c, d, e, f, g, h = axes.flat
     base, thinned = grid("train-only"), grid("thinned")
