@@ -137,7 +137,9 @@ def test_run_works_in_an_empty_folder(installed, tmp_path):
 
 def test_with_too_little_data_it_cannot_decide(installed, tmp_path):
     synthetic(users=5, each=2).to_csv(tmp_path / "few.csv", index=False)
-    assert installed("compare", "few.csv", cwd=tmp_path).stdout.startswith("There is too little data to decide.")
+    assert installed("compare", "few.csv", cwd=tmp_path).stdout.startswith(
+        "With so little data, this study cannot decide."
+    )
     assert "too little data" in (tmp_path / "results/report.html").read_text()
 
 

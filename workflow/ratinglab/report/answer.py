@@ -30,8 +30,8 @@ _MEANINGS = {
     "graded by rating": "if relevance is graded by rating",
 }
 _TOO_LITTLE = (
-    "There is too little data to decide.",
-    f"A verdict needs {FEWEST_USERS} users with held-out likes, two repeats, and ratings to spare for tuning.",
+    "With so little data, this study cannot decide.",
+    f"There is too little data: a verdict needs {FEWEST_USERS} users with held-out likes, and two repeats.",
 )
 
 
@@ -85,7 +85,8 @@ def _for_lists(rows: Any) -> tuple[str, list[str], Any]:
     ever_worse = set(real.loc[real["verdict"] == "worse", "cell"])
     for row in first.itertuples():
         if always_tied.get(row.cell) and row.cell in ever_better - ever_worse:
-            details.insert(0, _gain_of(rows[rows["cell"] == row.cell], rows["metric"]))
+            if len(meanings) > 1 or not row.best:
+                details.insert(0, _gain_of(rows[rows["cell"] == row.cell], rows["metric"]))
             return (
                 f"For top-N lists, use {arm_name(row)}: {_IN_WORDS.get(row.transform, 'it scores best')}.",
                 details,
@@ -134,7 +135,7 @@ def _gain_of(rows: Any, metrics: Any) -> str:
 def _best_under(rows: Any, metrics: Any) -> str:
     best = next(rows[rows["best"]].itertuples())
     tied = [arm_name(row) for row in rows[rows["tied_with_best"] & ~rows["best"]].itertuples()]
-    gain = "" if best.verdict == "reference" else f", at {_change(best)}"
+    gain = "" if best.verdict == "reference" else f", at {_change(best)} in {metric_name(best.metric)}"
     company = f"Tied with it: {', '.join(tied)}" if tied else "No other is tied with it"
     return f"Best{_where(best.metric, metrics)}: {arm_name(best)}{gain}. {company}."
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Bools
+from ratinglab.data.ratings import Bools, Floats
 from ratinglab.evaluation.contrasts import by_user, lower_is_better
 from ratinglab.evaluation.results import LABELS, CellResult
-from ratinglab.evaluation.statistics import between_groups, interval, mean
+from ratinglab.evaluation.statistics import FEWEST_USERS, between_groups, interval, mean
 from ratinglab.report.study import Study
 
 COLUMNS = (
@@ -32,15 +32,20 @@ def breakdown_rows(study: Study) -> Iterator[dict[str, Any]]:
                 continue
             effects = {key: by_user(cell, "fair", metric, among) - before[key] for key, among in groups.items()}
             # The first paper's argument: those who use only part of the scale should gain most.
-            effects["range", PART_LESS_WHOLE] = between_groups(effects["range", PART], effects["range", WHOLE])
+            sides = effects["range", PART], effects["range", WHOLE]
+            if min(map(_users, sides)) >= FEWEST_USERS:
+                effects["range", PART_LESS_WHOLE] = between_groups(*sides)
             shared = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": "fair", "metric": metric}
             shared["exploratory"] = True
             for (by, name), effect in effects.items():
                 found = interval(effect, contrasts=len(effects))
                 if not np.isnan(found.estimate):
-                    users = np.count_nonzero(~np.isnan(effect).all(axis=0))
                     verdict = found.verdict(deltas.get((by, name), deltas["range", WHOLE]), lower_is_better(metric))
-                    yield shared | vars(found) | {"by": by, "group": name, "users": users, "verdict": verdict}
+                    yield shared | vars(found) | {"by": by, "group": name, "users": _users(effect), "verdict": verdict}
+
+
+def _users(values: Floats) -> int:
+    return int(np.count_nonzero(~np.isnan(values).all(axis=0)))
 
 
 def _user_groups(cell: CellResult) -> dict[tuple[str, str], Bools]:

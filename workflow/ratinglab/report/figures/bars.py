@@ -22,3 +22,5 @@ def share_bars(axes: Axes, totals: dict[str, int]) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(steps=[1, 2, 5, 10]))
     axes.grid(axis="x", visible=False)
     axes.margins(y=0.1)
+    if len(names) < 4:  # or they would be as wide as the page
+        axes.set_xlim(-2, len(names) + 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import EngFormatter
 
 from ratinglab.report.figures.style import BLUE, RED, Subject, panels
 
@@ -20,7 +20,8 @@ def draw(subject: Subject) -> Figure:
         axes.axvline(centre, color=RED, linestyle="--", label=f"mean over items: {centre:.2f}")
         if counts:
             axes.set_xscale("symlog", linthresh=1)
-            axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+            axes.set_xlim(0, 2 * edges[-1])
+            axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.set(xlabel=f"{name} of an item's {'counts' if counts else 'ratings'}", ylabel="Items")
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
     return figure
