@@ -15,8 +15,8 @@ _VERDICTS = {"verdict", "other_verdict", "withheld"}
 _FOLLOW_FROM_NUMBERS = {"best", "tied_with_best", "measure"}  # and may flip on a near tie
 
 _ROUNDING = 1e-4
-# `implicit` sums in float32 through BLAS, so another processor moves items that nearly tie in or out of a list.
-_IMPLICIT_ROUNDING = 0.005
+# Factors are float32, so on another processor items that nearly tie change places. One list of 671 is 0.0015.
+_LIST_ROUNDING = 0.004
 
 
 def drifts(reference: Path, run: Path) -> Iterator[str]:
@@ -40,7 +40,7 @@ def _agrees(column: str, old: Row, new: Row) -> bool:
     before, after = old[column], new.get(column, "")
     if before == after or column in _FOLLOW_FROM_NUMBERS:
         return True
-    tolerance = _IMPLICIT_ROUNDING if old.get("model") == "implicit-als" else _ROUNDING
+    tolerance = _LIST_ROUNDING if old.get("features") and "@" in old["metric"] else _ROUNDING
     if column in _NUMBERS:
         return bool(before and after) and math.isclose(float(before), float(after), rel_tol=0, abs_tol=tolerance)
     # A bound that moved across 0 within the tolerance changes the verdict, and is no drift.
