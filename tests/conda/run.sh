@@ -5,7 +5,8 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$work/env" --file "$root/envs/environment.yaml"
+cp "$root/envs/environment.yaml" "$work"  # micromamba writes a temporary file beside it
+micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$work/env" --file "$work/environment.yaml"
 "$work/env/bin/python" -m pip install --quiet --no-deps --no-build-isolation "$root"
 
 study=(run --cores 2 --quiet all --configfile "$root/tests/small_study.yaml")
