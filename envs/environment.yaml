@@ -12,7 +12,7 @@ dependencies:
       - argparse-dataclass==2.0.0
       - ast-serialize==0.13.1
       - attrs==26.1.0
-      - black==26.12.0
+      - black==26.10.1
       - certifi==2026.10.19.post1
       - charset-normalizer==3.5.3
       - click==8.5.1
