@@ -8,7 +8,7 @@ from ratinglab import RatinglabError
 from ratinglab.data.sampling import generator, mahout_doubles
 from ratinglab.data.splits import Draw, split
 from ratinglab.evaluation.make_arm import make_arm
-from ratinglab.models.mahout_pairing import mispaired
+from ratinglab.models.solvers.mahout_pairing import mispaired
 from ratinglab.models.table import MODELS
 
 

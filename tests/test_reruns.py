@@ -101,7 +101,7 @@ def test_the_code_of_one_model_and_of_its_helper(project):
     edit(project, "models/item_mean.py", "UNUSED = 1\n")
     assert project.run() == BASELINE | AGGREGATES
     before = project.result("toy/metrics.csv").read_text()
-    edit(project, "models/simd.py", "_define('fadd', operator.floordiv)\n")
+    edit(project, "models/solvers/simd.py", "_define('fadd', operator.floordiv)\n")
     assert project.run() == als() | AGGREGATES
     assert project.result("toy/metrics.csv").read_text() == before
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from ratinglab.data.sampling import mahout_doubles
 from ratinglab.models.base import Context, Fitted, from_factors
-from ratinglab.models.least_squares import HalfStep
-from ratinglab.models.mahout_pairing import mispaired
-from ratinglab.models.sparse import transposed
+from ratinglab.models.solvers.least_squares import HalfStep
+from ratinglab.models.solvers.mahout_pairing import mispaired
+from ratinglab.models.solvers.sparse import transposed
 from ratinglab.transforms import Training
 
 

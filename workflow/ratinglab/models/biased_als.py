@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ratinglab.models.base import Context, Fitted, from_biased_factors, random_factors, standardised
-from ratinglab.models.least_squares import HalfStep
-from ratinglab.models.sparse import transposed
+from ratinglab.models.solvers.least_squares import HalfStep
+from ratinglab.models.solvers.sparse import transposed
 from ratinglab.transforms import Training
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from ratinglab.data.ratings import Bools, Floats, Ints, at_least
 from ratinglab.kernels import kernel
 from ratinglab.models.base import Context, Fitted
-from ratinglab.models.sparse import transposed
+from ratinglab.models.solvers.sparse import transposed
 from ratinglab.transforms import Training
 
 Rows = tuple[Ints, Ints, Floats]  # offsets, the other side's codes, and centred ratings

@@ -11,7 +11,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import claim_next, kernel, run_all
-from ratinglab.models.simd import LANES, across, add_each, down, load, splat, splat_at, sqrt, store
+from ratinglab.models.solvers.simd import LANES, across, add_each, down, load, splat, splat_at, sqrt, store
 
 _TILE = 24  # features in one pass over a user's ratings: 21 blocks on and below the diagonal
 _BLOCKS = 23  # what a pass stores: those 21, and two vectors of Σ r q
