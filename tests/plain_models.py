@@ -55,3 +55,46 @@ def user_knn(ratings, neighbors, aggregation, min_overlap, low, high, like):
             with np.errstate(invalid="ignore"):
                 scores[user] = (means[user] + weights @ centred[nearest] / (weights @ rated[nearest])).clip(low, high)
     return scores
+
+
+def ease(weights, penalty):
+    known_users, known_items = ~np.isnan(weights).all(axis=1), ~np.isnan(weights).all(axis=0)
+    x = np.nan_to_num(weights)
+    inverse = np.linalg.inv(x.T @ x + penalty * np.eye(x.shape[1]))
+    scores = x @ (np.eye(x.shape[1]) - inverse / inverse.diagonal())
+    return np.where(np.outer(known_users, known_items), scores, np.nan)
+
+
+def item_knn(weights, neighbors, shrinkage):
+    x = np.nan_to_num(weights)
+    norms = np.linalg.norm(x, axis=0)
+    similarities = (x.T @ x / np.maximum(np.outer(norms, norms) + shrinkage, 1e-300)).clip(0)
+    np.fill_diagonal(similarities, 0)
+    for column in similarities.T:
+        column[np.argsort(-column.round(12), kind="stable")[neighbors:]] = 0
+    reached = (np.abs(x) @ similarities).any(axis=1)
+    return np.where(np.outer(reached, ~np.isnan(weights).all(axis=0)), x @ similarities, np.nan)
+
+
+def implicit_als(weights, users, items, penalty, alpha, iterations):
+    """Three conjugate-gradient steps for each row, from the factors given."""
+    confidences = np.where(np.isnan(weights), 1, np.abs(alpha * weights))
+    likes = weights > 0
+
+    def improve(factors, fixed, confidences, likes):
+        for x, confidence, liked in zip(factors, confidences, likes, strict=True):
+            system = fixed.T * confidence @ fixed + penalty * np.eye(len(x))
+            direction = residual = (confidence * liked) @ fixed - system @ x
+            for _ in range(3):
+                if (norm := residual @ residual) < 1e-20:
+                    break
+                length = norm / (direction @ system @ direction)
+                x += length * direction
+                residual = residual - length * system @ direction
+                direction = residual + residual @ residual / norm * direction
+
+    users, items = users.astype(np.float64), items.astype(np.float64)
+    for _ in range(iterations):
+        improve(users, items, confidences, likes)
+        improve(items, users, confidences.T, likes.T)
+    return users, items

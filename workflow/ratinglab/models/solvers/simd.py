@@ -7,14 +7,25 @@ whatever vector registers the processor has. Positions are flat and unchecked.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from ratinglab.data.ratings import Floats
+
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSE = ["contract"]  # lets a product and a sum become one instruction
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """A float32 array that starts on a cache line, since a load across two lines costs double."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + LANES, dtype=np.float32)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size].reshape(shape)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -107,6 +118,84 @@ def _sqrt(_: Any, lanes: Any) -> Any:
 
 
 splat, splat_at, load, store, add_each, sqrt = map(intrinsic, (_splat, _splat_at, _load, _store, _add_each, _sqrt))
+
+
+def _load_each(_: Any, array: Any, starts: Any, offset: Any) -> Any:
+    """load_each(array, starts, offset): the tuple of load(array, start + offset)."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        base = _address(context, builder, signature, (args[0], args[2]))
+        addresses = [builder.gep(base, [start]) for start in cgutils.unpack_tuple(builder, args[1])]
+        loaded = [builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=4) for address in addresses]
+        return context.make_tuple(builder, signature.return_type, loaded)
+
+    return types.UniTuple(_lanes, len(starts))(array, starts, types.intp), emit
+
+
+def _add_weighted(_: Any, start: Any, factors: Any, others: Any) -> Any:
+    """add_weighted(start, factors, others): start + Σ factor · other, in two chains that can run side by side."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pairs = zip(cgutils.unpack_tuple(builder, args[1]), cgutils.unpack_tuple(builder, args[2]), strict=True)
+        waiting, current = args[0], _VECTOR([-0.0] * LANES)
+        for pair in pairs:
+            waiting, current = builder.fadd(current, builder.fmul(*pair, flags=_FUSE), flags=_FUSE), waiting
+        return builder.fadd(waiting, current)
+
+    return _lanes(_lanes, factors, others), emit
+
+
+def _fold(builder: Any, left: Any, right: Any, span: int) -> Any:
+    """Adds the lanes that lie `span` apart. Runs of `span` sums come from `left` and `right` in turn."""
+    near = [lane + LANES - span if lane & span else lane for lane in range(LANES)]
+    kind = ir.VectorType(ir.IntType(32), LANES)
+    far = [lane + span for lane in near]
+    return builder.fadd(builder.shuffle_vector(left, right, kind(near)), builder.shuffle_vector(left, right, kind(far)))
+
+
+def _totals(_: Any, vectors: Any) -> Any:
+    """totals(vectors): lane k holds the sum of all lanes of vectors[k], for 1, 2, 4, 8 or 16 vectors."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        parts = cgutils.unpack_tuple(builder, args[0])
+        for span in (1, 2, 4, 8):
+            pairs = zip(parts[::2], parts[1::2] or parts, strict=True)
+            parts = [_fold(builder, left, right, span) for left, right in pairs]
+        return parts[0]
+
+    return _lanes(vectors), emit
+
+
+def _first_lane(_: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.extract_element(args[0], ir.IntType(32)(0))
+
+    return types.float32(_lanes), emit
+
+
+def _eight(_: Any, array: Any, position: Any) -> Any:
+    """eight(array, position): the tuple of the eight elements from there on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        base = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        loaded = [builder.load(builder.gep(base, [ir.IntType(32)(step)])) for step in range(8)]
+        return context.make_tuple(builder, signature.return_type, loaded)
+
+    return types.UniTuple(array.dtype, 8)(array, types.intp), emit
+
+
+def _splat_each(_: Any, values: Any) -> Any:
+    """splat_each(values): the tuple of splat(value)."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors = [_broadcast(builder, value) for value in cgutils.unpack_tuple(builder, args[0])]
+        return context.make_tuple(builder, signature.return_type, vectors)
+
+    return types.UniTuple(_lanes, len(values))(values), emit
+
+
+load_each, add_weighted, totals = map(intrinsic, (_load_each, _add_weighted, _totals))
+first_lane, eight, splat_each = map(intrinsic, (_first_lane, _eight, _splat_each))
 
 
 def _define(instruction: str, *operators: Any) -> None:

@@ -1,12 +1,26 @@
-"""The ratings by item as well as by user."""
+"""The ratings by item as well as by user, and without the users or items that a solver leaves out."""
 
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, run_all
+
+
+def with_items(ratings: Ratings, kept: Bools) -> Ratings:
+    """The float32 ratings of the `kept` items, which get new codes in the same order."""
+    rows = kept[ratings.items]
+    if not rows.all():
+        ratings = ratings.select(rows)
+    items = (np.cumsum(kept, dtype=np.int32) - 1)[ratings.items]
+    return Ratings(ratings.offsets, items, ratings.values.astype(np.float32, copy=False), int(kept.sum()))
+
+
+def without_empty_users(ratings: Ratings) -> Ratings:
+    """The users who have rows get new codes in the same order."""
+    return Ratings(np.unique(ratings.offsets), ratings.items, ratings.values, ratings.n_items)
 
 
 def _stretches(ratings: Ratings, count: int) -> list[tuple[int, int]]:

@@ -1,0 +1,185 @@
+"""The kernels of the ranking models, on synthetic weights, against plain NumPy and against `implicit`."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from implicit.cpu.als import AlternatingLeastSquares
+from scipy.sparse import csr_matrix
+
+import plain_models
+from benchmarks.published_split import published_split
+from ratinglab.data.ratings import Ratings
+from ratinglab.kernels import one_blas_thread
+from ratinglab.models.solvers import item_knn
+from ratinglab.models.solvers.ease import EaseSolver
+from ratinglab.models.solvers.implicit_cg import ImplicitSolver
+from ratinglab.models.solvers.item_knn import ItemKnnSolver
+
+# Users, items, and the share of pairs with a weight. In the last, many items have a single rating.
+SHAPES = {"tall": (150, 70, 0.4), "wide": (70, 150, 0.4), "sparse": (300, 280, 0.012)}
+
+
+@pytest.fixture(autouse=True)
+def _one_blas_thread():
+    with one_blas_thread():
+        yield
+
+
+def synthetic_weights(shape, kind="stars"):
+    """users × items with NaN for no weight. One user and one item have none."""
+    users, items, density = SHAPES[shape]
+    rng = np.random.default_rng(0)
+    values = {
+        "stars": rng.choice([-1, 0, 0.75, 1, 1.25], (users, items), p=[0.2, 0.02, 0.28, 0.3, 0.2]),
+        "ones": np.ones((users, items)),
+        "counts": np.ceil(rng.lognormal(3, 2, (users, items))),
+    }[kind]
+    weights = np.where(rng.random((users, items)) < density * rng.uniform(0.1, 1.5, items), values, np.nan)
+    weights[3], weights[:, 5] = np.nan, np.nan
+    return weights
+
+
+def as_ratings(weights):
+    present = ~np.isnan(weights)
+    offsets = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
+    return Ratings(
+        offsets, np.nonzero(present)[1].astype(np.int32), weights[present].astype(np.float32), len(weights.T)
+    )
+
+
+def everyone(weights):
+    return np.arange(len(weights))
+
+
+def assert_close(found, expected, share):
+    """To a share of the largest value."""
+    assert found.dtype == np.float32
+    np.testing.assert_allclose(found, expected, rtol=0, atol=share * np.nanmax(np.abs(expected)))
+
+
+def ease_scores(weights, regularization=5.0, max_items=1000):
+    return EaseSolver(as_ratings(weights), max_items).scorer(regularization)(everyone(weights))
+
+
+def knn_scores(weights, neighbors=20, shrinkage=2.0):
+    return ItemKnnSolver(as_ratings(weights)).scorer(neighbors, shrinkage)(everyone(weights))
+
+
+def als_scores(weights):
+    users, items = ImplicitSolver(as_ratings(weights), 1).factors(20, 1.0, 3.0, 2, 0)
+    return np.einsum("uf,if->ui", users, items)
+
+
+@pytest.mark.parametrize("kind", ["stars", "counts"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ease_is_its_formula_at_every_regularization(shape, kind):
+    weights = synthetic_weights(shape, kind)
+    solver = EaseSolver(as_ratings(weights), 1000)
+    for regularization in (0.1, 3, 100, 1e4, 1e6):
+        scores, expected = solver.scorer(regularization)(everyone(weights)), plain_models.ease(weights, regularization)
+        unseen = np.isnan(weights)
+        assert_close(scores[unseen], expected[unseen], 1e-4)
+        np.testing.assert_allclose(scores[~unseen], expected[~unseen], rtol=1e-4, atol=1e-5 * np.nanmax(weights))
+
+
+def test_ease_scores_what_irspack_does_on_the_published_split(licensed):
+    train, test = published_split(licensed / "ml-1m")
+    assert (len(train) + len(test), train.n_users, train.n_items) == (571_531, 5_949, 2_810)
+    users = np.flatnonzero(test.user_counts())
+    scores = EaseSolver(train, 10_000).scorer(238.56)(np.arange(train.n_users))
+    scores[train.users(), train.items] = np.nan
+    best = np.argsort(-np.nan_to_num(scores[users], nan=-np.inf), axis=1)[:, :10]
+    hits, relevant = np.isin(users[:, None] * test.n_items + best, test.pairs()), test.user_counts()[users]
+    discounts = 1 / np.log2(np.arange(2, 12))
+    ndcg = hits @ discounts / discounts.cumsum()[np.minimum(relevant, 10) - 1]
+    found = (ndcg.mean(), hits.mean(), (hits.sum(axis=1) / relevant).mean())
+    assert found == pytest.approx((0.3362, 0.2737, 0.1941), abs=0.0005)
+
+
+def test_past_its_limit_ease_keeps_the_most_rated_items():
+    weights = synthetic_weights("tall")
+    cut = weights.copy()
+    cut[:, np.argsort(np.isnan(weights).sum(axis=0), kind="stable")[30:]] = np.nan
+    assert_close(ease_scores(weights, max_items=30), plain_models.ease(cut, 5), 1e-4)
+
+
+def test_with_few_users_ease_keeps_every_item():
+    weights = synthetic_weights("wide")
+    assert_close(ease_scores(weights, max_items=69), plain_models.ease(weights, 5), 1e-4)
+
+
+def test_ease_fits_items_that_share_no_user():
+    weights = np.array([[1, 2, np.nan], [np.nan, np.nan, 1]])
+    assert_close(ease_scores(weights), plain_models.ease(weights, 5), 1e-6)
+
+
+@pytest.mark.parametrize("shape", [(4, 3), (3, 4)])
+def test_ease_says_when_its_system_cannot_be_solved(shape):
+    with pytest.raises(np.linalg.LinAlgError):
+        ease_scores(np.full(shape, 2.0**40), regularization=1e-9)
+
+
+@pytest.mark.parametrize("kind", ["stars", "ones", "counts"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_item_knn_is_its_formula(shape, kind):
+    weights = synthetic_weights(shape, kind)
+    solver = ItemKnnSolver(as_ratings(weights))
+    for neighbors, shrinkage in [(1, 0), (2, 0), (5, 3.3), (40, 100), (3000, 1)]:
+        expected = plain_models.item_knn(weights, neighbors, shrinkage)
+        assert_close(solver.scorer(neighbors, shrinkage)(everyone(weights)), expected, 1e-5)
+
+
+def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch):
+    weights = synthetic_weights("sparse")
+    expected = knn_scores(weights)
+    monkeypatch.setattr(item_knn, "_KEPT_COSINES", 0)
+    np.testing.assert_array_equal(knn_scores(weights), expected)
+
+
+@pytest.mark.parametrize("features", [1, 7, 16, 40, 64, 200, 512])
+def test_implicit_als_equals_the_package_and_plain_numpy_from_the_same_seed(features):
+    weights = synthetic_weights("tall")
+    known_users, known_items = ~np.isnan(weights).all(axis=1), ~np.isnan(weights).all(axis=0)
+    users, items = ImplicitSolver(as_ratings(weights), 1).factors(features, 8.0, 3.0, 3, seed=7)
+    assert not users[~known_users].any() and not items[~known_items].any()
+
+    known = weights[known_users][:, known_items]
+    rows = as_ratings(known)
+    package = AlternatingLeastSquares(features, 8.0, 3.0, iterations=3, num_threads=1, random_state=7)
+    package.fit(csr_matrix((rows.values, rows.items, rows.offsets), known.shape), show_progress=False)
+    assert_close(users[known_users], package.user_factors, 1e-3)
+    assert_close(items[known_items], package.item_factors, 1e-3)
+
+    rng = np.random.default_rng(7)
+    start = [rng.random((count, features), dtype=np.float32) * 0.01 for count in known.shape]
+    plain_users, plain_items = plain_models.implicit_als(known, *start, 8.0, 3.0, 3)
+    assert_close(users[known_users], plain_users, 1e-3)
+    assert_close(items[known_items], plain_items, 1e-3)
+
+
+def test_implicit_als_gives_the_same_bits_on_any_number_of_threads():
+    weights = as_ratings(synthetic_weights("sparse"))
+    one, three = (ImplicitSolver(weights, threads).factors(40, 0.5, 10.0, 4, 0) for threads in (1, 3))
+    np.testing.assert_array_equal(np.vstack(one), np.vstack(three))
+
+
+@pytest.mark.parametrize("scores_of", [ease_scores, knn_scores, als_scores])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ids_without_rows_change_no_other_score(shape, scores_of):
+    weights = synthetic_weights(shape)
+    padded = np.full((2 * len(weights), 3 * len(weights.T)), np.nan)
+    padded[1::2, 1::3] = weights
+    np.testing.assert_array_equal(scores_of(padded)[1::2, 1::3], scores_of(weights))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_scores_depend_neither_on_the_other_users_of_a_call_nor_on_other_threads(shape):
+    weights = synthetic_weights(shape)
+    ease, knn = EaseSolver(as_ratings(weights), 1000), ItemKnnSolver(as_ratings(weights))
+    some = np.array([9, 3, 60, 9], dtype=np.int32)
+    with ThreadPoolExecutor(3) as pool:
+        for make in (lambda: ease.scorer(5), lambda: knn.scorer(30, 1)):
+            expected = make()(everyone(weights))[some]
+            for made in [pool.submit(make) for _ in range(3)]:
+                np.testing.assert_array_equal(made.result()(some), expected)
