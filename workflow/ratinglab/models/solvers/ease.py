@@ -67,7 +67,7 @@ class _ByUsers:
 
     def scorer(self, regularization: float) -> Scorer:
         weights, by_item = self._weights, self._by_item
-        inverse = self._gram.astype(_precision(max(self._largest, self._gram.diagonal().max()), regularization))
+        inverse: Floats = self._gram.astype(_precision(max(self._largest, self._gram.diagonal().max()), regularization))
         _invert_regularized(inverse, regularization)
         unexplained = 1 - _quadratic_forms(by_item.offsets, by_item.items, by_item.values, inverse)
         if not (unexplained > 0).all():
@@ -127,7 +127,7 @@ class _ByItems:
         if not regularization > 0:
             raise np.linalg.LinAlgError("The regularization must be above 0.")
         damping = regularization / (regularization + self._lone_squares)
-        inverse = self._gram.astype(_precision(self._largest, regularization))
+        inverse: Floats = self._gram.astype(_precision(self._largest, regularization))
         _add_gram(self._damped_rows, damping, inverse)
         _invert_regularized(inverse, regularization)
 

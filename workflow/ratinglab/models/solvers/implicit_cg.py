@@ -92,8 +92,8 @@ class _Side:
         claimed = np.zeros(1, dtype=np.int64)
 
         def work(_: int) -> None:
-            scratch = aligned_zeros(3, _BATCH_USERS, width)
-            _improve(*self._rows, fixed, gram, self._batches, claimed, *scratch, self.factors)
+            residuals, directions, products = aligned_zeros(3, _BATCH_USERS, width)
+            _improve(*self._rows, fixed, gram, self._batches, claimed, residuals, directions, products, self.factors)
 
         run_all(work, range(threads), threads)
 
