@@ -1,5 +1,8 @@
 """Small synthetic datasets, and short ways to run an arm on them."""
 
+import resource
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 
@@ -67,3 +70,13 @@ def dense(ratings):
     matrix = np.full((ratings.n_users, ratings.n_items), np.nan)
     matrix[ratings.users(), ratings.items] = ratings.values
     return matrix
+
+
+@contextmanager
+def file_size_limit(size):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)

@@ -2,14 +2,16 @@
 
 import json
 import os
-import shutil
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import mkdtemp
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from platformdirs import user_cache_path
+
+from ratinglab.errors import RatinglabError
 
 
 def cache_folder() -> Path:
@@ -19,14 +21,51 @@ def cache_folder() -> Path:
 
 @contextmanager
 def atomic(target: Path) -> Iterator[Path]:
-    """A path to write a file or folder to. It takes the name `target` only once it is whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(mkdtemp(prefix=".partial-", dir=target.parent))
+    """A path to write a file to. It takes the name `target` only once it is whole.
+
+    A link is followed, a pipe or a device is written to in place, and a replaced file keeps its mode and owner.
+    """
+    refuse_write_protected(target)
+    real = Path(os.path.realpath(target))
+    with naming_failures(target):
+        if target.exists() and not real.is_file():
+            yield target
+            return
+        real.parent.mkdir(parents=True, exist_ok=True)
+        # Only its owner can enter this folder, so a private file's content is never open to others.
+        with TemporaryDirectory(prefix=".partial-", dir=real.parent) as scratch:
+            path = Path(scratch, target.name)
+            yield path
+            if real.exists():
+                _copy_permissions(real, path)
+            path.replace(real)
+
+
+def refuse_write_protected(target: Path) -> None:
+    """A rename would ignore the file's mode, and so would root."""
+    if target.is_file() and not (target.stat().st_mode & stat.S_IWUSR and os.access(target, os.W_OK)):
+        raise RatinglabError(f"{target} is write-protected, and will not be overwritten.")
+
+
+@contextmanager
+def naming_failures(target: Path | str) -> Iterator[None]:
+    """The system's error for a failed write names no file, or a temporary one."""
     try:
-        yield scratch / target.name
-        (scratch / target.name).replace(target)
-    finally:
-        shutil.rmtree(scratch)
+        yield
+    except BrokenPipeError:  # the reader has had enough, as `head` does
+        raise
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else str(error)
+        raise RatinglabError(f"Cannot write {target}: {cause}.") from error
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    status = old.stat()
+    with suppress(OSError):  # only a group's members may give a file to it, and only root to another user
+        os.chown(new, -1, status.st_gid)
+        os.chown(new, status.st_uid, -1)
+    if new.stat().st_mode != status.st_mode:
+        new.chmod(stat.S_IMODE(status.st_mode))
 
 
 def write_text(target: Path, text: str) -> None:

@@ -12,7 +12,7 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.errors import RatinglabError
-from ratinglab.files import atomic
+from ratinglab.files import atomic, naming_failures, refuse_write_protected
 
 
 def tell(message: str) -> None:
@@ -37,13 +37,18 @@ def refuse_overwriting(source: Path, target: Path | None) -> None:
             raise RatinglabError(f"{target} is the input, and will not be overwritten. Choose another --out.")
         if target.is_dir():
             raise RatinglabError(f"{target} is a folder. Give --out the name of a file.")
+        refuse_write_protected(target)
 
 
 def rating_rows(ratings: Ratings, user_ids: list[str], item_ids: list[str]) -> Iterator[tuple[str, str, str]]:
     for user, name in enumerate(user_ids):
         own = slice(ratings.offsets[user], ratings.offsets[user + 1])
         for item, value in zip(ratings.items[own].tolist(), ratings.values[own].tolist(), strict=True):
-            yield name, item_ids[item], repr(value).removesuffix(".0")
+            yield name, item_ids[item], spell_number(value)
+
+
+def spell_number(value: float) -> str:
+    return repr(value).removesuffix(".0")
 
 
 def write_rows(target: Path | None, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -56,10 +61,13 @@ def write_rows(target: Path | None, header: Sequence[str], rows: Iterable[Sequen
 @contextmanager
 def _opened(target: Path | None) -> Iterator[IO[str]]:
     if target is None:
-        yield sys.stdout
-    elif target.exists() and not target.is_file():  # a pipe or a device must not be replaced
-        with target.open("w", encoding="utf-8", newline="") as file:
-            yield file
+        with naming_failures("to stdout"):
+            try:
+                yield sys.stdout
+                sys.stdout.flush()
+            except OSError:
+                sys.stdout.close()  # or Python would try the rest again as it exits, and report that too
+                raise
     else:
-        with atomic(target.resolve()) as path, path.open("w", encoding="utf-8", newline="") as file:
+        with atomic(target) as path, path.open("w", encoding="utf-8", newline="") as file:
             yield file
