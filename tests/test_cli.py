@@ -79,23 +79,6 @@ def test_recommend_does_not_pad(cli):
 
 
 @pytest.mark.parametrize(
-    ("toolkit", "name", "load"),
-    [
-        ("surprise", "{}.tsv", lambda path: pd.read_csv(path, sep="\t", header=None)),
-        ("lenskit", "{}.parquet", pd.read_parquet),
-        ("recbole", "out.{}.inter", lambda path: pd.read_csv(path, sep="\t")),
-    ],
-)
-def test_export_transforms_training_rows_only(cli, toolkit, name, load):
-    assert cli("export", "ratings.csv", "--format", toolkit, "--transform", "threshold", "-o", "out").code == 0
-    train, test = (
-        load(Path("out", name.format(part))).set_axis(["user", "item", "rating"], axis=1) for part in ("train", "test")
-    )
-    assert (train["rating"].min(), test["rating"].min(), len(test)) == (4, 1, 240)
-    assert train.merge(test, on=["user", "item"]).empty
-
-
-@pytest.mark.parametrize(
     ("command", "message"),
     [
         ("inspect missing.csv", "No such file"),

@@ -152,7 +152,12 @@ def recommend(
     )
 
 
-@app.command(epilog=_examples("export ratings.csv --format surprise --transform wcc -o for-surprise"))
+@app.command(
+    epilog=_examples(
+        "export ratings.csv --format surprise --transform wcc -o for-surprise",
+        "export ratings.csv --format recbole --transform wcc --likes-only -o liked",
+    )
+)
 @with_reading_options
 def export(
     file: File,
@@ -161,6 +166,9 @@ def export(
     transform: Transform = "none",
     split: Split = "random",
     repeat: Annotated[int, Option(min=0, metavar="N", help="Which of the workflow's repeats.")] = 0,
+    likes_only: Annotated[
+        bool, Option("--likes-only", help="For toolkits that read every row as a like: write no other rows.")
+    ] = False,
     threshold: Threshold = None,
     seed: Seed = 0,
     *,
@@ -169,7 +177,9 @@ def export(
     """Write a split, with its training part transformed, for another toolkit."""
     from ratinglab.cli import exporting
 
-    exporting.export(file, reading, toolkit, out, transform, threshold, split, seed, repeat)
+    exporting.export(
+        file, reading, toolkit, out, exporting.Request(transform, threshold, split, seed, repeat, likes_only)
+    )
 
 
 def main() -> None:
