@@ -1,11 +1,17 @@
 """The one kind of failure that is shown without a traceback."""
 
+import shlex
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class RatinglabError(ValueError):
     """A problem that the user can fix. The message names its cause."""
+
+
+def advice(*words: str) -> str:
+    """Options as a message suggests them: ready to paste, and in a form that the Python API can reword."""
+    return f"`{shlex.join(words)}`"
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> RatinglabError:

@@ -15,7 +15,7 @@ from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.make_arm import make_arm
 from ratinglab.evaluation.ranking import NO_ITEM
 from ratinglab.report.csv_files import neutralised
-from ratinglab.report.summary_text import distribution_lines, summary_lines
+from ratinglab.report.summary_text import distribution_lines, sample_lines, summary_lines
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def inspect(file: Path, reading: dict[str, Any], as_json: bool) -> None:
     print(
         json.dumps(summary, indent=2)
         if as_json
-        else streams.aligned([*summary_lines(summary), *distribution_lines(summary)])
+        else streams.aligned([*summary_lines(summary), *distribution_lines(summary), *sample_lines(summary)])
     )
 
 

@@ -10,6 +10,7 @@ from ratinglab.cli import streams, workflow
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json, write_text
 from ratinglab.pipeline import lock
@@ -29,6 +30,7 @@ def compare(
 ) -> None:
     dataset = streams.read(file, reading)
     streams.tell(streams.aligned(summary_lines(describe(dataset))))
+    refuse_doubtful_scale(dataset)
     name = dataset_name(file.name)
     _check_folder(out, name, file)
     entry = {

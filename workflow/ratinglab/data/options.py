@@ -1,5 +1,8 @@
 """The reading options, which the command line, the config and the Python API share."""
 
+import csv
+import re
+from collections.abc import Iterable
 from typing import Any, Literal, Self
 
 from pydantic import ByteSize, Field, PositiveInt, field_validator, model_validator
@@ -17,6 +20,11 @@ class ReadOptions(Schema):
     encoding: str = "utf-8"
     date_format: str | None = None
     member: str | None = None
+    test_member: str | None = None
+    header: bool | None = None
+    layout: Literal["long", "wide"] = "long"
+    where: list[str] = Field(default_factory=list)
+    unrated: list[str] = Field(default_factory=list)
     scale: tuple[float, float] | None = None
     like: float | None = None
     values: dict[str, float] = Field(default_factory=dict)
@@ -26,12 +34,47 @@ class ReadOptions(Schema):
     max_rows: PositiveInt = 500_000_000
     max_field: PositiveInt = 100_000
 
+    def as_flags(self) -> list[str]:
+        """The reading options that are not at their defaults, as the words of a command line."""
+        words = []
+        for name, value in self.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True).items():
+            flag = "--" + name.replace("_", "-")
+            if name in ("where", "unrated"):
+                words += [word for one in value for word in (flag, one)]
+            elif name == "scale":
+                words += [flag, *map(_spelled, value)]
+            elif name == "columns":
+                words += [flag, ",".join(map(_quoted, value))]
+            elif name == "values":
+                words += [flag, ",".join(f"{word}={_spelled(number)}" for word, number in value.items())]
+            elif name == "header":
+                words += [flag, "yes" if value else "no"]
+            else:
+                words += [flag, "tab" if name == "sep" and value == "\t" else _spelled(value)]
+        return words
+
+    @field_validator("unrated", mode="before")
+    @classmethod
+    def _list_codes(cls, codes: Any) -> Any:
+        return [] if codes is None else [_spelled(code).strip() for code in _several(codes)]
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _list_conditions(cls, where: Any) -> Any:
+        if isinstance(where, dict):
+            return [f"{column}={_spelled(one)}" for column, values in where.items() for one in _several(values)]
+        conditions = [] if where is None else _several(where)
+        for condition in conditions:
+            if not isinstance(condition, str) or not re.match("[^=]+=", condition):
+                raise ValueError(f"give a column and a value, as in `--where event=play`, not {condition!r}")
+        return conditions
+
     @field_validator("columns", mode="before")
     @classmethod
     def _split_columns(cls, columns: Any) -> Any:
         if isinstance(columns, dict):
             return [f"{role}={name}" for role, name in columns.items()]
-        return columns.split(",") if isinstance(columns, str) else columns
+        return next(csv.reader([columns.replace("\n", " ")])) if isinstance(columns, str) else columns
 
     @field_validator("sep")
     @classmethod
@@ -44,14 +87,17 @@ class ReadOptions(Schema):
         try:
             "a".encode(encoding)
         except LookupError:
-            raise ValueError(f"{encoding!r} is no text encoding; try --encoding cp1252 or utf-16") from None
+            raise ValueError(
+                f"{encoding!r} is no text encoding; try `--encoding cp1252` or `--encoding utf-16`"
+            ) from None
         return encoding
 
     @field_validator("values", mode="before")
     @classmethod
     def _fold_words(cls, values: Any) -> Any:
         if isinstance(values, str):
-            values = dict(entry.rpartition("=")[::2] for entry in values.split(","))
+            entries = re.findall(r"(.*?=[^,=]*|.+)(?:,|$)", values)  # a word may hold a comma
+            values = dict(entry.rpartition("=")[::2] for entry in entries)
         if not isinstance(values, dict):
             return values
         return {
@@ -67,3 +113,17 @@ class ReadOptions(Schema):
         if self.scale and self.like is not None and not self.scale[0] <= self.like <= self.scale[1]:
             raise ValueError(f"the like threshold {self.like:g} lies outside the scale")
         return self
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str | dict) else [value]
+
+
+def _spelled(value: Any) -> str:
+    if value is None or isinstance(value, dict | list):
+        raise ValueError(f"expected a number or a word, not {value!r}")
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _quoted(entry: str) -> str:
+    return '"' + entry.replace('"', '""') + '"' if "," in entry or entry.startswith('"') else entry

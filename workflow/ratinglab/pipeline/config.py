@@ -87,8 +87,8 @@ class Entry(ReadOptions):
             raise ValueError("`urls` need a `checksum`, such as sha256:…")
         if (self.source is None) != (self.derive is None):
             raise ValueError("`source` and `derive` go together")
-        if "given" in self.split and not (self.test or self.source):
-            raise ValueError("the split 'given' needs a `test` file")
+        if "given" in self.split and not (self.test or self.test_member or self.source):
+            raise ValueError("the split 'given' needs a `test` file or a `test_member`")
         return self
 
     def read_options(self) -> dict[str, Any]:

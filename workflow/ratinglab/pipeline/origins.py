@@ -42,7 +42,11 @@ class Origin:
 
     @cached_property
     def files(self) -> list[Path]:
-        own = [file for path in self.paths.values() for file in files_in(Path(path).expanduser(), self.entry.member)]
+        main, test = self.paths.get("path"), self.paths.get("test")
+        own = files_in(Path(main).expanduser(), self.entry.member) if main else []
+        if holder := test or (self.entry.test_member and main):
+            found = files_in(Path(holder).expanduser(), self.entry.test_member or self.entry.member)
+            own += [file for file in found if test or file not in own]
         return own if self.entry.path or self.is_download else [EMBEDDED_RATINGS, *own]
 
     @cached_property

@@ -161,7 +161,8 @@ def _against_popularity(verdicts: Any, pick: Any) -> list[str]:
 
 def _commands(data: DatasetResults, pick: Any, file: str | None) -> list[str]:
     file = file or data.entry.get("path") or "RATINGS_FILE"
-    shared = [f"./{file}" if file.startswith("-") else file, *_reading_flags(data.entry), "--transform", pick.transform]
+    reading = ReadOptions(**{key: data.entry[key] for key in ReadOptions.model_fields if key in data.entry})
+    shared = [f"./{file}" if file.startswith("-") else file, *reading.as_flags(), "--transform", pick.transform]
     shared += [] if math.isnan(pick.threshold) else ["--threshold", f"{pick.threshold:.10g}"]
     chosen = "".join(data.tuning.loc[data.tuning["cell"] == pick.cell, "chosen"].mode().head(1))
     features = [] if math.isnan(pick.features) else [f"features={pick.features:.0f}"]
@@ -170,15 +171,3 @@ def _commands(data: DatasetResults, pick: Any, file: str | None) -> list[str]:
         shlex.join(["ratinglab", "recommend", *shared, "--model", pick.model, *settings, "-o", "recommendations.csv"]),
         shlex.join(["ratinglab", "transform", *shared, "-o", "training.csv"]),
     ]
-
-
-def _reading_flags(entry: dict[str, Any]) -> list[str]:
-    flags = []
-    for key in ReadOptions.model_fields:
-        value = entry.get(key)
-        if key == "values" and value:
-            value = [f"{word}={number}" for word, number in value.items()]
-        if value is not None and value != {}:
-            words = value if key == "scale" else [",".join(value) if isinstance(value, list) else value]
-            flags += [f"--{key.replace('_', '-')}", *map(str, words)]
-    return flags

@@ -12,6 +12,24 @@ def reading_lines(reading: dict[str, Any]) -> Iterator[Line]:
     yield "File", f"{reading['file']} ({reading['format']}{separator}{'' if reading['header'] else ', no header'})"
     roles = {"rating": "count"} if reading["signal"] == "counts" else {}
     yield "Columns", ", ".join(f"{roles.get(role, role)} = {name}" for role, name in reading["columns"].items())
+    # Results that earlier releases stored lack the keys below.
+    if len(members := reading.get("members", [])) > 1:
+        yield "Parts", f"{len(members):,} files, from {members[0]} to {members[-1]}"
+    elif members and members != [reading["file"]]:
+        yield "Member", members[0]
+    if ignored := reading.get("ignored"):
+        yield "Ignored", ", ".join(ignored[:12]) + (f" and {len(ignored) - 12:,} more" if len(ignored) > 12 else "")
+    if reading.get("unrated"):
+        yield "Unrated", f"{reading['unrated']:,} row(s) left out"
+
+
+def sample_lines(summary: dict[str, Any]) -> Iterator[Line]:
+    """The first rows of the main file, as they were read."""
+    reading = summary["readings"][0]
+    kind = "count" if reading["signal"] == "counts" else "rating"
+    for k, row in enumerate(reading.get("sample", [])):
+        time = f", time {row['time']}" if row["time"] else ""
+        yield "" if k else "Sample", f"user {row['user']!r}, item {row['item']!r}, {kind} {row['value']:.10g}{time}"
 
 
 def summary_lines(summary: dict[str, Any]) -> Iterator[Line]:

@@ -14,7 +14,9 @@ from ratinglab.data.dataset import PLAIN_INTEGER, Dataset, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers.coded import Coded
+from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.rows import Rows
+from ratinglab.data.readers.wide import BY_POSITION
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 
@@ -27,6 +29,8 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     readings = [rows.reading for rows in files]
     if len({reading.signal for reading in readings}) > 1:
         raise RatinglabError("One file holds ratings and the other counts. Give --signal or --columns.")
+    if len({tuple(reading.columns.values()) for reading in readings}) > 1 and options.layout == "wide":
+        _refuse_unlike_matrices(readings)
     why_no_times = next((rows.why_no_times for rows in files if rows.times is None), "")
     with ThreadPoolExecutor(2) as pool:
         sides = ([rows.users for rows in files], [rows.items for rows in files])
@@ -56,6 +60,14 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     if has_repeats:
         dataset = _account_for_repeats(dataset, options, readings[0].warnings)
     return replace(dataset, readings=list(map(asdict, readings)))
+
+
+def _refuse_unlike_matrices(readings: list[Reading]) -> None:
+    """Ids by position mean the same in two files only if both have them, and as many."""
+    for role in ("user", "item"):
+        first, second = (reading.columns[role] for reading in readings)
+        if first != second and (first.startswith(BY_POSITION) or second.startswith(BY_POSITION)):
+            raise RatinglabError(f"The two matrices do not line up: the {role}s are {first!r} and {second!r}.")
 
 
 def _in_order(order: Ints, column: Any) -> Any:
@@ -104,9 +116,9 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, warnings: list[
     counts = dataset.declared.counts
     policy = options.duplicates or ("sum" if counts else "latest")
     if policy == "sum" and not counts:
-        raise RatinglabError("--duplicates sum would leave the rating scale. It is for --signal counts.")
+        raise RatinglabError("Adding up duplicates would leave the rating scale. For counts, give `--signal counts`.")
     if policy not in ("first", "last"):
-        dataset = _by_time_within_pairs(dataset)
+        dataset = _by_time_within_pairs(dataset, ties_by_line=policy == "latest" and dataset.times is not None)
     repeats = ~opens_pair(_pairs_by_file(dataset))
     if in_both := np.count_nonzero(~opens_pair(dataset.events.pairs()) & ~repeats):
         warnings.append(f"{in_both:,} user and item pair(s) are in both the training and the test file.")
@@ -116,7 +128,7 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, warnings: list[
             warnings.append(f"Merged {np.count_nonzero(copies):,} duplicate row(s) that are exact copies.")
             dataset, repeats = dataset.select(~copies), repeats[~copies]
     if policy == "latest":
-        _refuse_undecided(dataset, repeats)
+        _check_latest(dataset, repeats, warnings)
     if repeats.any():
         warnings.append(
             f"{np.count_nonzero(repeats):,} duplicate row(s) repeat a user and item: took the {policy} value."
@@ -132,23 +144,30 @@ def _as_previous(values: Any) -> Bools:
     return np.True_ if values is None else ~opens_pair(values)  # type: ignore[return-value]
 
 
-def _by_time_within_pairs(dataset: Dataset) -> Dataset:
+def _by_time_within_pairs(dataset: Dataset, ties_by_line: bool) -> Dataset:
     events, times = dataset.events, dataset.times
-    order = np.lexsort([events.values, *([] if times is None else [times]), _pairs_by_file(dataset)])
+    keys = (None if ties_by_line else events.values, times, _pairs_by_file(dataset))
+    order = np.lexsort([key for key in keys if key is not None])
     return replace(
         dataset, events=events.with_values(events.values[order]), times=None if times is None else times[order]
     )
 
 
-def _refuse_undecided(dataset: Dataset, repeats: Bools) -> None:
-    """The latest rating wins, so two that differ must not both be the latest."""
+def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str]) -> None:
+    """Of two ratings at one time, the later line wins. With no times at all, the user must choose."""
     is_last = np.append(~repeats[1:], True)
-    undecided = repeats & is_last & _as_previous(dataset.times) & ~_as_previous(dataset.events.values)
-    if undecided.any():
-        events, row = dataset.events, int(undecided.argmax())
-        user, item = dataset.user_ids[events.users()[row]], dataset.item_ids[events.items[row]]
+    tied = repeats & is_last & _as_previous(dataset.times) & ~_as_previous(dataset.events.values)
+    if not tied.any():
+        return
+    events, row = dataset.events, int(tied.argmax())
+    user, item = dataset.user_ids[events.users()[row]], dataset.item_ids[events.items[row]]
+    pairs = (
+        f"{np.count_nonzero(tied):,} pair(s) have different ratings, such as user {user!r} and item {item!r} "
+        f"({events.values[row - 1]:g} and {events.values[row]:g})"
+    )
+    if dataset.times is None:
         raise RatinglabError(
-            f"{np.count_nonzero(undecided):,} pair(s) have different ratings, such as user {user!r} and item "
-            f"{item!r} ({events.values[row - 1]:g} and {events.values[row]:g}), and none is the latest: "
-            f"{dataset.why_no_times or 'their times are equal.'} Choose --duplicates first, last, mean or max."
+            f"{pairs}, and none is the latest: {dataset.why_no_times} Choose `--duplicates last` for the later line, "
+            "`--duplicates first`, `--duplicates mean` or `--duplicates max`."
         )
+    warnings.append(f"{pairs}, at the same time: the later line counts as the latest.")

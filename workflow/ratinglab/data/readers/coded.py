@@ -21,6 +21,11 @@ class Coded:
         empty = np.from_dlpack(pc.binary_length(self.spellings)) == 0
         return empty[self.codes] if empty.any() else np.zeros(len(self.codes), dtype=np.bool_)
 
+    def tally(self) -> Ints:
+        """How many rows have each spelling. In pieces, since `bincount` copies its input to 64 bits."""
+        pieces = np.array_split(self.codes, 1 + len(self.codes) // _ROWS_MERGED_AT_ONCE)
+        return np.sum([np.bincount(piece, minlength=len(self.spellings)) for piece in pieces], axis=0)
+
     def select(self, keep: Bools) -> "Coded":
         """Those rows, and only the spellings that they use."""
         codes, used = self.codes[keep], np.zeros(len(self.spellings), dtype=np.bool_)

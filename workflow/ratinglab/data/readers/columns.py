@@ -1,201 +1,169 @@
-"""Deciding which row is the header, and which columns hold the user, the item, the rating and the time."""
+"""Deciding which columns hold the user, the item, the rating and the time."""
 
-import re
-from collections import Counter
 from dataclasses import dataclass
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Reading
+from ratinglab.data.readers.layout import Reading
+from ratinglab.data.readers.names import (
+    COUNTS,
+    MORE_COUNTS,
+    NAMES,
+    NUMBER,
+    ROLES,
+    YES_OR_NO,
+    are_numbered,
+    is_word,
+    plain,
+    role_of,
+    unknown_ids,
+)
 from ratinglab.data.readers.times import look_like_times
-from ratinglab.errors import RatinglabError
+from ratinglab.errors import RatinglabError, advice
 
-HEAD_ROWS = 100
-ROLES = ("user", "item", "rating", "time")
-
-# Names without case or punctuation. An earlier string wins; two columns from one string are ambiguous.
-_COUNTS = "count counts plays playcount playcounts listens clicks views seconds duration playtime quantity"
-_NAMES = {
-    "user": (
-        "userid uid reviewerid customerid custid visitorid memberid",
-        "user users customer reviewer",
-        "username",
-    ),
-    "item": (
-        "parentasin",
-        "itemid iid movieid filmid productid artistid bookid songid trackid animeid gameid businessid asin",
-        "item items movie film product artist book song track game isbn",
-        "title",
-    ),
-    "rating": ("rating ratings bookrating userrating overall", "stars score vote thumbs", "weight value label"),
-    "time": ("timestamp unixreviewtime", "time ts datetime date ratedat", "reviewtime createdat"),
-}
-_ROLE_OF = dict.fromkeys(_COUNTS.split(), "rating") | {
-    name: role for role, tiers in _NAMES.items() for name in " ".join(tiers).split()
-}
-_NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
-_HOW = "Name them with --columns, as in `--columns user=NAME,item=NAME,rating=NAME` or `--columns user,item,-,rating`."
+HOW = "Name them, as in `--columns user=NAME,item=NAME,rating=NAME`. A NAME may be a column's number."
+_WIDE = "If each row is a user and each column an item, give `--layout wide`."
 
 
 @dataclass(frozen=True)
-class Layout:
-    first: int  # the first row of data
+class Table:
+    """The opening of a table."""
+
+    names: list[str]  # empty without a header
+    rows: list[list[str]]
     width: int
-    positions: dict[str, int]
+
+    def cells(self, at: int) -> list[str]:
+        return [row[at] for row in self.rows if row[at]]
+
+    def label(self, at: int) -> str:
+        return self.names[at] if self.names and self.names[at] else f"column {at + 1}"
+
+    def handle(self, at: int) -> str:
+        """What an option calls the column."""
+        name = self.names[at] if self.names else ""
+        return name if name and self.names.count(name) == 1 and not set(name) & set(',="') else str(at + 1)
+
+    def position(self, column: str, option: str = "--columns") -> int:
+        if column in self.names:
+            return self.names.index(column)
+        if plain(column) in map(plain, self.names):
+            return [plain(name) for name in self.names].index(plain(column))
+        if column.isdecimal() and 1 <= int(column) <= self.width:
+            return int(column) - 1
+        known = self.names[:30] or f"1 to {self.width}"
+        raise RatinglabError(f"{option}: there is no column {column!r} among {known}.")
 
 
-def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, named: bool = False) -> Layout:
-    """The layout of a table that opens with the rows `head`. With `named`, the first row is surely a header."""
-    head = [[cell.strip() for cell in row] for row in head]
-    filled = [k for k, row in enumerate(head) if any(row)]
-    if not filled:
-        raise RatinglabError(f"{reading.file} is empty.")
-    header = 0 if named else find_header(head, options)
-    top = header if header is not None else next((k for k in filled if _count(head[k]) > 1), filled[0])
-    below = [head[k] for k in filled if k > top]
-    if header is None and _has_words_above_numbers(head[top], below):
-        header = top
-    names = head[top] if header is not None else []
-    data = below if names else [head[top], *below]
-    width = len(names) or Counter(map(len, data)).most_common(1)[0][0]
+def find_positions(table: Table, options: ReadOptions, reading: Reading) -> dict[str, int]:
+    has_index = table.names[:1] == [""]  # pandas and R write one
     if options.columns:
-        positions = _as_asked(options.columns, names, width, options.signal)
-    elif names:
-        positions = _by_name(names, options.signal)
+        positions = _as_asked(options.columns, table, options.signal)
+    elif table.names and not are_numbered(table.names[has_index:]):
+        positions = _by_name(table.names, options.signal)
     else:
-        positions = _by_order(data, reading)
+        positions = _by_order(table, int(has_index), reading)
     if not {"user", "item"} <= positions.keys():
-        raise RatinglabError(f"{reading.file}: found no user and item columns in {head[top][:12]}. {_HOW}")
+        raise RatinglabError(f"{reading.file}: {_why_no_ids(table, positions)}")
     if len(set(positions.values())) < len(positions):
         raise RatinglabError(f"{reading.file}: --columns gives one column two roles.")
-    _check_titles([head[k] for k in filled if k < top], positions, reading)
-    reading.header = bool(names)
-    reading.columns = {
-        role: names[positions[role]] if names else f"column {positions[role] + 1}"
-        for role in ROLES
-        if role in positions
-    }
-    reading.signal = _signal(names, positions, options, reading)
-    return Layout(top + bool(names), width, positions)
+    return positions
 
 
-def find_header(head: list[list[str]], options: ReadOptions) -> int | None:
-    """The row that names a user and an item column."""
-    asked = {plain(entry.rpartition("=")[2]) for entry in options.columns or ()}
-    asked = {name for name in asked if name and not name.isdigit()}
-
-    def names_both(row: list[str]) -> bool:
-        roles = {_role(cell) for cell in row}
-        return {"user", "item"} <= roles or (len(asked) > 1 and asked <= set(map(plain, row)))
-
-    found = [k for k, row in enumerate(head) if names_both(row)]
-    as_wide_as_data = [k for k in found if len(head[k]) == len(head[-1])]  # a title may use the same words
-    return next(iter(as_wide_as_data or found), None)
+def wanted_values(table: Table, options: ReadOptions) -> dict[int, list[str]]:
+    """For each column in `where`, the values whose rows are kept."""
+    listed = options.columns or []  # without a header, `--columns user,item,kind,rating` names the third
+    wanted: dict[int, list[str]] = {}
+    for column, _, value in (condition.partition("=") for condition in options.where):
+        is_listed = not table.names and not column.isdecimal() and column in listed[: table.width]
+        at = listed.index(column) if is_listed else table.position(column.strip(), "--where")
+        wanted.setdefault(at, []).append(value.strip())
+    return wanted
 
 
-def plain(name: str) -> str:
-    """A column name without case, punctuation or RecBole's type."""
-    return re.sub(r":(token|float)$|[\W_]", "", name.strip().casefold())
+def _why_no_ids(table: Table, positions: dict[str, int]) -> str:
+    shown = (table.names or table.rows[0])[:12]
+    if _may_be_matrix(table) and "rating" not in positions:
+        return f"found no user and item columns in {shown}. {_WIDE} Otherwise: {HOW}"
+    if "user" not in positions and "item" not in positions:
+        return f"found no user and item columns in {shown}. {HOW}"
+    missing = "item" if "user" in positions else "user"
+    likely = [at for at in unknown_ids(table.names) if at not in positions.values()]
+    choices = " or ".join(advice("--columns", f"{missing}={table.handle(at)}") for at in likely[:4])
+    remedy = f"name the {missing} column, as in {choices or f'`--columns {missing}=NAME`'}."
+    if missing == "user":
+        return (
+            f"found no user column in {shown}. One person's ratings cannot train a recommender, which learns from "
+            f"many people. If the file holds several people's, {remedy}"
+        )
+    return f"found no item column in {shown}. Please {remedy}"
 
 
-def _role(name: str) -> str | None:
-    return _ROLE_OF.get(plain(name))
-
-
-def _count(row: list[str]) -> int:
-    return sum(map(bool, row))
-
-
-def _has_words_above_numbers(top: list[str], below: list[list[str]]) -> bool:
-    """A header of unknown names holds no number, and a column of numbers runs below it."""
-    return not any(map(_NUMBER.fullmatch, top)) and any(
-        name and any(column) and all(_NUMBER.fullmatch(cell) for cell in column if cell)
-        for name, *column in zip(top, *below, strict=False)
-    )
+def _may_be_matrix(table: Table) -> bool:
+    """After the first column there are only small numbers."""
+    cells = {cell for row in table.rows[1:] or table.rows for cell in row[1:]}
+    is_large = (NUMBER.fullmatch(cell) and len(cell.split(".")[0].split(",")[0]) > 4 for cell in cells)
+    return table.width > 3 and bool(cells) and not any(map(is_word, cells)) and not any(is_large)
 
 
 def _by_name(names: list[str], signal: str | None, taken: dict[str, int] | None = None) -> dict[str, int]:
-    values = (_COUNTS, *_NAMES["rating"]) if signal == "counts" else (*_NAMES["rating"], _COUNTS)
+    values = (COUNTS, *NAMES["rating"]) if signal == "counts" else (*NAMES["rating"], COUNTS)
     positions = dict(taken or {})
-    for role, tiers in (_NAMES | {"rating": values}).items():
+    for role, tiers in (NAMES | {"rating": (*values, MORE_COUNTS, YES_OR_NO)}).items():
         for tier in tiers:
             found = [k for k, name in enumerate(names) if plain(name) in tier.split()]
             found = [k for k in found if k not in positions.values()]
             if role in positions or not found:
                 continue
             if len(found) > 1:
-                rivals = " and ".join(repr(names[k]) for k in found)
-                raise RatinglabError(f"The columns {rivals} could each be the {role}. Say `--columns {role}=NAME`.")
+                table, rivals = Table(names, [], len(names)), " and ".join(repr(names[k]) for k in found)
+                given = [f"{other}={table.handle(at)}" for other, at in (taken or {}).items()]
+                choices = [advice("--columns", ",".join([*given, f"{role}={table.handle(k)}"])) for k in found]
+                raise RatinglabError(f"The columns {rivals} could each be the {role}. Give {' or '.join(choices)}.")
             positions[role] = found[0]
+    other_ids = [k for k in unknown_ids(names) if k not in positions.values()]
+    if "user" in positions and "item" not in positions and len(other_ids) == 1:
+        positions["item"] = other_ids[0]
     return positions
 
 
-def _by_order(data: list[list[str]], reading: Reading) -> dict[str, int]:
-    width = max(k + 1 for row in data for k, cell in enumerate(row) if cell)
+def _by_order(table: Table, start: int, reading: Reading) -> dict[str, int]:
+    width = max((at + 1 for at in range(table.width) if table.cells(at)), default=table.width) - start
+    remedy = f"{_WIDE} Otherwise: {HOW}" if _may_be_matrix(table) else HOW
     if width > 4:
-        raise RatinglabError(f"{reading.file} has {width} columns and no header that names them. {_HOW}")
-    if width == 4 and not look_like_times([row[3] for row in data if len(row) > 3 and row[3]]):
-        raise RatinglabError(f"{reading.file} has no header, and its fourth column holds no times. {_HOW}")
-    reading.warnings.append(
-        f"No header: assumed the order {', '.join(ROLES[:width])}. If that is wrong, give --columns."
-    )
-    return {role: k for k, role in enumerate(ROLES[:width])}
+        raise RatinglabError(f"{reading.file} has {width} columns and no header that names them. {remedy}")
+    if width == 4 and table.rows and not look_like_times(table.cells(start + 3)):
+        raise RatinglabError(f"{reading.file} has no header, and its fourth column holds no times. {remedy}")
+    reading.order_assumed = True
+    reading.warn(f"No column names: assumed the order {', '.join(ROLES[:width])}. If that is wrong, give --columns.")
+    return {role: k for k, role in enumerate(ROLES[:width], start)}
 
 
-def _as_asked(entries: list[str], names: list[str], width: int, signal: str | None) -> dict[str, int]:
+def _as_asked(entries: list[str], table: Table, signal: str | None) -> dict[str, int]:
     """`role=column` entries, the role of each column in turn, or the names of user, item, rating and time."""
+    names, width = table.names, table.width
     if all("=" in entry for entry in entries):
         asked = {}
         for role, _, column in (entry.partition("=") for entry in entries):
-            if _role(role) is None:
+            if role_of(role) is None:
                 raise RatinglabError(f"--columns: {role!r} is none of {', '.join(ROLES)}.")
-            asked[str(_role(role))] = _position(column.strip(), names, width)
+            asked[str(role_of(role))] = table.position(column.strip())
         return _by_name(names, signal, asked)
-    roles = [_role(entry) for entry in entries]
+    roles = [role_of(entry) for entry in entries]
     are_names = all(plain(entry) in map(plain, names) for entry in entries)
     if not {"user", "item"} <= set(roles):
-        return {role: _position(entry.strip(), names, width) for role, entry in zip(ROLES, entries, strict=False)}
+        return {role: table.position(entry.strip()) for role, entry in zip(ROLES, entries, strict=False)}
     if len(set(filter(None, roles))) < sum(map(bool, roles)):
-        raise RatinglabError(f"--columns names a role twice. {_HOW}")
+        raise RatinglabError(f"--columns names a role twice. {HOW}")
     if are_names:
         if "rating" not in roles and len(entries) > 2 and roles[2] is None:
             roles[2] = "rating"
-        return {role: _position(entry, names, width) for role, entry in zip(roles, entries, strict=True) if role}
+        return {role: table.position(entry) for role, entry in zip(roles, entries, strict=True) if role}
     if len(entries) > width:
         raise RatinglabError(f"--columns lists {len(entries)} columns, but the file has {width}.")
     for given, name in zip(roles, names, strict=False):
-        if given and _role(name) not in (given, None):
-            raise RatinglabError(f"--columns makes the column {name!r} the {given}. If so, say `{given}={name}`.")
+        if given and role_of(name) not in (given, None):
+            explicit = ",".join(f"{role}={k + 1}" for k, role in enumerate(roles) if role)
+            raise RatinglabError(
+                f"--columns makes the column {name!r} the {given}. If so, give {advice('--columns', explicit)}."
+            )
     return {role: k for k, role in enumerate(roles) if role}
-
-
-def _position(column: str, names: list[str], width: int) -> int:
-    if column in names:
-        return names.index(column)
-    if plain(column) in map(plain, names):
-        return [plain(name) for name in names].index(plain(column))
-    if column.isdecimal() and 1 <= int(column) <= width:
-        return int(column) - 1
-    raise RatinglabError(f"--columns: there is no column {column!r} among {names or f'1 to {width}'}.")
-
-
-def _check_titles(titles: list[list[str]], positions: dict[str, int], reading: Reading) -> None:
-    for row in titles:
-        fields = {role: row[at] for role, at in positions.items() if at < len(row) and row[at]}
-        if len(fields) == len(positions) and _NUMBER.fullmatch(fields.get("rating", "")):
-            raise RatinglabError(f"{reading.file}: the row {row} looks like data, but stands above the header.")
-    if titles:
-        reading.warnings.append(f"Skipped {len(titles)} title line(s), starting with {titles[0][0][:60]!r}.")
-
-
-def _signal(names: list[str], positions: dict[str, int], options: ReadOptions, reading: Reading) -> str:
-    if "rating" in positions:
-        named_as_counts = plain(reading.columns["rating"]) in _COUNTS.split()
-        return options.signal or ("counts" if named_as_counts else "ratings")
-    others = [name for k, name in enumerate(names) if name and k not in positions.values()]
-    if options.signal == "ratings" or options.scale or (others and options.signal is None):
-        raise RatinglabError(
-            f"{reading.file}: found no rating column among {names or 'its columns'}. {_HOW} "
-            "For a log of events, give --signal counts."
-        )
-    reading.warnings.append("No rating or count column: each row counts as one event.")
-    return "counts"

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, Record
-from ratinglab.data.readers.columns import HEAD_ROWS, find_header, find_layout
+from ratinglab.data.readers.chunks import Chunk, Chunker, Record
+from ratinglab.data.readers.header import find_header, find_layout
+from ratinglab.data.readers.layout import HEAD_ROWS, Reading
 from ratinglab.data.readers.text import Block, parse_ahead
 from ratinglab.errors import RatinglabError
 
@@ -31,7 +32,8 @@ def read(name: str, first: bytes, rest: Iterable[Block], options: ReadOptions, r
     layout = find_layout([list(row) for _, row in head], options, reading)
     if layout.first == len(head):
         return
-    line, chunker = head[layout.first][0], Chunker(layout.positions, place, options)
+    line = head[layout.first][0]
+    chunker = Chunker(layout, place, options, line)
     blocks = chain([(line, first[_end_of_line(first, line - 1) :])], rest)
     yield from chain.from_iterable(parse_ahead(lambda block: parse(block, sep, layout.width, chunker), blocks))
 
@@ -74,7 +76,7 @@ def parse(block: Block, sep: str, width: int, chunker: Chunker) -> list[Chunk]:
     if text.isspace():
         return []
     if columns := _regular_columns(text, sep, width):
-        return [chunker.of_columns(columns, range(line, line + len(columns[0])))]
+        return [chunker.of_columns(dict(enumerate(columns)), range(line, line + len(columns[0])))]
     return list(chunker.of_records(_of_width(_records((line, text), sep, chunker.place), width, chunker.place)))
 
 

@@ -9,18 +9,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Chunker, Reading
+from ratinglab.data.readers.chunks import Chunk, Chunker
 from ratinglab.data.readers.delimited import parse
+from ratinglab.data.readers.layout import Layout, Reading
 from ratinglab.data.readers.text import Block, parse_ahead
+from ratinglab.errors import RatinglabError
 
 OPENING = re.compile(rb"\s*\d+:\n(?:\d+,|\d+:|\s*$)")
 _MOVIE = ":"
 
 
 def read(name: str, blocks: Iterable[Block], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
+    if options.where or options.layout == "wide":
+        raise RatinglabError(f"{name} has the Netflix Prize's layout, to which --where and --layout do not apply.")
     reading.format = "Netflix Prize"
     reading.columns = {"user": "column 1", "item": "movie lines", "rating": "column 2", "time": "column 3"}
-    chunker = Chunker({"user": 0, "rating": 1, "time": 2}, f"{name}, line", options)
+    chunker = Chunker(Layout(0, 3, {"user": 0, "rating": 1, "time": 2}), f"{name}, line", options)
 
     def as_table(block: Block) -> list[Chunk]:
         """A movie's line becomes a row, with the movie as its user and a mark as its rating."""

@@ -4,17 +4,24 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Floats
-from ratinglab.data.readers.chunks import Chunk, Reading, past_limit
+from ratinglab.data.readers import plausible
+from ratinglab.data.readers.chunks import Chunk, past_limit
 from ratinglab.data.readers.coded import Coded, Column
-from ratinglab.data.readers.columns import ROLES
-from ratinglab.data.readers.numbers import BadSpelling, parse_values
-from ratinglab.data.readers.times import in_seconds, parse_times
+from ratinglab.data.readers.layout import Reading
+from ratinglab.data.readers.names import ROLES, SPREADSHEET_ERRORS
+from ratinglab.data.readers.numbers import BadSpelling, among, leave_out, parse_values
+from ratinglab.data.readers.times import in_seconds, mixes_units, parse_times
 from ratinglab.errors import RatinglabError
+
+_SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -61,41 +68,69 @@ def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> 
         for role, piece in chunk.fields.items():
             columns[role].add(piece)
     if not places.rows:
-        raise RatinglabError(f"{reading.file} has no rows of data.")
+        which = f"in which {' and '.join(options.where)}" if options.where else "of data"
+        raise RatinglabError(f"{reading.file} has no rows {which}.")
     with ThreadPoolExecutor(2) as pool:
         users, items, ratings, clock = pool.map(Column.take, columns.values())
-    values = _values(ratings, places, options, reading)
-    keep = _filled_rows(users, items, values, places, reading)
+    if ratings is None:
+        values = np.ones(places.rows)
+        keep = ~(users.is_empty() & items.is_empty())
+    else:
+        if reading.order_assumed:
+            plausible.check_order(users, items, ratings, options, reading)
+        values = _values(ratings, places, options, reading)
+        keep = _rated_rows(users, items, ratings, values, places, options, reading)
+    for role, ids in (("user", users), ("item", items)):
+        _check_ids(role, ids, keep, places, options)
+    if not keep.any():
+        raise RatinglabError(f"{reading.file} has no rows left: every rating is empty or unrated.")
     times, why_no_times = _times(clock, keep, places, options, reading)
     if not keep.all():
         users, items, values = users.select(keep), items.select(keep), values[keep]
         times = None if times is None else times[keep]
-    _check_plausible(values, options, reading)
+    reading.sample = [_sample_row(users, items, values, times, row) for row in range(min(len(values), _SAMPLE_ROWS))]
     return Rows(users, items, values, times, why_no_times, reading)
 
 
-def _values(coded: Coded | None, places: _Places, options: ReadOptions, reading: Reading) -> Floats:
-    if coded is None:
-        return np.ones(places.rows)
+def _values(coded: Coded, places: _Places, options: ReadOptions, reading: Reading) -> Floats:
+    """NaN where a row has none."""
+    counts = reading.signal == "counts"
     try:
-        return parse_values(coded.spellings.to_pylist(), options, reading.signal == "counts").take(coded.codes)
+        numbers = parse_values(coded.spellings.to_pylist(), options, counts, coded.tally)
     except BadSpelling as bad:
-        raise RatinglabError(places.explain(bad, coded, "count" if reading.signal == "counts" else "rating")) from None
+        raise RatinglabError(places.explain(bad, coded, "count" if counts else "rating")) from None
+    values = numbers.take(coded.codes)
+    plausible.check_values(numbers, coded.tally(), lambda value: places.of_first(values == value), options, reading)
+    return values
 
 
-def _filled_rows(users: Coded, items: Coded, values: Floats, places: _Places, reading: Reading) -> Bools:
-    """Blank rows are passed over, and rows without a rating are counted."""
-    no_user, no_item, no_value = users.is_empty(), items.is_empty(), np.isnan(values)
-    blank = no_user & no_item
-    keep = ~no_value if "rating" in reading.columns else ~blank
-    for role, missing in (("user", no_user & keep), ("item", no_item & keep)):
-        if missing.any():
-            raise RatinglabError(f"{places.of_first(missing)}: the {role} is empty.")
-    if not keep.any():
-        raise RatinglabError(f"{reading.file} has no rows left: every rating is empty.")
-    if left_out := np.count_nonzero(unrated := no_value & ~blank):
-        reading.warnings.append(f"Left out {left_out:,} row(s) with an empty rating, first {places.of_first(unrated)}.")
+def _rated_rows(
+    users: Coded, items: Coded, ratings: Coded, values: Floats, places: _Places, options: ReadOptions, reading: Reading
+) -> Bools:
+    """Blank rows are passed over, and others without a rating are counted."""
+    keep = ~np.isnan(values)
+    if not keep.all():
+        empty = ratings.is_empty()
+        reading.unrated = int(np.count_nonzero(~keep & ~empty))
+        empty &= ~(users.is_empty() & items.is_empty())
+        if empty.any() and "" not in options.unrated:
+            reading.warn(f"Left out {empty.sum():,} row(s) with an empty rating, first {places.of_first(empty)}.")
     return keep
+
+
+def _check_ids(role: str, ids: Coded, keep: Bools, places: _Places, options: ReadOptions) -> None:
+    """A spreadsheet's error would merge many users into one. Its rows leave `keep` if it is called unrated."""
+    if (empty := ids.is_empty() & keep).any():
+        raise RatinglabError(f"{places.of_first(empty)}: the {role} is empty.")
+    for index in pc.indices_nonzero(pc.is_in(ids.spellings, pa.array(SPREADSHEET_ERRORS))).to_pylist():
+        error, rows = ids.spellings[index].as_py(), (ids.codes == index) & keep
+        if among([error], options.unrated, None)[0]:
+            keep &= ~rows
+        elif rows.any():
+            raise RatinglabError(
+                f"{places.of_first(rows)}: the {role} is {error!r}, a spreadsheet's error and no id. "
+                f"Mend the {rows.sum():,} such row(s), or leave them out with {leave_out([error])}."
+            )
 
 
 def _times(
@@ -104,31 +139,32 @@ def _times(
     """The times, or why there are none. Only a split by time or a repeated pair makes that an error."""
     if coded is None:
         return None, f"{reading.file} has no time column."
-    if not isinstance(coded, Coded):
-        return in_seconds(coded), ""
     try:
-        times = parse_times(coded.spellings.to_pylist(), options.date_format)[coded.codes]
-        if not (missing := np.isnan(times) & keep).any():
+        times = _seconds(coded, keep, options)
+        if (missing := np.isnan(times) & keep).any():
+            problem = f"{places.of_first(missing)}: the time is empty."
+        elif mixes_units(times):
+            problem = f"{places.of_first(times < 4e6)}: the time has fewer digits than others. Are units mixed?"
+        else:
             return times, ""
-        problem = f"{places.of_first(missing)}: the time is empty."
     except BadSpelling as bad:
+        assert isinstance(coded, Coded)
         problem = places.explain(bad, coded, "time")
-    reading.warnings.append(f"Times cannot be used. {problem}")
+    reading.warn(f"Times cannot be used. {problem}")
     return None, problem
 
 
-def _check_plausible(values: Floats, options: ReadOptions, reading: Reading) -> None:
-    """A wrong column must not pass as ratings. A declared scale says that the column is meant."""
-    if options.scale or "rating" not in reading.columns:
-        return
-    column, highest = reading.columns["rating"], values.max()
-    if highest > 1e8 and np.median(values) > 1e8:
-        kind, remedy = "times", ""
-    elif reading.signal == "ratings" and highest > 100 and (highest > 1e4 or (values == values.round()).all()):
-        kind, remedy = "ids or counts", "give --signal counts for plays or clicks, "
-    else:
-        return
-    raise RatinglabError(
-        f"{reading.file}: the values of {column!r} run up to {highest:.0f} and look like {kind}, not ratings. "
-        f"Choose another column with --columns, {remedy}or declare --scale MIN MAX."
-    )
+def _seconds(coded: Coded | Floats, keep: Bools, options: ReadOptions) -> Floats:
+    """Rows that are left out have no say: they often hold NA or 0."""
+    if not isinstance(coded, Coded):
+        return in_seconds(coded if keep.all() else np.where(keep, coded, np.nan))
+    spellings = coded.spellings
+    if not keep.all():
+        spellings = pc.if_else(Coded(coded.codes[keep], spellings).tally() > 0, spellings, "")
+    return parse_times(spellings.to_pylist(), options.date_format)[coded.codes]
+
+
+def _sample_row(users: Coded, items: Coded, values: Floats, times: Floats | None, row: int) -> dict[str, Any]:
+    time = None if times is None else str(np.datetime64(int(times[row]), "s")).replace("T", " ")
+    user, item = (ids.spellings[ids.codes[row]].as_py() for ids in (users, items))
+    return {"user": user, "item": item, "value": float(values[row]), "time": time}

@@ -25,7 +25,7 @@ _LONGEST_LINE_IN_FIELDS = 64
 def blocks(name: str, stream: IO[bytes], options: ReadOptions) -> Iterator[Block]:
     encoding = "utf-8-sig" if codecs.lookup(options.encoding).name == "utf-8" else options.encoding
     text = io.TextIOWrapper(stream, encoding)
-    advice = "Name its encoding with --encoding, such as cp1252, latin-1 or utf-16."
+    advice = "Name its encoding: Excel saves CSV as `--encoding cp1252`, and Unicode text as `--encoding utf-16`."
     line = 1
     try:
         while start := text.read(_BLOCK_CHARACTERS):

@@ -8,9 +8,12 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats
 from ratinglab.data.readers.numbers import BadSpelling
+from ratinglab.errors import advice
 
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d{8}$|\d.*[a-z]{3}.*\d\d|[a-z]{3}.*\d.*\d\d", re.IGNORECASE)
-_ADVICE = "Give its format with --date-format, such as %d/%m/%Y"
+_NUMBER_OR_EMPTY = re.compile(r"(-?\d{1,20}([.,]\d+)?(e\+?[01]?\d)?)?", re.IGNORECASE)
+_DATES_AS_NUMBERS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their digits
+_ADVICE = "Give its format with --date-format, in which %d is the day, %m the month and %Y the year"
 
 
 def look_like_times(cells: list[str]) -> bool:
@@ -23,17 +26,42 @@ def look_like_times(cells: list[str]) -> bool:
 
 
 def in_seconds(numbers: Floats) -> Floats:
-    """No rating is from after the year 5000, so larger numbers are milli-, micro- or nanoseconds."""
-    for _ in range(3):
-        if (numbers > 1e11).any():
-            numbers = np.where(numbers > 1e11, numbers / 1000, numbers)
-    return numbers
+    """One unit for the whole column. No rating is from after the year 5000, so larger numbers are finer units."""
+    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
+    for digits, pattern in _DATES_AS_NUMBERS.items():
+        year = 10 ** (digits - 4)
+        if 1900 * year < lowest <= highest < 2100 * year and (dates := _as_dates(numbers, pattern)) is not None:
+            return dates
+    unit = next((unit for unit in (1, 1e3, 1e6) if max(highest, -lowest) <= 1e11 * unit), 1e9)
+    return numbers if unit == 1 else numbers / unit
+
+
+def mixes_units(seconds: Floats) -> bool:
+    """Some times are recent, some are from the first weeks of 1970, and none lies between."""
+    if not np.fmin.reduce(seconds) < 4e6 < 4e8 < np.fmax.reduce(seconds):
+        return False
+    return bool(((seconds > 4e5) & (seconds < 4e6)).any() and not ((seconds >= 4e6) & (seconds <= 4e8)).any())
+
+
+def _as_dates(numbers: Floats, pattern: str) -> Floats | None:
+    """None unless every number is a date such as 20240213."""
+    import pandas as pd
+
+    distinct, codes = np.unique(numbers, return_inverse=True)
+    filled = ~np.isnan(distinct)
+    if (distinct[filled] % 1).any():
+        return None
+    dates = pd.to_datetime(distinct[filled].astype(np.int64).astype(str), format=pattern, errors="coerce")
+    distinct[filled] = (dates - pd.Timestamp(0)).total_seconds()
+    return None if dates.hasnans else distinct[codes]
 
 
 def parse_times(spellings: list[str], date_format: str | None) -> Floats:
     """Seconds since 1970 for each spelling, or NaN for an empty one. A date with no zone counts as UTC."""
-    if not date_format and all(re.fullmatch(r"(\d+([.,]\d+)?)?", spelling) for spelling in spellings):
-        return in_seconds(np.array([float(spelling.replace(",", ".") or "nan") for spelling in spellings]))
+    if not date_format:
+        if all(map(_NUMBER_OR_EMPTY.fullmatch, spellings)):
+            return in_seconds(np.array([float(spelling.replace(",", ".") or "nan") for spelling in spellings]))
+        spellings = [spelling.removesuffix(" UTC") for spelling in spellings]
     import pandas as pd  # slow to import, and numeric times do not need it
 
     def attempt(pattern: str) -> Any:
@@ -44,16 +72,19 @@ def parse_times(spellings: list[str], date_format: str | None) -> Floats:
         return np.array((dates - pd.Timestamp(0, tz="UTC")).total_seconds())
 
     filled = np.array(list(map(bool, spellings)))
-    attempts = [attempt(date_format or "ISO8601")]
+    patterns = [date_format or "ISO8601"]
+    attempts = [attempt(patterns[0])]
     if not date_format and np.isnan(attempts[0][filled]).any():
-        attempts += map(attempt, _likely_formats(spellings[int(filled.argmax())]))
+        patterns += _likely_formats(spellings[int(filled.argmax())])
+        attempts += map(attempt, patterns[1:])
     failures = [np.isnan(seconds) & filled for seconds in attempts]
     complete = [seconds for seconds, failed in zip(attempts, failures, strict=True) if not failed.any()]
     if not complete:
         raise BadSpelling(int(min(failures, key=np.count_nonzero).argmax()), f"is no known date. {_ADVICE}")
     for other in complete[1:]:
         if (differs := (other != complete[0]) & filled).any():
-            raise BadSpelling(int(differs.argmax()), f"is ambiguous: day or month first? {_ADVICE}")
+            choices = " or ".join(advice("--date-format", pattern) for pattern in patterns[1:])
+            raise BadSpelling(int(differs.argmax()), f"is ambiguous: day or month first? Give {choices}")
     return complete[0]
 
 

@@ -1,16 +1,22 @@
-"""Tables whose columns have names and types: Parquet files and DataFrames."""
+"""Tables whose columns have names and types: Parquet and Arrow files, DataFrames and sparse matrices."""
 
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, as_text, past_limit
-from ratinglab.data.readers.columns import find_layout
-from ratinglab.data.readers.containers import check_size
+from ratinglab.data.readers.chunks import Chunk, Chunker, as_text, past_limit
+from ratinglab.data.readers.containers import check_size, peek
+from ratinglab.data.readers.header import find_header, find_layout
+from ratinglab.data.readers.layout import HEAD_ROWS, Reading
+from ratinglab.data.readers.wide import names_ids
 from ratinglab.errors import RatinglabError
+
+Batches = Callable[[list[str] | None], Iterable[pa.RecordBatch]]  # with at least those columns, or with all
 
 
 def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
@@ -21,36 +27,158 @@ def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Re
     if file.metadata.num_rows > options.max_rows:
         raise past_limit(f"The number of rows in {name}", "max-rows", options.max_rows)
     check_size(name, sum(file.metadata.row_group(k).total_byte_size for k in range(file.num_row_groups)), options)
-    names = file.schema_arrow.names
-    positions = find_layout([names], options, reading, named=True).positions
-    chunker, row = Chunker({role: k for k, role in enumerate(positions)}, f"{name}, row", options), 1
-    used = [names[at] for at in positions.values()]
-    for batch in file.iter_batches(columns=used, use_threads=False):
-        yield chunker.of_columns([_text(batch[column], column) for column in used], range(row, row + len(batch)))
+
+    def batches(columns: list[str] | None) -> Iterable[pa.RecordBatch]:
+        return file.iter_batches(65_536 if columns else HEAD_ROWS, columns=columns, use_threads=False)
+
+    return _chunks(name, batches, options, reading)
+
+
+def read_partitions(folder: Path, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
+    """Parquet parts under folders such as year=2024, whose names hold columns too."""
+    import pyarrow.dataset
+
+    reading.format = "Parquet"
+    files = [folder / name for name in reading.members]
+    check_size(folder.name, sum(file.stat().st_size for file in files), options)
+    keys = [part.partition("=")[0] for part in reading.members[0].split("/")[:-1] if "=" in part]
+    as_written = pyarrow.dataset.partitioning(pa.schema(dict.fromkeys(keys, pa.string())), flavor="hive")
+    parts = pyarrow.dataset.dataset(files, partitioning=as_written, partition_base_dir=str(folder))
+    return _chunks(folder.name, lambda columns: parts.to_batches(columns=columns), options, reading)
+
+
+def read_arrow(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
+    reading.format = "Feather"
+    table = (pa.ipc.open_file if peek(stream).startswith(b"ARROW1") else pa.ipc.open_stream)(stream).read_all()
+    check_size(name, table.nbytes, options)
+    return _chunks(name, lambda columns: table.to_batches(), options, reading)
+
+
+def _chunks(name: str, batches: Batches, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
+    first = next(filter(len, batches(None)), None)
+    if first is None:
+        return
+    names = first.schema.names
+    if options.layout == "wide":
+        first = first.select(_index_first(first.schema))
+        names = first.schema.names
+    head = [_head_cells(column[:HEAD_ROWS]) for column in first.columns]
+    labels = ["" if label == "__index_level_0__" else label for label in names]
+    layout = find_layout([labels, *map(list, zip(*head, strict=True))], options, reading, named=True)
+    chunker, row = Chunker(layout, f"{name}, row", options), 1
+    for batch in batches([names[at] for at in layout.used]):
+        if repeated := [names[at] for at in layout.used if batch.schema.get_field_index(names[at]) < 0]:
+            raise RatinglabError(f"{name} has several columns named {repeated[0]!r}.")
+        columns = {at: _text(batch[names[at]], names[at]) for at in layout.used}
+        yield chunker.of_columns(columns, range(row, row + len(batch)))
         row += len(batch)
 
 
-def read_frame(frame: Any, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
+def _index_first(schema: pa.Schema) -> list[str]:
+    """pandas stores a matrix's row ids after its cells."""
+    index = [name for name in (schema.pandas_metadata or {}).get("index_columns", []) if name in schema.names]
+    return index + [name for name in schema.names if name not in index]
+
+
+def as_table(source: Any, options: ReadOptions) -> Any:
+    """A pandas DataFrame or an Arrow table, either of which can be read more than once."""
+    # A library that was never imported has made no table, and both are slow to import.
+    pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
+    if pandas and isinstance(source, pandas.DataFrame):
+        return _with_ids_of_index(source, options)
+    if sparse and sparse.issparse(source) and source.ndim == 2:
+        cells = source.tocoo(copy=True)
+        cells.sum_duplicates()  # which is what they mean to SciPy
+        source = {"user": cells.row, "item": cells.col, "rating": cells.data}
+    elif not hasattr(source, "__arrow_c_stream__") or hasattr(source, "dtype"):
+        remedy = " Call its collect() first." if hasattr(source, "collect") else ""
+        raise RatinglabError(
+            "Ratings must be a path, a pandas, polars or Arrow table, or a SciPy sparse matrix, "
+            f"not {type(source).__name__}.{remedy}"
+        )
+    try:
+        return pa.table(source)
+    except (pa.ArrowException, TypeError) as error:
+        raise RatinglabError(f"Cannot read the {type(source).__name__} as a table: {error}") from None
+
+
+def _with_ids_of_index(frame: Any, options: ReadOptions) -> Any:
+    """`pivot` and `groupby` move ids into the index."""
+    names = list(map(str, frame.columns))
+    if options.layout == "wide":
+        if options.columns or not names or names_ids(names[0]):
+            return frame
+        if frame.index.name is None and any(isinstance(cell, str) for cell in frame.iloc[:HEAD_ROWS, 0]):
+            return frame
+        name = frame.index.name if names_ids(str(frame.index.name or "rows")) else "user"
+        return frame.set_axis(list(frame.columns), axis=1).reset_index(names=name, allow_duplicates=True)
+    in_index = all(name is not None and str(name) not in names for name in frame.index.names)
+    return frame.reset_index() if in_index and find_header([names], options) is None else frame
+
+
+def table_names(table: Any) -> list[str]:
+    return table.column_names if isinstance(table, pa.Table) else [str(name) for name in table.columns]
+
+
+def read_table(source: Any, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
     reading.format = "DataFrame"
-    names = [str(name) for name in frame.columns]
-    positions = find_layout([names], options, reading, named=True).positions
-    chunker = Chunker({role: k for k, role in enumerate(positions)}, f"{reading.file}, position", options)
-    yield chunker.of_columns([column_as_text(frame.iloc[:, at]) for at in positions.values()], range(len(frame)))
+    table = as_table(source, options)
+    names = table_names(table)
+
+    def column(at: int, rows: int | None = None) -> Any:
+        return table.column(at)[:rows] if isinstance(table, pa.Table) else table.iloc[:rows, at]
+
+    head = [_head_cells(column(at, HEAD_ROWS)) for at in range(len(names))]
+    layout = find_layout([names, *map(list, zip(*head, strict=True))], options, reading, named=True)
+    columns = {at: column_as_text(column(at), names[at]) for at in layout.used}
+    yield Chunker(layout, f"{reading.file}, position", options, first_line=0).of_columns(columns, range(len(table)))
 
 
-def column_as_text(column: Any) -> pa.Array:
-    values = column.map(as_text, na_action="ignore") if column.dtype == object else column
-    return _text(pa.table([pa.array(values, from_pandas=True)], [""])[0].combine_chunks(), str(column.name))
+def _head_cells(column: Any) -> list[str]:
+    """A column that is not used may hold anything."""
+    try:
+        return column_as_text(column, "").to_pylist()
+    except RatinglabError:
+        return [""] * len(column)
+
+
+def column_as_text(column: Any, name: str) -> pa.Array:
+    """From an Arrow or a pandas column."""
+    try:
+        if not isinstance(column, pa.Array | pa.ChunkedArray):
+            if column.dtype == object or column.dtype == "category" or hasattr(column, "sparse"):
+                column = _objects_as_text(column, name)
+            column = pa.array(column, from_pandas=True)
+        return _text(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column, name)
+    except (pa.ArrowException, UnicodeError) as error:
+        raise RatinglabError(f"The column {name!r} cannot be read: {error}") from None
+
+
+def _objects_as_text(column: Any, name: str) -> Any:
+    def spelled(cell: Any) -> str:
+        if isinstance(cell, list | dict | set) or getattr(cell, "ndim", 0) > 0:
+            raise RatinglabError(f"The column {name!r} holds {type(cell).__name__}, not single values.")
+        return as_text(cell)
+
+    return (column if column.dtype == "category" else column.astype(object)).map(spelled, na_action="ignore")
 
 
 def _text(column: pa.Array, name: str) -> pa.Array:
-    if pa.types.is_nested(column.type):
-        raise RatinglabError(f"The column {name!r} holds {column.type}, not single values.")
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if pa.types.is_boolean(column.type):
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _text(column.dictionary, name).take(column.indices).fill_null("")
+    if pa.types.is_nested(kind):
+        raise RatinglabError(f"The column {name!r} holds {kind}, not single values.")
+    if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs
+        return pa.array(map(as_text, column.to_pylist()), pa.string())
+    if pa.types.is_float16(kind):  # by its shortest spelling, so that 0.1 stays 0.1
+        return _text(pa.array(column.to_numpy(zero_copy_only=False).astype(str)).cast(pa.float64()), name)
+    if pa.types.is_decimal(kind) or "binary" in str(kind):
+        coded = column.dictionary_encode()
+        return pa.array(map(as_text, coded.dictionary.to_pylist()), pa.string()).take(coded.indices).fill_null("")
+    if pa.types.is_boolean(kind):
         column = column.cast(pa.int8())
-    if pa.types.is_floating(column.type):
+    if pa.types.is_floating(kind):
         column = pc.if_else(pc.is_nan(column), None, column)
         whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**53))
         if pc.all(whole).as_py():

@@ -7,9 +7,10 @@ from typing import IO, Any
 from xml.etree.ElementTree import ParseError
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.chunks import Chunk, Chunker, Reading, as_text
-from ratinglab.data.readers.columns import HEAD_ROWS, find_header, find_layout
-from ratinglab.errors import RatinglabError
+from ratinglab.data.readers.chunks import Chunk, Chunker, as_text
+from ratinglab.data.readers.header import find_header, find_layout
+from ratinglab.data.readers.layout import HEAD_ROWS, Reading
+from ratinglab.errors import RatinglabError, advice
 
 
 def read(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
@@ -23,7 +24,7 @@ def read(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -
         reading.format = f"xlsx, sheet {title!r}"
         layout = find_layout(heads[title], options, reading)
         records = islice(enumerate(workbook[title].values, 1), layout.first, None)
-        yield from Chunker(layout.positions, f"{name}, row", options).of_records(records)
+        yield from Chunker(layout, f"{name}, row", options, layout.first + 1).of_records(records)
     except (KeyError, ParseError) as error:
         raise RatinglabError(f"{name} is a damaged workbook: {error}") from None
 
@@ -41,5 +42,6 @@ def _choose_sheet(name: str, heads: dict[str, list[list[str]]], options: ReadOpt
     if not candidates:
         raise RatinglabError(f"{name} is empty.")
     if len(candidates) > 1 or (options.member and len(heads) > 1):
-        raise RatinglabError(f"Name the sheet of {name} with --member: {', '.join(filled)}")
+        choices = " or ".join(advice("--member", title) for title in filled)
+        raise RatinglabError(f"Name the sheet of {name} that holds the ratings: {choices}.")
     return candidates[0]

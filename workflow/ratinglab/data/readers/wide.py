@@ -1,0 +1,147 @@
+"""The layout of a matrix of users by items, with or without ids."""
+
+from collections import Counter
+
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.columns import Table, wanted_values
+from ratinglab.data.readers.layout import Layout, Matrix, Reading
+from ratinglab.data.readers.names import are_numbered, is_id, is_word, looks_missing, plain, role_of
+from ratinglab.data.readers.numbers import among, as_number
+from ratinglab.errors import RatinglabError
+
+BY_POSITION = "the numbers of the"
+_ID_NAMES = ("", "name", "index", "respondent", "participant", "person", "unnamed0")
+
+
+def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, named: bool) -> Layout:
+    """An empty row keeps its number, so that a training and a test matrix line up."""
+    top = 0 if named else _below_titles(head, options)
+    if titles := [row for row in head[:top] if any(row)]:
+        reading.warn(f"Skipped {len(titles)} title line(s), starting with {titles[0][0][:60]!r}.")
+    width = max(map(len, head[top:]))
+    if width < 2:
+        raise RatinglabError(f"{reading.file} has one column, so it is no matrix. Name its separator with --sep.")
+    if {"user", "item", "rating"} <= set(map(role_of, head[top])):
+        raise RatinglabError(f"{reading.file} has a row for each rating, so it is no matrix. Give `--layout long`.")
+    rows = [row + [""] * (width - len(row)) for row in head[top:]]
+    has_header = named or _has_header(rows, options)
+    names = rows[0] if has_header else []
+    if has_header and len(head[top]) == width - 1 and all(len(row) == width for row in head[top + 1 :] if row):
+        names = ["", *head[top]]  # R gives the column of row names no name
+    table = Table(names, [row for row in rows[has_header:] if any(row)], width)
+    role, ids_at, start = _as_asked(table, options) if options.columns else _leading_columns(table, options, reading)
+    if ids_at is None and len(reading.members) > 1:
+        raise RatinglabError(f"The matrices in {reading.file} have no ids, so they cannot be joined. Give --member.")
+    wanted = wanted_values(table, options)
+    ids = {at: names[at] if names else str(at - start + 1) for at in range(start, width) if at not in wanted}
+    if not ids:
+        raise RatinglabError(f"{reading.file} has no columns of ratings after its ids.")
+    sides = {
+        role: f"{BY_POSITION} rows" if ids_at is None else table.label(ids_at),
+        "item" if role == "user" else "user": "the header" if names else f"{BY_POSITION} {len(ids):,} columns",
+    }
+    reading.header, reading.signal = has_header, options.signal or "ratings"
+    reading.columns = {"user": sides["user"], "item": sides["item"], "rating": "the cells"}
+    reading.ignored = [table.label(at) for at in range(start) if at != ids_at]
+    return Layout(top + has_header, width, {} if ids_at is None else {role: ids_at}, wanted, matrix=Matrix(ids, role))
+
+
+def names_ids(name: str) -> bool:
+    return role_of(name) in ("user", "item") or is_id(name) or plain(name) in _ID_NAMES
+
+
+def _below_titles(head: list[list[str]], options: ReadOptions) -> int:
+    """A title is one cell of words. Empty rows above a header go with it; those above ratings are users."""
+    first = next((k for k, row in enumerate(head) if any(row[1:])), 0)
+    width = max(map(len, head[first:]))
+    rows = [row + [""] * (width - len(row)) for row in head[first:]]
+    if _has_header(rows, options):
+        return first
+    while first and len(head[first - 1]) > 1 and not is_word(head[first - 1][0]):
+        first -= 1
+    return first
+
+
+def _is_word(cell: str, options: ReadOptions) -> bool:
+    return is_word(cell) and cell.casefold() not in options.values and not among([cell], options.unrated, None)[0]
+
+
+def _are_ids(cells: list[str], body: list[list[str]], options: ReadOptions) -> bool:
+    """Ids are words, or whole numbers that all differ and that the ratings beside them do not explain."""
+    ratings = {cell for row in body for cell in row}
+    if any(_is_word(cell, options) for cell in set(cells) - ratings):
+        return True
+    if len(set(cells)) < len(cells) or not all(cell.isdecimal() for cell in cells):
+        return False
+    spellings = sorted(ratings)
+    unrated = among(spellings, options.unrated, options.decimal)
+    numbers = [as_number(cell, options.decimal) for cell, gone in zip(spellings, unrated, strict=True) if not gone]
+    highest = max((number for number in numbers if number is not None), default=0)
+    in_sequence = len(cells) > 2 and [int(cell) - int(cells[0]) for cell in cells] == list(range(len(cells)))
+    return len(cells) > 10 or in_sequence or any(int(cell) > highest for cell in cells)
+
+
+def _has_header(rows: list[list[str]], options: ReadOptions) -> bool:
+    if options.header is not None:
+        return options.header
+    top = rows[0][:-1] if not any(row[-1] for row in rows) else rows[0]  # a separator may end each line
+    cells = top[1:-1] if top[-1:] == [""] and is_word(top[0]) and is_word(top[1]) else top[1:]
+    if not any(cells):
+        return False
+    if role_of(top[0]) in ("user", "item") or are_numbered(top):
+        return True
+    return _are_ids(cells, [row[1:] for row in rows[1:]], options)
+
+
+def _leading_columns(table: Table, options: ReadOptions, reading: Reading) -> tuple[str, int | None, int]:
+    """What the rows are, the column of their ids, and the first column of ratings."""
+    name = table.names[0] if table.names else None
+    if name is not None and names_ids(name) and (name or table.cells(0)):
+        return ("item" if role_of(name) == "item" else "user"), 0, 1
+    if _counts_ratings(table, options):
+        return "user", None, 1
+    if _are_ids([row[0] for row in table.rows], [row[1:] for row in table.rows], options):
+        return "user", 0, 1
+    if _is_apart(table, options):
+        raise RatinglabError(
+            f"{reading.file}: the first column is unlike the others. Give `--columns user` if it holds the users, "
+            "`--columns -` to skip it, or `--columns rating` if it holds ratings."
+        )
+    return "user", None, 0
+
+
+def _counts_ratings(table: Table, options: ReadOptions) -> bool:
+    """In Jester's layout, the first column says how many items the row rates."""
+    commonest = [cell for cell, _ in Counter(cell for row in table.rows for cell in row[1:]).most_common(1)]
+    for codes in (options.unrated, commonest):
+        spellings = sorted({cell for row in table.rows for cell in row[1:] if cell and not looks_missing(cell)})
+        rated = {cell for cell, gone in zip(spellings, among(spellings, codes, None), strict=True) if not gone}
+        agree = [as_number(row[0], None) == sum(cell in rated for cell in row[1:]) for row in table.rows]
+        if len(agree) > 2 and sum(agree) >= 0.9 * len(agree):
+            return True
+    return False
+
+
+def _is_apart(table: Table, options: ReadOptions) -> bool:
+    """Most of the first column is higher than any other cell."""
+    others = {as_number(cell, options.decimal) for cell in {cell for row in table.rows for cell in row[1:]}}
+    highest = max((number for number in others if number is not None), default=0)
+    higher = [(as_number(row[0], options.decimal) or 0) > highest for row in table.rows]
+    return options.signal != "counts" and sum(higher) > max(len(higher) / 2, 2)
+
+
+def _as_asked(table: Table, options: ReadOptions) -> tuple[str, int | None, int]:
+    """`user=NAME`, after which the ratings start; or the roles of the leading columns, as in `-,user`."""
+    entries = options.columns or []
+    role, equals, column = entries[0].partition("=")
+    if equals and len(entries) == 1 and role in ("user", "item"):
+        at = table.position(column.strip())
+        return role, at, at + 1
+    leading = entries[:-1] if entries[-1] == "rating" else entries
+    ids = [entry for entry in leading if entry != "-"]
+    if ids in ([], ["user"], ["item"]) and len(leading) < table.width:
+        return (ids[0], leading.index(ids[0]), len(leading)) if ids else ("user", None, len(leading))
+    raise RatinglabError(
+        "For a matrix, --columns names the column of ids, as in `--columns user=NAME`, "
+        "or the role of each column before the ratings, as in `--columns -,user`."
+    )
