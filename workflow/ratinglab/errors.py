@@ -11,7 +11,8 @@ class RatinglabError(ValueError):
 
 def advice(*words: str) -> str:
     """Options as a message suggests them: ready to paste, and in a form that the Python API can reword."""
-    return f"`{shlex.join(words)}`"
+    shown = (char if char.isprintable() or char == "\t" else repr(char)[1:-1] for char in shlex.join(words))
+    return f"`{''.join(shown)}`"  # a file's control codes must not reach the terminal
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> RatinglabError:

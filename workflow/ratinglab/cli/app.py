@@ -15,7 +15,7 @@ _TRANSFORMS = (
 )
 _MODELS = "als-wr, biased-als, svdpp, implicit-als, user-knn, bias, user-mean, item-mean, popularity, random"
 
-File = Annotated[Path, Argument(metavar="FILE", help="Ratings: delimited text, Parquet, JSON Lines or xlsx.")]
+File = Annotated[Path, Argument(metavar="FILE", help="Ratings: text, Parquet, JSON, xlsx or a folder of parts.")]
 Transform = Annotated[str, Option(metavar="NAME", help=f"One of {_TRANSFORMS}.")]
 Model = Annotated[str, Option(metavar="NAME", help=f"One of {_MODELS}.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model setting. Repeatable.")]

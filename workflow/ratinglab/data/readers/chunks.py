@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -42,6 +42,7 @@ class Chunker:
     place: str  # such as "ratings.csv, line"
     options: ReadOptions
     first_line: int = 1  # of the data, from which a matrix without ids numbers its rows
+    blank_lines: list[int] = field(default_factory=list)  # which it does not count
 
     def of_columns(self, columns: Columns, lines: Lines) -> Chunk:
         """From at least the columns that the layout uses."""
@@ -105,7 +106,8 @@ class Chunker:
         if self.layout.positions:
             row_ids = columns[self.layout.positions[matrix.row_role]]
         else:
-            row_ids = pa.array(lines - self.first_line + 1).cast(pa.string())
+            numbers = lines - self.first_line + 1 - np.searchsorted(self.blank_lines[:], lines)
+            row_ids = pa.array(numbers).cast(pa.string())
         fields = {
             matrix.row_role: row_ids.take(rows),
             "item" if matrix.row_role == "user" else "user": pa.array(matrix.ids.values(), pa.string()).take(across),

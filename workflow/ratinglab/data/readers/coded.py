@@ -26,6 +26,11 @@ class Coded:
         pieces = np.array_split(self.codes, 1 + len(self.codes) // _ROWS_MERGED_AT_ONCE)
         return np.sum([np.bincount(piece, minlength=len(self.spellings)) for piece in pieces], axis=0)
 
+    def blanked(self, rows: Bools) -> "Coded":
+        """With those rows empty, and without the spellings that only they had."""
+        codes = np.where(rows, np.int32(len(self.spellings)), self.codes)
+        return Coded(codes, pa.concat_arrays([self.spellings, pa.array([""])])).select(np.ones_like(rows))
+
     def select(self, keep: Bools) -> "Coded":
         """Those rows, and only the spellings that they use."""
         codes, used = self.codes[keep], np.zeros(len(self.spellings), dtype=np.bool_)

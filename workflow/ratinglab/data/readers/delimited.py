@@ -34,8 +34,18 @@ def read(name: str, first: bytes, rest: Iterable[Block], options: ReadOptions, r
         return
     line = head[layout.first][0]
     chunker = Chunker(layout, place, options, line)
-    blocks = chain([(line, first[_end_of_line(first, line - 1) :])], rest)
+    blocks: Iterable[Block] = chain([(line, first[_end_of_line(first, line - 1) :])], rest)
+    if layout.matrix:
+        blocks = _noting_blank_lines(blocks, sep, chunker.blank_lines)
     yield from chain.from_iterable(parse_ahead(lambda block: parse(block, sep, layout.width, chunker), blocks))
+
+
+def _noting_blank_lines(blocks: Iterable[Block], sep: str, noted: list[int]) -> Iterator[Block]:
+    """A line with no separator is no row of a matrix."""
+    for first, text in blocks:
+        lines = _single_spaced(text, sep).split(b"\n")[:-1]
+        noted += [k for k, line in enumerate(lines, first) if sep.encode() not in line]
+        yield first, text
 
 
 def _end_of_line(text: bytes, lines: int) -> int:

@@ -27,6 +27,7 @@ NAMES = {
 YES_OR_NO = "click clicked isclick liked isliked"  # ratings of 0 or 1
 NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#NV")
+TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean", "All")
 
 _MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "nil", "\\n", "-", "--", "?", ".", "unrated", "not rated"}
 _ROLE_OF = dict.fromkeys(f"{COUNTS} {MORE_COUNTS} {YES_OR_NO}".split(), "rating") | {
@@ -69,6 +70,7 @@ def is_word(cell: str) -> bool:
 
 def are_numbered(names: list[str]) -> bool:
     """The names that pandas, R, Spark or polars give to columns without any: 0,1,2 or V1,V2,V3."""
+    names = names[:-1] if names[-1:] == [""] else names  # a separator may end each line
     numbers = range(len(names))
     spellings = [[str(k) for k in numbers]] + [
         [f"{stem}{k + start}" for k in numbers] for stem in ("v", "x", "c", "f", "col", "column") for start in (0, 1)

@@ -110,6 +110,6 @@ def _chunks(name: str, stream: IO[bytes], start: bytes, options: ReadOptions, re
     first = next(blocks, (1, b""))
     if netflix.OPENING.match(first[1]):
         return netflix.read(name, chain([first], blocks), options, reading)
-    if re.search(rb'^\s*\{\s*"', first[1][:200], re.MULTILINE):
+    if re.search(rb'^\s*(\[\s*)?\{\s*"', first[1][:200], re.MULTILINE):
         return json_records.read_lines(name, chain([first], blocks), options, reading)
     return delimited.read(name, first[1], blocks, options, reading)

@@ -16,7 +16,7 @@ from ratinglab.data.readers import plausible
 from ratinglab.data.readers.chunks import Chunk, past_limit
 from ratinglab.data.readers.coded import Coded, Column
 from ratinglab.data.readers.layout import Reading
-from ratinglab.data.readers.names import ROLES, SPREADSHEET_ERRORS
+from ratinglab.data.readers.names import ROLES, SPREADSHEET_ERRORS, TOTALS
 from ratinglab.data.readers.numbers import BadSpelling, among, leave_out, parse_values
 from ratinglab.data.readers.times import in_seconds, mixes_units, parse_times
 from ratinglab.errors import RatinglabError
@@ -72,6 +72,11 @@ def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> 
         raise RatinglabError(f"{reading.file} has no rows {which}.")
     with ThreadPoolExecutor(2) as pool:
         users, items, ratings, clock = pool.map(Column.take, columns.values())
+    sides = {"user": users, "item": items}
+    for no_data in [_rows_without_id(role, ids, ratings, places, options, reading) for role, ids in sides.items()]:
+        if no_data is not None:
+            users, items = users.blanked(no_data), items.blanked(no_data)
+            ratings = None if ratings is None else ratings.blanked(no_data)
     if ratings is None:
         values = np.ones(places.rows)
         keep = ~(users.is_empty() & items.is_empty())
@@ -81,7 +86,8 @@ def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> 
         values = _values(ratings, places, options, reading)
         keep = _rated_rows(users, items, ratings, values, places, options, reading)
     for role, ids in (("user", users), ("item", items)):
-        _check_ids(role, ids, keep, places, options)
+        if (empty := ids.is_empty() & keep).any():
+            raise RatinglabError(f"{places.of_first(empty)}: the {role} is empty.")
     if not keep.any():
         raise RatinglabError(f"{reading.file} has no rows left: every rating is empty or unrated.")
     times, why_no_times = _times(clock, keep, places, options, reading)
@@ -118,19 +124,25 @@ def _rated_rows(
     return keep
 
 
-def _check_ids(role: str, ids: Coded, keep: Bools, places: _Places, options: ReadOptions) -> None:
-    """A spreadsheet's error would merge many users into one. Its rows leave `keep` if it is called unrated."""
-    if (empty := ids.is_empty() & keep).any():
-        raise RatinglabError(f"{places.of_first(empty)}: the {role} is empty.")
-    for index in pc.indices_nonzero(pc.is_in(ids.spellings, pa.array(SPREADSHEET_ERRORS))).to_pylist():
-        error, rows = ids.spellings[index].as_py(), (ids.codes == index) & keep
-        if among([error], options.unrated, None)[0]:
-            keep &= ~rows
-        elif rows.any():
+def _rows_without_id(
+    role: str, ids: Coded, ratings: Coded | None, places: _Places, options: ReadOptions, reading: Reading
+) -> Bools | None:
+    """Marks the rows of a spreadsheet's errors and totals that are called unrated. Others are pointed out."""
+    marked = None
+    suspects = pc.is_in(ids.spellings, pa.array([*SPREADSHEET_ERRORS, *TOTALS]))
+    for index in pc.indices_nonzero(suspects).to_pylist():
+        name, rows = ids.spellings[index].as_py(), ids.codes == index
+        if among([name], options.unrated, None)[0]:
+            marked = rows if marked is None else marked | rows
+        elif name in TOTALS:
+            if rows[-1]:
+                reading.warn(f"The last {role} is {name!r}. If it sums up the others, give {leave_out([name])}.")
+        elif (rated := rows if ratings is None else rows & ~ratings.is_empty()).any():
             raise RatinglabError(
-                f"{places.of_first(rows)}: the {role} is {error!r}, a spreadsheet's error and no id. "
-                f"Mend the {rows.sum():,} such row(s), or leave them out with {leave_out([error])}."
+                f"{places.of_first(rated)}: the {role} is {name!r}, a spreadsheet's error and no id. "
+                f"Mend the {rated.sum():,} such row(s), or leave them out with {leave_out([name])}."
             )
+    return marked
 
 
 def _times(

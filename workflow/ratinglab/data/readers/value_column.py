@@ -69,7 +69,7 @@ def _without_values(
         )
     reading.warn("No rating or count column: each row counts as one event.")
     for name, words in list(likely.items())[:4]:
-        reading.warn(f"Ignored {name!r}. If it holds each row's count or weight, give {advice(*words)}.")
+        reading.warn(f"Ignored {name!r}. If it holds each row's count, give {advice(*words, '--signal', 'counts')}.")
 
 
 def _warn_of_mixed_rows(table: Table, positions: dict[str, int], at: int, reading: Reading) -> None:

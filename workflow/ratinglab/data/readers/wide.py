@@ -10,6 +10,7 @@ from ratinglab.data.readers.numbers import among, as_number
 from ratinglab.errors import RatinglabError
 
 BY_POSITION = "the numbers of the"
+_TOO_MANY_TO_DIFFER = 50  # so many whole ratings, even of 0 to 100, would hold a repeat
 _ID_NAMES = ("", "name", "index", "respondent", "participant", "person", "unnamed0")
 
 
@@ -26,7 +27,8 @@ def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, n
     rows = [row + [""] * (width - len(row)) for row in head[top:]]
     has_header = named or _has_header(rows, options)
     names = rows[0] if has_header else []
-    if has_header and len(head[top]) == width - 1 and all(len(row) == width for row in head[top + 1 :] if row):
+    is_short = len(head[top]) == width - 1 and all(len(row) == width for row in head[top + 1 :] if row)
+    if has_header and is_short and any(row[-1] for row in rows):
         names = ["", *head[top]]  # R gives the column of row names no name
     table = Table(names, [row for row in rows[has_header:] if any(row)], width)
     role, ids_at, start = _as_asked(table, options) if options.columns else _leading_columns(table, options, reading)
@@ -51,15 +53,15 @@ def names_ids(name: str) -> bool:
 
 
 def _below_titles(head: list[list[str]], options: ReadOptions) -> int:
-    """A title is one cell of words. Empty rows above a header go with it; those above ratings are users."""
+    """A title is one cell of words. Empty rows go with a title or a header; without either, they are users."""
     first = next((k for k, row in enumerate(head) if any(row[1:])), 0)
     width = max(map(len, head[first:]))
     rows = [row + [""] * (width - len(row)) for row in head[first:]]
     if _has_header(rows, options):
         return first
-    while first and len(head[first - 1]) > 1 and not is_word(head[first - 1][0]):
-        first -= 1
-    return first
+    if any(is_word(row[0]) for row in head[:first] if row):
+        return next((k for k in range(first) if head[k] and as_number(head[k][0], None) is not None), first)
+    return next(k for k, row in enumerate(head) if len(row) > 1 or k == first)
 
 
 def _is_word(cell: str, options: ReadOptions) -> bool:
@@ -69,28 +71,42 @@ def _is_word(cell: str, options: ReadOptions) -> bool:
 def _are_ids(cells: list[str], body: list[list[str]], options: ReadOptions) -> bool:
     """Ids are words, or whole numbers that all differ and that the ratings beside them do not explain."""
     ratings = {cell for row in body for cell in row}
-    if any(_is_word(cell, options) for cell in set(cells) - ratings):
+    others = [cell for cell in cells if cell in ratings or not _is_word(cell, options)]
+    if len(others) < len(cells) / 2:
         return True
-    if len(set(cells)) < len(cells) or not all(cell.isdecimal() for cell in cells):
+    if len(set(others)) < len(others) or not all(cell.isdecimal() for cell in others):
         return False
-    spellings = sorted(ratings)
+    if len(others) < len(cells):
+        return True
+    ids, highest = list(map(int, cells)), _highest(ratings, options)
+    if len(ids) >= _TOO_MANY_TO_DIFFER or (len(ids) > 5 and ids == sorted(ids)):
+        return True
+    in_sequence = len(ids) > 2 and ids[0] <= 1 and ids == list(range(ids[0], ids[0] + len(ids)))
+    return in_sequence or sum(one > max(highest, 9) for one in ids) > max(len(ids) / 2, 1)
+
+
+def _highest(cells: set[str], options: ReadOptions) -> float:
+    spellings = list(cells)
     unrated = among(spellings, options.unrated, options.decimal)
     numbers = [as_number(cell, options.decimal) for cell, gone in zip(spellings, unrated, strict=True) if not gone]
-    highest = max((number for number in numbers if number is not None), default=0)
-    in_sequence = len(cells) > 2 and [int(cell) - int(cells[0]) for cell in cells] == list(range(len(cells)))
-    return len(cells) > 10 or in_sequence or any(int(cell) > highest for cell in cells)
+    return max((number for number in numbers if number is not None), default=0)
 
 
 def _has_header(rows: list[list[str]], options: ReadOptions) -> bool:
     if options.header is not None:
         return options.header
-    top = rows[0][:-1] if not any(row[-1] for row in rows) else rows[0]  # a separator may end each line
-    cells = top[1:-1] if top[-1:] == [""] and is_word(top[0]) and is_word(top[1]) else top[1:]
-    if not any(cells):
+    top, *below = rows
+    if not any(top[1:]):
         return False
     if role_of(top[0]) in ("user", "item") or are_numbered(top):
         return True
-    return _are_ids(cells, [row[1:] for row in rows[1:]], options)
+    if _is_word(top[0], options) and below and not any(_is_word(row[0], options) for row in below):
+        return True
+    body = [row[1:] for row in below]
+    if top[-1]:
+        return _are_ids(top[1:], body, options)
+    # A separator ends each line, or the header is one short, as R writes it.
+    return _are_ids(top[1:-1], body, options) or (top[0].isdecimal() and _are_ids(top[:-1], body, options))
 
 
 def _leading_columns(table: Table, options: ReadOptions, reading: Reading) -> tuple[str, int | None, int]:
@@ -124,9 +140,10 @@ def _counts_ratings(table: Table, options: ReadOptions) -> bool:
 
 def _is_apart(table: Table, options: ReadOptions) -> bool:
     """Most of the first column is higher than any other cell."""
-    others = {as_number(cell, options.decimal) for cell in {cell for row in table.rows for cell in row[1:]}}
-    highest = max((number for number in others if number is not None), default=0)
-    higher = [(as_number(row[0], options.decimal) or 0) > highest for row in table.rows]
+    highest = _highest({cell for row in table.rows for cell in row[1:]}, options)
+    unrated = among([row[0] for row in table.rows], options.unrated, options.decimal)
+    firsts = [as_number(row[0], options.decimal) for row, gone in zip(table.rows, unrated, strict=True) if not gone]
+    higher = [number > highest for number in firsts if number is not None]
     return options.signal != "counts" and sum(higher) > max(len(higher) / 2, 2)
 
 
