@@ -3,7 +3,7 @@ CORES ?= 4
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale test-slurm test-conda
+.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	$(BIN)/python -m snakemake --cores $(CORES)
@@ -23,6 +23,12 @@ $(READY): envs/requirements.txt pyproject.toml
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-lowest: $(READY)  ## The tests, with each dependency at its lower bound in pyproject.toml
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
+	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct -r pyproject.toml
+	$(BIN)/uv pip install --quiet --python .venv-lowest --group dev --editable .
+	.venv-lowest/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)
 	$(BIN)/ruff check .
