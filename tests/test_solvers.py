@@ -16,8 +16,9 @@ from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.models.solvers.item_knn import ItemKnnSolver
 
-# Users, items, and the share of pairs with a weight. In the last, many items have a single rating.
-SHAPES = {"tall": (150, 70, 0.4), "wide": (70, 150, 0.4), "sparse": (300, 280, 0.012)}
+# Users, items, and the share of pairs with a weight. In "sparse", many items have a single rating.
+SIZES = {"tall": (150, 70, 0.4), "wide": (70, 150, 0.4), "sparse": (300, 280, 0.012), "lopsided": (80, 4000, 0.1)}
+SHAPES = ["tall", "wide", "sparse"]
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +29,7 @@ def _one_blas_thread():
 
 def synthetic_weights(shape, kind="stars"):
     """users × items with NaN for no weight. One user and one item have none."""
-    users, items, density = SHAPES[shape]
+    users, items, density = SIZES[shape]
     rng = np.random.default_rng(0)
     values = {
         "stars": rng.choice([-1, 0, 0.75, 1, 1.25], (users, items), p=[0.2, 0.02, 0.28, 0.3, 0.2]),
@@ -137,9 +138,11 @@ def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch
     np.testing.assert_array_equal(knn_scores(weights), expected)
 
 
-@pytest.mark.parametrize("features", [1, 7, 16, 40, 64, 200, 512])
-def test_implicit_als_equals_the_package_and_plain_numpy_from_the_same_seed(features):
-    weights = synthetic_weights("tall")
+@pytest.mark.parametrize(
+    ("shape", "features"), [*(("tall", features) for features in (1, 7, 16, 40, 64, 200, 512)), ("lopsided", 40)]
+)
+def test_implicit_als_equals_the_package_and_plain_numpy_from_the_same_seed(shape, features):
+    weights = synthetic_weights(shape)
     known_users, known_items = ~np.isnan(weights).all(axis=1), ~np.isnan(weights).all(axis=0)
     users, items = ImplicitSolver(as_ratings(weights), 1).factors(features, 8.0, 3.0, 3, seed=7)
     assert not users[~known_users].any() and not items[~known_items].any()
@@ -158,8 +161,15 @@ def test_implicit_als_equals_the_package_and_plain_numpy_from_the_same_seed(feat
     assert_close(items[known_items], plain_items, 1e-3)
 
 
-def test_implicit_als_gives_the_same_bits_on_any_number_of_threads():
-    weights = as_ratings(synthetic_weights("sparse"))
+@pytest.mark.parametrize("shape", ["tall", "lopsided"])
+def test_implicit_als_that_diverges_returns_factors_that_are_not_finite(shape):
+    users, items = ImplicitSolver(as_ratings(synthetic_weights(shape)), 1).factors(40, 1.0, 1e36, 3, 0)
+    assert not np.isfinite(users).all() and not np.isfinite(items).all()
+
+
+@pytest.mark.parametrize("shape", ["sparse", "lopsided"])
+def test_implicit_als_gives_the_same_bits_on_any_number_of_threads(shape):
+    weights = as_ratings(synthetic_weights(shape))
     one, three = (ImplicitSolver(weights, threads).factors(40, 0.5, 10.0, 4, 0) for threads in (1, 3))
     np.testing.assert_array_equal(np.vstack(one), np.vstack(three))
 

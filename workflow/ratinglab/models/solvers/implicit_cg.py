@@ -6,6 +6,9 @@ With confidences c = alpha × weight, a user's x approaches the solution of
 
 summed over the user's items. A batch of users takes each step together, so that their products with YᵀY are one
 matrix product. The batches are fixed beforehand, so no result depends on the thread that a batch fell to.
+
+Where one side is much the larger, both sides are first turned into the eigenbasis of its YᵀY. That changes no step,
+and one product for each row then replaces four.
 """
 
 import numpy as np
@@ -18,12 +21,12 @@ from ratinglab.models.solvers.simd import (
     add_weighted,
     aligned_zeros,
     eight,
-    first_lane,
     load,
     load_each,
     splat,
     splat_each,
     store,
+    total,
     totals,
 )
 from ratinglab.models.solvers.sparse import transposed, with_items, without_empty_users
@@ -33,6 +36,8 @@ _SOLVED = 1e-20  # a squared residual at which `implicit` stops early
 _GROUP = 8  # rows whose dot products are summed together
 _BATCH_USERS = 24
 _BATCH_FLOATS = 2**16  # of the vectors that a batch reads, so that they stay in the second cache between steps
+_EIGENVECTOR_ROWS = 10_000  # products of a row with YᵀY that take as long as finding its eigenvectors
+_TURNED_AT_ONCE = 512
 _RUN_FLOATS = 2**12  # of the vectors that are read twice in a row, so that they stay in the first cache
 
 
@@ -51,15 +56,35 @@ class ImplicitSolver:
         """The users' and the items' float32 factors: zeros for those without rows, and not finite if it diverged."""
         rng = np.random.default_rng(seed)
         users, items = _Side(self._by_user, features, alpha, rng), _Side(self._by_item, features, alpha, rng)
+        basis = None
         with np.errstate(over="ignore", invalid="ignore"):
-            for _ in range(iterations):
-                users.improve(items.factors, regularization, self._threads)
-                items.improve(users.factors, regularization, self._threads)
+            for side, fixed in [(users, items), (items, users)] * iterations:
+                gram = fixed.gram(regularization)
+                if _turning_pays(len(side.factors), len(fixed.factors), features) and np.isfinite(gram).all():
+                    turn, gram = _diagonalized(gram, features)
+                    side.turn(turn)
+                    fixed.turn(turn)
+                    basis = turn if basis is None else basis @ turn
+                side.improve(fixed.factors, gram, self._threads)
+            if basis is not None:
+                users.turn(basis.T)
+                items.turn(basis.T)
         user_factors = np.zeros((len(self._known_users), features), dtype=np.float32)
         item_factors = np.zeros((len(self._known_items), features), dtype=np.float32)
         user_factors[self._known_users] = users.factors[:-1, :features]
         item_factors[self._known_items] = items.factors[:-1, :features]
         return user_factors, item_factors
+
+
+def _turning_pays(rows: int, fixed_rows: int, features: int) -> bool:
+    return features > 2 * LANES and _STEPS * rows - fixed_rows > _EIGENVECTOR_ROWS
+
+
+def _diagonalized(gram: Floats, features: int) -> tuple[Floats, Floats]:
+    """The eigenvectors, and the eigenvalues as a matrix of one row. The padding stays where it is."""
+    vectors, values = np.eye(len(gram)), aligned_zeros(1, len(gram))
+    values[0, :features], vectors[:features, :features] = np.linalg.eigh(gram[:features, :features].astype(np.float64))
+    return vectors, values
 
 
 def _in_groups(weights: Ratings) -> Ratings:
@@ -84,16 +109,28 @@ class _Side:
         self._rows = (rows.offsets, starts, np.abs(confidences) - 1, np.maximum(confidences, 0))
         self._batches = _batches(rows.offsets, max(_BATCH_FLOATS // width, 4 * width))
 
-    def improve(self, fixed: Floats, regularization: float, threads: int) -> None:
-        width = fixed.shape[1]
+    def gram(self, regularization: float) -> Floats:
+        width = self.factors.shape[1]
         gram = aligned_zeros(width, width)
-        np.matmul(fixed.T, fixed, out=gram)
+        np.matmul(self.factors.T, self.factors, out=gram)
         gram.flat[:: width + 1] += regularization
+        return gram
+
+    def turn(self, basis: Floats) -> None:
+        basis = basis.astype(np.float32, order="C")
+        for first in range(0, len(self.factors), _TURNED_AT_ONCE):
+            some = self.factors[first : first + _TURNED_AT_ONCE]
+            some[:] = some @ basis
+
+    def improve(self, fixed: Floats, gram: Floats, threads: int) -> None:
+        """A `gram` of one row is a diagonal."""
+        width = fixed.shape[1]
         claimed = np.zeros(1, dtype=np.int64)
 
         def work(_: int) -> None:
-            residuals, directions, products = aligned_zeros(3, _BATCH_USERS, width)
-            _improve(*self._rows, fixed, gram, self._batches, claimed, residuals, directions, products, self.factors)
+            vectors = aligned_zeros(4, _BATCH_USERS, width)
+            scratch = (*vectors, aligned_zeros(_RUN_FLOATS), aligned_zeros(_BATCH_USERS))
+            _improve(*self._rows, fixed, gram, self._batches, claimed, scratch, self.factors)
 
         run_all(work, range(threads), threads)
 
@@ -122,15 +159,13 @@ def _improve(
     gram: Floats,
     batches: Ints,
     claimed: Ints,
-    residuals: Floats,
-    directions: Floats,
-    products: Floats,
+    scratch: tuple[Floats, ...],
     factors: Floats,
 ) -> None:
     """Improve batch after batch, until this thread and the others that share `claimed` have claimed all."""
+    residuals, directions, products, curvatures, shares, norms = scratch
     width = fixed.shape[1]
     run = max(_RUN_FLOATS // width // _GROUP, 1) * _GROUP
-    shares, norms = np.empty(run + LANES, dtype=np.float32), np.empty(_BATCH_USERS, dtype=np.float32)
     while True:
         batch = claim_next(claimed)
         if batch >= len(batches) - 1:
@@ -139,41 +174,33 @@ def _improve(
         for at in range(0, size * width, LANES):
             store(directions, at, load(factors, first * width + at))
         for step in range(_STEPS + 1):  # step 0 finds the residual of the factors as they are
-            np.dot(directions[:size], gram, products[:size])
+            if len(gram) > 1:
+                np.dot(directions[:size], gram, products[:size])
             for k in range(size):
-                if step > 0 and norms[k] < _SOLVED:
-                    continue
-                at, end = k * width, offsets[first + k + 1]
+                at, begin, end = k * width, offsets[first + k], offsets[first + k + 1]
+                if len(gram) == 1:
+                    for column in range(0, width, LANES):
+                        store(products, at + column, load(directions, at + column) * load(gram, column))
                 curvature = splat(0)
-                for begin in range(offsets[first + k], end, run):
+                while begin < end:
                     stop = min(begin + run, end)
                     for row in range(begin, stop, _GROUP):
                         dots = _dots(fixed, eight(starts, row), directions, at)
                         share = load(extras, row) * dots
                         curvature += share * dots
                         store(shares, row - begin, share - load(targets, row) if step == 0 else share)
-                    if step < _STEPS:  # the last step needs no new residual
+                    if step < _STEPS:
                         for row in range(begin, stop, _GROUP):
                             _add_rows(fixed, eight(starts, row), eight(shares, row - begin), products, at)
-                if step == 0:
-                    norms[k] = _start(products, residuals, directions, at)
-                    continue
-                bend = _dot(directions, products, at)
-                if step == _STEPS:
-                    store(shares, 0, curvature)
-                    for lane in range(_GROUP):
-                        bend += shares[lane]
-                length = splat(norms[k] / bend)
-                for column in range(at, at + width, LANES):
-                    place = first * width + column
-                    store(factors, place, load(factors, place) + length * load(directions, column))
-                if step < _STEPS:
-                    norms[k] = _turn(products, residuals, directions, at, length, norms[k])
+                    begin = stop
+                # The last step needs no new residual, and so only the rows' part of the curvature.
+                store(curvatures, k * LANES, curvature)
+            _take_step(step, first, size, products, curvatures, residuals, directions, norms, factors)
 
 
 @kernel
 def _dots(fixed: Floats, starts: Ints, vectors: Floats, at: int) -> Floats:
-    """In the first eight lanes, the products of eight rows of `fixed` with the vector at `at`."""
+    """The products of eight rows of `fixed` with the vector at `at`, and then zeros."""
     zero = splat(0)
     sums = (zero, zero, zero, zero, zero, zero, zero, zero)
     for column in range(0, fixed.shape[1], LANES):
@@ -190,31 +217,41 @@ def _add_rows(fixed: Floats, starts: Ints, shares: Floats, vectors: Floats, at: 
 
 
 @kernel
-def _dot(left: Floats, right: Floats, at: int) -> float:
-    sums = splat(0)
-    for column in range(at, at + left.shape[1], LANES):
-        sums += load(left, column) * load(right, column)
-    return first_lane(totals((sums,)))
-
-
-@kernel
-def _start(products: Floats, residuals: Floats, directions: Floats, at: int) -> float:
-    """Set out along the residual, and return its squared norm."""
-    for column in range(at, at + products.shape[1], LANES):
-        residual = splat(0) - load(products, column)
-        store(residuals, column, residual)
-        store(directions, column, residual)
-    return _dot(residuals, residuals, at)
-
-
-@kernel
-def _turn(products: Floats, residuals: Floats, directions: Floats, at: int, length: Floats, norm: float) -> float:
-    """After a step of `length`, find the next direction, and return the new residual's squared norm."""
-    end = at + products.shape[1]
-    for column in range(at, end, LANES):
-        store(residuals, column, load(residuals, column) - length * load(products, column))
-    new_norm = _dot(residuals, residuals, at)
-    kept = splat(new_norm / norm)
-    for column in range(at, end, LANES):
-        store(directions, column, load(residuals, column) + kept * load(directions, column))
-    return new_norm
+def _take_step(
+    step: int,
+    first: int,
+    size: int,
+    products: Floats,
+    curvatures: Floats,
+    residuals: Floats,
+    directions: Floats,
+    norms: Floats,
+    factors: Floats,
+) -> None:
+    """Move the factors of a batch along their directions, and find the next directions."""
+    width = factors.shape[1]
+    for k in range(size):
+        begin, end, squares = k * width, (k + 1) * width, splat(0)
+        if step == 0:
+            for at in range(begin, end, LANES):
+                residual = splat(0) - load(products, at)
+                store(residuals, at, residual)
+                store(directions, at, residual)
+                squares += residual * residual
+            norms[k] = total(squares)
+        elif not norms[k] < _SOLVED:
+            curvature = load(curvatures, k * LANES) if step == _STEPS else splat(0)
+            for at in range(begin, end, LANES):
+                curvature += load(directions, at) * load(products, at)
+            length = splat(norms[k] / total(curvature))
+            for at in range(begin, end, LANES):
+                store(factors, first * width + at, load(factors, first * width + at) + length * load(directions, at))
+            if step < _STEPS:
+                for at in range(begin, end, LANES):
+                    residual = load(residuals, at) - length * load(products, at)
+                    store(residuals, at, residual)
+                    squares += residual * residual
+                norm = total(squares)
+                kept, norms[k] = splat(norm / norms[k]), norm
+                for at in range(begin, end, LANES):
+                    store(directions, at, load(residuals, at) + kept * load(directions, at))

@@ -154,21 +154,25 @@ def _fold(builder: Any, left: Any, right: Any, span: int) -> Any:
 
 
 def _totals(_: Any, vectors: Any) -> Any:
-    """totals(vectors): lane k holds the sum of all lanes of vectors[k], for 1, 2, 4, 8 or 16 vectors."""
+    """totals(vectors): lane k holds the sum of all lanes of the k-th of eight vectors. The other lanes are 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = cgutils.unpack_tuple(builder, args[0])
-        for span in (1, 2, 4, 8):
-            pairs = zip(parts[::2], parts[1::2] or parts, strict=True)
-            parts = [_fold(builder, left, right, span) for left, right in pairs]
-        return parts[0]
+        for span in (1, 2, 4):
+            parts = [_fold(builder, left, right, span) for left, right in zip(parts[::2], parts[1::2], strict=True)]
+        return _fold(builder, parts[0], _VECTOR(None), 8)
 
-    return _lanes(vectors), emit
+    return _lanes(types.UniTuple(_lanes, 8)), emit
 
 
-def _first_lane(_: Any, lanes: Any) -> Any:
+def _total(_: Any, lanes: Any) -> Any:
+    """total(lanes): their sum."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.extract_element(args[0], ir.IntType(32)(0))
+        folded = args[0]
+        for span in (8, 4, 2, 1):
+            folded = _fold(builder, folded, folded, span)
+        return builder.extract_element(folded, ir.IntType(32)(0))
 
     return types.float32(_lanes), emit
 
@@ -195,7 +199,7 @@ def _splat_each(_: Any, values: Any) -> Any:
 
 
 load_each, add_weighted, totals = map(intrinsic, (_load_each, _add_weighted, _totals))
-first_lane, eight, splat_each = map(intrinsic, (_first_lane, _eight, _splat_each))
+total, eight, splat_each = map(intrinsic, (_total, _eight, _splat_each))
 
 
 def _define(instruction: str, *operators: Any) -> None:
