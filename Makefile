@@ -72,6 +72,7 @@ findings: $(READY)  ## Run the papers' own datasets, and update the tables of do
 
 bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else meanwhile
 	.venv-bench/bin/python -m benchmarks.peers
+	.venv-bench/bin/python -m benchmarks.trials
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.overhead
 
