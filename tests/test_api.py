@@ -115,6 +115,8 @@ def test_one_length_of_list_needs_no_sequence():
     ("call", "message"),
     [
         (lambda table: ratinglab.read(table.to_numpy()), "must be a path, .* not ndarray"),
+        (lambda table: ratinglab.read(""), "not the name of a file"),
+        (lambda table: ratinglab.read(table.set_index(["user", "item"]), layout="wide"), "2 levels"),
         (lambda table: ratinglab.read(None), "not NoneType"),
         (lambda table: ratinglab.read(table["rating"]), "not Series"),
         (lambda table: ratinglab.read(pl.DataFrame(table).lazy()), r"collect\(\)"),
@@ -133,7 +135,7 @@ def test_one_length_of_list_needs_no_sequence():
         (lambda table: ratinglab.evaluate(table, table, "bias", top=0), "top"),
         (lambda table: ratinglab.evaluate(table, table, "bias", settings=3), "settings"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_mistake_is_told_in_the_apis_words(call, message):
     with pytest.raises(ratinglab.RatinglabError, match=message) as caught:

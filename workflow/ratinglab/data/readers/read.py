@@ -59,6 +59,8 @@ def is_path(source: Any) -> bool:
 def read_rows(source: Any, options: ReadOptions, reading: Reading) -> Rows:
     if not is_path(source):
         return collect(typed.read_table(source, options, reading), options, reading)
+    if source == "" or "\0" in str(source):
+        raise RatinglabError(f"{source!r} is not the name of a file.")
     path = Path(source)
     try:
         return collect(_chunks_of_parts(path, options, reading), options, reading)

@@ -106,6 +106,10 @@ def _with_ids_of_index(frame: Any, options: ReadOptions) -> Any:
     """`pivot` and `groupby` move ids into the index."""
     names = list(map(str, frame.columns))
     if options.layout == "wide":
+        if frame.index.nlevels > 1:
+            raise RatinglabError(
+                f"A matrix needs one id for each row, but this index has {frame.index.nlevels} levels."
+            )
         if options.columns or not names or names_ids(names[0]):
             return frame
         if frame.index.name is None and any(isinstance(cell, str) for cell in frame.iloc[:HEAD_ROWS, 0]):
