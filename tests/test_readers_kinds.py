@@ -231,3 +231,9 @@ def test_at_equal_times_the_later_line_wins(read):
     dataset = read("user,item,rating,time\n1,1,4,5\n1,1,3,5\n1,1,5,2\n")
     assert rows_of(dataset) == [("1", "1", 3)]
     assert "the later line counts as the latest" in warnings_of(dataset)
+
+
+def test_a_test_member_never_reaches_a_transform(cli, tmp_path):
+    (tmp_path / "both.zip").write_bytes(zipped({"train": CLEAN, "test": "user,item,rating\n2,20,4\n"}))
+    outcome = cli("transform", "both.zip", "--transform", "none", "--member", "train", "--test-member", "test")
+    assert outcome.out == CLEAN

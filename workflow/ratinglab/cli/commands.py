@@ -55,7 +55,7 @@ def transform(
     spreadsheet: bool,
 ) -> None:
     streams.refuse_overwriting(file, out)
-    dataset = streams.read(file, reading)
+    dataset = streams.read(file, reading).without_test_file()
     ratings = tasks.transformed(dataset, dataset.ratings(), name, threshold, seed)
     streams.write_rows(out, ("user", "item", "rating"), streams.rating_rows(ratings, *_ids(dataset, spreadsheet)))
 
@@ -99,7 +99,7 @@ def recommend(
 ) -> None:
     choice.arm()
     streams.refuse_overwriting(file, out)
-    dataset = streams.read(file, reading)
+    dataset = streams.read(file, reading).without_test_file()
     items, scores, fallbacks = tasks.recommend(dataset, choice.arm(dataset.declared.counts), top, choice.seed)
     if fallbacks:
         streams.tell(
