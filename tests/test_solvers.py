@@ -84,6 +84,17 @@ def test_ease_is_its_formula_at_every_regularization(shape, kind):
         np.testing.assert_allclose(scores[~unseen], expected[~unseen], rtol=1e-4, atol=1e-5 * np.nanmax(weights))
 
 
+def test_ease_stays_exact_for_an_item_that_two_users_played_very_often():
+    weights = synthetic_weights("wide")
+    weights[:2, 0] = 123_457, 76_543
+    played = np.nan_to_num(weights)
+    others = np.delete(played, 0, axis=1)
+    # An item's scores are its ridge regression on the other items.
+    expected = played[:, 0] - 0.1 * np.linalg.solve(others @ others.T + 0.1 * np.eye(len(played)), played[:, 0])
+    unseen = np.isnan(weights[:, 0]) & played.any(axis=1)
+    assert_close(ease_scores(weights, 0.1)[unseen, 0], expected[unseen], 1e-4)
+
+
 def test_ease_scores_what_irspack_does_on_the_published_split(licensed):
     train, test = published_split(licensed / "ml-1m")
     assert (len(train) + len(test), train.n_users, train.n_items) == (571_531, 5_949, 2_810)

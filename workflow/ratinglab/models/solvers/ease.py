@@ -6,6 +6,7 @@ Inverting costs the cube of the matrix's side, so of two exact forms the one wit
 from collections.abc import Callable
 
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
@@ -19,6 +20,7 @@ Scorer = Callable[[Ints], Floats]
 
 _FLOAT32_LIMIT = 300  # of the Gram matrix's largest entry over λ
 _FEW_LONE_ITEMS = 0.03  # a share of the items that is not worth taking out of the matrix
+_CANCELLED = 1e-6  # a difference from 1 that has lost too many digits, as it does with large counts
 _TILE = 16
 
 
@@ -44,6 +46,8 @@ class EaseSolver:
 
     def scorer(self, regularization: float) -> Scorer:
         """From user codes to their scores for every item, with NaN for unknown users and items."""
+        if not regularization > 0:
+            raise np.linalg.LinAlgError("The regularization must be above 0.")
         score_known = self._form.scorer(float(regularization))
 
         def score(users: Ints) -> Floats:
@@ -70,8 +74,10 @@ class _ByUsers:
         inverse: Floats = self._gram.astype(_precision(max(self._largest, self._gram.diagonal().max()), regularization))
         _invert_regularized(inverse, regularization)
         unexplained = 1 - _quadratic_forms(by_item.offsets, by_item.items, by_item.values, inverse)
-        if not (unexplained > 0).all():
-            raise np.linalg.LinAlgError("The regularization is too small for weights of this size.")
+        cancelled = np.flatnonzero(unexplained < _CANCELLED)
+        for first in range(0, len(cancelled), PANEL):
+            items = cancelled[first : first + PANEL]
+            unexplained[items] = self._unexplained(items, inverse, regularization)
         scales = np.where(by_item.user_counts() > 0, -regularization / unexplained, np.nan)
 
         def score(users: Ints) -> Floats:
@@ -85,6 +91,16 @@ class _ByUsers:
             return scores
 
         return score
+
+    def _unexplained(self, items: Ints, inverse: Floats, regularization: float) -> Floats:
+        """1 − x_jᵀ z for z = Q x_j, as ‖e_j − Xᵀ z‖² + λ ‖z‖²: slower, but a sum in which no digits cancel."""
+        by_item = self._by_item
+        rows = (by_item.values.astype(np.float64), by_item.items, by_item.offsets)
+        matrix = csr_matrix(rows, (by_item.n_users, by_item.n_items))
+        solved = (matrix[items] @ inverse).T
+        residuals = matrix @ solved
+        residuals[items, np.arange(len(items))] -= 1
+        return np.einsum("ij,ij->j", residuals, residuals) + regularization * np.square(solved).sum(axis=0)
 
 
 class _ByItems:
@@ -124,8 +140,6 @@ class _ByItems:
 
     def scorer(self, regularization: float) -> Scorer:
         shared, sources, lone = self._shared, self._sources, self._lone
-        if not regularization > 0:
-            raise np.linalg.LinAlgError("The regularization must be above 0.")
         damping = regularization / (regularization + self._lone_squares)
         inverse: Floats = self._gram.astype(_precision(self._largest, regularization))
         _add_gram(self._damped_rows, damping, inverse)
