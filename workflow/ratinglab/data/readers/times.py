@@ -69,7 +69,8 @@ def parse_times(spellings: list[str], date_format: str | None) -> Floats:
             dates = pd.to_datetime(spellings, format=pattern, utc=True, errors="coerce")
         except (ValueError, re.error):
             raise BadSpelling(0, f"cannot be read with {pattern!r}. {_ADVICE}") from None
-        return np.array((dates - pd.Timestamp(0, tz="UTC")).total_seconds())
+        # Pandas 2 parses to nanoseconds, which have more digits than a float holds.
+        return np.array((dates - pd.Timestamp(0, tz="UTC")).as_unit("us").total_seconds())
 
     filled = np.array(list(map(bool, spellings)))
     patterns = [date_format or "ISO8601"]
