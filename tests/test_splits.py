@@ -42,6 +42,12 @@ def test_latest_orders_each_users_parts_in_time(timed):
         assert own_labels[np.argsort(times)].tolist() == [FIT] * 14 + [VALIDATION] * 2 + [TEST] * 4
 
 
+def test_equal_times_hold_out_about_a_fifth_of_every_item():
+    dataset = dataset_of(synthetic(users=600, items=20, each=20).assign(time=10**9))
+    test = dataset.events.select(split(dataset, "latest", Draw(0, 0)) == TEST)
+    assert test.item_counts() / 600 == approx(0.2, abs=0.06)
+
+
 def test_time_cuts_at_one_moment(timed):
     in_order = split(timed, "time", Draw(0, 0))[np.argsort(timed.times)]
     assert in_order.tolist() == [FIT] * 840 + [VALIDATION] * 120 + [TEST] * 240

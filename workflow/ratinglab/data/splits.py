@@ -58,7 +58,7 @@ def _mahout(dataset: Dataset, draw: Draw) -> Bools:
 
 def _latest(dataset: Dataset, draw: Draw) -> Bools:
     events = dataset.events
-    ties = generator(0, "equal times").random(events.n_items)[events.items]  # the same in every repeat
+    ties = generator(0, "equal times").random(len(events))  # for each row, and the same in every repeat
     by_time = np.lexsort((ties, _times(dataset), events.users()))
     first_held = events.offsets[1:] - share_of(events.user_counts(), draw.share)
     held = np.empty(len(events), dtype=np.bool_)
