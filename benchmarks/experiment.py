@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ratinglab.data.splits import Draw, split, train_and_test
+from ratinglab.evaluation.make_arm import make_arm
+
 from benchmarks.common import movielens_1m
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.scale import Scale
-from ratinglab.data.splits import Draw, split, train_and_test
-from ratinglab.evaluation.make_arm import make_arm
 from ratinglab.evaluation.protocols import Exam, Scores
 from ratinglab.models.base import Context, Fitted
 from ratinglab.transforms import Training

@@ -5,11 +5,11 @@ from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+from ratinglab.data.splits import FIT, TEST
+from ratinglab.evaluation.make_arm import make_arm
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.data.splits import FIT, TEST
-from ratinglab.evaluation.make_arm import make_arm
 from ratinglab.evaluation.trial import Scoring, run_trial
 from ratinglab.models.base import Context
 

@@ -13,10 +13,10 @@ import zipfile
 import pandas as pd
 import pytest
 import yaml
+from ratinglab.pipeline.own_data import comparison_config, dataset_name
 
 from helpers import dataset_of, synthetic
 from project import ROOT, small_config
-from ratinglab.pipeline.own_data import comparison_config, dataset_name
 from ratinglab.report.table_formats import latex, markdown
 from ratinglab.report.tables import Table
 

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from pytest import approx
+from ratinglab.data.splits import Draw, split
+from ratinglab.evaluation.make_arm import make_arm
 
 import plain_models
 from helpers import all_scores, dataset_of, dense, frame, synthetic, trial
 from ratinglab import RatinglabError
 from ratinglab.data.sampling import generator, mahout_doubles
-from ratinglab.data.splits import Draw, split
-from ratinglab.evaluation.make_arm import make_arm
 from ratinglab.models.solvers.mahout_pairing import mispaired
 from ratinglab.models.table import MODELS
 

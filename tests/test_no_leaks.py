@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from ratinglab.data.splits import SPLITS, TEST, Draw, split
 
 from helpers import dataset_of, synthetic, trial
-from ratinglab.data.splits import SPLITS, TEST, Draw, split
 from ratinglab.evaluation.arm import Arm
 from ratinglab.models.table import MODELS
 from ratinglab.transforms import TRANSFORMS

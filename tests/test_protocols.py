@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
+from ratinglab.evaluation.make_arm import make_arm
 
 from helpers import dataset_of, labels_for, trial
-from ratinglab.evaluation.make_arm import make_arm
 from ratinglab.evaluation.ranking import NO_ITEM, sweep
 from ratinglab.evaluation.trial import Scoring, run_trial
 from ratinglab.models.base import Context, Fitted

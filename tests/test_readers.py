@@ -14,13 +14,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ratinglab.data.splits import Draw, split
 
 from helpers import frame, rows_of
 from ratinglab import RatinglabError
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers import text
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.data.splits import Draw, split
 
 CLEAN = "user,item,rating\n1,10,3.5\n1,20,5\n2,10,1\n"
 ROWS = [("1", "10", 3.5), ("1", "20", 5), ("2", "10", 1)]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from pytest import approx
+from ratinglab.data.splits import Draw, split
 
 from helpers import labels_for, numeric_ids, trial
 from ratinglab import tasks
@@ -10,7 +11,6 @@ from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.sampling import mahout_doubles
-from ratinglab.data.splits import Draw, split
 from ratinglab.evaluation import protocols
 
 FILES = {"ml-100k": "ml-100k/u.data.gz", "ml-1m": "ml-1m/ratings.dat.gz"}

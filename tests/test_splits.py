@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from pytest import approx
+from ratinglab.data.splits import FIT, TEST, UNUSED, VALIDATION, Draw, split, train_and_test
 
 from helpers import dataset_of, rows_of, synthetic
 from ratinglab import RatinglabError
 from ratinglab.data import derive
 from ratinglab.data.sampling import generator
-from ratinglab.data.splits import FIT, TEST, UNUSED, VALIDATION, Draw, split, train_and_test
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy import stats
-
-from helpers import trial
 from ratinglab.data.splits import Draw, split
 from ratinglab.evaluation.contrasts import by_user, rmse_on_common_rows
 from ratinglab.evaluation.results import CellResult, save_cell
 from ratinglab.evaluation.statistics import Interval, between_groups, interval, linearised_rmse, mean, share_interval
+from scipy import stats
+
+from helpers import trial
 
 USERS, REPEATS, ARMS, STUDIES = 671, 5, 8, 1000
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 from pytest import approx
+from ratinglab.models.confidence import signed_weights
 
 from helpers import dataset_of, rows_of, synthetic
 from ratinglab import RatinglabError
-from ratinglab.models.confidence import signed_weights
 from ratinglab.transforms import TRANSFORMS, apply_transform
 
 # The users' means are 3 and 1, and the mean of all is 7/3.

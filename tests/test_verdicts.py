@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-
 from ratinglab.evaluation.make_arm import make_arm
-from ratinglab.evaluation.protocols import Scores
 from ratinglab.evaluation.results import CellResult, save_cell
-from ratinglab.evaluation.trial import Trial
-from ratinglab.report import verdicts
-from ratinglab.report.answer import answer_for
 from ratinglab.report.breakdown import breakdown_rows
 from ratinglab.report.claims import first_paper, second_paper
 from ratinglab.report.claims.finding import claim_rows
 from ratinglab.report.study import Study
+
+from ratinglab.evaluation.protocols import Scores
+from ratinglab.evaluation.trial import Trial
+from ratinglab.report import verdicts
+from ratinglab.report.answer import answer_for
 
 USERS = 200
 USES_PART = np.arange(USERS) < 80

@@ -4,10 +4,8 @@ jobs: 20
 cores: 8 # the most that one submitted job asks for
 latency-wait: 60
 
-# Cells take seconds, so they are submitted in batches.
+# The workflow batches the cells by their cost. Figures take seconds, so they go together too.
 groups:
-  train: cells
   figure: figures
 group-components:
-  cells: 24
   figures: 12

@@ -1,13 +1,42 @@
-"""What should count as a like? Read, transform, split and evaluate ratings as DataFrames."""
+"""What should count as a like? `compare` finds out, and its `Recipe` applies the answer."""
 
 from typing import TYPE_CHECKING, Any
 
 from ratinglab.errors import RatinglabError
 
 if TYPE_CHECKING:
-    from ratinglab.api import evaluate, read, split, transform
+    from ratinglab.api import (
+        Comparison,
+        Matrices,
+        Metric,
+        Model,
+        Range,
+        Recipe,
+        Splitter,
+        Transform,
+        compare,
+        evaluate,
+        read,
+        split,
+        transform,
+    )
 
-__all__ = ["RatinglabError", "evaluate", "read", "split", "transform"]
+__all__ = [
+    "Comparison",
+    "Matrices",
+    "Metric",
+    "Model",
+    "Range",
+    "RatinglabError",
+    "Recipe",
+    "Splitter",
+    "Transform",
+    "compare",
+    "evaluate",
+    "read",
+    "split",
+    "transform",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,42 +1,86 @@
-"""Digests of the package's own code, which change with what it does and not with its comments."""
+"""Digests of code, which change with what it does and not with its comments."""
 
 import ast
 import hashlib
+from collections.abc import Callable
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
+from types import ModuleType
 
 _PACKAGE_PARENT = Path(__file__).parents[1]
 
 
-def code_digest(*modules: str) -> str:
-    """A digest of the syntax trees of `modules` and of all package modules that they import."""
-    found: set[str] = set()
-    waiting = list(modules)
-    while waiting:
-        module = waiting.pop()
-        if module not in found:
-            found.add(module)
-            waiting += _parse(module)[1]
-    return hashlib.sha256("".join(_parse(module)[0] for module in sorted(found)).encode()).hexdigest()[:16]
-
-
-def _source(module: str) -> Path:
-    return _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py")
-
-
 @cache
-def _parse(module: str) -> tuple[str, list[str]]:
-    """A module's code without docstrings, and the package modules that it imports."""
-    tree = ast.parse(_source(module).read_bytes())
+def code_digest(*sources: str) -> str:
+    """A digest of the syntax trees of modules, or of `module:name`, and of all package modules that they import."""
+    return _digest(_PACKAGE_PARENT, sources, "ratinglab.", _parse_own)
+
+
+def source_digest(module: ModuleType, name: str, siblings: bool) -> str:
+    """The same for a user's code. It follows imports within its package or, with `siblings`, within its folder."""
+    path = Path(module.__file__ or "")
+    if path.suffix != ".py":
+        return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    if siblings:
+        return _digest(path.parent, (f"{path.stem}:{name}",), "", _parse)
+    root = path.parents[module.__name__.count(".") + (path.stem == "__init__")]
+    return _digest(root, (f"{module.__name__}:{name}",), module.__name__.partition(".")[0] + ".", _parse)
+
+
+def _digest(root: Path, sources: tuple[str, ...], prefix: str, parse: Callable[..., tuple[str, list[str]]]) -> str:
+    trees: dict[str, str] = {}
+    waiting = list(sources)
+    while waiting:
+        source = waiting.pop()
+        if source not in trees:
+            trees[source], imported = parse(root, *source.split(":"))
+            waiting += [name for name in imported if name.startswith(prefix)]
+    return hashlib.sha256("".join(trees[source] for source in sorted(trees)).encode()).hexdigest()[:16]
+
+
+def _file(root: Path, module: str) -> Path | None:
+    path = root.joinpath(*module.split("."))
+    places = (root / f"{module}.py", Path(f"{path}.py"), path / "__init__.py")
+    return next((place for place in places if place.is_file()), None)
+
+
+def _parse(root: Path, module: str, name: str = "") -> tuple[str, list[str]]:
+    """A module's code without docstrings, and the modules under `root` that it imports."""
+    path = _file(root, module)
+    assert path is not None, module
+    tree = ast.parse(path.read_bytes())
+    if name:
+        _drop_unused_definitions(tree, name)
+    package = module if path.stem == "__init__" else module.rpartition(".")[0]
     names: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]
         elif isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom):
-            names += [str(node.module), *(f"{node.module}.{alias.name}" for alias in node.names)]
-    return ast.dump(tree), [name for name in names if name.startswith("ratinglab.") and _source(name).is_file()]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            parent = resolve_name("." * node.level + (node.module or ""), package)
+            names += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
+    return ast.dump(tree), [name for name in names if _file(root, name)]
+
+
+_parse_own = cache(_parse)
+
+
+def _drop_unused_definitions(tree: ast.Module, name: str) -> None:
+    """Components that share a file then do not rerun each other's cells. A decorator may act, so its target stays."""
+    unused = {
+        node: node.name
+        for node in tree.body
+        if isinstance(node, ast.ClassDef | ast.FunctionDef) and not node.decorator_list and node.name != name
+    }
+    waiting = [node for node in tree.body if node not in unused]
+    while waiting:
+        named = {node.id for node in ast.walk(waiting.pop()) if isinstance(node, ast.Name)}
+        waiting += [node for node in unused if unused[node] in named]
+        unused = {node: key for node, key in unused.items() if key not in named}
+    tree.body = [node for node in tree.body if node not in unused]
 
 
 def file_digest(path: str) -> str:

@@ -1,14 +1,18 @@
 """Typed settings that refuse unknown keys and explain a mistake in one message."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from ratinglab.errors import RatinglabError, unknown
 
+Record = TypeVar("Record")
+
 
 class Schema(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
@@ -29,3 +33,15 @@ class Schema(BaseModel):
             if first["type"] not in ("value_error", "missing"):
                 reason += f", not {first['input']!r}"
             raise RatinglabError(f"{what}{place and f', at {place}'}: {reason}") from None
+
+
+def from_plain(kind: type[Record], plain: Any) -> Record:
+    """A dataclass from what `as_plain` or `dataclasses.asdict` made of it."""
+    return _adapter(kind).validate_python(plain)
+
+
+def as_plain(record: Any) -> Any:
+    return _adapter(type(record)).dump_python(record, mode="json")
+
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)

@@ -1,60 +1,110 @@
 """Single tasks on one dataset, which the command line and the Python API share."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from ratinglab.components import Settings
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.data.splits import FIT, TEST
+from ratinglab.data.history import History
+from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.published import Given
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.evaluation.arm import Arm, with_threshold
-from ratinglab.evaluation.make_arm import check_threshold
+from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.lookup import find_model, find_transform, usual_metric
+from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
-from ratinglab.evaluation.trial import Scoring, run_trial
-from ratinglab.models.base import Context
-from ratinglab.transforms import apply_transform
+from ratinglab.evaluation.trial import Scoring, Trials
+from ratinglab.models.base import Context, Model
+from ratinglab.study.runner import available_cores
+from ratinglab.transforms.base import Training, Transform
+
+Warn = Callable[[str], None]
 
 
-def transformed(
-    dataset: Dataset, ratings: Ratings, name: str, threshold: float | None, seed: int, repeat: int = 0
-) -> Ratings:
-    check_threshold(name, threshold)
-    scale = with_threshold(dataset.declared.completed_by(ratings), threshold)
-    return apply_transform(name, ratings, scale, seed, repeat).ratings
+@dataclass(frozen=True)
+class Recommendations:
+    items: Ints  # users × ranks, with NO_ITEM where a list ran out
+    scores: Floats
+
+
+def make_arm(
+    model: Any, transform: Any, settings: Settings, declared: DeclaredScale, threshold: float | None = None
+) -> Arm:
+    """An arm with the settings given, and no search."""
+    parts = find_transform(transform, threshold), find_model(model, settings)
+    arm = Arm(*parts, usual_metric(*parts, declared.counts))
+    arm.check(declared)
+    return arm
+
+
+def training_of(transform: Transform, history: History, context: Context, as_likes: bool = False) -> Training:
+    """With `as_likes` the caller heeds `dislikes`, so a zeroed rating cannot pass for a good one."""
+    scale = history.scale
+    found = DeclaredScale((scale.low, scale.high), scale.like, scale.counts)
+    model = find_model("popularity" if as_likes or not transform.on_scale else "global-mean")
+    Arm(transform, model, usual_metric(transform, model, scale.counts)).check(found)
+    return transform.training(history, context.rng("transform"))
+
+
+def transformed(dataset: Dataset, transform: Transform, seed: int, warn: Warn) -> Training:
+    history, declared = dataset.without_test_file().history(), dataset.declared
+    training, cutoff = training_of(transform, history, Context(dataset.item_ids, seed)), transform.cutoff(history)
+    if cutoff is not None and not transform.fixed and declared.like is None and declared.bounds is None:
+        warn(
+            f"The threshold, {cutoff:g}, is three quarters up the scale of these ratings alone, "
+            f"{history.scale.low:g} to {history.scale.high:g}. To hold it fixed, give --like, or apply a recipe."
+        )
+    return training
 
 
 def evaluate_on_test_file(
-    dataset: Dataset, arm: Arm, protocol: str, top: Sequence[int], candidates: str, seed: int
+    dataset: Dataset, arm: Arm, protocol: str, top: Sequence[int], candidates: str, seed: int, warn: Warn
 ) -> dict[str, float]:
-    assert dataset.held_out is not None
     for kind, name, known in (("protocol", protocol, PROTOCOLS), ("candidates", candidates, ("catalogue", "rated"))):
         if name not in known:
             raise unknown(kind, name, known)
     if min(top, default=0) < 1:
         raise RatinglabError("A list's length, `top`, must be at least 1.")
-    labels = np.where(dataset.held_out, TEST, FIT).astype(np.int8)
-    trial = run_trial(dataset, labels, arm, Scoring(sorted(set(top)), candidates), _context(dataset, seed))
-    return trial.scores[protocol].overall
+    lengths = sorted(set(top))
+    scoring = Scoring(lengths, candidates, more=[kind(top=n) for n in lengths for kind in (Mrr, Map, HitRate)])
+    [trial] = Trials(dataset, [Given().fold(dataset, Cut(seed))], seed, threads_for(dataset)).run(arm, scoring)
+    overall = trial.scores[protocol].overall
+    if overall.get("fallback_rows", 0) > overall["test_rows"] / 2:
+        warn(
+            f"{arm.model.name} could predict only {overall['coverage']:.0%} of the test rows. The rest is the bias "
+            "baseline's."
+        )
+    if overall.get("fallback_users", 0) > (overall["test_users"] - overall["new_users"]) / 2:
+        warn(f"{arm.model.name} could not rank for most test users, so its lists are mostly the popularity list.")
+    return overall
 
 
-def recommend(dataset: Dataset, arm: Arm, top: int, seed: int) -> tuple[Ints, Floats, int]:
-    """users × ranks items and scores, and the number of users who got the popularity list instead."""
-    ratings, context = dataset.ratings(), _context(dataset, seed)
-    training = arm.training(ratings, dataset.declared.completed_by(ratings), context)
+def recommend(
+    history: History, training: Training, model: Model, top: int, context: Context, warn: Warn
+) -> Recommendations:
+    """Each user's best items among those that they have not met, whatever the transform dropped."""
+    ratings = history.ratings
+    if not training.likes().any():
+        raise RatinglabError("None of these ratings counts as a like, so there is nothing to train on.")
     users, ties, length = np.arange(ratings.n_users), tie_order(ratings, context.rng("ties")), min(top, ratings.n_items)
     nothing = ratings.select(np.zeros(len(ratings), dtype=np.bool_))
-    lists, _ = sweep(arm.fit(training, context, {}), users, ratings, nothing, length, ties, context.threads)
+    lists, _ = sweep(model.train(training, context), users, ratings, nothing, length, ties, context.threads)
     scores = lists.scores.astype(np.float64)
-    if training.restore and arm.predicts_ratings:
+    if training.restore and not model.ranks_only():
         scores = training.restore(np.repeat(users, length), scores.ravel()).reshape(scores.shape)
-    unranked = np.flatnonzero(lists.items[:, 0] == NO_ITEM)
+    unranked = np.flatnonzero((lists.items[:, 0] == NO_ITEM) & (ratings.user_counts() > 0))
     popular, _ = sweep(popular_items(ratings), unranked, ratings, nothing, length, ties, context.threads)
     lists.items[unranked], scores[unranked] = popular.items, popular.scores
-    return lists.items, scores, int(np.count_nonzero(popular.items[:, 0] != NO_ITEM))
+    if fallbacks := np.count_nonzero(popular.items[:, 0] != NO_ITEM):
+        warn(f"{fallbacks:,} of the users could not be ranked for, and get the most rated items, scored by count.")
+    return Recommendations(lists.items, scores)
 
 
-def _context(dataset: Dataset, seed: int) -> Context:
-    return Context(dataset.item_ids, seed, threads=min(os.cpu_count() or 1, 1 + len(dataset.events) // 200_000, 16))
+def threads_for(dataset: Dataset) -> int:
+    return min(available_cores(), 1 + len(dataset.events) // 200_000, 16)

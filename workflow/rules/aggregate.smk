@@ -4,7 +4,8 @@
 rule aggregate:
     """Every value of every cell, one a row."""
     input:
-        lambda w: plan.cell_files(w.dataset),
+        files=wiring.of("aggregate", "inputs"),
+        clock=wiring.clock("aggregate", ancient),
     output:
         result("{dataset}/metrics.csv"),
     log:
@@ -12,45 +13,48 @@ rule aggregate:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("aggregate", "resources.memory_mb"),
+        runtime=wiring.of("aggregate", "resources.minutes"),
     params:
-        job=lambda w: plan.job("aggregate"),
+        job=wiring.of("aggregate", "argument"),
     message:
         "Gather the metrics of {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.aggregate {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule judge:
-    """The paired contrasts of each study."""
+    """The paired contrasts of each study, and the decisions."""
     input:
-        result("{dataset}/summary.json"),
-        lambda w: plan.studied_cell_files(w.dataset),
+        files=wiring.of("judge", "inputs"),
+        clock=wiring.clock("judge", ancient),
     output:
         result("{dataset}/verdicts.csv"),
         result("{dataset}/breakdown.csv"),
         result("{dataset}/tuning.csv"),
+        result("{dataset}/trials.csv"),
+        result("{dataset}/comparisons.json"),
         result("{dataset}/work/claims.json"),
     log:
         result("{dataset}/logs/judge.log"),
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("judge", "resources.memory_mb"),
+        runtime=wiring.of("judge", "resources.minutes"),
     params:
-        job=lambda w: plan.judge(w.dataset),
+        job=wiring.of("judge", "argument"),
     message:
         "Judge the studies of {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.judge {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule collect:
     """The tables that span all datasets, and the record of how they were made."""
     input:
-        plan.collect_inputs(),
+        files=wiring.of("collect", "inputs"),
+        clock=wiring.clock("collect", ancient),
     output:
         result("claims.csv"),
         result("timings.tsv"),
@@ -61,8 +65,8 @@ rule collect:
     conda:
         ENVIRONMENT
     params:
-        job=lambda w: plan.collect(),
+        job=wiring.of("collect", "argument"),
     message:
         "Collect the claims and write the manifest"
     shell:
-        "python -m ratinglab.steps.collect {params.job:q} --input {input} --output {output} --log {log}"
+        STEP

@@ -2,7 +2,10 @@
 
 
 rule download:
-    """The archive goes to the user's cache. The output is its receipt."""
+    """The archive goes to the user's cache. The output says which it is."""
+    input:
+        files=wiring.of("download", "inputs"),
+        clock=wiring.clock("download", ancient),
     output:
         result("{dataset}/work/download.json"),
     log:
@@ -11,17 +14,17 @@ rule download:
     conda:
         ENVIRONMENT
     params:
-        job=lambda w: plan.download(w.dataset),
+        job=wiring.of("download", "argument"),
     message:
         "Download {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.download {params.job:q} --output {output} --log {log}"
+        STEP
 
 
 rule read:
-    """A user's file is no input: a digest of its content is in the params, which no clock can fool."""
     input:
-        lambda w: plan.read_inputs(w.dataset),
+        files=wiring.of("read", "inputs"),
+        clock=wiring.clock("read", ancient),
     output:
         result("{dataset}/work/ratings.arrays"),
     log:
@@ -31,20 +34,21 @@ rule read:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("read", "resources.memory_mb"),
+        runtime=wiring.of("read", "resources.minutes"),
     params:
-        job=lambda w: plan.read(w.dataset),
+        job=wiring.of("read", "argument"),
     message:
         "Read {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.read {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule derive:
     """A k-core, a thinned copy or the audit's leak: a dataset with a name of its own."""
     input:
-        lambda w: plan.derive_inputs(w.dataset),
+        files=wiring.of("derive", "inputs"),
+        clock=wiring.clock("derive", ancient),
     output:
         result("{dataset}/work/ratings.arrays"),
     log:
@@ -54,20 +58,21 @@ rule derive:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("derive", "resources.memory_mb"),
+        runtime=wiring.of("derive", "resources.minutes"),
     params:
-        job=lambda w: plan.derive(w.dataset),
+        job=wiring.of("derive", "argument"),
     message:
         "Derive {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.derive {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule describe:
     """The range analysis, the vote distribution and the items' statistics."""
     input:
-        rules.read.output,
+        files=wiring.of("describe", "inputs"),
+        clock=wiring.clock("describe", ancient),
     output:
         result("{dataset}/summary.json"),
         result("{dataset}/description.csv"),
@@ -76,20 +81,21 @@ rule describe:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("describe", "resources.memory_mb"),
+        runtime=wiring.of("describe", "resources.minutes"),
     params:
-        job=lambda w: plan.job("describe"),
+        job=wiring.of("describe", "argument"),
     message:
         "Describe {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.describe {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule split:
-    """Fit, validation and test parts for every repeat."""
+    """Fit, validation and test parts for every fold."""
     input:
-        rules.read.output,
+        files=wiring.of("split", "inputs"),
+        clock=wiring.clock("split", ancient),
     output:
         result("{dataset}/work/split-{split}.arrays"),
     log:
@@ -97,11 +103,11 @@ rule split:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("split", "resources.memory_mb"),
+        runtime=wiring.of("split", "resources.minutes"),
     params:
-        job=lambda w: plan.split(w.dataset, w.split),
+        job=wiring.of("split", "argument"),
     message:
         "Split {wildcards.dataset}: {wildcards.split}"
     shell:
-        "python -m ratinglab.steps.split {params.job:q} --input {input} --output {output} --log {log}"
+        STEP

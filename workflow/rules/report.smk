@@ -1,9 +1,29 @@
-"""Figures, tables to take away, and the page."""
+"""Recipes, figures, tables to take away, and the page."""
+
+
+rule recipes:
+    input:
+        files=wiring.of("recipes", "inputs"),
+        clock=wiring.clock("recipes", ancient),
+    output:
+        plan.jobs[("recipes",)].outputs,
+    log:
+        result("logs/recipes.log"),
+    localrule: True
+    conda:
+        ENVIRONMENT
+    params:
+        job=wiring.of("recipes", "argument"),
+    message:
+        "Write the recipes"
+    shell:
+        STEP
 
 
 rule figure:
     input:
-        lambda w: plan.figure_inputs(w.dataset, w.figure),
+        files=wiring.of("figure", "inputs"),
+        clock=wiring.clock("figure", ancient),
     output:
         multiext(result("{dataset}/figures/{figure}"), ".png", ".pdf"),
     log:
@@ -11,39 +31,40 @@ rule figure:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=600,
-        runtime=5,
+        mem_mb=wiring.of("figure", "resources.memory_mb"),
+        runtime=wiring.of("figure", "resources.minutes"),
     params:
-        job=lambda w: plan.figure(w.dataset, w.figure),
+        job=wiring.of("figure", "argument"),
     message:
         "Draw {wildcards.figure} for {wildcards.dataset}"
     shell:
-        "python -m ratinglab.steps.figure {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule tables:
     """The report's tables as CSV for spreadsheets, as Markdown and as LaTeX."""
     input:
-        plan.table_inputs(),
+        files=wiring.of("tables", "inputs"),
+        clock=wiring.clock("tables", ancient),
     output:
-        plan.table_files(),
+        plan.jobs[("tables",)].outputs,
     log:
         result("logs/tables.log"),
     localrule: True
     conda:
         ENVIRONMENT
     params:
-        job=lambda w: plan.presentation("tables"),
+        job=wiring.of("tables", "argument"),
     message:
         "Write the tables"
     shell:
-        "python -m ratinglab.steps.tables {params.job:q} --input {input} --output {output} --log {log}"
+        STEP
 
 
 rule page:
     input:
-        plan.table_inputs(),
-        plan.figure_files(),
+        files=wiring.of("page", "inputs"),
+        clock=wiring.clock("page", ancient),
     output:
         result("report.html"),
     log:
@@ -52,8 +73,8 @@ rule page:
     conda:
         ENVIRONMENT
     params:
-        job=lambda w: plan.presentation("page"),
+        job=wiring.of("page", "argument"),
     message:
         "Write the report"
     shell:
-        "python -m ratinglab.steps.page {params.job:q} --input {input} --output {output} --log {log}"
+        STEP

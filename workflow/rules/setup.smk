@@ -1,33 +1,42 @@
 """Checks the config and makes the plan that the rules are wired from."""
 
-import os
 import sys
 from pathlib import Path
 
-# Jobs call `python -m`: they must find this interpreter, and the code of this very checkout.
-package_parent = Path(workflow.basedir, "workflow")
-sys.path.insert(0, str(package_parent))
-for variable, folder in (("PATH", Path(sys.executable).parent), ("PYTHONPATH", package_parent)):
-    os.environ[variable] = os.pathsep.join(filter(None, [str(folder), os.environ.get(variable)]))
+# The code of this very checkout, and not another that is installed.
+sys.path.insert(0, str(Path(workflow.basedir, "workflow")))
 
-from ratinglab.pipeline import startup
 from ratinglab.pipeline.config import SLUG
+from ratinglab.pipeline.wiring import Wiring
 
-plan = startup.plan_or_exit(config, workflow.is_main_process, workflow.output_settings.dryrun)
+wiring = Wiring(config, workflow.is_main_process, workflow.output_settings.dryrun)
+plan = wiring.plan
 result = plan.paths.file
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "environment.yaml"))
+STEP = (
+    'python -P "$RATINGLAB_STEP" {rule} {params.job:q}'
+    " --input {input.files} --output {output} --log {log} --threads {threads}"
+    ' || {{ status=$?; [ $status -lt 128 ] || echo "Error: Cannot make {output[0]}. Its job was killed by signal'
+    ' $((status - 128)), most often for lack of memory. Run fewer jobs at once, with --cores." >&2; exit $status; }}'
+)
 
 is_local_run = workflow.is_main_process and workflow.resource_settings.nodes is None
 if is_local_run and "mem_mb" not in workflow.global_resources:
-    workflow.register_resource("mem_mb", startup.memory_budget_mb())
+    workflow.register_resource("mem_mb", wiring.memory_budget_mb())
+workflow.group_settings.group_components = wiring.batch_sizes() | dict(workflow.group_settings.group_components)
 
 
 wildcard_constraints:
     dataset=SLUG,
-    split=SLUG,
+    split="[^/]+",
     cell="[^/]+",
     figure="[a-z_]+",
 
 
 onstart:
-    startup.compile_kernels()
+    # Forking after these imports is safe on Linux alone, and a job with an environment of its own must start in that.
+    wiring.start(is_local_run and sys.platform == "linux" and not workflow.deployment_settings.deployment_method)
+
+
+onsuccess:
+    wiring.finish()

@@ -2,22 +2,25 @@
 
 
 rule train:
-    """Tunes, transforms, fits and scores every repeat, and keeps each user's results."""
+    """Searches, transforms, fits and scores every fold, and keeps each user's results."""
     input:
-        lambda w: plan.train_inputs(w.dataset, w.cell),
+        files=wiring.of("train", "inputs"),
+        clock=wiring.clock("train", ancient),
     output:
         result("{dataset}/cells/{cell}.npz"),
     log:
         result("{dataset}/logs/{cell}.log"),
+    group:
+        wiring.batch
     conda:
         ENVIRONMENT
-    threads: lambda w: plan.needs(w.dataset).threads
+    threads: wiring.of("train", "resources.threads")
     resources:
-        mem_mb=lambda w: plan.needs(w.dataset).memory_mb,
-        runtime=lambda w: plan.needs(w.dataset).minutes,
+        mem_mb=wiring.of("train", "resources.memory_mb"),
+        runtime=wiring.of("train", "resources.minutes"),
     params:
-        job=lambda w: plan.train(w.dataset, w.cell),
+        job=wiring.of("train", "argument"),
     message:
         "Train on {wildcards.dataset}: {wildcards.cell}"
     shell:
-        "python -m ratinglab.steps.train {params.job:q} --input {input} --output {output} --log {log} --threads {threads}"
+        STEP

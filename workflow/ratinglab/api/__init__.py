@@ -6,6 +6,27 @@ Results are pandas DataFrames with the columns user, item and rating (or count),
 with.
 """
 
+from ratinglab.api.comparing import Comparison, compare
+from ratinglab.api.recipe import Matrices, Recipe
 from ratinglab.api.single import evaluate, read, split, transform
+from ratinglab.components import Range
+from ratinglab.data.splitters.custom import CustomSplitter as Splitter
+from ratinglab.evaluation.metrics.custom import CustomMetric as Metric
+from ratinglab.models.custom import CustomModel as Model
+from ratinglab.transforms.custom import CustomTransform as Transform
 
-__all__ = ["evaluate", "read", "split", "transform"]
+__all__ = [
+    "Comparison",
+    "Matrices",
+    "Metric",
+    "Model",
+    "Range",
+    "Recipe",
+    "Splitter",
+    "Transform",
+    "compare",
+    "evaluate",
+    "read",
+    "split",
+    "transform",
+]

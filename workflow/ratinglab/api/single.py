@@ -8,26 +8,19 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from ratinglab import tasks
-from ratinglab.api.frames import ratings_frame, read_source, reading_options
-from ratinglab.api.wording import in_api_words
-from ratinglab.data import splits
+from ratinglab.api.frames import Ids, dataset_and_ids, ratings_frame
+from ratinglab.api.wording import in_api_words, warn
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools
-from ratinglab.data.readers.given import ids_as_given, rereadable
+from ratinglab.data.splitters.base import Cut
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.make_arm import make_arm
+from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.schema import Schema
-
-Ids = tuple[pd.Index, pd.Index]
 
 
 class _Arguments(Schema):
     """Those of the four functions, which a caller may give with any type."""
 
-    name: str = ""
-    method: str = ""
-    model: str = ""
-    transform: str = ""
     protocol: str = ""
     candidates: str = ""
     settings: dict[str, Any] | None = None
@@ -49,39 +42,38 @@ def _checked(**arguments: Any) -> _Arguments:
 @in_api_words
 def read(path: Any, **options: Any) -> pd.DataFrame:
     """One row for each user and item. A file's ids are text, and `time` is in seconds since 1970."""
-    dataset, ids = _dataset_and_ids(path, options)
+    dataset, ids = dataset_and_ids(path, options)
     return _part(dataset, _outside_test_file(dataset), ids)
 
 
 @in_api_words
 def transform(
-    ratings: Any, name: str = "wcc", *, threshold: float | None = None, seed: int = 0, **options: Any
+    ratings: Any, name: Any = "wcc", *, threshold: float | None = None, seed: int = 0, **options: Any
 ) -> pd.DataFrame:
     """Training ratings after a transform. With `wcc`, those at or above their user's mean."""
-    given = _checked(name=name, threshold=threshold, seed=seed)
-    dataset, ids = _dataset_and_ids(ratings, options)
-    train = dataset.without_test_file().ratings()
-    kept = tasks.transformed(dataset, train, name, given.threshold, given.seed)
+    given = _checked(threshold=threshold, seed=seed)
+    dataset, ids = dataset_and_ids(ratings, options)
+    kept = tasks.transformed(dataset, find_transform(name, given.threshold), given.seed, warn).ratings
     return ratings_frame(kept, ids, _value_name(dataset))
 
 
 @in_api_words
 def split(
-    ratings: Any, method: str = "random", *, seed: int = 0, repeat: int = 0, **options: Any
+    ratings: Any, method: Any = "random", *, seed: int = 0, repeat: int = 0, **options: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The training and the test ratings, exactly as the workflow cuts them."""
-    given = _checked(method=method, seed=seed, repeat=repeat)
-    dataset, ids = _dataset_and_ids(ratings, options)
-    labels = splits.split(dataset, method, splits.Draw(given.seed, given.repeat))
-    return _part(dataset, labels <= splits.VALIDATION, ids), _part(dataset, labels == splits.TEST, ids)
+    given = _checked(seed=seed, repeat=repeat)
+    dataset, ids = dataset_and_ids(ratings, options)
+    fold = find_splitter(method).fold(dataset, Cut(given.seed, given.repeat))
+    return _part(dataset, fold.train, ids), _part(dataset, fold.test, ids)
 
 
 @in_api_words
 def evaluate(
     train: Any,
     test: Any,
-    model: str,
-    transform: str = "none",
+    model: Any,
+    transform: Any = "none",
     *,
     settings: dict[str, Any] | None = None,
     protocol: str = "fair",
@@ -92,21 +84,14 @@ def evaluate(
     **options: Any,
 ) -> pd.DataFrame:
     """Transform `train`, fit, and score on `test`. The result has a `value` for each `metric`, its index."""
-    _checked(model=model, transform=transform, protocol=protocol, candidates=candidates)
+    _checked(protocol=protocol, candidates=candidates)
     given = _checked(settings=settings, top=top, threshold=threshold, seed=seed)
-    dataset = read_source(train, options, test)
+    dataset, _ = dataset_and_ids(train, options, test)
     if dataset.held_out is None:
         raise RatinglabError("`test` must hold the test ratings, not None. `split` makes them.")
-    arm = make_arm(model, transform, given.settings or {}, counts=dataset.declared.counts, threshold=given.threshold)
-    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, given.top, candidates, given.seed)
+    arm = tasks.make_arm(model, transform, given.settings or {}, dataset.declared, given.threshold)
+    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, given.top, candidates, given.seed, warn)
     return pd.Series(overall, name="value").rename_axis("metric").to_frame()
-
-
-def _dataset_and_ids(source: Any, options: dict[str, Any]) -> tuple[Dataset, Ids]:
-    checked = reading_options(options)
-    source = rereadable(source, checked)
-    dataset = read_source(source, checked)
-    return dataset, ids_as_given(dataset, source, checked)
 
 
 def _outside_test_file(dataset: Dataset) -> Bools:
@@ -120,5 +105,5 @@ def _value_name(dataset: Dataset) -> str:
 def _part(dataset: Dataset, keep: Bools, ids: Ids) -> pd.DataFrame:
     frame = ratings_frame(dataset.ratings(keep), ids, _value_name(dataset))
     if dataset.times is not None:
-        frame["time"] = pd.Series(dataset.times[keep]).groupby(dataset.events.pairs()[keep]).max().to_numpy()
+        frame["time"] = dataset.latest_times(keep)
     return frame

@@ -8,16 +8,20 @@ import typer
 from typer import Argument, Option
 
 from ratinglab.cli.reading_options import with_reading_options
+from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.errors import RatinglabError
+from ratinglab.evaluation.metrics.table import METRICS
+from ratinglab.models.table import MODELS
+from ratinglab.transforms.table import TRANSFORMS
 
-_TRANSFORMS = (
-    "none, wcc, threshold, binarize, presence, wcc-binarize, wcc-zero, wcc-shrunk, zscore, percentile, log, random-drop"
-)
-_MODELS = "als-wr, biased-als, svdpp, implicit-als, user-knn, bias, user-mean, item-mean, popularity, random"
+
+def _one_of(names: dict[str, str]) -> str:
+    return f"One of {', '.join(names)}, or your own as file.py:name."
+
 
 File = Annotated[Path, Argument(metavar="FILE", help="Ratings: text, Parquet, JSON, xlsx or a folder of parts.")]
-Transform = Annotated[str, Option(metavar="NAME", help=f"One of {_TRANSFORMS}.")]
-Model = Annotated[str, Option(metavar="NAME", help=f"One of {_MODELS}.")]
+Transform = Annotated[str, Option(metavar="NAME", help=_one_of(TRANSFORMS))]
+Model = Annotated[str, Option(metavar="NAME", help=_one_of(MODELS))]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model setting. Repeatable.")]
 Threshold = Annotated[float | None, Option(metavar="X", help="The training threshold, if it is not --like.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random draw.")]
@@ -26,7 +30,10 @@ Spreadsheet = Annotated[
     bool, Option("--spreadsheet", help="Put ' before ids that a spreadsheet would run as formulas.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Split = Literal["random", "latest", "time", "users-items", "mahout"]
+Split = Annotated[str, Option(metavar="NAME", help=_one_of(SPLITTERS))]
+OwnTransform = Annotated[
+    str | None, Option("--transform", metavar="FILE.py:NAME", help="The recipe's rule, if it is your own.")
+]
 Reading = dict[str, Any]
 
 
@@ -67,22 +74,80 @@ def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
     commands.inspect(file, reading, as_json)
 
 
-@app.command(epilog=_examples("compare ratings.csv", "compare plays.tsv --signal counts --quick --out plays"))
+@app.command(
+    epilog=_examples(
+        "compare ratings.csv",
+        "compare plays.tsv --signal counts --quick --out plays",
+        "compare ratings.csv --transform wcc --transform mine.py:rule --model ease --metric recall@20",
+    )
+)
 @with_reading_options
 def compare(
     file: File,
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where report.html goes.")] = Path("results"),
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Where report.html and recipe.json go.")] = Path(
+        "results"
+    ),
+    transforms: Annotated[
+        list[str] | None,
+        Option("--transform", metavar="NAME", help=f"{_one_of(TRANSFORMS)} Repeatable; `default` is the usual ones."),
+    ] = None,
+    models: Annotated[
+        list[str] | None,
+        Option("--model", metavar="NAME", help=f"{_one_of(MODELS)} Repeatable; `default` is the first three."),
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="MODEL.KEY=VALUE", help="Fix a setting, which is then not searched. Repeatable."),
+    ] = None,
+    reference: Annotated[str | None, Option(metavar="NAME", help="The transform to beat. By default, none.")] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME@N", help=f"What decides; ndcg@10 by default. {_one_of(METRICS)}")
+    ] = None,
+    relevant: Annotated[
+        Literal["liked", "own-mean", "graded"] | None, Option(help="Which held-out items a list should find.")
+    ] = None,
+    split: Annotated[
+        str | None,
+        Option(metavar="NAME", help=f"By default rolling where there are times, else kfold. {_one_of(SPLITTERS)}"),
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")] = None,
+    core: Annotated[
+        int | None, Option(min=1, metavar="K", help="Keep the users and items that have K ratings.")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(min=1, metavar="N", help="Trials for each model's settings, in each arm.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="One model and a short search.")] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
-    quick: Annotated[bool, Option("--quick", help="A smaller study.")] = False,
-    split: Annotated[Split | None, Option(help="By default latest where there are times, else random.")] = None,
     seed: Seed = 0,
+    as_json: Json = False,
     *,
     reading: Reading,
 ) -> None:
     """Find out what should count as a like in your data."""
-    from ratinglab.cli import comparison
+    from ratinglab.cli import commands, comparison
 
-    comparison.compare(file, reading, out, cores, quick, split, seed)
+    study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
+    asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
+    given = {key: value for key, value in asked.items() if value is not None}
+    comparison.compare(comparison.Request(file, reading, given, test, core, quick, seed), out, cores, as_json)
+
+
+@app.command(epilog=_examples("apply results/recipe.json ratings.csv -o weights.csv"))
+@with_reading_options
+def apply(
+    recipe: Annotated[Path, Argument(metavar="RECIPE", help="The recipe.json that `compare` left.")],
+    file: File,
+    out: Output = None,
+    transform: OwnTransform = None,
+    spreadsheet: Spreadsheet = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Write the weights that were tested, as user,item,weight rows. 0 marks a pair that is seen but not trained on."""
+    from ratinglab.cli import commands
+
+    commands.apply(recipe, file, reading, transform, out, spreadsheet)
 
 
 @app.command(epilog=_examples("transform ratings.csv --transform wcc -o liked.csv"))
@@ -129,12 +194,18 @@ def evaluate(
     commands.evaluate(train, test, reading, choice, protocol, top or [10], candidates, as_json)
 
 
-@app.command(epilog=_examples("recommend ratings.csv --transform wcc --top 20 -o lists.csv"))
+@app.command(
+    epilog=_examples(
+        "recommend ratings.csv --recipe results/recipe.json -o lists.csv",
+        "recommend ratings.csv --transform wcc --top 20 -o lists.csv",
+    )
+)
 @with_reading_options
 def recommend(
     file: File,
-    model: Model = "implicit-als",
-    transform: Transform = "none",
+    recipe: Annotated[Path | None, Option(metavar="FILE", help="The recipe.json that `compare` left.")] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help=f"By default implicit-als. {_one_of(MODELS)}")] = None,
+    transform: Annotated[str | None, Option(metavar="NAME", help=f"By default none. {_one_of(TRANSFORMS)}")] = None,
     settings: Settings = None,
     top: Annotated[int, Option(min=1, metavar="N", help="The length of each list.")] = 10,
     out: Output = None,
@@ -147,9 +218,13 @@ def recommend(
     """Train on all the data, and write each user's best new items as user,rank,item,score rows."""
     from ratinglab.cli import commands
 
-    commands.recommend(
-        file, reading, commands.Choice(model, transform, settings or [], threshold, seed), top, out, spreadsheet
-    )
+    if recipe is None:
+        choice = commands.Choice(model or "implicit-als", transform or "none", settings or [], threshold, seed)
+        commands.recommend(file, reading, choice, top, out, spreadsheet)
+    elif settings or threshold is not None or seed:
+        raise RatinglabError("A recipe pins the settings, the threshold and the seed. Leave those out, or --recipe.")
+    else:
+        commands.recommend_by_recipe(recipe, file, reading, transform, model, top, out, spreadsheet)
 
 
 @app.command(

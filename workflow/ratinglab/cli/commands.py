@@ -10,12 +10,16 @@ from ratinglab import tasks
 from ratinglab.cli import streams
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
+from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.make_arm import make_arm
+from ratinglab.evaluation.lookup import find_transform
 from ratinglab.evaluation.ranking import NO_ITEM
+from ratinglab.models.base import Context
 from ratinglab.report.csv_files import neutralised
 from ratinglab.report.summary_text import distribution_lines, sample_lines, summary_lines
+from ratinglab.study import applying
+from ratinglab.study.recipe import RecipeFile
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,22 @@ class Choice:
     threshold: float | None
     seed: int
 
-    def arm(self, counts: bool = False) -> Arm:
-        for setting in self.settings:
-            if "=" not in setting:
-                raise RatinglabError(f"--set takes KEY=VALUE, such as features=20, not {setting!r}.")
-        settings = dict(setting.split("=", 1) for setting in self.settings)
-        return make_arm(self.model, self.transform, settings, counts=counts, threshold=self.threshold)
+    def arm(self, declared: DeclaredScale) -> Arm:
+        settings = {key.removeprefix(f"{self.model}."): value for key, value in parsed_settings(self.settings).items()}
+        return tasks.make_arm(self.model, self.transform, settings, declared, self.threshold)
+
+
+def parsed_settings(words: list[str]) -> dict[str, Any]:
+    settings = {}
+    for word in words:
+        key, equals, text = word.partition("=")
+        if not equals:
+            raise RatinglabError(f"--set takes KEY=VALUE, such as features=20, not {word!r}.")
+        try:
+            settings[key] = json.loads(text, parse_constant=str)
+        except ValueError:  # a word
+            settings[key] = text
+    return settings
 
 
 def inspect(file: Path, reading: dict[str, Any], as_json: bool) -> None:
@@ -55,8 +69,8 @@ def transform(
     spreadsheet: bool,
 ) -> None:
     streams.refuse_overwriting(file, out)
-    dataset = streams.read(file, reading).without_test_file()
-    ratings = tasks.transformed(dataset, dataset.ratings(), name, threshold, seed)
+    rule, dataset = find_transform(name, threshold), streams.read(file, reading)
+    ratings = tasks.transformed(dataset, rule, seed, streams.warn).ratings
     streams.write_rows(out, ("user", "item", "rating"), streams.rating_rows(ratings, *_ids(dataset, spreadsheet)))
 
 
@@ -70,11 +84,11 @@ def evaluate(
     candidates: str,
     as_json: bool,
 ) -> None:
-    choice.arm()  # a mistyped name is reported before a large file is read
+    choice.arm(DeclaredScale())  # a mistyped name is reported before a large file is read
     dataset = streams.read(train, reading, test)
-    arm = choice.arm(dataset.declared.counts)
-    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, top, candidates, choice.seed)
-    result: dict[str, Any] = {"model": arm.model, "transform": arm.transform, "protocol": protocol}
+    arm = choice.arm(dataset.declared)
+    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, top, candidates, choice.seed, streams.warn)
+    result: dict[str, Any] = {"model": arm.model.name, "transform": arm.transform.name, "protocol": protocol}
     if not as_json:
         shown = {
             metric: f"{value:,}" if isinstance(value, int) else f"{value:.6f}" for metric, value in overall.items()
@@ -85,7 +99,7 @@ def evaluate(
     for metric, value in overall.items():
         if "@" in metric:
             by_length[metric.partition("@")[0]][metric.partition("@")[2]] = value
-    result |= {"settings": arm.settings, "rmse": None, "mae": None}
+    result |= {"settings": arm.model.settings, "rmse": None, "mae": None}
     result |= {metric: value for metric, value in overall.items() if "@" not in metric}
     print(
         json.dumps(
@@ -97,18 +111,61 @@ def evaluate(
 def recommend(
     file: Path, reading: dict[str, Any], choice: Choice, top: int, out: Path | None, spreadsheet: bool
 ) -> None:
-    choice.arm()
+    choice.arm(DeclaredScale())
     streams.refuse_overwriting(file, out)
-    dataset = streams.read(file, reading).without_test_file()
-    items, scores, fallbacks = tasks.recommend(dataset, choice.arm(dataset.declared.counts), top, choice.seed)
-    if fallbacks:
-        streams.tell(
-            f"Warning: {fallbacks:,} user(s) could not be ranked for, and get the most rated items, scored by count."
-        )
+    dataset = streams.read(file, reading)
+    arm, history = choice.arm(dataset.declared), dataset.without_test_file().history()
+    context = Context(dataset.item_ids, choice.seed, threads=tasks.threads_for(dataset))
+    training = tasks.training_of(arm.transform, history, context, arm.model.ranks_only())
+    _write_lists(tasks.recommend(history, training, arm.model, top, context, streams.warn), dataset, out, spreadsheet)
+
+
+def recommend_by_recipe(
+    path: Path,
+    file: Path,
+    reading: dict[str, Any],
+    transform: str | None,
+    model: str | None,
+    top: int,
+    out: Path | None,
+    spreadsheet: bool,
+) -> None:
+    chosen = applying.model_of(RecipeFile.load(path), model)
+    applied = _applied(path, file, reading, transform, out)
+    lists = tasks.recommend(applied.history, applied.training, chosen, top, applied.context, streams.warn)
+    _write_lists(lists, applied.dataset, out, spreadsheet)
+
+
+def apply(
+    path: Path, file: Path, reading: dict[str, Any], transform: str | None, out: Path | None, spreadsheet: bool
+) -> None:
+    applied = _applied(path, file, reading, transform, out)
+    # Through text, so that a float32 is spelled with the digits that it has.
+    weights = applied.history.ratings.with_values(applied.weight_of_each_pair().astype(str))
+    streams.write_rows(
+        out, ("user", "item", "weight"), streams.rating_rows(weights, *_ids(applied.dataset, spreadsheet))
+    )
+
+
+def _applied(
+    path: Path, file: Path, reading: dict[str, Any], transform: str | None, out: Path | None
+) -> applying.Applied:
+    recipe = RecipeFile.load(path)
+    rule = applying.transform_of(recipe, transform)
+    for source in (file, path):
+        streams.refuse_overwriting(source, out)
+    dataset = streams.read(file, applying.reading_options(recipe, reading))
+    applied = applying.Applied(recipe, rule, dataset, tasks.threads_for(dataset))
+    for warning in applied.warnings():
+        streams.warn(warning)
+    return applied
+
+
+def _write_lists(lists: tasks.Recommendations, dataset: Dataset, out: Path | None, spreadsheet: bool) -> None:
     user_ids, item_ids = _ids(dataset, spreadsheet)
     rows = (
         (name, rank, item_ids[item], f"{score:.7g}")
-        for name, own_items, own_scores in zip(user_ids, items, scores, strict=True)
+        for name, own_items, own_scores in zip(user_ids, lists.items, lists.scores, strict=True)
         for rank, (item, score) in enumerate(zip(own_items, own_scores, strict=True), 1)
         if item != NO_ITEM
     )

@@ -1,94 +1,132 @@
 """ratinglab compare: from a user's file to an answer."""
 
+import json
 import os
+import shlex
+import sys
+from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from ratinglab.cli import streams, workflow
+from ratinglab.cli import streams
+from ratinglab.cli.answer_folder import check_folder, dataset_name, write_config
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.derive import k_core
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
-from ratinglab.errors import RatinglabError
-from ratinglab.files import read_json, write_text
+from ratinglab.files import read_json
+from ratinglab.models.base import Size
 from ratinglab.pipeline import lock
-from ratinglab.pipeline.cells import arm_label, distinct_arms
 from ratinglab.pipeline.config import load_config
-from ratinglab.pipeline.own_data import comparison_config, dataset_name
-from ratinglab.pipeline.paths import SHARED_RESULTS
-from ratinglab.report.answer import answer_for
-from ratinglab.report.run_results import RunResults
+from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.plan import Plan
+from ratinglab.report.announcement import announcement
+from ratinglab.report.answer import answer_for, commands
+from ratinglab.report.answer_table import as_json
+from ratinglab.report.progress import progress
 from ratinglab.report.summary_text import summary_lines
+from ratinglab.schema import from_plain
+from ratinglab.steps.in_process import run_plan
+from ratinglab.study.comparison import Comparison
+from ratinglab.study.plan import Setup, plan_study
+from ratinglab.study.runner import available_cores
+from ratinglab.study.sizing import Sizing, sized
+from ratinglab.study.spec import Study
 
-_MARK = "# Written by `ratinglab compare`. To repeat the run, in this folder: ratinglab run --configfile config.yaml\n"
+_COMPONENT_KEYS = ("transforms", "models", "reference", "metric", "split")
 
 
-def compare(
-    file: Path, reading: dict[str, Any], out: Path, cores: int | None, quick: bool, split: str | None, seed: int
-) -> None:
-    dataset = streams.read(file, reading)
-    streams.tell(streams.aligned(summary_lines(describe(dataset))))
+@dataclass(frozen=True)
+class Request:
+    file: Path
+    reading: dict[str, Any]
+    study: dict[str, Any]  # the keys of a `Study` that were given
+    test: Path | None = None
+    core: int | None = None
+    quick: bool = False
+    seed: int = 0
+
+
+def compare(request: Request, out: Path, cores: int | None, print_json: bool) -> None:
+    with redirect_stdout(sys.stderr):  # what a user's own code prints is no part of the result
+        comparison, sources = _run(request, out, cores or available_cores())
+    answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
+    reading = ReadOptions(**request.reading)
+    lists, weights = map(shlex.join, commands(comparison.recipe, str(recipe), str(request.file), reading, sources))
+    if print_json:
+        words = {"answer": answer.headline, "details": answer.details, "command": lists}
+        print(json.dumps(as_json(comparison) | words | {"recipe": str(recipe), "report": str(report)}, indent=2))
+        return
+    print(f"{answer.headline} (Quick run.)" if request.quick else answer.headline)
+    print(*(f"- {detail}" for detail in answer.details), sep="\n")
+    print(f"To apply it: {lists}\nOr for a model of your own: {weights}\nReport: {report}")
+
+
+def _run(request: Request, out: Path, cores: int) -> tuple[Comparison, dict[str, str]]:
+    """The comparison, and how the user spelled each component that the config names from within `out`."""
+    asked = Study.checked(request.study, "The study")
+    dataset = streams.read(request.file, request.reading, request.test)
     refuse_doubtful_scale(dataset)
-    name = dataset_name(file.name)
-    _check_folder(out, name, file)
-    entry = {
-        "title": file.name,
-        "path": os.path.relpath(file.resolve(), out.resolve()),
-        **ReadOptions(**reading).model_dump(mode="json", exclude_defaults=True),
-        **({"signal": "counts"} if dataset.declared.counts else {}),
-        "split": _choose_split(dataset, split),
-    }
-    overrides = comparison_config(dataset, name, entry, quick, seed)
-    del dataset  # the jobs read their own copy
-    _announce(overrides, name)
+    streams.tell(streams.aligned(summary_lines(describe(dataset))))
+    studied = k_core(dataset, request.core) if request.core else dataset
+    sizing, size = sized(studied, asked, request.quick), Size.of(studied.events)
+    plan_study(Study(**sizing.study), Setup(dataset.declared))  # a mistake is found before anything is written
 
-    arguments = ["--cores", str(cores or "all"), "--configfile", "config.yaml"]
+    sources: dict[str, str] = {}
+    overrides = _config(request, dataset, sizing, out, sources)
+    del dataset, studied  # the jobs share one copy, mapped from its file
+    check_folder(out, list(overrides["catalog"]), [path for path in (request.file, request.test) if path])
     held = lock.hold(out)
-    write_text(out / "config.yaml", _MARK + yaml.safe_dump(overrides, sort_keys=False, allow_unicode=True))
-    os.close(held)
-    if lock.is_locked_by_snakemake(out):  # no run is live, so a killed one left it
-        workflow.run_with_progress(out, ["--unlock", *arguments])
-    workflow.run_with_progress(out, arguments)
-
-    answer = answer_for(RunResults(out.joinpath).datasets[0], str(file))
-    assert answer is not None
-    print("\n".join([answer.headline + " (Quick run.)" * quick, *(f"- {detail}" for detail in answer.details)]))
-    for command in answer.commands[:1]:
-        print(f"To apply it: {command}")
-    print(f"Report: {out / 'report.html'}")
-
-
-def _choose_split(dataset: Dataset, asked: str | None) -> str:
-    split = asked or ("latest" if "time" in dataset.readings[0]["columns"] else "random")
-    if split in ("latest", "time") and dataset.times is None:
-        raise RatinglabError(f"The split {split!r} needs times. {dataset.why_no_times} Or choose --split random.")
-    return split
+    try:
+        plan, name = Plan(Experiment(load_config(overrides), out)), overrides["datasets"][0]
+        if kept := write_config(out, overrides):
+            streams.tell(f"The earlier config may hold edits of yours, so it is kept as {kept}.")
+        streams.tell(
+            streams.aligned(announcement(plan.experiment.studied_cells(name), size, sizing, cores, request.quick))
+        )
+        with progress("Comparing") as advance:
+            run_plan(plan, cores, advance)
+        return from_plain(Comparison, read_json(out / name / "comparisons.json")[0]), sources
+    finally:
+        os.close(held)
 
 
-def _check_folder(out: Path, name: str, file: Path) -> None:
-    """Nothing may be overwritten that an earlier `compare` did not write."""
-    config, manifest = out / "config.yaml", out / "manifest.json"
-    is_ours = config.is_file() and config.read_bytes().startswith(_MARK.encode())
-    is_ours = is_ours and (not manifest.exists() or read_json(manifest)["config"]["results"] == ".")
-    for path in (out / taken for taken in (config.name, *SHARED_RESULTS, name)):
-        if file.resolve().is_relative_to(path.resolve()) or (path.exists() and not is_ours):
-            raise RatinglabError(
-                f"{path} is in the way, and `compare` did not make it. Choose another folder with --out."
-            )
+def _config(request: Request, dataset: Dataset, sizing: Sizing, out: Path, sources: dict[str, str]) -> dict[str, Any]:
+    """Overrides of the defaults, with which `ratinglab run` in `out` runs the same jobs."""
 
+    def within(path: Path) -> str:
+        return os.path.relpath(path.expanduser().resolve(), out.resolve())
 
-def _announce(overrides: dict[str, Any], name: str) -> None:
-    config = load_config(overrides)
-    entry, grids = config.catalog[name], config.studies["comparison"].grids
-    users = f"a seeded sample of {config.scored_users:,} users" if config.scored_users else "all users"
-    size = "quick, smaller" if config.quick else "full"
-    lines = [("Study", f"{size} comparison; {entry.split[0]} split, {config.repeats} repeats, scoring {users}")]
-    for key, grid in grids.items():
-        if grid and grid.tuned:
-            arms = ", ".join(map(arm_label, distinct_arms("comparison", key, entry, config)))
-            lines.append((key.title(), f"{grid.model}, tuned, on {arms}"))
-    if not any(grids.values()):
-        lines = [("Study", "none: there are too few ratings to hold some out for tuning and testing")]
-    streams.tell(streams.aligned(lines))
+    def relocated(component: Any) -> Any:
+        if isinstance(component, list):
+            return list(map(relocated, component))
+        file, is_file, name = component.rpartition(".py:")
+        moved = f"{within(Path(f'{file}.py'))}:{name}" if is_file else component
+        sources[moved] = component
+        return moved
+
+    name, size = (
+        dataset_name(request.file.resolve().name if request.file.is_dir() else request.file.name),
+        Size.of(dataset.events),
+    )
+    entry = {"title": request.file.name or name, "path": within(request.file)}
+    entry |= {"test": within(request.test)} if request.test else {}
+    options = ReadOptions.model_validate(request.reading | ({"signal": "counts"} if dataset.declared.counts else {}))
+    catalog: dict[str, Any] = {name: entry | options.model_dump(mode="json", exclude_defaults=True) | vars(size)}
+    if request.core:
+        derived = {"title": f"{entry['title']}, {request.core}-core", "source": name, "derive": {"core": request.core}}
+        catalog[name := f"{name}-core-{request.core}"] = derived
+    catalog[name] |= {"split": relocated(sizing.split), "studies": ["comparison"]}
+    study = {key: relocated(value) if key in _COMPONENT_KEYS else value for key, value in sizing.study.items()}
+    return {
+        "datasets": [name],
+        "results": ".",
+        "seed": request.seed,
+        "repeats": sizing.repeats,
+        "scored_users": sizing.scored_users,
+        "quick": request.quick,
+        "catalog": catalog,
+        "studies": {"comparison": study},
+    }

@@ -10,18 +10,23 @@ from typing import Any
 
 import numpy as np
 
+from ratinglab import tasks
 from ratinglab.cli import streams
 from ratinglab.cli.export_formats import Format, Part
 from ratinglab.cli.export_record import ExportRecord
-from ratinglab.data import splits
-from ratinglab.data.dataset import Dataset, opens_pair
-from ratinglab.data.ratings import Bools, Floats, Ratings, at_least
-from ratinglab.data.scale import Scale
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import Fold
+from ratinglab.data.history import History
+from ratinglab.data.ratings import Bools, Floats, Ratings
+from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.arm import with_threshold
-from ratinglab.evaluation.make_arm import check_threshold
+from ratinglab.evaluation.hits import Truth
+from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.files import atomic
-from ratinglab.transforms import TRANSFORMS, Training, apply_transform
+from ratinglab.models.base import Context
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.table import TRANSFORMS
 
 _READS_ROWS_AS_LIKES = {"lenskit": "LensKit's implicit models and ranking metrics", "recbole": "RecBole's models"}
 
@@ -35,13 +40,12 @@ class Request:
     repeat: int
     likes_only: bool = False
 
-    def labels(self, dataset: Dataset) -> splits.Labels:
-        return splits.split(dataset, self.split, splits.Draw(self.seed, self.repeat))
+    def fold(self, dataset: Dataset) -> Fold:
+        return find_splitter(self.split).fold(dataset, Cut(self.seed, self.repeat))
 
-    def training(self, ratings: Ratings, scale: Scale) -> Training:
-        check_threshold(self.transform, self.threshold)
-        scale = with_threshold(scale, self.threshold)
-        return apply_transform(self.transform, ratings, scale, self.seed, self.repeat, as_likes=self.likes_only)
+    def training(self, history: History) -> Training:
+        transform, context = find_transform(self.transform, self.threshold), Context([], self.seed, self.repeat)
+        return tasks.training_of(transform, history, context, as_likes=self.likes_only)
 
 
 @dataclass(frozen=True)
@@ -77,24 +81,19 @@ def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request
 
 def _parts(dataset: Dataset, request: Request) -> dict[str, _Rows]:
     """Only what a model trains on is transformed. Each history is such a part as it was before."""
-    labels = request.labels(dataset)
-    scale = dataset.declared.completed_by(dataset.ratings(labels <= splits.VALIDATION))
+    fold = request.fold(dataset)
+    scale = dataset.history(fold.train).scale
     parts, histories = {}, {}
     for (training_name, held_name, history_name), past, future in (
-        (("train", "test", "history"), labels <= splits.VALIDATION, labels == splits.TEST),
-        (("fit", "validation", "fit-history"), labels == splits.FIT, labels == splits.VALIDATION),
+        (("train", "test", "history"), fold.train, fold.test),
+        (("fit", "validation", "fit-history"), fold.fit, fold.validation),
     ):
-        history, held = dataset.ratings(past), dataset.ratings(future)
-        training = request.training(history, scale)
+        history, held = dataset.history(past, scale), dataset.ratings(future)
+        training = request.training(history)
         parts[training_name] = _Rows(training.ratings, past, training.likes())
-        parts[held_name] = _Rows(held, future, _relevant_and_new(held, history, scale))
-        histories[history_name] = _Rows(history, past, np.ones(len(history), dtype=np.bool_))
+        parts[held_name] = _Rows(held, future, Truth(history, held, length=1).gains("liked") > 0)
+        histories[history_name] = _Rows(history.ratings, past, np.ones(len(history.ratings), dtype=np.bool_))
     return parts | histories
-
-
-def _relevant_and_new(held: Ratings, history: Ratings, scale: Scale) -> Bools:
-    new = ~np.isin(held.pairs(), history.pairs())
-    return new if scale.counts or scale.like is None else new & at_least(held.values, scale.like)
 
 
 def _files(form: Format, parts: dict[str, _Rows], likes_only: bool) -> dict[Path, Part]:
@@ -112,13 +111,8 @@ def _files(form: Format, parts: dict[str, _Rows], likes_only: bool) -> dict[Path
 
 def _latest_times(dataset: Dataset, events: Bools, ratings: Ratings) -> Floats | None:
     """For each rating, the time of its pair's last event among `events`."""
-    if dataset.times is None:
-        return None
-    if not len(ratings):
-        return np.empty(0)
-    pairs = dataset.events.pairs()[events]
-    starts = np.flatnonzero(opens_pair(pairs))
-    return np.maximum.reduceat(dataset.times[events], starts)[np.searchsorted(pairs[starts], ratings.pairs())]
+    times = dataset.latest_times(events)
+    return None if times is None else times[np.searchsorted(dataset.ratings(events).pairs(), ratings.pairs())]
 
 
 def _warn_of_other_rows(form: Format, parts: dict[str, _Rows]) -> None:
@@ -157,19 +151,18 @@ def _unrecorded_exports(form: Format, asked: Request) -> Iterator[tuple[str, Rat
     dataset, test_file = form.dataset, form.path("test")
     if not (test_file and test_file.is_file()):
         return
-    for split, seed, repeat in product(splits.SPLITS, {asked.seed, 0}, {asked.repeat, 0}):
+    for split, seed, repeat in product(SPLITTERS, {asked.seed, 0}, {asked.repeat, 0}):
         request = replace(asked, split=split, seed=seed, repeat=repeat, likes_only=False)
         try:
-            labels = request.labels(dataset)
+            fold = request.fold(dataset)
         except RatinglabError:  # this data does not allow the split
             continue
-        train, test = splits.train_and_test(dataset, labels)
+        test = dataset.ratings(fold.test)
         if not form.holds(test_file, Part(test)):
             continue
-        fit, validation = splits.fit_and_validation(dataset, labels)
-        yield from (("test", test), ("validation", validation))
+        yield from (("test", test), ("validation", dataset.ratings(fold.validation)))
         for transform, threshold in product(TRANSFORMS, {asked.threshold, None}):
             earlier = replace(request, transform=transform, threshold=threshold)
             with suppress(RatinglabError):  # nor every transform
-                for name, ratings in (("train", train), ("fit", fit)):
-                    yield name, earlier.training(ratings, dataset.declared.completed_by(ratings)).ratings
+                for name, rows in (("train", fold.train), ("fit", fold.fit)):
+                    yield name, earlier.training(dataset.history(rows)).ratings

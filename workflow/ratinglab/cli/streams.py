@@ -19,6 +19,10 @@ def tell(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def warn(message: str) -> None:
+    tell(f"Warning: {message}")
+
+
 def aligned(lines: Iterable[tuple[str, str]], width: int = 10) -> str:
     return "\n".join(f"{label:<{width}}{text}" for label, text in lines)
 

@@ -2,14 +2,16 @@
 
 import re
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from ratinglab.data.arrays import map_arrays, save_arrays
+from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
-from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.scale import DeclaredScale, Scale
 
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
 
@@ -31,6 +33,7 @@ class Dataset:
     why_no_times: str
     held_out: Bools | None  # the events of a test file that came with the data
     readings: list[dict[str, Any]]  # how each file was read
+    given_ids: tuple[Any, Any] | None = None  # of users and items, as pandas Indexes, where a table gave them types
 
     def ratings(self, keep: Bools | None = None) -> Ratings:
         """One row for each pair among the events in `keep`."""
@@ -39,6 +42,21 @@ class Dataset:
             return events
         opens = opens_pair(events.pairs())
         return events.select(opens).with_values(_merge(events.values, np.flatnonzero(opens), self.duplicates))
+
+    def history(self, keep: Bools | None = None, scale: Scale | None = None) -> History:
+        """Those events as a transform sees them. Without a `scale`, they themselves complete the declared one."""
+        ratings = self.ratings(keep)
+        users, items = self.given_ids or (self.user_ids, self.item_ids)
+        return History(
+            ratings, scale or self.declared.completed_by(ratings), users, items, partial(self.latest_times, keep)
+        )
+
+    def latest_times(self, keep: Bools | None) -> Floats | None:
+        """For each row of `ratings(keep)`, the time of its pair's last event."""
+        part = self if keep is None else self.select(keep)
+        if part.times is None or part.duplicates is None or not len(part.times):
+            return part.times
+        return np.maximum.reduceat(part.times, np.flatnonzero(opens_pair(part.events.pairs())))
 
     def select(self, keep: Bools) -> Self:
         return replace(
@@ -80,7 +98,7 @@ def save(dataset: Dataset, target: Path) -> None:
     events = dataset.events
     arrays = {"offsets": events.offsets, "items": events.items, "values": events.values}
     optional = {"times": dataset.times, "held_out": dataset.held_out}
-    facts = {name: value for name, value in vars(dataset).items() if name not in (*optional, "events")}
+    facts = {name: value for name, value in vars(dataset).items() if name not in (*optional, "events", "given_ids")}
     facts["declared"] = asdict(dataset.declared)
     save_arrays(target, facts, arrays | {name: array for name, array in optional.items() if array is not None})
 

@@ -2,8 +2,24 @@
 
 import numpy as np
 
+from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.data.sampling import draw_among, draw_within_users, share_of
+from ratinglab.errors import RatinglabError
+
+
+def kept(dataset: Dataset, pairs: Bools, what: str) -> Dataset:
+    if not pairs.any():
+        raise RatinglabError(f"{what} leaves none of the {len(pairs):,} ratings.")
+    return dataset.select(dataset.for_events(pairs))
+
+
+def k_core(dataset: Dataset, least: int) -> Dataset:
+    """A test file has no say in which ratings are trained on. It keeps its rows among the core's users and items."""
+    if dataset.held_out is None:
+        return kept(dataset, core(dataset.ratings(), least), f"The {least}-core")
+    train, events = k_core(dataset.without_test_file(), least).events, dataset.events
+    return dataset.select(events.for_rows(train.user_counts() > 0) & (train.item_counts() > 0)[events.items])
 
 
 def core(ratings: Ratings, least: int) -> Bools:

@@ -1,35 +1,72 @@
-"""An arm: a transform and a model with its settings. It is plain data, so that a job can be handed it as JSON."""
+"""An arm: a transform and a model, and what is searched for them."""
 
 from dataclasses import dataclass, field, replace
-from importlib import import_module
-from typing import Any
 
-from ratinglab.data.ratings import Ratings
-from ratinglab.data.scale import Scale
-from ratinglab.models.base import Context, Fitted
-from ratinglab.transforms import Training, apply_transform
+from ratinglab.components import Range, Settings
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.errors import RatinglabError
+from ratinglab.evaluation.metrics.base import Metric, Rmse
+from ratinglab.models.base import Model
+from ratinglab.transforms.base import Transform
+
+
+class MeaninglessArm(RatinglabError):
+    """The names exist, but not together. A generated list leaves such an arm out."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """How an arm's settings are chosen on validation rows."""
+
+    budget: int | None = None  # trials for the model's settings; by default 4, and 4 more for each that is searched
+    listed: list[Settings] = field(default_factory=list)  # if there are any, these are tried, and no others
 
 
 @dataclass(frozen=True)
 class Arm:
-    model: str
-    module: str
-    settings: dict[str, Any]  # complete, defaults included
-    transform: str
-    threshold: float | str | None  # the training threshold: a value, a way up the scale such as "50%", or θ
-    as_likes: bool  # the model only ranks
-    predicts_ratings: bool
-    candidates: list[dict[str, Any]] = field(default_factory=list)  # what tuning tries; empty if untuned
+    transform: Transform
+    model: Model
+    metric: Metric  # what it is searched for and judged by
+    search: Search | None = None
 
-    def training(self, train: Ratings, scale: Scale, context: Context) -> Training:
-        scale = with_threshold(scale, self.threshold)
-        return apply_transform(self.transform, train, scale, context.seed, context.repeat, self.as_likes)
+    def predicts_ratings(self, counts: bool) -> bool:
+        return not self.model.ranks_only() and self.transform.on_scale and not counts
 
-    def fit(self, training: Training, context: Context, chosen: dict[str, Any]) -> Fitted:
-        return import_module(self.module).fit(training, context, **self.settings | chosen)
+    def model_space(self) -> dict[str, Range]:
+        if self.search is None or self.search.listed:
+            return {}
+        return {key: values for key, values in self.model.space.items() if key not in self.model.fixed}
 
+    def listed(self) -> list[Settings]:
+        """The listed settings, less those that the user fixed."""
+        free = (
+            {key: self.model.with_settings(one).settings[key] for key in one if key not in self.model.fixed}
+            for one in (self.search.listed if self.search else ())
+        )
+        return list({str(one): one for one in free if one}.values())
 
-def with_threshold(scale: Scale, threshold: float | str | None) -> Scale:
-    if isinstance(threshold, str):
-        threshold = scale.up(float(threshold.removesuffix("%")) / 100)
-    return scale if threshold is None else replace(scale, like=threshold)
+    def searched_keys(self) -> set[str]:
+        return {*self.model_space(), *(key for one in self.listed() for key in one)}
+
+    def searches_rule(self) -> bool:
+        return self.transform.is_searched or any(key not in self.transform.fixed for key in self.transform.space)
+
+    def is_searched(self) -> bool:
+        return self.search is not None and (bool(self.searched_keys()) or self.searches_rule())
+
+    def with_settings(self, of_transform: Settings, of_model: Settings) -> "Arm":
+        return replace(
+            self, transform=self.transform.with_settings(of_transform), model=self.model.with_settings(of_model)
+        )
+
+    def check(self, declared: DeclaredScale) -> None:
+        transform, model = self.transform, self.model
+        if why := transform.why_not(declared, model.ranks_only()) or model.why_not(transform.name, declared.counts):
+            raise MeaninglessArm(why)
+        if isinstance(self.metric, Rmse) and not self.predicts_ratings(declared.counts):
+            lacking = "counts" if declared.counts else model.name if model.ranks_only() else transform.name
+            raise MeaninglessArm(f"There is no RMSE with {lacking}, which gives no predicted ratings.")
+        if transform.is_searched and self.search is None and not transform.fixed:
+            raise MeaninglessArm(
+                f"{transform.name!r} is chosen on validation rows. Run `compare`, and use the recipe that it leaves."
+            )

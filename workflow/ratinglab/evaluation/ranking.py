@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
 from ratinglab.models.base import Fitted, from_item_scores
 
@@ -40,12 +40,20 @@ def popular_items(train: Ratings) -> Fitted:
 
 
 def sweep(
-    fitted: Fitted, users: Ints, history: Ratings, wanted: Ratings, length: int, ties: Ints, threads: int
+    fitted: Fitted,
+    users: Ints,
+    history: Ratings,
+    wanted: Ratings,
+    length: int,
+    ties: Ints,
+    threads: int,
+    rankable: Bools | None = None,
 ) -> tuple[Lists, Floats]:
     """The users' best items among those that `history` knows and they have not met, and the scores of `wanted`."""
     lists, predictions = Lists.empty(len(users), length), np.full(len(wanted), np.nan, dtype=np.float32)
-    outside = np.flatnonzero(history.item_counts() == 0)
-    step = max(_SCORES_IN_BLOCK // history.n_items, 16)
+    known = history.item_counts() > 0
+    outside = np.flatnonzero(~known if rankable is None else ~(known & rankable))
+    step = max(_SCORES_IN_BLOCK // history.n_items, fitted.users_at_once)
 
     def rank(start: int) -> None:
         some = slice(start, start + step)

@@ -1,16 +1,24 @@
-"""What every model is given, and what it gives back.
-
-A model is a function `fit(training, context, **settings) -> Fitted`, and a line in `table.MODELS`.
-"""
+"""What every model is given, and what it gives back."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
+from pydantic import Field
 
+from ratinglab.components import Component
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import Reads
+
+Features = Annotated[int, Field(ge=1, le=1024)]
+
+
+class Diverged(RatinglabError):
+    """These settings give no usable fit. A search records that, and goes on."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,69 @@ class Context:
     def rng(self, purpose: str = "model") -> np.random.Generator:
         return generator(self.seed, purpose, self.repeat)
 
+    def model_seed(self) -> int:
+        """For a library that takes an integer."""
+        return int(self.rng().integers(2**31))
+
 
 @dataclass(frozen=True)
 class Fitted:
     # For a few users, a new float32 array of each one's score for every item. NaN where the model cannot say.
     scores: Callable[[Ints], Floats]
     floor: float = -np.inf  # an item that scores less is never recommended
+    users_at_once: int = 16  # the fewest for which `scores` is fast
+
+
+@dataclass(frozen=True)
+class Size:
+    """Of a dataset, known or estimated."""
+
+    rows: int
+    users: int
+    items: int
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> Self:
+        return cls(
+            len(ratings), int(np.count_nonzero(ratings.user_counts())), int(np.count_nonzero(ratings.item_counts()))
+        )
+
+
+class Model(Component):
+    """A built-in is a subclass with `train`, and a line in `table.MODELS`."""
+
+    kind = "model"
+    reads: ClassVar[Reads] = Reads.WEIGHTS
+    is_random: ClassVar[bool] = True  # two seeds give two fits
+    is_baseline: ClassVar[bool] = False  # advice must not lose to it
+    trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        raise NotImplementedError
+
+    def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
+        """For the search: fits models of this kind, sharing the work that no searched setting changes."""
+        return lambda model: model.train(training, context)
+
+    def ranks_only(self) -> bool:
+        """Its scores are no ratings."""
+        return self.reads is not Reads.RATINGS
+
+    def why_not(self, transform: str, counts: bool) -> str:
+        """Why these settings mean nothing with that transform or on counts; "" if they do."""
+        return ""
+
+    def limit(self, size: Size) -> str:
+        """What it leaves out on data of this size, if anything."""
+        return ""
+
+    def memory(self, size: Size) -> int:
+        """The bytes that a fit needs beside the ratings."""
+        return 1000 * (size.users + size.items)
+
+    def seconds(self, size: Size) -> float:
+        """Roughly, one fit and its scoring on one slow core."""
+        return 4e-7 * size.rows + 1e-9 * size.users * size.items
 
 
 def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: Bools) -> Fitted:
@@ -36,7 +101,7 @@ def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: 
     users, items = users.astype(np.float32, order="C"), items.astype(np.float32, order="C")
     for factors, known in ((users, known_users), (items, known_items)):
         if not (np.abs(factors[known]) < 1e17).all():  # so that no product overflows either
-            raise RatinglabError("The fit diverged. Raise the regularization, or lower the learning rate.")
+            raise Diverged("The fit diverged. Raise the regularization, or lower the learning rate.")
         factors[~known] = np.nan
     by_feature = np.ascontiguousarray(items.T)
     return Fitted(lambda some: users[some] @ by_feature)

@@ -4,15 +4,23 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.base import Context, Fitted
-from ratinglab.transforms import Training
+from ratinglab.models.base import Context, Fitted, Model
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import Reads
 
 _ROUNDS, _ITEM_DAMPING, _USER_DAMPING = 10, 10, 15
 
 
-def fit(training: Training, context: Context) -> Fitted:
-    by_user, by_item = offsets_from_mean(training.ratings)
-    return Fitted(lambda users: (by_user[users, None] + by_item).astype(np.float32))
+class Bias(Model):
+    name = "bias"
+    meaning = "the overall mean, plus a bias for each user and item"
+    reads = Reads.RATINGS
+    is_random = False
+    is_baseline = True
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        by_user, by_item = offsets_from_mean(training.ratings)
+        return Fitted(lambda users: (by_user[users, None] + by_item).astype(np.float32))
 
 
 def offsets_from_mean(ratings: Ratings) -> tuple[Floats, Floats]:

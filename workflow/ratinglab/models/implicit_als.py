@@ -1,37 +1,62 @@
-"""A preference score p_u · q_i: the ALS of Hu, Koren and Volinsky, from the `implicit` package."""
+"""A preference score p_u · q_i: the ALS of Hu, Koren and Volinsky, with confidence alpha × weight."""
 
-import numpy as np
-from implicit.cpu.als import AlternatingLeastSquares
-from implicit.recommender_base import ModelFitError
-from scipy.sparse import csr_matrix
+from collections.abc import Callable
+from typing import Self
 
-from ratinglab.errors import RatinglabError
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from ratinglab.components import Range
 from ratinglab.kernels import one_blas_thread
-from ratinglab.models.base import Context, Fitted, from_factors
-from ratinglab.models.confidence import signed_weights
-from ratinglab.transforms import Training
+from ratinglab.models.base import Context, Features, Fitted, Model, Size
+from ratinglab.models.implicit_package import fit_factors, from_preferences
+from ratinglab.models.solvers.implicit_cg import ImplicitSolver
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import model_input
 
 
-def fit(
-    training: Training, context: Context, *, features: int, regularization: float, alpha: float, iterations: int
-) -> Fitted:
-    ratings = training.ratings
-    known_users, known_items = ratings.user_counts() > 0, ratings.item_counts() > 0
-    matrix = csr_matrix((signed_weights(training), ratings.items, ratings.offsets), (ratings.n_users, ratings.n_items))
-    with one_blas_thread():
-        model = AlternatingLeastSquares(
-            factors=features,
-            regularization=regularization,
-            alpha=alpha,
-            iterations=iterations,
-            num_threads=context.threads,
-            random_state=int(context.rng().integers(2**31)),
-        )
-        try:
-            model.fit(matrix[known_users][:, known_items], show_progress=False)
-        except ModelFitError:
-            raise RatinglabError("The fit diverged. Raise the regularization, or lower alpha.") from None
-    users, items = np.zeros((ratings.n_users, features)), np.zeros((ratings.n_items, features))
-    users[known_users], items[known_items] = model.user_factors, model.item_factors
-    # Dislikes alone solve to a zero vector, which ranks nothing.
-    return from_factors(users, items, ratings.select(training.likes()).user_counts() > 0, known_items)
+class ImplicitAls(Model):
+    name = "implicit-als"
+    meaning = "matrix factorization of likes, from the implicit package (iALS)"
+    trial_share = 0.15
+    libraries = ("implicit", "scipy")
+    space = {
+        "features": Range(2, 512, log=True, whole=True, start=32, cost=0.003),
+        "regularization": Range(0.01, 10_000, log=True, start=20),
+        "alpha": Range(0.05, 1000, log=True, start=3),
+    }
+
+    features: Features = 20
+    regularization: float = Field(default=0.01, ge=0)
+    alpha: PositiveFloat = 5.0
+    iterations: PositiveInt = 15
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        from implicit.cpu.als import AlternatingLeastSquares  # slow to import, and planning does not need it
+
+        with one_blas_thread():
+            model = AlternatingLeastSquares(
+                factors=self.features,
+                regularization=self.regularization,
+                alpha=self.alpha,
+                iterations=self.iterations,
+                num_threads=context.threads,
+                random_state=context.model_seed(),
+            )
+        return fit_factors(model, model_input(training, self.reads))
+
+    def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
+        """The same steps from the same start, in a faster kernel. `implicit` fits all that is reported."""
+        weights = model_input(training, self.reads)
+        solver, seed = ImplicitSolver(weights, context.threads), context.model_seed()
+
+        def fit(model: Self) -> Fitted:
+            factors = solver.factors(model.features, model.regularization, model.alpha, model.iterations, seed)
+            return from_preferences(*factors, weights)
+
+        return fit
+
+    def memory(self, size: Size) -> int:
+        return 40 * size.rows + 8000 * (size.users + size.items)
+
+    def seconds(self, size: Size) -> float:
+        return 3e-6 * size.rows + 4e-5 * (size.users + size.items) + 2e-9 * size.users * size.items

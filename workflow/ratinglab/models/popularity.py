@@ -1,8 +1,16 @@
-"""An item's score is its number of likes, and before any transform every rating is one."""
+"""An item's score is its number of likes."""
 
-from ratinglab.models.base import Context, Fitted, from_item_scores
-from ratinglab.transforms import Training
+from ratinglab.models.base import Context, Fitted, Model, from_item_scores
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import Reads, model_input
 
 
-def fit(training: Training, context: Context) -> Fitted:
-    return from_item_scores(training.ratings.select(training.likes()).item_counts().astype(float))
+class Popularity(Model):
+    name = "popularity"
+    meaning = "the same most popular items for everyone"
+    reads = Reads.LIKES
+    is_random = False
+    is_baseline = True
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        return from_item_scores(model_input(training, self.reads).item_counts().astype(float))

@@ -4,32 +4,57 @@ A user's ratings are visited together, so that Σ y_j is taken and updated once 
 """
 
 import numpy as np
+from pydantic import Field, PositiveFloat, PositiveInt
 
+from ratinglab.components import Range
 from ratinglab.data.ratings import Floats, Ints
 from ratinglab.kernels import kernel
-from ratinglab.models.base import Context, Fitted, from_biased_factors, random_factors, standardised
-from ratinglab.transforms import Training
+from ratinglab.models.base import (
+    Context,
+    Features,
+    Fitted,
+    Model,
+    Size,
+    from_biased_factors,
+    random_factors,
+    standardised,
+)
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import Reads
 
 _DECAY = 0.93  # of the learning rate, each epoch
 
 
-def fit(
-    training: Training, context: Context, *, features: int, regularization: float, iterations: int, learning_rate: float
-) -> Fitted:
-    ratings, mean, deviation = standardised(training.ratings)
-    rng, user_counts = context.rng(), ratings.user_counts()
-    users, items = (
-        np.pad(random_factors(counts, features, 0.05, rng), ((0, 0), (0, 1)))  # the last column is the bias
-        for counts in (user_counts, ratings.item_counts())
-    )
-    implied = np.zeros((ratings.n_items, features), dtype=np.float32)
-    shuffled = np.argsort(ratings.users() + rng.random(len(ratings)) / 2, kind="stable")
-    rows = (ratings.offsets, ratings.items[shuffled], ratings.values[shuffled].astype(np.float32))
-    for epoch in range(iterations):
-        rates = np.float32(learning_rate * _DECAY**epoch), np.float32(regularization)
-        _epoch(*rows, rng.permutation(np.flatnonzero(user_counts)), users, items, implied, *rates)
-    _add_implied(ratings.offsets, ratings.items, implied, users)
-    return from_biased_factors(users, items, ratings, mean, deviation)
+class Svdpp(Model):
+    name = "svdpp"
+    meaning = "matrix factorization that also learns from which items a user rated (SVD++)"
+    reads = Reads.RATINGS
+    space = {"regularization": Range(0.001, 10, log=True, start=0.08)}
+
+    features: Features = 20
+    regularization: float = Field(default=0.05, ge=0)
+    iterations: PositiveInt = 30
+    learning_rate: PositiveFloat = 0.015
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        features = self.features
+        ratings, mean, deviation = standardised(training.ratings)
+        rng, user_counts = context.rng(), ratings.user_counts()
+        users, items = (
+            np.pad(random_factors(counts, features, 0.05, rng), ((0, 0), (0, 1)))  # the last column is the bias
+            for counts in (user_counts, ratings.item_counts())
+        )
+        implied = np.zeros((ratings.n_items, features), dtype=np.float32)
+        shuffled = np.argsort(ratings.users() + rng.random(len(ratings)) / 2, kind="stable")
+        rows = (ratings.offsets, ratings.items[shuffled], ratings.values[shuffled].astype(np.float32))
+        for epoch in range(self.iterations):
+            rates = np.float32(self.learning_rate * _DECAY**epoch), np.float32(self.regularization)
+            _epoch(*rows, rng.permutation(np.flatnonzero(user_counts)), users, items, implied, *rates)
+        _add_implied(ratings.offsets, ratings.items, implied, users)
+        return from_biased_factors(users, items, ratings, mean, deviation)
+
+    def seconds(self, size: Size) -> float:
+        return 10 * super().seconds(size)
 
 
 @kernel

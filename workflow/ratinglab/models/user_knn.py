@@ -5,42 +5,65 @@ Neighbours are found for one user at a time, through the raters of their items, 
 """
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+from pydantic import Field, PositiveInt
 
 from ratinglab.data.ratings import Bools, Floats, Ints, at_least
 from ratinglab.kernels import kernel
-from ratinglab.models.base import Context, Fitted
+from ratinglab.models.base import Context, Fitted, Model, Size
 from ratinglab.models.solvers.sparse import transposed
-from ratinglab.transforms import Training
+from ratinglab.transforms.base import Training
+from ratinglab.transforms.weights import Reads
 
 Rows = tuple[Ints, Ints, Floats]  # offsets, the other side's codes, and centred ratings
 
 _RESOLUTION = 1e9  # similarities are rounded, so that the order of a sum decides no tie
 
 
-def fit(
-    training: Training, context: Context, *, neighbors: int, aggregation: str, min_overlap: int, thresholded: bool
-) -> Fitted:
-    ratings, scale = training.ratings, training.scale
-    means = ratings.user_means()
-    centred = ratings.values - ratings.for_rows(means)
-    centred[np.abs(centred) < 1e-12 * max(abs(scale.low), abs(scale.high))] = 0  # rounding is no variance
-    by_item = transposed(replace(ratings, values=centred), context.threads)
-    rows, raters = (ratings.offsets, ratings.items, centred), (by_item.offsets, by_item.items, by_item.values)
-    positive = training.likes() if scale.like is None else at_least(ratings.values, scale.like)
+class UserKnn(Model):
+    name = "user-knn"
+    meaning = "the ratings of the most similar users, as in the second paper"
+    reads = Reads.RATINGS
+    is_random = False
 
-    def scores(users: Ints) -> Floats:
-        block = np.full((len(users), ratings.n_items), np.nan, dtype=np.float32)
-        for user, row in zip(users.tolist(), block, strict=True):
-            nearest, weights = _nearest(user, rows, raters, neighbors, min_overlap)
-            if aggregation == "count":
-                _count_positive(nearest, rows, positive, row)
-            else:
-                _weigh_deviations(nearest, weights, rows, means[user], float(scale.low), float(scale.high), row)
-        return block
+    neighbors: int = Field(default=150, ge=1, le=1_000_000)
+    aggregation: Literal["deviation", "count"] = "deviation"
+    min_overlap: PositiveInt = 1
+    thresholded: bool = False  # recommend only predictions ≥ θ
 
-    return Fitted(scores, floor=scale.like if thresholded and scale.like is not None else -np.inf)
+    def ranks_only(self) -> bool:
+        return self.aggregation == "count"
+
+    def why_not(self, transform: str, counts: bool) -> str:
+        if self.thresholded and (transform != "none" or self.ranks_only() or counts):
+            return "'thresholded' applies only to untransformed ratings with aggregation=deviation."
+        return ""
+
+    def seconds(self, size: Size) -> float:
+        return 1e-8 * size.rows**2 / size.items
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        ratings, scale = training.ratings, training.scale
+        means = ratings.user_means()
+        centred = ratings.values - ratings.for_rows(means)
+        centred[np.abs(centred) < 1e-12 * max(abs(scale.low), abs(scale.high))] = 0  # rounding is no variance
+        by_item = transposed(replace(ratings, values=centred), context.threads)
+        rows, raters = (ratings.offsets, ratings.items, centred), (by_item.offsets, by_item.items, by_item.values)
+        positive = training.likes() if scale.like is None else at_least(ratings.values, scale.like)
+
+        def scores(users: Ints) -> Floats:
+            block = np.full((len(users), ratings.n_items), np.nan, dtype=np.float32)
+            for user, row in zip(users.tolist(), block, strict=True):
+                nearest, weights = _nearest(user, rows, raters, self.neighbors, self.min_overlap)
+                if self.aggregation == "count":
+                    _count_positive(nearest, rows, positive, row)
+                else:
+                    _weigh_deviations(nearest, weights, rows, means[user], float(scale.low), float(scale.high), row)
+            return block
+
+        return Fitted(scores, floor=scale.like if self.thresholded and scale.like is not None else -np.inf)
 
 
 @kernel

@@ -5,18 +5,20 @@ from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import unknown
 from ratinglab.models.table import MODELS
 from ratinglab.pipeline.bundle import ROOT
+from ratinglab.pipeline.migration import defaults_for
 from ratinglab.report.figures.table import STUDY_FIGURES
 from ratinglab.schema import Schema
+from ratinglab.study.spec import Paper, Several, Study
 
 SLUG = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
 TAKEN_NAMES = ("reference", "tables", "logs")
-_METRIC = r"rmse|((precision|recall|ndcg)(_own_mean)?|ndcg_graded|disliked)@\d+"
 
 
 def _slug(name: str) -> str:
@@ -25,19 +27,7 @@ def _slug(name: str) -> str:
     return name
 
 
-def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _distinct(values: list[Any]) -> list[Any]:
-    return list(dict.fromkeys(values))
-
-
 Slug = Annotated[str, AfterValidator(_slug)]
-Several = (BeforeValidator(as_list), AfterValidator(_distinct))
-Paper = Literal["first-paper", "second-paper"]
-Split = Literal["random", "users-items", "latest", "time", "given", "mahout"]
-Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
 
 
 class Thinning(Schema):
@@ -74,7 +64,10 @@ class Entry(ReadOptions):
     source: Slug | None = None
     derive: Derivation | None = None
     rows: PositiveInt | None = None
-    split: Annotated[list[Split], *Several] = Field(default=["random"], min_length=1)
+    users: PositiveInt | None = None
+    items: PositiveInt | None = None
+    split: Annotated[list[str], *Several] = Field(default=["random"], min_length=1)
+    study_splits: dict[str, str] = Field(default_factory=dict)
     split_time: datetime | None = None
     studies: Annotated[list[str], *Several] = Field(default=["comparison"])
     same_arms: dict[str, dict[str, str]] = Field(default_factory=dict)
@@ -94,38 +87,12 @@ class Entry(ReadOptions):
     def read_options(self) -> dict[str, Any]:
         return self.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
 
+    def declared(self) -> DeclaredScale:
+        return DeclaredScale(self.scale, self.like, self.signal == "counts")
+
     def moment(self) -> float | None:
         when = self.split_time
         return when.replace(tzinfo=when.tzinfo or UTC).timestamp() if when else None
-
-
-class Grid(Schema):
-    model: str
-    transforms: Annotated[list[str], *Several] = Field(default=["none"])
-    reference: str = "none"
-    settings: dict[str, Any] = Field(default_factory=dict)
-    thresholds: Annotated[list[Threshold], *Several] = Field(default=["like"], min_length=1)
-    tuned: bool = False
-    derived: Annotated[list[str], *Several] = Field(default_factory=list)
-
-
-class Study(Schema):
-    title: str = ""
-    grids: dict[Slug, Grid | None]
-    split: Split | None = None
-    top: Annotated[list[PositiveInt], *Several] = Field(default=[10], min_length=1)
-    protocols: list[Literal["published", "fair"]] = Field(default=["published", "fair"], min_length=1)
-    metrics: list[Annotated[str, Field(pattern=f"^({_METRIC})$")]] = Field(default_factory=list)
-    figures: list[str] = Field(default_factory=list)
-    claims: Paper | None = None
-
-    @model_validator(mode="after")
-    def _can_be_reported(self) -> Self:
-        _refer("figure", self.figures, STUDY_FIGURES)
-        for metric in self.metrics:
-            if "@" in metric and int(metric.partition("@")[2]) not in self.top:
-                raise ValueError(f"the metric {metric} needs its list length in `top`")
-        return self
 
 
 class Config(Schema):
@@ -148,11 +115,11 @@ class Config(Schema):
         _refer("dataset", self.datasets, self.catalog)
         _refer("model", list(self.tuning), MODELS)
         for entry in self.catalog.values():
-            _refer("study", entry.studies, self.studies)
+            _refer("study", [*entry.studies, *entry.study_splits], self.studies)
             _refer("source", [entry.source] if entry.source else [], self.catalog)
         for study in self.studies.values():
-            for grid in filter(None, study.grids.values()):
-                _refer("model", [grid.model], MODELS)
+            _refer("figure", study.figures, STUDY_FIGURES)
+            for grid in filter(None, (study.grids or {}).values()):
                 _refer("derivation", grid.derived, self.derivations)
         return self
 
@@ -168,7 +135,7 @@ def load_config(overrides: dict[str, Any]) -> Config:
     defaults: dict[str, Any] = {}
     for name in ("config", "catalog", "studies"):
         defaults |= yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_bytes())
-    return Config.checked(_merged(defaults, overrides), "The config")
+    return Config.checked(_merged(defaults_for(defaults, overrides), overrides), "The config")
 
 
 def _merged(base: Any, overrides: Any) -> Any:

@@ -1,31 +1,46 @@
 """The datasets and cells that a config asks for."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
 
+from ratinglab.data.splitters.base import Splitter
 from ratinglab.errors import RatinglabError
-from ratinglab.pipeline.cells import Cell, distinct_arms
+from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.pipeline.config import Config, Entry
 from ratinglab.pipeline.origins import MissingFile, Origin
 from ratinglab.pipeline.paths import SHARED_RESULTS
+from ratinglab.study.cell import Cell
+from ratinglab.study.cells import Judging, cells_of, merged
+from ratinglab.study.plan import Setup, StudyPlan, plan_study, without_arms
 
-_INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time"}
+_INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
+
+
+@dataclass(frozen=True)
+class PlannedStudy:
+    """One study on one dataset."""
+
+    plan: StudyPlan
+    splits: list[str]
+    grids: dict[str, list[Cell]]
 
 
 class Experiment:
-    def __init__(self, config: Config) -> None:
-        self.config = config
+    def __init__(self, config: Config, folder: Path = Path()) -> None:
+        self.config, self.folder = config, folder  # the config's paths are relative to `folder`
+        self.judging = Judging(config.candidates, config.scored_users, config.delta)
         self.datasets: list[str] = []  # those selected and not skipped
         self.skipped: dict[str, str] = {}
-        self.entries: dict[str, Entry] = {}  # with sources and derived datasets
+        self.entries: dict[str, Entry] = {}  # with sources and derived datasets, a source first
         self.origins: dict[str, Origin] = {}
+        self.splitters: dict[str, dict[str, Splitter]] = defaultdict(dict)
         self.cells: dict[str, dict[str, Cell]] = defaultdict(dict)
-        self.top: dict[tuple[str, str], set[int]] = defaultdict(set)  # a cell serves all its studies' list lengths
-        self.grids: dict[str, dict[str, dict[str, list[Cell]]]] = {}  # by dataset, study and grid
+        self.studies: dict[str, dict[str, PlannedStudy]] = {}  # by dataset and name
         for name in config.datasets:
             if self._is_available(name):
                 self.datasets.append(name)
-                self.grids[name] = {study: self._add_study(name, study) for study in self.entries[name].studies}
+                self.studies[name] = {study: self._add_study(name, study) for study in self.entries[name].studies}
         if not self.datasets:
             raise RatinglabError("\n".join([*self.skipped.values(), "No dataset is left to run."]))
 
@@ -33,9 +48,10 @@ class Experiment:
         try:
             self._add_dataset(name, [])
         except MissingFile as missing:
-            if not self.config.catalog[name].supply:
+            entry = self.config.catalog[name]
+            if not (supply := entry.supply or self.config.catalog[entry.source or name].supply):
                 raise
-            self.skipped[name] = f"Skipped {name}. {missing} {self.config.catalog[name].supply}"
+            self.skipped[name] = f"Skipped {name}. {missing} {supply}"
         return name not in self.skipped
 
     def _add_dataset(self, name: str, dependants: list[str]) -> None:
@@ -46,26 +62,36 @@ class Experiment:
             self._add_dataset(entry.source, [*dependants, name])
             self.entries[name] = _inherit(entry, self.entries[entry.source])
             return
-        origin = Origin(name, entry)
-        written = [Path(self.config.results, part).resolve() for part in (*self.config.datasets, *SHARED_RESULTS)]
+        origin, results = Origin(name, entry, self.folder), self.folder / self.config.results
+        written = [(results / part).resolve() for part in (*self.config.datasets, name, *SHARED_RESULTS)]
         if any(file.resolve().is_relative_to(place) for file in origin.files for place in written):
             raise RatinglabError(f"The ratings of {name!r} lie where the run writes its results. Move them.")
         self.entries[name], self.origins[name] = entry, origin
 
-    def _add_study(self, dataset: str, name: str) -> dict[str, list[Cell]]:
-        study, entry = self.config.studies[name], self.entries[dataset]
-        grids = {}
-        for grid_name, grid in study.grids.items():
-            if grid is None:
-                continue
-            arms = distinct_arms(name, grid_name, entry, self.config)
-            datasets = [self._derived(dataset, derivation) for derivation in grid.derived] or [dataset]
-            splits = [study.split] if study.split else entry.split
-            grids[grid_name] = [Cell(data, split, arm) for data in datasets for split in splits for arm in arms]
-            for cell in grids[grid_name]:
-                self.cells[cell.dataset][cell.name] = cell
-                self.top[cell.dataset, cell.name] |= set(study.top)
-        return grids
+    def _add_study(self, dataset: str, name: str) -> PlannedStudy:
+        config, study, entry = self.config, self.config.studies[name], self.entries[dataset]
+        try:
+            plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning))
+            named = study.split or entry.study_splits.get(name)
+            splitters = [self._splitter(one, entry) for one in ([named] if named else entry.split)]
+        except RatinglabError as error:
+            if str(error).startswith("grids."):
+                raise RatinglabError(f"The config, at studies.{name}.{error}") from None
+            raise
+        grids: dict[str, list[Cell]] = {}
+        for grid, whole in plan.blocks.items():
+            block, grids[grid] = without_arms(whole, entry.same_arms.get(grid, {}) if study.grids else {}), []
+            for data in [self._derived(dataset, derivation) for derivation in block.derived] or [dataset]:
+                for splitter in splitters:
+                    self.splitters[data][splitter.name] = splitter
+                    grids[grid] += cells_of(plan, block, data, splitter.name, self.judging)
+            for cell in grids[grid]:
+                self.cells[cell.dataset][cell.name] = merged(self.cells[cell.dataset].get(cell.name, cell), cell)
+        return PlannedStudy(plan, [splitter.name for splitter in splitters], grids)
+
+    def _splitter(self, name: str, entry: Entry) -> Splitter:
+        splitter = find_splitter(name, self.folder)
+        return splitter.with_settings({"moment": entry.moment()}) if name == "time" and entry.split_time else splitter
 
     def _derived(self, dataset: str, derivation: str) -> str:
         name = f"{dataset}-{derivation}"
@@ -81,8 +107,13 @@ class Experiment:
 
     def studied_cells(self, dataset: str) -> list[Cell]:
         """The cells of a dataset's studies, those on derived datasets included."""
-        cells = (cell for study in self.grids[dataset].values() for grid in study.values() for cell in grid)
+        cells = (cell for study in self.studies[dataset].values() for grid in study.grids.values() for cell in grid)
         return list({(cell.dataset, cell.name): cell for cell in cells}.values())
+
+    def answering(self, dataset: str) -> list[str]:
+        """The dataset's studies that end in an instruction. The first gives its recipe."""
+        studies = {name: study.plan for name, study in self.studies[dataset].items() if study.plan.gives_answer}
+        return sorted(studies, key=lambda name: not studies[name].is_comparison)
 
     def title(self, dataset: str) -> str:
         return self.entries[dataset].title or dataset
@@ -91,4 +122,6 @@ class Experiment:
 def _inherit(derived: Entry, source: Entry) -> Entry:
     """The scale of a derived dataset is always its source's. The rest it may set for itself."""
     keys = _INHERITED - (derived.model_fields_set - {"scale", "like", "signal"})
+    if "split" in derived.model_fields_set:
+        keys -= {"study_splits"}
     return derived.model_copy(update={key: getattr(source, key) for key in keys & source.model_fields_set})

@@ -10,7 +10,9 @@ def used_config(experiment: Experiment) -> dict[str, Any]:
     config = experiment.config
     entries = {name: entry for name, entry in experiment.entries.items() if name in config.catalog}
     studies = {name: config.studies[name] for dataset in experiment.datasets for name in entries[dataset].studies}
-    derived = {name for study in studies.values() for grid in study.grids.values() if grid for name in grid.derived}
+    derived = {
+        name for study in studies.values() for grid in (study.grids or {}).values() if grid for name in grid.derived
+    }
 
     def given(parts: dict[str, Any]) -> dict[str, Any]:
         return {name: part.model_dump(mode="json", exclude_unset=True) for name, part in parts.items()}

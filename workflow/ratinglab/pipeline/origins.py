@@ -8,6 +8,7 @@ from typing import Any
 
 from ratinglab.data.readers.containers import files_in
 from ratinglab.errors import RatinglabError
+from ratinglab.models.base import Size
 from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
 from ratinglab.pipeline.config import Entry
 
@@ -24,6 +25,7 @@ class Origin:
 
     name: str
     entry: Entry
+    folder: Path = Path()  # what its paths are relative to
 
     @property
     def is_download(self) -> bool:
@@ -35,7 +37,7 @@ class Origin:
         found = {}
         for key, path in (("path", self.entry.path), ("test", self.entry.test)):
             if path:
-                found[key] = next((name for name in (path, f"{path}.gz") if _holds_data(Path(name).expanduser())), "")
+                found[key] = next((name for name in (path, f"{path}.gz") if _holds_data(self._at(name))), "")
                 if not found[key]:
                     raise MissingFile(f"The dataset {self.name!r} needs {path}, which does not exist or is empty.")
         return found
@@ -43,9 +45,9 @@ class Origin:
     @cached_property
     def files(self) -> list[Path]:
         main, test = self.paths.get("path"), self.paths.get("test")
-        own = files_in(Path(main).expanduser(), self.entry.member) if main else []
+        own = files_in(self._at(main), self.entry.member) if main else []
         if holder := test or (self.entry.test_member and main):
-            found = files_in(Path(holder).expanduser(), self.entry.test_member or self.entry.member)
+            found = files_in(self._at(holder), self.entry.test_member or self.entry.member)
             own += [file for file in found if test or file not in own]
         return own if self.entry.path or self.is_download else [EMBEDDED_RATINGS, *own]
 
@@ -61,8 +63,15 @@ class Origin:
         return [str(self.entry.checksum)] * self.is_download + digests
 
     @cached_property
-    def rows(self) -> int:
-        """An estimate, for the jobs' threads, memory and time."""
+    def size(self) -> Size:
+        """An estimate, for the jobs' threads, memory and time. Unless told, it takes the data to be sparse."""
+        rows = self._rows()
+        return Size(rows, self.entry.users or max(rows // 20, 1), self.entry.items or max(min(rows // 10, 50_000), 1))
+
+    def _at(self, path: str) -> Path:
+        return self.folder / Path(path).expanduser()
+
+    def _rows(self) -> int:
         if self.entry.rows or self.is_download:
             return self.entry.rows or 1_000_000
         packed = (".gz", ".zip", ".parquet", ".xlsx")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-SHARED_RESULTS = ("report.html", "claims.csv", "manifest.json", "timings.tsv", "tables", "logs")
+SHARED_RESULTS = ("report.html", "claims.csv", "manifest.json", "timings.tsv", "recipe.json", "tables", "logs")
 
 
 @dataclass(frozen=True)
@@ -21,3 +21,6 @@ class Paths:
 
     def shared(self, *names: str) -> list[str]:
         return list(map(self.file, names))
+
+    def log(self, dataset: str, name: str) -> str:
+        return f"{self.root}{dataset}/logs/{name}.log" if dataset else f"{self.root}logs/{name}.log"

@@ -1,195 +1,200 @@
-"""Each rule's inputs and settings.
+"""Every job of a run, from the data to the verdicts. `presentation` adds those that show them.
 
-A job's settings are JSON in its `params`. They hold only its slice of the config, a digest of the code that it
-runs, and the versions of the libraries behind its numbers, so Snakemake reruns it when one of those changes.
+A job's argument holds only its slice of the config, a digest of the code that it runs, and the versions of the
+libraries behind its numbers, so it runs again when one of those changes, and only then.
 """
 
 import json
 from dataclasses import asdict
-from functools import cache
-from importlib.metadata import version
 from typing import Any
 
-from ratinglab.code_digest import code_digest, file_digest
+from ratinglab.code_digest import code_digest
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.jobs import PlannedJob, Resources
 from ratinglab.pipeline.manifest import used_config
-from ratinglab.pipeline.needs import Needs
 from ratinglab.pipeline.paths import Paths
-from ratinglab.report.figures.table import DATA_FIGURES, FIGURES
-from ratinglab.report.table_names import FORMATS, table_kinds, table_name
+from ratinglab.pipeline.presentation import add_presentation
+from ratinglab.pipeline.receipts import stamp_of
+from ratinglab.study.cell import Cell
+from ratinglab.study.cell_spec import cell_as_plain, installed_version
+from ratinglab.study.cells import outline_of
+from ratinglab.study.cost import cell_bytes, cell_seconds, data_bytes
 
 _LIBRARIES = {
     "read": ("numpy", "pyarrow", "pandas", "openpyxl"),
     "derive": ("numpy", "numba"),
     "describe": ("numpy",),
     "split": ("numpy", "numba"),
-    "train": ("numpy", "numba", "llvmlite"),
     "judge": ("numpy", "scipy"),
     "figure": ("matplotlib", "pandas"),
 }
-_MODEL_LIBRARIES = {"implicit-als": ("implicit", "scipy")}
-_version = cache(version)
+_ALSO_RECORDED = ("llvmlite", "implicit", "snakemake")
+_SECONDS_A_RATING = 2e-6  # of a job that reads, describes or splits
+_RATINGS_A_THREAD = 5_000_000  # small cells are best run side by side
 
 
 class Plan:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.config = experiment, experiment.config
         self.paths = Paths(self.config.results)
+        self.jobs: dict[tuple[str, ...], PlannedJob] = {}  # by step and wildcards; each after those that it needs
+        self.maker: dict[str, PlannedJob] = {}  # by output
+        for dataset in experiment.entries:
+            self._add_data(dataset)
+        for dataset, cells in experiment.cells.items():
+            for cell in cells.values():
+                self._add_cell(cell)
+            outputs, message = self.paths.of(dataset, "metrics.csv"), f"Gather the metrics of {dataset}"
+            self.add(("aggregate", dataset), message, self._cell_files(dataset), outputs, self._on_data(dataset))
+        for dataset in experiment.datasets:
+            self._add_judge(dataset)
+        self._add_collect()
+        add_presentation(self)
 
-    def job(self, step: str, modules: tuple[str, ...] = (), libraries: tuple[str, ...] = (), **settings: Any) -> str:
-        code = code_digest(f"ratinglab.steps.{step}", *modules)
-        versions = {name: _version(name) for name in (*_LIBRARIES.get(step, ()), *libraries)}
-        return json.dumps(settings | {"code": code, "versions": versions})
+    def add(
+        self,
+        key: tuple[str, ...],
+        message: str,
+        inputs: list[str],
+        outputs: list[str],
+        resources: Resources = Resources(),  # noqa: B008  (it is frozen)
+        log: str = "",
+        sources: tuple[str, ...] = (),
+        **settings: Any,
+    ) -> None:
+        """`key` is the step, then the dataset if there is one, then any other wildcard. `sources` are loaded by
+        name.
+        """
+        step = key[0]
+        settings["code"] = code_digest(f"ratinglab.steps.{step}", *sources)
+        settings["versions"] = {name: installed_version(name) for name in _LIBRARIES.get(step, ())}
+        settings["made_from"] = [self.maker[path].stamp for path in inputs]
+        log = self.paths.log(key[1] if len(key) > 1 else "", log or step)
+        self.jobs[key] = job = PlannedJob(step, message, json.dumps(settings), inputs, outputs, log, resources)
+        self.maker |= dict.fromkeys(outputs, job)
 
     def targets(self) -> list[str]:
-        tables = [path for name in self.experiment.cells for path in self.paths.of(name, "metrics.csv")]
-        for name in self.experiment.datasets:
-            tables += self.paths.of(name, "description.csv", "breakdown.csv")
-        shared = self.paths.shared("report.html", "timings.tsv")
-        return [*shared, *tables, *self.table_inputs(), *self.table_files(), *self.figure_files()]
-
-    def needs(self, dataset: str) -> Needs:
-        return Needs(self.experiment.origin(dataset).rows)
-
-    def download(self, dataset: str) -> str:
-        return self.job("download", download=self._addresses(dataset))
-
-    def _addresses(self, dataset: str) -> dict[str, Any]:
-        entry = self.experiment.entries[dataset]
-        return {"name": dataset, "urls": entry.urls, "checksum": entry.checksum}
-
-    def read_inputs(self, dataset: str) -> list[str]:
-        return self.paths.of(dataset, "work/download.json") if self.experiment.origin(dataset).is_download else []
-
-    def read(self, dataset: str) -> str:
-        entry, origin = self.experiment.entries[dataset], self.experiment.origin(dataset)
-        download = self._addresses(dataset) if origin.is_download else None
-        return self.job(
-            "read", **origin.paths, download=download, content=origin.checksums, options=entry.read_options()
+        """The results that a user reads. What they are made from is made only when they need it."""
+        unused = set(self.experiment.entries) - {*self.experiment.datasets, *self.experiment.cells}
+        shown = (
+            job
+            for key, job in self.jobs.items()
+            if job.step not in ("download", "read", "derive", "split", "train") and not unused & set(key[1:2])
         )
-
-    def derive_inputs(self, dataset: str) -> list[str]:
-        return self.paths.of(str(self.experiment.entries[dataset].source), "work/ratings.arrays")
-
-    def derive(self, dataset: str) -> str:
-        how = self.experiment.entries[dataset].derive
-        assert how is not None
-        return self.job("derive", derive=how.model_dump(), seed=self.config.seed if how.thin else 0)
+        return [output for job in shown for output in job.outputs]
 
     def dataset_pattern(self, derived: bool) -> str:
         """Tells the rules `read` and `derive` apart, which make the same kind of file."""
         return "|".join(name for name, entry in self.experiment.entries.items() if bool(entry.source) == derived) or "/"
 
-    def split(self, dataset: str, split: str) -> str:
-        moment = self.experiment.entries[dataset].moment() if split == "time" else None
-        return self.job("split", split=split, seed=self.config.seed, repeats=self.config.repeats, moment=moment)
+    def _on_data(self, dataset: str) -> Resources:
+        size = self.experiment.origin(dataset).size
+        return Resources(size.rows * _SECONDS_A_RATING, data_bytes(size))
 
-    def train_inputs(self, dataset: str, cell: str) -> list[str]:
-        split = self.experiment.cells[dataset][cell].split
-        return self.paths.of(dataset, "work/ratings.arrays", f"work/split-{split}.arrays")
+    def _add_data(self, dataset: str) -> None:
+        entry, resources = self.experiment.entries[dataset], self._on_data(dataset)
+        stored = self.paths.of(dataset, "work/ratings.arrays")
+        if entry.source and entry.derive:
+            settings: dict[str, Any] = {
+                "derive": entry.derive.model_dump(),
+                "seed": self.config.seed if entry.derive.thin else 0,
+            }
+            source = self.paths.of(entry.source, "work/ratings.arrays")
+            self.add(("derive", dataset), f"Derive {dataset}", source, stored, resources, **settings)
+        else:
+            self._add_read(dataset, stored)
+        described = self.paths.of(dataset, "summary.json", "description.csv")
+        self.add(("describe", dataset), f"Describe {dataset}", stored, described, resources)
+        for name, splitter in self.experiment.splitters[dataset].items():
+            spec = splitter.spec()
+            self.add(
+                ("split", dataset, name),
+                f"Split {dataset}: {name}",
+                stored,
+                self.paths.of(dataset, f"work/split-{name}.arrays"),
+                resources,
+                log=f"split-{name}",
+                sources=() if spec.users_digest else (spec.source,),
+                splitter=asdict(spec),
+                seed=self.config.seed,
+                repeats=self.config.repeats,
+            )
 
-    def train(self, dataset: str, name: str) -> str:
-        cell = self.experiment.cells[dataset][name]
-        scoring = self.config.model_dump(include={"candidates", "scored_users"})
-        return self.job(
-            "train",
-            (cell.arm.module,),
-            _MODEL_LIBRARIES.get(cell.arm.model, ()),
-            cell=asdict(cell) | {"name": name},
-            scoring=scoring | {"top": sorted(self.experiment.top[dataset, name])},
+    def _add_read(self, dataset: str, stored: list[str]) -> None:
+        """A user's file is no input: a digest of its content is in the argument, which no clock can fool."""
+        entry, origin = self.experiment.entries[dataset], self.experiment.origin(dataset)
+        download, receipt = None, []
+        if origin.is_download:
+            download = {"name": dataset, "urls": entry.urls, "checksum": entry.checksum}
+            receipt = self.paths.of(dataset, "work/download.json")
+            self.add(("download", dataset), f"Download {dataset}", [], receipt, download=download)
+        settings: dict[str, Any] = origin.paths | {
+            "download": download,
+            "content": origin.checksums,
+            "options": entry.read_options(),
+        }
+        self.add(("read", dataset), f"Read {dataset}", receipt, stored, self._on_data(dataset), **settings)
+
+    def _add_cell(self, cell: Cell) -> None:
+        size = self.experiment.origin(cell.dataset).size
+        seconds = cell_seconds(cell.arm, size, cell.split, self.config.repeats)
+        self.add(
+            ("train", cell.dataset, cell.name),
+            f"Train on {cell.dataset}: {cell.name}",
+            self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays"),
+            self.paths.of(cell.dataset, f"cells/{cell.name}.npz"),
+            Resources(seconds, cell_bytes(cell.arm, size), min(1 + size.rows // _RATINGS_A_THREAD, 8)),
+            log=cell.name,
+            cell=cell_as_plain(cell),
             seed=self.config.seed,
         )
 
-    def cell_files(self, dataset: str) -> list[str]:
+    def _cell_files(self, dataset: str) -> list[str]:
         return self.paths.of(dataset, *(f"cells/{name}.npz" for name in self.experiment.cells[dataset]))
 
-    def studied_cell_files(self, dataset: str) -> list[str]:
-        cells = self.experiment.studied_cells(dataset)
-        return [path for cell in cells for path in self.paths.of(cell.dataset, f"cells/{cell.name}.npz")]
+    def _add_judge(self, dataset: str) -> None:
+        experiment, cells = self.experiment, self.experiment.studied_cells(dataset)
+        studies = experiment.studies[dataset]
+        files = [path for cell in cells for path in self.paths.of(cell.dataset, f"cells/{cell.name}.npz")]
+        self.add(
+            ("judge", dataset),
+            f"Judge the studies of {dataset}",
+            [*self.paths.of(dataset, "summary.json"), *files],
+            self.paths.of(
+                dataset,
+                "verdicts.csv",
+                "breakdown.csv",
+                "tuning.csv",
+                "trials.csv",
+                "comparisons.json",
+                "work/claims.json",
+            ),
+            self._on_data(dataset),
+            dataset=dataset,
+            studies=[
+                asdict(outline_of(one.plan, name, one.grids, cells, self.config.delta)) for name, one in studies.items()
+            ],
+            answers=[(name, split) for name in experiment.answering(dataset) for split in studies[name].splits],
+            claims={name: paper for name in studies if (paper := self.config.studies[name].claims)},
+            paper=experiment.entries[dataset].paper,
+            reading=experiment.origin(dataset).entry.read_options(),
+        )
 
-    def judge(self, dataset: str) -> str:
-        """Grids name their cells by position among the job's cell files."""
-        position = {(cell.dataset, cell.name): k for k, cell in enumerate(self.experiment.studied_cells(dataset))}
-        studies = {}
-        for name, grids in self.experiment.grids[dataset].items():
-            study = self.config.studies[name]
-            references = {key: grid.reference for key, grid in study.grids.items() if grid}
-            studies[name] = study.model_dump(include={"protocols", "metrics", "top", "claims"})
-            studies[name]["grids"] = {
-                grid: {"reference": references[grid], "cells": [position[cell.dataset, cell.name] for cell in cells]}
-                for grid, cells in grids.items()
-            }
-        paper = self.experiment.entries[dataset].paper
-        return self.job("judge", dataset=dataset, studies=studies, delta=self.config.delta, paper=paper)
-
-    def collect_inputs(self) -> list[str]:
-        claims = [path for name in self.experiment.datasets for path in self.paths.of(name, "work/claims.json")]
-        return claims + [path for name in self.experiment.cells for path in self.cell_files(name)]
-
-    def collect(self) -> str:
+    def _add_collect(self) -> None:
         """The manifest's code version covers what makes the numbers, and not what draws them."""
         experiment = self.experiment
-        models = {cell.arm.module for cells in experiment.cells.values() for cell in cells.values()}
-        steps = [
-            f"ratinglab.steps.{step}" for step in ("read", "derive", "describe", "split", "train", "aggregate", "judge")
-        ]
-        libraries = {name for names in (*_LIBRARIES.values(), *_MODEL_LIBRARIES.values()) for name in names}
+        codes = [json.loads(job.argument) for job in self.jobs.values()]
+        digests = sorted({*(one["code"] for one in codes), *(one["cell"]["code"] for one in codes if "cell" in one)})
+        libraries = sorted({*(name for names in _LIBRARIES.values() for name in names), *_ALSO_RECORDED})
         manifest = {
             "config": used_config(experiment),
             "seeds": {"seed": self.config.seed, "repeats": list(range(self.config.repeats))},
             "checksums": {name: origin.checksums for name, origin in experiment.origins.items()},
             "skipped": experiment.skipped,
-            "code": {"version": _version("ratinglab"), "digest": code_digest(*steps, *models)},
-            "packages": {name: _version(name) for name in sorted({*libraries, "snakemake"})},
+            "code": {"version": installed_version("ratinglab"), "digest": stamp_of("".join(digests))},
+            "packages": {name: installed_version(name) for name in libraries},
         }
-        return self.job("collect", manifest=manifest)
-
-    def figures(self, dataset: str) -> dict[str, str | None]:
-        """Each figure of a dataset, with the study that it shows."""
-        of_studies = {
-            figure: study
-            for study, grids in self.experiment.grids[dataset].items()
-            for figure in self.config.studies[study].figures
-            if FIGURES[figure].can_draw({grid: {cell.arm.transform for cell in cells} for grid, cells in grids.items()})
-        }
-        return dict.fromkeys(DATA_FIGURES) | of_studies
-
-    def figure_files(self) -> list[str]:
-        return [
-            path
-            for dataset in self.experiment.datasets
-            for figure in self.figures(dataset)
-            for path in self.paths.of(dataset, f"figures/{figure}.png", f"figures/{figure}.pdf")
-        ]
-
-    def figure_inputs(self, dataset: str, figure: str) -> list[str]:
-        return self.paths.of(dataset, *FIGURES[figure].inputs)
-
-    def figure(self, dataset: str, figure: str) -> str:
-        study = self.figures(dataset)[figure]
-        settings: dict[str, Any] = {"figure": figure, "title": self.experiment.title(dataset), "study": study}
-        if study and "metrics.csv" in FIGURES[figure].inputs:
-            grids = self.experiment.grids[dataset][study].values()
-            settings["cells"] = sorted({cell.name for cells in grids for cell in cells})
-        return self.job("figure", (f"ratinglab.report.figures.{figure}",), **settings)
-
-    def table_inputs(self) -> list[str]:
-        paths = self.paths.shared("manifest.json", "claims.csv")
-        for name in self.experiment.datasets:
-            paths += self.paths.of(name, "summary.json", "verdicts.csv", "tuning.csv")
-            paths += self.paths.of(name, "metrics.csv") if name in self.experiment.cells else []
-        derived = [name for name in self.experiment.cells if name not in self.experiment.datasets]
-        return paths + [path for name in derived for path in self.paths.of(name, "summary.json")]
-
-    def table_files(self) -> list[str]:
-        names = [
-            table_name(dataset, study, kind)
-            for dataset, studies in self.experiment.grids.items()
-            for study in studies
-            for kind in table_kinds(self.config.studies[study].figures)
-        ]
-        return self.paths.shared(*(f"tables/{name}.{suffix}" for name in ("claims", *names) for suffix in FORMATS))
-
-    def presentation(self, step: str) -> str:
-        template = {"template": file_digest("report/page.html")} if step == "page" else {}
-        return self.job(step, (), (), root=self.paths.root, **template)
+        claims = [path for name in experiment.datasets for path in self.paths.of(name, "work/claims.json")]
+        cells = [path for name in experiment.cells for path in self._cell_files(name)]
+        outputs = self.paths.shared("claims.csv", "timings.tsv", "manifest.json")
+        self.add(("collect",), "Collect the claims and write the manifest", claims + cells, outputs, manifest=manifest)

@@ -1,173 +1,223 @@
-"""The comparison's result in plain words, and the command that applies it."""
+"""A decision in plain words, and the commands that apply it."""
 
-import math
-import shlex
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.evaluation.statistics import FEWEST_USERS
-from ratinglab.report.labels import arm_name, metric_meaning, metric_name
-from ratinglab.report.run_results import DatasetResults
-from ratinglab.report.table_names import table_kinds
+from ratinglab.evaluation.records import Worth
+from ratinglab.study.comparison import ArmResult, Change, Comparison, Decision, Outcome
+from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.statistics import Verdict
 
-_CONTROL = "random-drop"
-_IN_WORDS = {
-    "wcc": "keep what is at or above each user's own mean",
-    "threshold": "keep what reaches a fixed threshold",
-    "binarize": "count what reaches the threshold as a like, and the rest as a dislike",
-    "presence": "count every interaction as a like, whatever its value",
-    "wcc-binarize": "count what reaches each user's own mean as a like, and the rest as a dislike",
-    "wcc-zero": "keep what reaches each user's own mean, and count the rest as a dislike",
-    "wcc-shrunk": "keep what reaches each user's mean, pulled toward everyone's",
-    "zscore": "standardise each user's values",
-    "percentile": "replace each value by its rank among the user's own",
-    "log": "take the logarithm of each count",
-}
-_MEANINGS = {
-    "relevant = liked": "if relevant means liked",
-    "relevant = own mean or above": "if relevant means the user's own mean or above",
-    "graded by rating": "if relevance is graded by rating",
-}
-_TOO_LITTLE = (
-    "With so little data, this study cannot decide.",
-    f"There is too little data: a verdict needs {FEWEST_USERS} users with held-out likes, and two repeats.",
-)
+_MOST_NAMED = 4
+_RELEVANT = {"_own_mean": "at or above the user's own mean", "_graded": "in proportion to its rating"}
 
 
 @dataclass(frozen=True)
 class Answer:
-    headline: str
+    headline: str  # the one instruction
     details: list[str]
-    commands: list[str] = field(default_factory=list)
 
 
-def answer_for(data: DatasetResults, file: str | None = None) -> Answer | None:
-    """`file` is how the commands should name the ratings. There is no answer without a comparison study."""
-    studies = [name for name, study in data.studies.items() if "comparison" in table_kinds(study.get("figures", []))]
-    if not studies:
-        return None
-    verdicts = data.comparison(studies[0])
-    ranking = verdicts[(verdicts["grid"] == "ranking") & verdicts["reference"].notna()]
-    if len(ranking) and ranking["cell"].nunique() == 1:
-        return Answer("It makes no difference: every transform gives the same training data.", [])
-    if ranking["low"].isna().all():
-        return Answer(_TOO_LITTLE[0], [_TOO_LITTLE[1]])
-    headline, details, pick = _for_lists(_distinct_meanings(ranking))
-    same = data.entry.get("same_arms", {}).get("ranking", {})
-    if twins := [arm for arm, twin in same.items() if twin == pick.transform]:
-        details.append(f"On this data, {pick.transform} is the same as {' and '.join(twins)}.")
-    details += _for_ratings(verdicts[verdicts["grid"] == "rating"])
-    details += _against_popularity(verdicts, pick)
-    return Answer(headline, details, _commands(data, pick, file))
-
-
-def _distinct_meanings(rows: Any) -> Any:
-    """On thumbs, all meanings of relevant coincide, and one is enough to tell."""
-    values = rows.groupby("metric", sort=False)["value"].agg(lambda scores: tuple(scores.round(6)))
-    return rows[rows["metric"].isin(values.drop_duplicates().index)]
-
-
-def _for_lists(rows: Any) -> tuple[str, list[str], Any]:
-    """The headline, its reasons, and the row of the arm to use."""
-    meanings = [group for _, group in rows.groupby("metric", sort=False)]
-    first = meanings[0].sort_values("value", ascending=False, kind="stable")
-    nothing = next(first[first["verdict"] == "reference"].itertuples())
-    real = rows[rows["transform"] != _CONTROL]
-    if not (real["verdict"] == "better").any():
-        return (*_no_winner(real), nothing)
-
-    details = [_best_under(group, rows["metric"]) for group in meanings]
-    if len({group.loc[group["best"], "cell"].iloc[0] for group in meanings}) > 1:
-        details.append("So the highest score changes hands with the meaning of relevant.")
-    always_tied = real.groupby("cell")["tied_with_best"].all()
-    ever_better = set(real.loc[real["verdict"] == "better", "cell"])
-    ever_worse = set(real.loc[real["verdict"] == "worse", "cell"])
-    for row in first.itertuples():
-        if always_tied.get(row.cell) and row.cell in ever_better - ever_worse:
-            if len(meanings) > 1 or not row.best:
-                details.insert(0, _gain_of(rows[rows["cell"] == row.cell], rows["metric"]))
-            return (
-                f"For top-N lists, use {arm_name(row)}: {_IN_WORDS.get(row.transform, 'it scores best')}.",
-                details,
-                row,
-            )
-    winners = first[(first["verdict"] == "better") & (first["transform"] != _CONTROL)]
-    pick = next(winners.itertuples(), nothing)
-    if len(meanings) == 1:
-        return f"For top-N lists, {arm_name(pick)} beats doing nothing.", details, pick
-    details.append("The command below is for lists of items that reach the like threshold.")
-    return "For top-N lists, it depends on what you call relevant.", details, pick
-
-
-def _no_winner(rows: Any) -> tuple[str, list[str]]:
-    others = rows[rows["verdict"] != "reference"]
-    worse = list(dict.fromkeys(arm_name(row) for row in others[others["verdict"] == "worse"].itertuples()))
-    details = [f"Worse than doing nothing: {', '.join(worse)}."] * bool(worse)
-    undecided = others[others["verdict"] == "undecided"]
-    if len(undecided):
-        hopeful = next(undecided.sort_values("estimate", ascending=False).itertuples())
-        details.insert(
-            0, f"The most promising is {arm_name(hopeful)}, at {_change(hopeful)} in {metric_name(hopeful.metric)}."
+def answer_for(comparison: Comparison) -> Answer:
+    decision = comparison.decision
+    if decision.outcome is Outcome.TOO_LITTLE:
+        return Answer(
+            f"{_keep(decision, comparison)}: there is too little data to test a change.", [decision.why_too_little]
         )
-        return "For top-N lists, this data cannot decide: no transform is shown to beat doing nothing.", details
-    if worse:
-        return "For top-N lists, leave the ratings as they are: no transform helps.", details
-    return "For top-N lists, it makes no difference.", details
-
-
-def _change(row: Any) -> str:
-    if not row.reference_value:
-        return f"{row.estimate:+.3f}"
-    estimate, low, high = (f"{value / row.reference_value:+.1%}" for value in (row.estimate, row.low, row.high))
-    return (estimate if math.isnan(row.low) else f"{estimate} (interval {low} to {high})").replace("-", "−")
-
-
-def _where(metric: str, metrics: Any) -> str:
-    return f" {_MEANINGS[metric_meaning(metric)]}" if metrics.nunique() > 1 else ""
-
-
-def _gain_of(rows: Any, metrics: Any) -> str:
-    gains = "; ".join(_change(row) + _where(row.metric, metrics) for row in rows.itertuples())
-    return f"Against doing nothing, {metric_name(rows['metric'].iloc[0])} changes by {gains}."
-
-
-def _best_under(rows: Any, metrics: Any) -> str:
-    best = next(rows[rows["best"]].itertuples())
-    tied = [arm_name(row) for row in rows[rows["tied_with_best"] & ~rows["best"]].itertuples()]
-    gain = "" if best.verdict == "reference" else f", at {_change(best)} in {metric_name(best.metric)}"
-    company = f"Tied with it: {', '.join(tied)}" if tied else "No other is tied with it"
-    return f"Best{_where(best.metric, metrics)}: {arm_name(best)}{gain}. {company}."
-
-
-def _for_ratings(rows: Any) -> list[str]:
-    if rows["low"].isna().all():
-        return []
-    better = rows[rows["verdict"] == "better"].sort_values("value")
-    for row in better.itertuples():
-        return [f"For predicting ratings, {arm_name(row)} lowers RMSE: {_change(row)}."]
-    costs = [f" WCC changes RMSE by {_change(row)}." for row in rows[rows["transform"] == "wcc"].itertuples()]
-    return ["For predicting ratings, no transform is shown to beat the ratings as they are." + "".join(costs)]
-
-
-def _against_popularity(verdicts: Any, pick: Any) -> list[str]:
-    baseline = verdicts[(verdicts["model"] == "popularity") & (verdicts["metric"] == pick.metric)]
-    return [
-        f"Plain popularity scores higher than that ranking model here ({value:.3f} against {pick.value:.3f})."
-        for value in baseline["value"]
-        if value > pick.value
+    details = [
+        *_evidence(decision, comparison),
+        *_for_each_model(decision),
+        *_second_views(decision),
+        *_warnings(comparison),
     ]
+    if comparison.rating_decision:
+        details.append(_for_ratings(comparison.rating_decision))
+    return Answer(_instruction(decision, comparison), details)
 
 
-def _commands(data: DatasetResults, pick: Any, file: str | None) -> list[str]:
-    file = file or data.entry.get("path") or "RATINGS_FILE"
-    reading = ReadOptions(**{key: data.entry[key] for key in ReadOptions.model_fields if key in data.entry})
-    shared = [f"./{file}" if file.startswith("-") else file, *reading.as_flags(), "--transform", pick.transform]
-    shared += [] if math.isnan(pick.threshold) else ["--threshold", f"{pick.threshold:.10g}"]
-    chosen = "".join(data.tuning.loc[data.tuning["cell"] == pick.cell, "chosen"].mode().head(1))
-    features = [] if math.isnan(pick.features) else [f"features={pick.features:.0f}"]
-    settings = [word for setting in (*features, *pick.settings.split(), *chosen.split()) for word in ("--set", setting)]
+def percent(share: float | None, sign: str = "+") -> str:
+    return "not known" if share is None else f"{share:{sign}.1%}".replace("-", "−")
+
+
+def change_in_words(change: Change) -> str:
+    if change.low is None:
+        return percent(change.estimate)
+    return f"{percent(change.estimate)} (95% interval {percent(change.low)} to {percent(change.high)})"
+
+
+def rule_name(arm: ArmResult) -> str:
+    return arm.transform if arm.threshold is None else f"{arm.transform} ≥ {arm.threshold:g}"
+
+
+def arm_name(arm: ArmResult) -> str:
+    return f"{rule_name(arm)} with {arm.model}"
+
+
+def worth_in_words(worth: list[Worth]) -> str:
+    return ", ".join(f"{level.rating:.3g} → {round(level.weight, 2) + 0.0:g}" for level in worth).replace("-", "−")
+
+
+def _keep(decision: Decision, comparison: Comparison) -> str:
+    if decision.reference != "none":
+        return f"Keep to {decision.reference}"
+    return f"Keep the {'counts' if comparison.recipe.scale.counts else 'ratings'} as they are"
+
+
+def _instruction(decision: Decision, comparison: Comparison) -> str:
+    best = decision.best
+    if decision.outcome is Outcome.BASELINE:
+        return f"Use {best.model}, {best.model_meaning}: no other model is shown to do better on this data."
+    if decision.outcome is Outcome.CHANGE:
+        meaning = f": {best.transform_meaning}" if best.transform_meaning else ""
+        return f"Use {arm_name(best)}{meaning}."
+    why = "no rule is shown to do better" if decision.outcome is Outcome.KEEP else "no rule does better"
+    if all(arm.change.verdict is not Verdict.BETTER for arm in decision.arms):
+        return f"{_keep(decision, comparison)}, and use {best.model}: {why}."
+    return f"{_keep(decision, comparison)}, and use {best.model}: with that model, {why}."
+
+
+def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
+    best, bet, measure = decision.best, decision.best_bet, decision.measure
+    meaning = f" ({measure.meaning})" if measure.meaning else ""
+    yield (
+        f"It scores {best.value:.4f} in {measure.label}{meaning}, over {decision.users:,} users.{_relevant(comparison)}"
+    )
+    against = (
+        "the same model with no rule" if decision.reference == "none" else f"{decision.reference} with the same model"
+    )
+    flattered = ""
+    if decision.expected_change is not None:
+        flattered = f" Picking the highest of several flatters it, so expect about {percent(decision.expected_change)}."
+    if decision.outcome is Outcome.CHANGE:
+        yield f"That is {change_in_words(best.change)} against {against}.{flattered}"
+    elif decision.outcome is Outcome.BASELINE:
+        top = decision.arms[0]
+        yield f"The best of the others, {arm_name(top)}, scores {top.value:.4f}."
+    elif bet:
+        yield (
+            f"The best bet, which is not proven, is {arm_name(bet)}: {change_in_words(bet.change)} against "
+            f"{against}.{flattered}"
+        )
+    shown = best if decision.outcome is Outcome.CHANGE else bet
+    if shown and shown.worth and measure.top is not None:
+        kind = "count" if comparison.recipe.scale.counts else "rating"
+        yield f"What each {kind} weighs with {shown.transform}, on average: {worth_in_words(shown.worth)}."
+    if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
+        yield f"On this data, {best.transform} is the same as {_listed(twins)}."
+    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best and not arm.same_as and not arm.is_control]
+    if len(tied) > 1:
+        yield f"Tied for the highest score: {_listed(tied)}."
+    if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
+        yield (
+            f"By taking this advice you lose at most {percent(decision.at_stake, '')} against anything that was tried."
+        )
+
+
+def _relevant(comparison: Comparison) -> str:
+    measure, scale = comparison.decision.measure, comparison.recipe.scale
+    if "relevant" not in measure.meaning:
+        return ""
+    if scale.counts and "_own_mean" not in measure.key:
+        return " Every held-out item is relevant."
+    usual = f"if it is rated {scale.like:g} or more" if scale.like is not None else ""
+    return (
+        " A held-out item is relevant "
+        f"{next((words for key, words in _RELEVANT.items() if key in measure.key), usual)}."
+    )
+
+
+def _for_each_model(decision: Decision) -> Iterator[str]:
+    for advice in decision.by_model:
+        arm, bet = advice.advised, advice.best_bet
+        if arm.model == decision.best.model:
+            continue
+        if arm.change.verdict is Verdict.BETTER:
+            what = f"use {rule_name(arm)}, {change_in_words(arm.change)}"
+        else:
+            what = "change nothing" + (f" (best bet: {rule_name(bet)}, {percent(bet.change.estimate)})" if bet else "")
+        behind = [
+            base.model for base in decision.baselines if (base.value > arm.value) != decision.measure.lower_is_better
+        ]
+        yield (
+            f"If you must use {arm.model}: {what}. It scores "
+            f"{arm.value:.4f}{f', behind {behind[0]}' if behind else ''}."
+        )
+
+
+def _second_views(decision: Decision) -> Iterator[str]:
+    for one in decision.disagreements:
+        effect = "does better" if one.change.verdict is Verdict.BETTER else "does worse"
+        yield (
+            f"A second view disagrees: if {one.view}, {rule_name(one.arm)} {effect}, at {change_in_words(one.change)}."
+        )
+
+
+def _warnings(comparison: Comparison) -> Iterator[str]:
+    decision = comparison.decision
+    if fell_back := [arm_name(arm) for arm in decision.arms if arm.mostly_popularity]:
+        yield f"These could not rank for most users, so their scores are mostly popularity's: {_listed(fell_back)}."
+    if edges := decision.best.on_edge:
+        yield (
+            f"The search for {decision.best.model} ended on the edge of its range for {_listed(edges)}, so a better "
+            "value may lie beyond."
+        )
+    if comparison.repeated_share >= 0.005:
+        yield (
+            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
+            "only new items, so those do not count."
+        )
+    yield from comparison.limits
+
+
+def _for_ratings(decision: Decision) -> str:
+    best = decision.best
+    if decision.outcome is Outcome.BASELINE:
+        return (
+            f"To predict ratings, use {best.model}, {best.model_meaning} (RMSE {best.value:.3f}): no other model "
+            "does better."
+        )
+    if decision.outcome is Outcome.CHANGE:
+        return (
+            f"To predict ratings, use {arm_name(best)}: its error (RMSE) is {best.value:.3f}, or "
+            f"{change_in_words(best.change)}."
+        )
+    return (
+        f"To predict ratings, change nothing: no rule is shown to lower {best.model}'s error (RMSE {best.value:.3f})."
+    )
+
+
+def _listed(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def commands(
+    recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions, sources: dict[str, str] | None = None
+) -> list[list[str]]:
+    """The words of two commands: one writes lists, and one the weights for a model of the user's own.
+
+    `sources` replaces the recipe's own `file.py:name`, for commands that are to run in another folder.
+    """
+    file, recipe_path = (f"./{path}" if path.startswith("-") else path for path in (file, recipe_path))
+    flags = reading.model_copy(update={"scale": None, "like": None, "signal": None, "test_member": None}).as_flags()
+    named = {
+        kind: [f"--{kind}", (sources or {}).get(part.source, part.source)] if part.source else []
+        for kind, part in (("transform", recipe.transform), ("model", recipe.model))
+    }
     return [
-        shlex.join(["ratinglab", "recommend", *shared, "--model", pick.model, *settings, "-o", "recommendations.csv"]),
-        shlex.join(["ratinglab", "transform", *shared, "-o", "training.csv"]),
+        [
+            "ratinglab",
+            "recommend",
+            file,
+            *flags,
+            "--recipe",
+            recipe_path,
+            *named["transform"],
+            *named["model"],
+            "-o",
+            "recommendations.csv",
+        ],
+        ["ratinglab", "apply", recipe_path, file, *flags, *named["transform"], "-o", "weights.csv"],
     ]

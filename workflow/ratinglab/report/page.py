@@ -1,6 +1,7 @@
 """report.html: one file that needs no network."""
 
 import base64
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,8 @@ from typing import Any
 import yaml
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ratinglab.report.answer import answer_for
+from ratinglab.data.options import ReadOptions
+from ratinglab.report.answer import answer_for, commands
 from ratinglab.report.captions import CAPTIONS
 from ratinglab.report.caveats import dataset_caveats, run_caveats
 from ratinglab.report.run_results import DatasetResults, RunResults
@@ -40,13 +42,22 @@ def _section(data: DatasetResults, figures: list[Path]) -> dict[str, Any]:
     return {
         "title": data.title,
         "entry": data.entry,
-        "answer": answer_for(data),
+        "answer": answer_for(data.comparisons[0]) if data.comparisons else None,
+        "commands": list(map(shlex.join, _commands(data))),
         "facts": list(summary_lines(data.summary)),
         "warnings": [warning for reading in data.summary["readings"] for warning in reading["warnings"]],
         "figures": [(*CAPTIONS[path.stem], base64.b64encode(path.read_bytes()).decode()) for path in figures],
         "tables": [(kind == "contrasts", table) for _, kind, table in study_tables(data) if table.rows],
         "caveats": list(dataset_caveats(data)),
     }
+
+
+def _commands(data: DatasetResults) -> list[list[str]]:
+    if not data.comparisons:
+        return []
+    reading = ReadOptions(**{key: data.origin[key] for key in ReadOptions.model_fields if key in data.origin})
+    recipe = Path(data.run.config["results"], data.name, "recipe.json")
+    return commands(data.comparisons[0].recipe, str(recipe), data.origin.get("path") or "RATINGS_FILE", reading)
 
 
 def _claims_in_words(run: RunResults) -> Iterator[str]:

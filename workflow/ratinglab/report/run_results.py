@@ -10,6 +10,8 @@ import pandas as pd
 
 from ratinglab.files import read_json
 from ratinglab.report.frames import read_table
+from ratinglab.schema import from_plain
+from ratinglab.study.comparison import Comparison
 
 
 class RunResults:
@@ -22,9 +24,9 @@ class RunResults:
         self.datasets = [DatasetResults(self, name) for name in self.config["datasets"]]
 
     @classmethod
-    def declared(cls, root: str, inputs: list[Path]) -> "RunResults":
+    def declared(cls, root: Path, inputs: list[Path]) -> "RunResults":
         """From a job's inputs, so that a file which an older config left behind cannot be read."""
-        return cls({path.relative_to(root or ".").as_posix(): path for path in inputs}.__getitem__)
+        return cls({path.relative_to(root).as_posix(): path for path in inputs}.__getitem__)
 
 
 @dataclass
@@ -47,6 +49,19 @@ class DatasetResults:
     @cached_property
     def summary(self) -> dict[str, Any]:
         return read_json(self.run.locate(f"{self.name}/summary.json"))
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """One for each study that ends in an instruction, and each of its splits. The first gives the recipe."""
+        return [from_plain(Comparison, one) for one in read_json(self.run.locate(f"{self.name}/comparisons.json"))]
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The entry that names the file, which for a derived dataset is its source's."""
+        entry = self.entry
+        while entry.get("source"):
+            entry = self.run.config["catalog"][entry["source"]]
+        return entry
 
     @cached_property
     def verdicts(self) -> pd.DataFrame:

@@ -1,8 +1,8 @@
-from ratinglab.evaluation.results import CellResult
 from ratinglab.files import read_json, write_json
-from ratinglab.report.claims.finding import COLUMNS
+from ratinglab.papers.finding import COLUMNS
 from ratinglab.report.csv_files import write_csv
-from ratinglab.steps.job import Job, run
+from ratinglab.steps.job import Job
+from ratinglab.study.results import CellResult
 
 _FORMAT = 1  # of the results folder
 _STAGES = ("tune", "transform", "fit", "score")
@@ -13,12 +13,8 @@ def main(job: Job) -> None:
     write_csv(claims, COLUMNS, (row for path in job.input if path.suffix == ".json" for row in read_json(path)))
     seconds = (
         result.labels()
-        | {stage: round(sum(repeat["seconds"][stage] for repeat in result.repeats), 3) for stage in _STAGES}
-        for result in (CellResult(path) for path in job.input if path.suffix == ".npz")
+        | {stage: round(sum(repeat.seconds[stage] for repeat in result.repeats), 3) for stage in _STAGES}
+        for result in (CellResult.load(path) for path in job.input if path.suffix == ".npz")
     )
     write_csv(timings, ("dataset", "cell", *_STAGES), seconds, sep="\t")
     write_json(manifest, {"format": _FORMAT} | job.settings["manifest"])
-
-
-if __name__ == "__main__":
-    run(main)

@@ -1,6 +1,7 @@
 """Fills the cache of compiled kernels, by running every model on a few synthetic ratings."""
 
 import sys
+from dataclasses import replace
 from importlib.metadata import version
 
 from ratinglab.code_digest import package_stamp
@@ -22,22 +23,23 @@ def _run_every_model() -> None:
     from ratinglab.data.dataset import Dataset
     from ratinglab.data.ratings import Ratings
     from ratinglab.data.scale import DeclaredScale
-    from ratinglab.data.splits import Draw, split
-    from ratinglab.evaluation.make_arm import make_arm
-    from ratinglab.evaluation.trial import Scoring, run_trial
-    from ratinglab.models.base import Context
+    from ratinglab.evaluation.arm import Search
+    from ratinglab.evaluation.lookup import find_splitter
+    from ratinglab.evaluation.trial import Scoring, Trials
     from ratinglab.models.table import MODELS
+    from ratinglab.tasks import make_arm
 
-    ids = [str(k) for k in range(10)]
-    events = Ratings(np.arange(0, 101, 10), np.arange(100, dtype=np.int32) % 10, np.arange(100) % 7 + 1.0, 10)
-    dataset = Dataset(events, ids, ids, DeclaredScale(), None, None, "", None, [])
-    labels = split(dataset, "random", Draw(0, 0))
     variants: list[tuple[str, dict[str, str]]] = [
         ("als-wr", {"pairing": "mahout"}),
         ("user-knn", {"aggregation": "count"}),
     ]
-    for model, settings in [*((model, {}) for model in MODELS), *variants]:
-        run_trial(dataset, labels, make_arm(model, "none", settings, counts=False), Scoring([2]), Context(ids))
+    for users, items in ((10, 20), (20, 10)):  # EASE takes one way for few users, and another for few items
+        ids, rows = [str(k) for k in range(20)], np.arange(200, dtype=np.int32)
+        events = Ratings(np.arange(0, 201, items), rows % items, rows % 7 + 1.0, items)
+        dataset = Dataset(events, ids[:users], ids[:items], DeclaredScale(), None, None, "", None, [])
+        trials = Trials(dataset, find_splitter("random").split(dataset, 0, 1).folds)
+        for model, settings in [*((model, {}) for model in MODELS), *variants]:
+            trials.run(replace(make_arm(model, "none", settings, dataset.declared), search=Search(1)), Scoring([2]))
 
 
 if __name__ == "__main__":

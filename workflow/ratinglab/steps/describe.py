@@ -2,7 +2,7 @@ from ratinglab.data.dataset import load
 from ratinglab.data.describe import describe
 from ratinglab.files import write_json
 from ratinglab.report.csv_files import write_csv
-from ratinglab.steps.job import Job, run
+from ratinglab.steps.job import Job
 
 
 def main(job: Job) -> None:
@@ -15,7 +15,3 @@ def main(job: Job) -> None:
         rows += [(name, f"{edges[k]:g} to {edges[k + 1]:g}", total) for k, total in enumerate(totals)]
     columns = ("distribution", "bin", "count")
     write_csv(job.output[1], columns, (dict(zip(columns, row, strict=True)) for row in rows))
-
-
-if __name__ == "__main__":
-    run(main)

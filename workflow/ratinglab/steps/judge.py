@@ -1,49 +1,50 @@
 import json
+from collections.abc import Iterator
+from typing import Any
 
-from ratinglab.evaluation.results import LABELS, CellResult, spell_settings
-from ratinglab.files import read_json, write_text
-from ratinglab.report import breakdown, verdicts
-from ratinglab.report.claims import first_paper, second_paper
-from ratinglab.report.claims.finding import claim_rows
+from ratinglab.files import read_json, write_json, write_text
+from ratinglab.papers import first_paper, second_paper
+from ratinglab.papers.finding import claim_rows
 from ratinglab.report.csv_files import write_csv
-from ratinglab.report.study import Study
-from ratinglab.steps.job import Job, run
+from ratinglab.schema import as_plain
+from ratinglab.steps.job import Job
+from ratinglab.study import breakdown, search_tables, verdicts
+from ratinglab.study.groups import StudyOutline, StudyResults
+from ratinglab.study.judge import judge
+from ratinglab.study.results import CellResult
 
 _PAPERS = {"first-paper": first_paper, "second-paper": second_paper}
 
 
 def main(job: Job) -> None:
     settings, summary = job.settings, read_json(job.input[0])
-    results = [CellResult(path) for path in job.input[1:]]
-    studies = [Study.of(name, declared, results, settings["delta"]) for name, declared in settings["studies"].items()]
-    write_csv(job.output[0], verdicts.COLUMNS, (row for study in studies for row in verdicts.verdict_rows(study)))
-    write_csv(job.output[1], breakdown.COLUMNS, (row for study in studies for row in breakdown.breakdown_rows(study)))
-    tuning = (
-        result.labels()
-        | {
-            "repeat": k,
-            "chosen": spell_settings(repeat["chosen"]),
-            "on_edge": bool(repeat["overall"]["fair"]["on_edge"]),
-        }
-        for result in results
-        for k, repeat in enumerate(result.repeats)
-        if repeat["chosen"]
+    results = [CellResult.load(path) for path in job.input[1:]]
+    studies = {outline["name"]: StudyOutline(**outline).filled(results) for outline in settings["studies"]}
+    verdicts_file, breakdown_file, tuning_file, trials_file, comparisons_file, claims_file = job.output
+    write_csv(verdicts_file, verdicts.COLUMNS, (row for one in studies.values() for row in verdicts.verdict_rows(one)))
+    write_csv(
+        breakdown_file, breakdown.COLUMNS, (row for one in studies.values() for row in breakdown.breakdown_rows(one))
     )
-    write_csv(job.output[2], (*LABELS, "repeat", "chosen", "on_edge"), tuning)
-
-    claims: list[dict[str, object]] = []
-    for study in studies:
-        if not (name := settings["studies"][study.name]["claims"]):
-            continue
-        own_cells = [cell for cell in study.cells() if cell.cell["dataset"] == settings["dataset"]]
-        shared = {"dataset": settings["dataset"], "papers_own_dataset": settings["paper"] == name}
-        for split in dict.fromkeys(cell.cell["split"] for cell in own_cells):
-            cells = [cell for cell in own_cells if cell.cell["split"] == split]
-            for protocol in study.protocols:
-                readings = _PAPERS[name].readings(study, cells, protocol, summary)
-                claims += claim_rows(_PAPERS[name].CLAIMS, readings, shared | {"split": split, "protocol": protocol})
-    write_text(job.output[3], json.dumps(claims))
+    write_csv(tuning_file, search_tables.CHOICE_COLUMNS, search_tables.choice_rows(results))
+    write_csv(trials_file, search_tables.TRIAL_COLUMNS, search_tables.trial_rows(results))
+    comparisons = [
+        judge(studies[name], settings["dataset"], split, summary).read_with(settings["reading"])
+        for name, split in settings["answers"]
+    ]
+    write_json(comparisons_file, list(map(as_plain, comparisons)))
+    claims = [
+        row for name, paper in settings["claims"].items() for row in _claims(studies[name], paper, settings, summary)
+    ]
+    write_text(claims_file, json.dumps(claims))
 
 
-if __name__ == "__main__":
-    run(main)
+def _claims(
+    study: StudyResults, paper: str, settings: dict[str, Any], summary: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    own_cells = [cell for cell in study.cells() if cell.info.dataset == settings["dataset"]]
+    shared = {"dataset": settings["dataset"], "papers_own_dataset": settings["paper"] == paper}
+    for split in dict.fromkeys(cell.info.split for cell in own_cells):
+        cells = [cell for cell in own_cells if cell.info.split == split]
+        for protocol in study.protocols:
+            readings = _PAPERS[paper].readings(study, cells, protocol, summary)
+            yield from claim_rows(_PAPERS[paper].CLAIMS, readings, shared | {"split": split, "protocol": protocol})

@@ -1,13 +1,9 @@
 from ratinglab.files import write_text
 from ratinglab.report.page import render
 from ratinglab.report.run_results import RunResults
-from ratinglab.steps.job import Job, run
+from ratinglab.steps.job import Job
 
 
 def main(job: Job) -> None:
-    results = RunResults.declared(job.settings["root"], job.input)
+    results = RunResults.declared(job.folder / job.settings["root"], job.input)
     write_text(job.output[0], render(results, [path for path in job.input if path.suffix == ".png"]))
-
-
-if __name__ == "__main__":
-    run(main)

@@ -6,12 +6,14 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.errors import RatinglabError
 from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
-from ratinglab.steps.job import Job, run
+from ratinglab.steps.job import Job
 
 
 def main(job: Job) -> None:
     settings = job.settings
-    path, test = (Path(settings[key]).expanduser() if key in settings else None for key in ("path", "test"))
+    path, test = (
+        job.folder / Path(settings[key]).expanduser() if key in settings else None for key in ("path", "test")
+    )
     if settings["download"]:
         path = fetch(**settings["download"])  # fetches again only if the cache was emptied since
     options = ReadOptions(**settings["options"])
@@ -22,7 +24,3 @@ def main(job: Job) -> None:
         for warning in reading["warnings"]:
             job.note(f"Warning: {reading['file']}: {warning}")
     save(dataset, job.output[0])
-
-
-if __name__ == "__main__":
-    run(main)

@@ -1,14 +1,10 @@
-from ratinglab.data.arrays import save_arrays
+from ratinglab.components import Spec
 from ratinglab.data.dataset import load
-from ratinglab.data.splits import Draw, split
-from ratinglab.steps.job import Job, run
+from ratinglab.data.splitters.custom import adopt_splitter
+from ratinglab.steps.job import Job
+from ratinglab.user_code import rebuilt
 
 
 def main(job: Job) -> None:
-    dataset, settings = load(job.input[0]), job.settings
-    draws = [Draw(settings["seed"], repeat, settings["moment"]) for repeat in range(settings["repeats"])]
-    save_arrays(job.output[0], {}, {str(draw.repeat): split(dataset, settings["split"], draw) for draw in draws})
-
-
-if __name__ == "__main__":
-    run(main)
+    splitter = rebuilt(Spec(**job.settings["splitter"]), adopt_splitter, "split", job.folder)
+    splitter.split(load(job.input[0]), job.settings["seed"], job.settings["repeats"]).save(job.output[0])

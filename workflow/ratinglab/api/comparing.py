@@ -1,0 +1,159 @@
+"""`compare`: the whole study as one call."""
+
+import sys
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+from pydantic import NonNegativeInt, PositiveInt
+
+from ratinglab.api.frames import dataset_and_ids, reading_options
+from ratinglab.api.recipe import Recipe, as_path
+from ratinglab.api.wording import in_api_words, reworded
+from ratinglab.data.derive import k_core
+from ratinglab.data.readers.plausible import refuse_doubtful_scale
+from ratinglab.errors import unknown
+from ratinglab.models.base import Size
+from ratinglab.report import answer_table
+from ratinglab.report.announcement import announcement
+from ratinglab.report.answer import Answer, answer_for
+from ratinglab.report.progress import progress as shown_progress
+from ratinglab.schema import Schema
+from ratinglab.study import search_tables
+from ratinglab.study.comparison import ArmResult, Decision
+from ratinglab.study.in_memory import Finished, InMemory
+from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.runner import available_cores
+from ratinglab.study.sizing import sized
+from ratinglab.study.spec import Study
+
+
+class _Arguments(Schema):
+    core: PositiveInt | None
+    cores: PositiveInt | None
+    seed: NonNegativeInt
+    quick: bool
+    progress: bool
+
+
+class Comparison:
+    """What `compare` found."""
+
+    def __init__(
+        self, finished: Finished, own: dict[tuple[str, str], Any], options: dict[str, Any], quick: bool
+    ) -> None:
+        self._finished, self._own, self._quick = finished, own, quick
+        self._comparison = finished.comparison.read_with(options)
+
+    @property
+    def decision(self) -> Decision:
+        """Everything that was decided, as typed values."""
+        return self._comparison.decision
+
+    @property
+    def best(self) -> ArmResult:
+        """The arm to use. Its `transform` and `model` are names."""
+        return self.decision.best
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each arm, the best score first. `change`, `low` and `high` are shares of the reference's value."""
+        table = pd.DataFrame(answer_table.table_rows(self.decision), columns=answer_table.COLUMNS)
+        return table.astype(dict.fromkeys(("value", "change", "low", "high"), float))
+
+    @property
+    def trials(self) -> pd.DataFrame:
+        """All that the search tried, with its value on the validation rows."""
+        rows = pd.DataFrame(
+            search_tables.trial_rows(self._finished.results.cells()), columns=search_tables.TRIAL_COLUMNS
+        )
+        return rows.drop(columns=["dataset", "cell", "split", "threshold", "features", "settings", "tuned"])
+
+    @property
+    def skipped(self) -> dict[str, str]:
+        """The arms that could not run on this data, and why."""
+        return self._comparison.skipped
+
+    @property
+    def recipe(self) -> Recipe:
+        return self._recipe(self._comparison.recipe)
+
+    def recipe_for(self, model: str) -> Recipe:
+        """The advice for one model, for those who cannot change theirs."""
+        if model not in self._comparison.recipes_by_model:
+            raise unknown("model", str(model), self._comparison.recipes_by_model)
+        return self._recipe(self._comparison.recipes_by_model[model])
+
+    @in_api_words
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write the report, as one HTML file."""
+        from ratinglab.report.standalone import write_report  # Matplotlib is slow to import
+
+        write_report(as_path(path), self._finished, self._quick)
+
+    def _recipe(self, stored: RecipeFile) -> Recipe:
+        return Recipe(
+            stored, self._own.get(("transform", stored.transform.name)), self._own.get(("model", stored.model.name))
+        )
+
+    def _answer(self) -> Answer:
+        answer = answer_for(self._comparison)
+        return Answer(answer.headline, list(map(reworded, answer.details)))
+
+    def __repr__(self) -> str:
+        answer = self._answer()
+        return "\n".join([answer.headline, *(f"- {detail}" for detail in answer.details)])
+
+    def _repr_html_(self) -> str:
+        from ratinglab.report.notebook import notebook_view
+
+        return notebook_view(self._answer(), self.decision)
+
+
+@in_api_words
+def compare(
+    ratings: Any,
+    *,
+    transforms: Any = None,
+    models: Any = None,
+    settings: dict[str, Any] | None = None,
+    reference: Any = None,
+    metric: Any = None,
+    relevant: str | None = None,
+    split: Any = None,
+    test: Any = None,
+    core: int | None = None,
+    budget: int | None = None,
+    quick: bool = False,
+    cores: int | None = None,
+    seed: int = 0,
+    cache: str | PathLike[str] | None = None,
+    progress: bool = True,
+    **options: Any,
+) -> Comparison:
+    """Find out what should count as a like in `ratings`, and for which model.
+
+    Each of `transforms` and `models`, and the `reference`, `metric` and `split`, is a built-in's name, `file.py:name`,
+    or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
+    `cache` is a folder in which finished arms are kept. `options` are the reading options.
+    """
+    given = _Arguments.checked(
+        {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress}, "Arguments"
+    )
+    study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
+    study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
+    asked = Study.checked({key: value for key, value in study.items() if value is not None}, "Arguments")
+    checked = reading_options(options)
+    dataset, _ = dataset_and_ids(ratings, checked, test)
+    refuse_doubtful_scale(dataset)
+    dataset = k_core(dataset, given.core) if given.core else dataset
+    sizing, workers = sized(dataset, asked, given.quick), given.cores or available_cores()
+    run = InMemory(dataset, sizing, given.seed, None if cache is None else as_path(cache))
+    if given.progress:
+        for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):
+            print(f"{label:<8}{text}", file=sys.stderr)
+    with shown_progress("Comparing", given.progress) as advance:
+        finished = run.run(workers, advance)
+    parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
+    own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
+    return Comparison(finished, own, checked.model_dump(mode="json", exclude_defaults=True), given.quick)

@@ -1,0 +1,1 @@
+"""Cutting a dataset into fit, validation and test parts, before any transform."""

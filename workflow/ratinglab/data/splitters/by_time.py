@@ -1,0 +1,101 @@
+"""Splits that test on what came later."""
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import Dependence
+from ratinglab.data.ratings import Bools, Floats, Ints
+from ratinglab.data.sampling import draw_within_users, generator, share_of
+from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, Cut, Splitter
+
+_ROLLED_SHARE = 0.5  # of each user's history, which the windows of `rolling` cover between them
+_ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
+
+
+def _times(dataset: Dataset) -> Floats:
+    assert dataset.times is not None
+    return dataset.times
+
+
+def _events_after(dataset: Dataset) -> Ints:
+    """For each event, how many of its user's came later. Equal times are ordered by a draw for each row."""
+    events = dataset.events
+    ties = generator(0, "equal times").random(len(events))  # the same in every fold
+    by_time = np.lexsort((ties, _times(dataset), events.users()))
+    after = np.empty(len(events), dtype=np.int64)
+    after[by_time] = events.for_rows(events.offsets[1:]) - 1 - np.arange(len(events))
+    return after
+
+
+def _latest_share(dataset: Dataset, share: float) -> Bools:
+    """A user's first event always stays."""
+    counts = dataset.events.user_counts()
+    return _events_after(dataset) < dataset.events.for_rows(np.minimum(share_of(counts, share), counts - 1))
+
+
+class Latest(Splitter):
+    name = "latest"
+    meaning = "each user's latest fifth is held out"
+    needs_times = True
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        return _latest_share(dataset, TEST_SHARE)
+
+    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+        return _latest_share(train, VALIDATION_SHARE)
+
+
+class Rolling(Splitter):
+    name = "rolling"
+    meaning = "the later half of each user's history is tested window by window, training on all that came before"
+    dependence = Dependence.PARTITION
+    needs_times = True
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        return self._from_window(dataset, cut.index, cut.count) & ~self.unused_rows(dataset, cut)
+
+    def unused_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        return self._from_window(dataset, cut.index + 1, cut.count)
+
+    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+        return _latest_share(train, _ROLLING_VALIDATION_SHARE)
+
+    def searched_on(self, cut: Cut) -> int:
+        return 0  # all of its training rows come before every window
+
+    def _from_window(self, dataset: Dataset, index: int, count: int) -> Bools:
+        return _latest_share(dataset, _ROLLED_SHARE * (count - index) / count)
+
+
+class LeaveOneOut(Splitter):
+    name = "leave-one-out"
+    meaning = "each user's last rating is held out, or a random one where there are no times"
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        return self._one_each(dataset, cut.rng("test"))
+
+    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+        return self._one_each(train, cut.rng("validation"))
+
+    def _one_each(self, dataset: Dataset, rng: np.random.Generator) -> Bools:
+        if dataset.times is not None:
+            return (_events_after(dataset) == 0) & dataset.events.for_rows(dataset.events.user_counts() > 1)
+        ratings = dataset.ratings()
+        return dataset.for_events(draw_within_users(ratings, ratings.user_counts() > 1, rng))
+
+
+class Time(Splitter):
+    name = "time"
+    meaning = "everything after one moment is held out"
+    needs_times = True
+
+    moment: float | None = None  # in seconds; by default before the latest fifth
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        return self._after(dataset, TEST_SHARE) if self.moment is None else _times(dataset) > self.moment
+
+    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+        return self._after(train, VALIDATION_SHARE)
+
+    def _after(self, dataset: Dataset, share: float) -> Bools:
+        return _times(dataset) > np.quantile(_times(dataset), 1 - share, method="lower")

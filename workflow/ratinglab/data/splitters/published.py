@@ -1,0 +1,59 @@
+"""The splits that the two papers and their datasets prescribe."""
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.ratings import Bools
+from ratinglab.data.sampling import draw_among, mahout_doubles
+from ratinglab.data.splitters.base import TEST_SHARE, Cut, Splitter
+from ratinglab.errors import RatinglabError
+
+
+class UsersItems(Splitter):
+    name = "users-items"
+    meaning = "the ratings by a fifth of the users of a fifth of the items are held out, as in the second paper"
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        events, rng = dataset.events, cut.rng("test")
+        users, items = (
+            draw_among(counts > 0, round(np.count_nonzero(counts) * TEST_SHARE), rng)
+            for counts in (events.user_counts(), events.item_counts())
+        )
+        return events.for_rows(users) & items[events.items]
+
+
+class Mahout(Splitter):
+    """The first repeat is the split of Mahout's evaluator. Later ones read on in the same stream."""
+
+    name = "mahout"
+    meaning = "the ratings that Mahout's evaluator draws are held out"
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        ratings = dataset.ratings()
+        starts = ratings.offsets[:-1][ratings.user_counts() > 0]
+        draws = len(ratings) + len(starts)
+        doubles = mahout_doubles(draws, skip=draws * cut.index)
+        for_ratings = np.delete(doubles, starts + np.arange(len(starts)))  # Mahout spends one draw on each user
+        return dataset.for_events(for_ratings >= 1 - TEST_SHARE)
+
+
+class Given(Splitter):
+    name = "given"
+    meaning = "the test file is held out"
+    uses_test_file = True
+
+    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+        if dataset.held_out is None:
+            raise RatinglabError("The split 'given' needs a test file: --test, or `test` in the catalogue entry.")
+        train, test = (dataset.events.select(rows) for rows in (~dataset.held_out, dataset.held_out))
+        for role, ids, counts in (
+            ("user", dataset.user_ids, (train.user_counts(), test.user_counts())),
+            ("item", dataset.item_ids, (train.item_counts(), test.item_counts())),
+        ):
+            if not np.minimum(*counts).any():
+                known, unknown = (ids[int(np.argmax(one > 0))] for one in counts)
+                raise RatinglabError(
+                    f"No {role} of the test ratings is in the training ratings, so no model could be tested. "
+                    f"Do both spell their {role} ids alike? Training has ids such as {known!r}, and test {unknown!r}."
+                )
+        return dataset.held_out

@@ -1,0 +1,1 @@
+"""The measures of lists and of predictions."""

@@ -1,0 +1,49 @@
+"""What a trial leaves for judging and for a recipe. Reading these loads no kernel and no user's code."""
+
+from dataclasses import dataclass
+
+from ratinglab.components import Settings
+from ratinglab.data.scale import Scale
+
+
+@dataclass(frozen=True)
+class Measure:
+    """What judging needs to know of a metric. It is stored with the results, so judging runs no user's code."""
+
+    key: str  # as in the result files: ndcg_own_mean@10
+    label: str  # nDCG@10
+    meaning: str
+    lower_is_better: bool = False
+    top: int | None = None  # None for an error of predictions
+
+
+@dataclass(frozen=True)
+class Attempt:
+    of_transform: Settings
+    of_model: Settings
+    value: float | None  # on the validation rows; None if the fit failed
+    failure: str = ""
+
+
+@dataclass(frozen=True)
+class Worth:
+    """What one rating, or one stretch of a fine scale, came to weigh."""
+
+    rating: float
+    weight: float  # the mean over its rows, with 0 for one that was dropped
+    rows: int
+
+
+@dataclass(frozen=True)
+class Pins:
+    """The numbers that a fit took from its training rows."""
+
+    scale: Scale
+    of_transform: Settings
+    mean_like: float | None
+    needs_history: bool
+    ratings_a_user: float
+    seed: int
+    model_seed: int
+    digest: str  # of the model's input
+    worth: list[Worth]

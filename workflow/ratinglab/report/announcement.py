@@ -1,0 +1,29 @@
+"""What a comparison is about to do, and roughly what that takes."""
+
+from ratinglab.models.base import Size
+from ratinglab.study.cell import Cell
+from ratinglab.study.cost import cell_bytes, cell_seconds
+from ratinglab.study.sizing import Sizing
+
+
+def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
+    primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
+    users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
+    kind = "quick, smaller" if quick else "full"
+    seconds = sum(cell_seconds(cell.arm, size, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
+    memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
+    duration = "under a minute" if seconds < 60 else f"about {seconds / 60:.0f} min"
+    return [
+        (
+            "Study",
+            f"{kind} comparison by {cells[0].arm.metric.measure().label}; {cells[0].split} split, {sizing.repeats} "
+            f"folds, scoring {users}",
+        ),
+        ("Rules", ", ".join(dict.fromkeys(arm.transform.name for arm in primary))),
+        ("Models", ", ".join(dict.fromkeys(arm.model.name for arm in primary))),
+        *(("Limit", limit) for limit in dict.fromkeys(arm.model.limit(size) for arm in primary) if limit),
+        (
+            "Expect",
+            f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {1 + memory / 1e9:.0f} GB of memory",
+        ),
+    ]

@@ -1,0 +1,29 @@
+"""Progress: a bar in a terminal or a notebook, and a few lines in a log."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from tqdm import tqdm
+
+_LINES = 5
+
+
+@contextmanager
+def progress(label: str, shown: bool = True) -> Iterator[Callable[[float], None]]:
+    """Yields a function that takes the share of the work which has just been done."""
+    if shown and (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        with tqdm(
+            total=100, desc=label, leave=False, bar_format="{desc} {percentage:3.0f}% |{bar:30}| {elapsed}"
+        ) as bar:
+            yield lambda share: bar.update(min(100 * share, 100 - bar.n))
+        return
+    done = 1e-9
+
+    def advance(share: float) -> None:
+        nonlocal done
+        if shown and int((done + share) * _LINES) > int(done * _LINES):
+            print(f"{label}: {done + share:.0%} done", file=sys.stderr)
+        done += share
+
+    yield advance

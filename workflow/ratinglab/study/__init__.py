@@ -1,0 +1,1 @@
+"""A study: its spec, its cells, running them, and judging the results."""

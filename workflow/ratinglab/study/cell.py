@@ -1,0 +1,82 @@
+"""A cell: one arm on one split of one dataset. `run_cell` is what every way of running a study calls."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ratinglab.components import Undefined
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import Split
+from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.memo import Memo
+from ratinglab.evaluation.search import model_budget
+from ratinglab.evaluation.trial import Scoring, Trial, Trials
+from ratinglab.models.base import Size
+from ratinglab.study.results import CellInfo, CellResult, Part, Repeat
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    split: str
+    name: str
+    arm: Arm
+    scoring: Scoring
+    may_skip: bool = False  # if it is undefined on the data, that is its result, and no error
+
+
+def run_cell(
+    cell: Cell, dataset: Dataset, split: Split, seed: int, threads: int = 1, memo: Memo | None = None
+) -> CellResult:
+    info = describe_cell(cell, dataset, split)
+    try:
+        if split.why_no_folds:
+            raise Undefined(split.why_no_folds)
+        return gathered(info, Trials(dataset, split.folds, seed, threads, memo).run(cell.arm, cell.scoring))
+    except Undefined as reason:
+        if not cell.may_skip:
+            raise
+        return gathered(replace(info, skipped=str(reason)), [])
+
+
+def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
+    arm = cell.arm
+    return CellInfo(
+        cell.dataset,
+        cell.name,
+        cell.split,
+        Part(arm.transform.spec(), arm.transform.meaning, arm.transform.is_control),
+        Part(arm.model.spec(), arm.model.meaning, arm.model.is_baseline),
+        arm.model.settings,
+        arm.metric.measure(),
+        arm.predicts_ratings(dataset.declared.counts),
+        arm.model.reads,
+        arm.is_searched(),
+        sorted(arm.searched_keys()),
+        model_budget(arm),
+        split.dependence,
+        split.meaning,
+        arm.model.limit(Size.of(dataset.events)),
+    )
+
+
+def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
+    users = np.unique(np.concatenate([trial.users for trial in trials])) if trials else np.empty(0, dtype=np.int64)
+    arrays: dict[str, Any] = {"users": users}
+    repeats = []
+    for repeat, trial in enumerate(trials):
+        by_user, places = dict(trial.profile), np.searchsorted(users, trial.users)
+        for protocol, scores in trial.scores.items():
+            by_user |= {f"{protocol}/{name}": values for name, values in scores.by_user.items()}
+            if scores.errors is not None:
+                arrays[f"{protocol}/errors/{repeat}"] = scores.errors
+        for name, values in by_user.items():
+            if name not in arrays:
+                arrays[name] = np.full((len(trials), len(users)), np.nan, dtype=np.float32)
+            arrays[name][repeat, places] = values
+        choice, overall = trial.choice, {protocol: scores.overall for protocol, scores in trial.scores.items()}
+        attempts = [] if repeat and choice is trials[repeat - 1].choice else choice.attempts
+        of_search = (choice.of_transform, choice.on_edge, attempts)
+        repeats.append(Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.pins))
+    return CellResult(info, repeats, list(arrays), arrays.__getitem__)

@@ -1,0 +1,124 @@
+"""What judging a study yields. The report renders these, and never decides anything itself."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import Any
+
+from ratinglab.components import Settings
+from ratinglab.evaluation.records import Attempt, Measure, Worth
+from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.statistics import Verdict
+
+
+class Outcome(StrEnum):
+    CHANGE = "change"  # a transform is shown to beat the reference
+    KEEP = "keep"  # none is, though one may
+    NO_DIFFERENCE = "no difference"  # every transform is the same as the reference, or worse
+    BASELINE = "baseline"  # no arm scores above a baseline
+    TOO_LITTLE = "too little data"
+
+
+@dataclass(frozen=True)
+class Change:
+    """A difference as a share of the value that it is measured from: 0.03 is 3%. None where there is no such number."""
+
+    estimate: float | None
+    low: float | None
+    high: float | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    transform: str
+    model: str
+    value: float
+    change: Change  # from the reference transform with the same model
+    cell: str = ""
+    threshold: float | None = None
+    tied_with_best: bool = False  # not shown to be worse than the highest-scoring arm
+    same_as: str = ""  # an earlier transform that gave this model the same input
+    fallback_share: float = 0.0  # of the users who got the popularity list instead of its own
+    is_control: bool = False
+    transform_meaning: str = ""
+    model_meaning: str = ""
+    # The rest is of the last fold, which the recipe is made from.
+    settings: Settings = field(default_factory=dict)  # the model's, complete
+    searched: list[str] = field(default_factory=list)  # which of them were searched
+    transform_settings: Settings = field(default_factory=dict)
+    on_edge: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)
+    budget: int = 0  # how many of the attempts the model's settings were allowed
+    worth: list[Worth] = field(default_factory=list)
+    described: dict[str, float] = field(default_factory=dict)  # every other metric, as a mean over the folds
+
+    @property
+    def mostly_popularity(self) -> bool:
+        return self.fallback_share > 0.5
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One arm less another, as a share of the other's value. The intervals hold over all pairs at once."""
+
+    cell: str
+    other: str
+    change: Change
+
+
+@dataclass(frozen=True)
+class ModelAdvice:
+    """For those who cannot change their model."""
+
+    advised: ArmResult
+    best_bet: ArmResult | None  # if one scores higher, without being shown to beat the reference
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A second view under which the advice would differ."""
+
+    view: str  # in plain words
+    metric: str
+    arm: ArmResult
+    change: Change
+
+
+@dataclass(frozen=True)
+class Decision:
+    measure: Measure
+    outcome: Outcome
+    reference: str
+    best: ArmResult  # the instruction
+    arms: list[ArmResult]  # the highest score first
+    baselines: list[ArmResult] = field(default_factory=list)
+    best_bet: ArmResult | None = None
+    expected_change: float | None = None  # of the instruction or else the best bet, less what picking it flatters
+    at_stake: float | None = None  # the most, as a share, by which another arm may beat the instruction
+    by_model: list[ModelAdvice] = field(default_factory=list)
+    disagreements: list[Disagreement] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+    users: int = 0  # who have a value
+    why_too_little: str = ""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    dataset: str
+    study: str
+    split: str
+    split_meaning: str
+    folds: int
+    delta: float
+    decision: Decision  # by the primary metric
+    rating_decision: Decision | None  # for predicting ratings, where that was studied beside lists
+    recipe: RecipeFile
+    recipes_by_model: dict[str, RecipeFile]
+    skipped: dict[str, str]  # arms, with the reason
+    limits: list[str]  # what a model left out
+    repeated_share: float = 0.0  # of the test pairs that training has too, which no list can hold
+
+    def read_with(self, options: dict[str, Any]) -> "Comparison":
+        """With the reading options in its recipes."""
+        by_model = {model: recipe.read_with(options) for model, recipe in self.recipes_by_model.items()}
+        return replace(self, recipe=self.recipe.read_with(options), recipes_by_model=by_model)

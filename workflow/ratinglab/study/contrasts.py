@@ -1,0 +1,42 @@
+"""Comparing cells user by user."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ratinglab.data.ratings import Bools, Floats
+from ratinglab.study.results import CellResult
+from ratinglab.study.statistics import linearised_rmse
+
+
+def lower_is_better(result: CellResult, metric: str) -> bool:
+    if metric == result.info.measure.key:
+        return result.info.measure.lower_is_better
+    return metric == "rmse" or metric.startswith("disliked")
+
+
+def has(result: CellResult, protocol: str, metric: str) -> bool:
+    return len(result.overall(protocol, metric)) > 0
+
+
+def by_user(result: CellResult, protocol: str, metric: str, among: Bools | bool = True) -> Floats:
+    """repeats × users values whose mean over users is the metric, for the users `among`."""
+    names = ("squared_error", "scored") if metric == "rmse" else (metric,)
+    arrays = [np.where(among, array, np.nan) for array in result.arrays(*(f"{protocol}/{name}" for name in names))]
+    return linearised_rmse(*arrays) if metric == "rmse" else arrays[0]
+
+
+def rmse_on_common_rows(results: Sequence[CellResult], protocol: str) -> Floats:
+    """cells × repeats: the RMSE on the test rows that every one of these cells predicts itself."""
+    by_repeat = []
+    for repeat in range(len(results[0].repeats)):
+        name = f"{protocol}/errors/{repeat}"
+        common = np.logical_and.reduce([~np.isnan(result.arrays(name)[0]) for result in results])
+        if common.any():
+            by_repeat.append([np.sqrt(np.mean(result.arrays(name)[0][common] ** 2)) for result in results])
+    return np.array(by_repeat).reshape(-1, len(results)).T
+
+
+def rows_disagree(difference: float, common: Floats, common_reference: Floats) -> bool:
+    """All rows and the common rows point different ways, so the difference comes from what an arm forgot."""
+    return len(common) > 0 and difference * float(np.mean(common - common_reference)) < 0

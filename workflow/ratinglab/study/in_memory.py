@@ -1,0 +1,96 @@
+"""A whole comparison in this process, with no files unless a cache is asked for."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.describe import describe
+from ratinglab.data.folds import Split
+from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.evaluation.memo import Memo
+from ratinglab.models.base import Size
+from ratinglab.study.cell import Cell, run_cell
+from ratinglab.study.cell_spec import cell_as_plain
+from ratinglab.study.cells import Judging, cells_of, outline_of
+from ratinglab.study.comparison import Comparison
+from ratinglab.study.cost import cell_bytes, cell_seconds
+from ratinglab.study.groups import StudyResults
+from ratinglab.study.judge import judge
+from ratinglab.study.plan import Setup, plan_study
+from ratinglab.study.results import CellResult
+from ratinglab.study.runner import Task, run_tasks
+from ratinglab.study.sizing import Sizing
+from ratinglab.study.spec import Study
+
+DATASET, STUDY = "ratings", "comparison"
+
+
+@dataclass(frozen=True)
+class Finished:
+    comparison: Comparison
+    results: StudyResults
+    summary: dict[str, Any]
+
+
+class InMemory:
+    def __init__(self, dataset: Dataset, sizing: Sizing, seed: int, cache: Path | None = None) -> None:
+        self.dataset, self.sizing, self.seed, self.cache = dataset, sizing, seed, cache
+        self.plan = plan_study(Study(**sizing.study), Setup(dataset.declared))
+        self.split = find_splitter(sizing.split).split(dataset, seed, sizing.repeats)
+        self.judging = Judging(scored_users=sizing.scored_users)
+        self.grids = {
+            name: cells_of(self.plan, block, DATASET, self.split.name, self.judging)
+            for name, block in self.plan.blocks.items()
+        }
+        self.cells = [cell for cells in self.grids.values() for cell in cells]
+
+    def run(self, cores: int, on_progress: Callable[[float], None] = lambda share: None) -> Finished:
+        results: dict[str, CellResult] = {}
+        memo, size = Memo(), Size.of(self.dataset.events)
+        data = _digest(self.dataset, self.split, self.seed) if self.cache else ""
+
+        def work(cell: Cell) -> None:
+            file = self._cached(cell, data)
+            if file and file.exists():
+                results[cell.name] = CellResult.load(file)
+                return
+            results[cell.name] = run_cell(cell, self.dataset, self.split, self.seed, memo=memo)
+            if file:
+                results[cell.name].save(file)
+
+        tasks = [
+            Task(
+                partial(work, cell),
+                cell_seconds(cell.arm, size, cell.split, self.sizing.repeats),
+                cell_bytes(cell.arm, size),
+            )
+            for cell in self.cells
+        ]
+        total = sum(task.seconds for task in tasks)
+        run_tasks(tasks, cores, lambda task: on_progress(task.seconds / total))
+        outline = outline_of(self.plan, STUDY, self.grids, self.cells, self.judging.delta)
+        study, summary = outline.filled([results[cell.name] for cell in self.cells]), describe(self.dataset)
+        return Finished(judge(study, DATASET, self.split.name, summary), study, summary)
+
+    def _cached(self, cell: Cell, data: str) -> Path | None:
+        """The name holds a digest of everything that the result is made from, so no stale one is ever opened."""
+        if not self.cache:
+            return None
+        key = hashlib.sha256(json.dumps([data, cell_as_plain(cell)]).encode()).hexdigest()[:16]
+        return self.cache / f"{cell.name}.{key}.npz"
+
+
+def _digest(dataset: Dataset, split: Split, seed: int) -> str:
+    events, kinds = dataset.events, [str(ids.dtype) for ids in dataset.given_ids or ()]
+    facts = (dataset.user_ids, dataset.item_ids, kinds, dataset.declared, dataset.duplicates, seed, split.dependence)
+    digest = hashlib.sha256(repr((*facts, [fold.searched_on for fold in split.folds])).encode())
+    for array in (events.offsets, events.items, events.values, dataset.times, *(fold.labels for fold in split.folds)):
+        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+    return digest.hexdigest()

@@ -1,0 +1,248 @@
+"""From a study's spec to its arms."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ratinglab.components import Component, Settings
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.errors import RatinglabError, unknown
+from ratinglab.evaluation.arm import Arm, MeaninglessArm, Search
+from ratinglab.evaluation.lookup import find_metric, find_model, find_transform, usual_metric
+from ratinglab.evaluation.metrics.base import Metric, Rmse
+from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr, Ndcg
+from ratinglab.models.base import Model
+from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
+from ratinglab.transforms.base import Transform
+from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.user_code import renamed
+
+Kind = TypeVar("Kind", bound=Component)
+
+DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "learned")
+DEFAULT_MODELS = ("ease", "item-knn", "implicit-als")
+_RATING_TRANSFORMS = ("none", "wcc", "threshold")
+_RATING_MODEL = "biased-als"
+_RATING_BASELINES = ("bias", "global-mean")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What planning knows besides the study."""
+
+    declared: DeclaredScale
+    folder: Path = Path()  # where a user's files are
+    features: list[int] = field(default_factory=list)  # what `features: all` stands for
+    listed: dict[str, list[Settings]] = field(default_factory=dict)  # by model, settings to try in place of a search
+
+
+@dataclass(frozen=True)
+class Block:
+    """Arms that are compared with one reference transform: a grid, or a part of a comparison."""
+
+    arms: list[Arm]
+    reference: str = "none"
+    derived: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    blocks: dict[str, Block]
+    top: list[int]
+    protocols: list[str]
+    metrics: list[Metric]  # those that get verdicts; empty for each arm's own
+    more: list[Metric]  # which are scored besides the usual ones
+    is_comparison: bool  # and not a set of grids
+    gives_answer: bool
+    skipped: dict[str, str] = field(default_factory=dict)  # arms that mean nothing, with the reason
+
+
+def plan_study(study: Study, setup: Setup) -> StudyPlan:
+    metrics = [find_metric(name, folder=setup.folder) for name in study.metrics]
+    if study.metric is not None or study.relevant:
+        length = None if study.metric is not None else _usual_length(study)
+        first = find_metric(study.metric or "ndcg", study.relevant, setup.folder, length)
+        metrics = [first, *(metric for metric in metrics if metric.key != first.key)]
+    top = sorted({*study.top, *(metric.top for metric in metrics if not isinstance(metric, Rmse))})
+    if study.grids is None:
+        return _comparison(study, setup, metrics[0] if metrics else Ndcg(top=_usual_length(study)), top, metrics)
+    blocks = {}
+    for name, grid in study.grids.items():
+        try:
+            if grid is not None:
+                reference = find_transform(grid.reference, folder=setup.folder).name
+                blocks[name] = Block(list(_grid_arms(study, grid, setup, metrics)), reference, grid.derived)
+        except RatinglabError as error:
+            raise RatinglabError(f"grids.{name}: {error}") from None
+    gives_answer = not study.claims and _only_transforms_vary(list(blocks.values()))
+    return StudyPlan(blocks, top, list(study.protocols), metrics, metrics, False, gives_answer)
+
+
+def _only_transforms_vary(blocks: list[Block]) -> bool:
+    """Then each model's arms are one pool, and the best of them answers the question."""
+    arms = [arm for block in blocks for arm in block.arms]
+    variants = {(arm.model.name, str(arm.model.settings), str(sorted(arm.searched_keys()))) for arm in arms}
+    has_choice = len({str(arm.transform.spec()) for arm in arms}) > 1
+    return has_choice and len(variants) == len({arm.model.name for arm in arms}) and not any(b.derived for b in blocks)
+
+
+def _usual_length(study: Study) -> int:
+    return 10 if 10 in study.top else max(study.top)
+
+
+def _grid_arms(study: Study, grid: Grid, setup: Setup, metrics: list[Metric]) -> Iterator[Arm]:
+    """A meaningless arm is refused if the grid lists it, and left out if `transforms: all` generates it."""
+    generated, counts = grid.transforms == ["all"], setup.declared.counts
+    for name, settings in product(TRANSFORMS if generated else grid.transforms, _combinations(grid, setup)):
+        plain, model = find_transform(name, folder=setup.folder), find_model(grid.model, settings, setup.folder)
+        if generated and (plain.is_searched or not plain.suits(setup.declared, model.ranks_only())):
+            continue
+        if grid.tuned and not model.space and not plain.is_searched and model.name not in setup.listed:
+            raise RatinglabError(f"{model.name} has no settings to tune.")
+        metric = usual_metric(plain, model, counts, _usual_length(study))
+        if grid.tuned and not model.ranks_only():
+            metric = Rmse()
+        metric = next((one for one in metrics if isinstance(one, Rmse) == isinstance(metric, Rmse)), metric)
+        search = Search(study.budget, setup.listed.get(model.name, [])) if grid.tuned else None
+        for threshold in grid.thresholds if "threshold" in plain.settings else ["like"]:
+            transform = plain if threshold == "like" else plain.with_settings({"threshold": threshold})
+            arm = Arm(transform, model, metric, search)
+            try:
+                arm.check(setup.declared)
+            except MeaninglessArm:
+                # A grid may be meant for any dataset, so a sweep is dropped where there is no scale to sweep.
+                if generated or (counts and len(grid.thresholds) > 1):
+                    continue
+                raise
+            arm.listed()  # so that a mistake in them is found before any job starts
+            yield arm
+
+
+def _combinations(grid: Grid, setup: Setup) -> list[Settings]:
+    axes = [setup.features if item == ("features", "all") else as_list(item[1]) for item in grid.settings.items()]
+    return [dict(zip(grid.settings, values, strict=True)) for values in product(*axes)]
+
+
+def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metrics: list[Metric]) -> StudyPlan:
+    for_ratings = isinstance(metric, Rmse)
+    transforms, reference = _transforms(study, setup, for_ratings)
+    stock_models = [_RATING_MODEL] if for_ratings else DEFAULT_MODELS
+    models = _fixed([find_model(one, folder=setup.folder) for one in _spelled_out(study.models, stock_models)], study)
+    skipped: dict[str, str] = {}
+
+    def block(transforms: list[Transform], models: list[Model], metric: Metric, reference: str) -> Block:
+        arms = []
+        for model, transform in product(models, transforms):
+            arm = Arm(transform, model, metric, Search(study.budget, setup.listed.get(model.name, [])))
+            try:
+                arm.check(setup.declared)
+            except MeaninglessArm as reason:
+                if transform.name == reference:
+                    raise
+                skipped[f"{transform.name} with {model.name}"] = str(reason)
+            else:
+                arm.listed()
+                arms.append(arm)
+        return Block(arms, reference)
+
+    def baselines(names: tuple[str, ...], metric: Metric) -> dict[str, Block]:
+        others = [name for name in names if name not in (model.name for model in models)]
+        return {name: Block([Arm(find_transform("none"), find_model(name), metric)]) for name in others}
+
+    blocks = {"rating" if for_ratings else "ranking": block(transforms, models, metric, reference)}
+    blocks |= baselines(_RATING_BASELINES if for_ratings else ("popularity",), metric)
+    on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]
+    if (
+        DEFAULT in study.models
+        and not for_ratings
+        and not setup.declared.counts
+        and reference in (t.name for t in on_scale)
+    ):
+        blocks["rating"] = block(on_scale, _fixed([find_model(_RATING_MODEL)], study), Rmse(), reference)
+        blocks |= baselines(_RATING_BASELINES, Rmse())
+    names = {part.name for one in blocks.values() for arm in one.arms for part in (arm.transform, arm.model)}
+    for name in study.settings.keys() - names:
+        raise unknown("model or transform in the settings", name, sorted(names))
+
+    protocols: list[str] = [*study.protocols] if "protocols" in study.model_fields_set else ["fair"]
+    more: list[Metric] = [Mrr(top=metric.top), Map(top=metric.top), HitRate(top=metric.top), *metrics]
+    if not setup.declared.counts:
+        more.append(Ndcg(top=metric.top, rated_only=True))
+        more += [metric.with_settings({"relevant": one}) for one in metric.relevants if not for_ratings]
+    return StudyPlan(blocks, top, protocols, metrics if study.metrics else [], more, True, True, skipped)
+
+
+def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Transform], str]:
+    """The transforms, and the name of the reference, which is added if it is not among them."""
+    stock = [
+        name
+        for name in (_RATING_TRANSFORMS if for_ratings else DEFAULT_TRANSFORMS)
+        if find_transform(name).suits(setup.declared, not for_ratings)
+    ]
+    given = _spelled_out(study.transforms, stock)
+    transforms = [find_transform(one, folder=setup.folder) for one in given]
+    places = [
+        k for k, one in enumerate(given) if one is study.reference or (isinstance(one, str) and one == study.reference)
+    ]
+    places += [
+        k for k, one in enumerate(transforms) if isinstance(study.reference, str) and one.name == study.reference
+    ]
+    if not places:
+        transforms.insert(0, find_transform(study.reference, folder=setup.folder))
+    transforms = _fixed(transforms, study)
+    for transform in transforms:
+        if why := transform.why_not(setup.declared, ranks_only=True):
+            raise RatinglabError(why)
+    return transforms, transforms[places[0] if places else 0].name
+
+
+def _spelled_out(given: list[Any], stock: Any) -> list[Any]:
+    every = [one for entry in given for one in (stock if isinstance(entry, str) and entry == DEFAULT else [entry])]
+    return list({one if isinstance(one, str) else id(one): one for one in every}.values())
+
+
+def _fixed(components: list[Kind], study: Study) -> list[Kind]:
+    """With the study's fixed settings, and with names that differ: a second `rule` becomes `rule-2`."""
+    taken = {one.name.casefold() for one in components if one.users_source is None and not one.fixed}
+    distinct = []
+    for component in components:
+        name, copies = component.name, 1
+        while (component.users_source is not None or component.fixed) and name.casefold() in taken:
+            copies += 1
+            name = f"{component.name}-{copies}"
+        taken.add(name.casefold())
+        distinct.append(renamed(component, name).with_settings(study.settings.get(name, {})))
+    return distinct
+
+
+def cell_name(split: str, arm: Arm, in_comparison: bool = False) -> str:
+    """Unique within a dataset. Settings at their defaults are left out, but for the number of features."""
+    model, searched, is_searched = arm.model, arm.searched_keys(), arm.is_searched()
+    always = {"features", *(model.space if is_searched else ())} & {"features", *model.fixed}
+    defaults = {key: about.default for key, about in type(model).model_fields.items()}
+    named = {key: value for key, value in model.settings.items() if value != defaults.get(key, value) or key in always}
+    parts = [split, model.name, arm.transform.name]
+    parts += [f"{'at' if key == 'threshold' else key}-{value}" for key, value in arm.transform.fixed.items()]
+    parts += [f"{key}-{value}" for key, value in named.items() if key not in searched]
+    if is_searched:
+        parts.append("tuned")
+        parts += [f"in-{arm.search.budget}"] if arm.search and arm.search.budget else []
+    if (is_searched or in_comparison) and arm.metric.key != ("ndcg@10" if model.ranks_only() else "rmse"):
+        parts.append(f"for-{arm.metric.key}")
+    name = "_".join(parts).lower().replace("+", "").replace("%", "pct").replace("@", "-at-")
+    safe = re.sub(r"[^a-z0-9_.-]", "", name)[:150]
+    return safe if safe == name else f"{safe}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def without_arms(block: Block, labels: dict[str, str]) -> Block:
+    """For a catalogue entry's `same_arms`, which names an arm by its transform and any threshold."""
+
+    def label(arm: Arm) -> str:
+        threshold = arm.transform.fixed.get("threshold")
+        return arm.transform.name if threshold is None else f"{arm.transform.name} {threshold}"
+
+    return replace(block, arms=[arm for arm in block.arms if label(arm) not in labels])

@@ -1,0 +1,94 @@
+"""A recipe as it is stored: the chosen arm, with every number pinned. Reading one runs no code."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from ratinglab.components import Settings
+from ratinglab.data.scale import Scale
+from ratinglab.errors import RatinglabError
+from ratinglab.files import read_json, write_json
+from ratinglab.schema import Schema
+from ratinglab.study.results import CellResult, Part
+
+FORMAT = 1
+# The reading options that say what values mean, and so hold for later ratings in any file.
+_LASTING_OPTIONS = ("values", "unrated", "duplicates")
+
+
+class Ingredient(Schema):
+    name: str
+    settings: Settings = Field(default_factory=dict)
+    # Of a user's own. They are only ever shown and compared: the user names the code again to apply it.
+    source: str | None = None
+    digest: str = ""
+
+    @classmethod
+    def of(cls, part: Part, settings: Settings) -> Self:
+        if not part.spec.users_digest:  # a study numbers a built-in that it holds twice
+            return cls(name=re.sub(r"-\d+$", "", part.spec.name), settings=settings)
+        return cls(name=part.spec.name, settings=settings, source=part.spec.source, digest=part.spec.users_digest)
+
+
+class RecipeFile(Schema):
+    format: Literal[1] = 1
+    transform: Ingredient
+    model: Ingredient
+    reads: Literal["ratings", "weights", "likes"]
+    scale: Scale
+    dislikes: str  # in words, for the reader
+    mean_like: float | None = None  # what the likes' weights are divided by
+    needs_history: bool = False
+    ratings_a_user: float = 0  # in the ratings that were tested
+    seed: int = 0
+    repeat: int = 0
+    model_seed: int = 0  # the `random_state` of the fit that was tested
+    reading: dict[str, Any] = Field(default_factory=dict)
+
+    @classmethod
+    def of(cls, cell: CellResult) -> Self:
+        """From the last fold. Where the folds follow each other in time, that is the one with the most training
+        rows.
+        """
+        info, last = cell.info, cell.repeats[-1]
+        pins = last.pins
+        assert pins is not None
+        return cls(
+            transform=Ingredient.of(info.transform, pins.of_transform),
+            model=Ingredient.of(info.model, info.settings | last.chosen),
+            reads=info.reads,  # type: ignore[arg-type]
+            scale=pins.scale,
+            dislikes=pins.scale.dislikes_in_words(),
+            mean_like=pins.mean_like,
+            needs_history=pins.needs_history,
+            ratings_a_user=round(pins.ratings_a_user, 2),
+            seed=pins.seed,
+            repeat=len(cell.repeats) - 1,
+            model_seed=pins.model_seed,
+        )
+
+    @classmethod
+    def untested(cls, scale: Scale) -> Self:
+        """For data that is too little to test anything."""
+        none, popularity = Ingredient(name="none"), Ingredient(name="popularity")
+        return cls(transform=none, model=popularity, reads="likes", scale=scale, dislikes=scale.dislikes_in_words())
+
+    def read_with(self, options: dict[str, Any]) -> Self:
+        return self.model_copy(update={"reading": {key: options[key] for key in _LASTING_OPTIONS if key in options}})
+
+    def save(self, path: Path) -> None:
+        write_json(path, self.model_dump(mode="json"))
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        try:
+            content = read_json(path)
+        except OSError as error:
+            raise RatinglabError(f"Cannot read {path}: {error.strerror}") from None
+        except ValueError:
+            raise RatinglabError(f"{path} is no recipe: it is not JSON. `compare` leaves one as recipe.json.") from None
+        if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
+            raise RatinglabError(f"{path} has format {content['format']}, from a later ratinglab. Upgrade to read it.")
+        return cls.checked(content, f"The recipe {path}")

@@ -1,0 +1,166 @@
+"""A cell's results, in memory and as one .npz file with every repeat's overall and per-user values.
+
+`facts` is JSON. `users` holds the codes of the users who have a test row in some repeat. Each name such as
+`fair/ndcg@10` is a repeats × users array, with NaN where it is not defined for a user. `fair/errors/0` has
+the error of each test row of the first repeat, in the order of the users.
+"""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ratinglab.components import Settings, Spec
+from ratinglab.data.folds import Dependence
+from ratinglab.data.ratings import Floats
+from ratinglab.evaluation.records import Attempt, Measure, Pins
+from ratinglab.files import atomic
+from ratinglab.schema import from_plain
+
+FORMAT = 1
+LABELS = ("dataset", "cell", "split", "transform", "threshold", "model", "features", "settings", "tuned")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One side of an arm, as judging and a recipe need it."""
+
+    spec: Spec
+    meaning: str = ""
+    aside: bool = False  # a transform that is a control, or a model that is a baseline
+
+
+@dataclass(frozen=True)
+class CellInfo:
+    dataset: str
+    name: str
+    split: str
+    transform: Part
+    model: Part
+    settings: Settings  # the model's, complete; the search replaces those in `searched`
+    measure: Measure
+    predicts_ratings: bool
+    reads: str = "ratings"
+    tuned: bool = False
+    searched: list[str] = field(default_factory=list)
+    budget: int = 0  # trials for the model's settings
+    dependence: Dependence = Dependence.INDEPENDENT
+    split_meaning: str = ""
+    limit: str = ""  # what the model left out on data of this size
+    skipped: str = ""  # why it has no results
+
+
+@dataclass(frozen=True)
+class Repeat:
+    overall: dict[str, dict[str, int | float]]  # by protocol and metric
+    chosen: Settings = field(default_factory=dict)  # of the model
+    seconds: dict[str, float] = field(default_factory=dict)
+    threshold: float | None = None
+    chosen_for_transform: Settings = field(default_factory=dict)
+    on_edge: list[str] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)  # empty if an earlier repeat's search served
+    pins: Pins | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CellResult:
+    info: CellInfo
+    repeats: list[Repeat]
+    array_names: list[str]
+    read_array: Callable[[str], Any]
+
+    @property
+    def transform(self) -> str:
+        return self.info.transform.spec.name
+
+    @property
+    def model(self) -> str:
+        return self.info.model.spec.name
+
+    @property
+    def settings(self) -> Settings:
+        return self.info.settings
+
+    def arrays(self, *names: str) -> list[Floats]:
+        return [self.read_array(name).astype(np.float64) for name in names]
+
+    def overall(self, protocol: str, metric: str) -> Floats:
+        """One value for each repeat in which it is defined."""
+        values = (repeat.overall[protocol].get(metric) for repeat in self.repeats)
+        return np.array([value for value in values if value is not None], dtype=np.float64)
+
+    def labels(self) -> dict[str, Any]:
+        """The columns that say which cell a row of a table is about."""
+        fixed = {key: value for key, value in self.settings.items() if key not in self.info.searched}
+        return {
+            "dataset": self.info.dataset,
+            "cell": self.info.name,
+            "split": self.info.split,
+            "transform": self.transform,
+            "threshold": self.repeats[-1].threshold if self.repeats else None,
+            "model": self.model,
+            "features": fixed.pop("features", None),
+            "settings": spell_settings(fixed),
+            "tuned": self.info.tuned,
+        }
+
+    def save(self, target: Path) -> None:
+        repeats = [asdict(repeat) for repeat in self.repeats]
+        facts = {"format": FORMAT, "cell": _outline(self), "info": asdict(self.info), "repeats": repeats}
+        arrays = {name: self.read_array(name) for name in self.array_names}
+        with atomic(target) as path:
+            np.savez(path, facts=np.bytes_(json.dumps(facts, allow_nan=False)), **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "CellResult":
+        """The arrays are read when they are asked for, since a run's cells may not fit in memory together."""
+        with np.load(path) as file:
+            facts, names = json.loads(file["facts"].item()), [name for name in file.files if name != "facts"]
+        info = from_plain(CellInfo, facts["info"]) if "info" in facts else _from_outline(facts["cell"])
+        repeats = [from_plain(Repeat, repeat) for repeat in facts["repeats"]]
+        return cls(info, repeats, names, partial(_read_array, path))
+
+
+def _read_array(path: Path, name: str) -> Any:
+    with np.load(path) as file:
+        return file[name]
+
+
+def _outline(result: CellResult) -> dict[str, Any]:
+    """The part of the facts that every release writes."""
+    info = result.info
+    arm = {
+        "model": result.model,
+        "module": info.model.spec.source.partition(":")[0],
+        "settings": info.settings,
+        "transform": result.transform,
+        "threshold": info.transform.spec.fixed.get("threshold"),
+        "as_likes": info.reads != "ratings" or info.settings.get("aggregation") == "count",
+        "predicts_ratings": info.predicts_ratings,
+        "candidates": [attempt.of_model for repeat in result.repeats[:1] for attempt in repeat.attempts],
+    }
+    return {"dataset": info.dataset, "split": info.split, "arm": arm, "name": info.name}
+
+
+def _from_outline(cell: dict[str, Any]) -> CellInfo:
+    arm = cell["arm"]
+    measure = (
+        Measure("rmse", "RMSE", "", True) if arm["predicts_ratings"] else Measure("ndcg@10", "nDCG@10", "", top=10)
+    )
+    transform, model = (Part(Spec(arm[side], "", {})) for side in ("transform", "model"))
+    return CellInfo(
+        *(cell["dataset"], cell["name"], cell["split"], transform, model, arm["settings"], measure),
+        predicts_ratings=arm["predicts_ratings"],
+        tuned=bool(arm["candidates"]),
+        searched=sorted({key for one in arm["candidates"] for key in one}),
+    )
+
+
+def spell_settings(settings: Settings) -> str:
+    return " ".join(
+        f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()
+    )

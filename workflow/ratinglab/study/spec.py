@@ -1,0 +1,83 @@
+"""What a study asks: the same object from YAML, from flags and from Python."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
+
+from ratinglab.components import Settings
+from ratinglab.schema import Schema
+
+DEFAULT = "default"  # among transforms or models: the stock ones that suit the data
+
+
+def as_list(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _distinct(values: list[Any]) -> list[Any]:
+    return list({value if isinstance(value, str | float | int) else id(value): value for value in values}.values())
+
+
+Several = (BeforeValidator(as_list), AfterValidator(_distinct))
+Paper = Literal["first-paper", "second-paper"]
+Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
+
+
+class Grid(Schema):
+    """Every transform at every combination of one model's settings."""
+
+    model: str
+    transforms: Annotated[list[str], *Several] = Field(default=["none"])
+    reference: str = "none"
+    settings: dict[str, Any] = Field(default_factory=dict)
+    thresholds: Annotated[list[Threshold], *Several] = Field(default=["like"], min_length=1)
+    tuned: bool = False
+    derived: Annotated[list[str], *Several] = Field(default_factory=list)
+
+
+class Study(Schema):
+    """Either `grids`, or a comparison: every transform with every model, each searched for `metric`.
+
+    A component is a name, `file.py:name`, `package.module:name` or, from Python, the object itself.
+    """
+
+    title: str = ""
+    transforms: Annotated[list[Any], *Several] = Field(default=[DEFAULT], min_length=1)
+    models: Annotated[list[Any], *Several] = Field(default=[DEFAULT], min_length=1)
+    settings: dict[str, Settings] = Field(default_factory=dict)  # fixed, by the name of a model or a transform
+    reference: Any = "none"
+    metric: Any = None  # by default the first of `metrics`, or nDCG@10
+    relevant: Literal["liked", "own-mean", "graded"] | None = None
+    budget: PositiveInt | None = None
+    split: Any = None
+
+    grids: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,59}$")], Grid | None] | None = None
+    top: Annotated[list[PositiveInt], *Several] = Field(default=[10], min_length=1)
+    protocols: list[Literal["published", "fair"]] = Field(default=["published", "fair"], min_length=1)
+    metrics: list[str] = Field(default_factory=list)
+    figures: list[str] = Field(default_factory=list)
+    claims: Paper | None = None
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _nest_dotted_keys(cls, settings: Any) -> Any:
+        if not isinstance(settings, dict):
+            return settings
+        nested: dict[str, Any] = {}
+        for key, value in settings.items():
+            owner, dot, setting = str(key).partition(".")
+            if not dot and not isinstance(value, dict):
+                raise ValueError(f"say whose setting {key!r} is, as in ease.regularization")
+            nested[owner] = nested.get(owner, {}) | ({setting: value} if dot else value)
+        return nested
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if self.grids is not None and (
+            both := self.model_fields_set & {"transforms", "models", "settings", "reference"}
+        ):
+            raise ValueError(f"`{min(both)}` belongs in each grid of a study that has `grids`")
+        for metric in self.metrics:
+            if metric.rpartition("@")[2].isdecimal() and int(metric.rpartition("@")[2]) not in self.top:
+                raise ValueError(f"the metric {metric} needs its list length in `top`")
+        return self

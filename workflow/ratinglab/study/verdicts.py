@@ -1,0 +1,60 @@
+"""The rows of verdicts.csv: each arm against its study's reference arm."""
+
+from collections.abc import Iterator
+from math import comb
+from typing import Any
+
+import numpy as np
+
+from ratinglab.data.ratings import Floats
+from ratinglab.study.contrasts import by_user, lower_is_better, rmse_on_common_rows, rows_disagree
+from ratinglab.study.groups import Group, StudyResults
+from ratinglab.study.results import LABELS
+from ratinglab.study.statistics import Verdict, interval, mean
+
+COLUMNS = (
+    *("study", "grid", *LABELS, "protocol", "metric", "value", "value_sd", "reference", "reference_value"),
+    *("estimate", "low", "high", "verdict", "withheld", "best", "tied_with_best", "common_value", "common_sd"),
+)
+
+
+def verdict_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
+    for protocol in study.protocols:
+        contrasts = study.contrasts(protocol)
+        for group, metric in study.comparisons(protocol):
+            yield from _group_rows(study, group, protocol, metric, contrasts)
+
+
+def _group_rows(
+    study: StudyResults, group: Group, protocol: str, metric: str, contrasts: int
+) -> Iterator[dict[str, Any]]:
+    lower = lower_is_better(group.cells[0], metric)
+    values = [by_user(cell, protocol, metric) for cell in group.cells]
+    means = [mean(one) for one in values]
+    best = int(np.argmin(means) if lower else np.argmax(means))
+    common = rmse_on_common_rows(group.cells, protocol) if metric == "rmse" else np.empty((len(values), 0))
+    reference = group.cells.index(group.reference) if group.reference else None
+    delta = study.delta * abs(means[best if reference is None else reference])
+    # The best arm is known only afterwards, so its intervals must hold over every pair of arms.
+    pairs = max(comb(len(values), 2), 1)
+
+    for k, cell in enumerate(group.cells):
+        row = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": protocol, "metric": metric}
+        row["value"], row["value_sd"] = _mean_and_deviation(cell.overall(protocol, metric))
+        row["common_value"], row["common_sd"] = _mean_and_deviation(common[k])
+        row["best"] = k == best
+        row["tied_with_best"] = (
+            interval(values[k] - values[best], pairs, cell.info.dependence).verdict(delta, lower) is not Verdict.WORSE
+        )
+        row["verdict"], row["withheld"] = Verdict.REFERENCE if k == reference else Verdict.NO_REFERENCE, False
+        if reference is not None:
+            row |= {"reference": group.cells[reference].transform, "reference_value": means[reference]}
+        if reference is not None and k != reference:
+            found = interval(values[k] - values[reference], contrasts, cell.info.dependence)
+            row["withheld"] = protocol == "fair" and rows_disagree(found.estimate, common[k], common[reference])
+            row |= vars(found) | {"verdict": Verdict.UNDECIDED if row["withheld"] else found.verdict(delta, lower)}
+        yield row
+
+
+def _mean_and_deviation(by_repeat: Floats) -> tuple[float, float]:
+    return by_repeat.mean() if len(by_repeat) else np.nan, by_repeat.std(ddof=1) if len(by_repeat) > 1 else np.nan

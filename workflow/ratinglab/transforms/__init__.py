@@ -1,0 +1,1 @@
+"""What counts as a like. A transform sees training ratings only."""

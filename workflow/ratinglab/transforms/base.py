@@ -1,0 +1,110 @@
+"""What every transform is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ratinglab.components import Component, Range, Settings, Undefined
+from ratinglab.data.history import History
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.scale import DeclaredScale, Scale
+
+Restore = Callable[[Ints, Floats], Floats]  # users' predictions, back on the rating scale
+
+
+@dataclass(frozen=True)
+class Treatment:
+    """What a transform makes of each training row. What it leaves out stays as it is."""
+
+    keep: Bools | None = None
+    values: Floats | None = None
+    scale: Scale | None = None  # of the new values
+    dislikes: Bools | None = None  # besides those of the rating scale
+    weights: Floats | None = None  # where the values are not what a like weighs. A negative one is a dislike's
+    restore: Restore | None = None
+    overrules_scale: bool = False  # even a thumbs-down is a dislike only if `dislikes` says so
+    off_scale: bool = False  # known only now: predictions of these values are no ratings
+
+    @classmethod
+    def votes(cls, positive: Bools, overrules_scale: bool = False) -> "Treatment":
+        return cls(values=positive, scale=Scale(0, 1, like=1), dislikes=~positive, overrules_scale=overrules_scale)
+
+
+@dataclass(frozen=True)
+class Training:
+    """Transformed ratings. `weights.model_input` turns them into what a model reads."""
+
+    ratings: Ratings
+    scale: Scale  # of these values, which need not be the rating scale
+    dislikes: Bools | None = None  # rows that must never count as likes
+    restore: Restore | None = None
+    weights: Floats | None = None  # by default, the values' strengths on their scale
+    mean_like: float | None = None  # what the likes' weights are divided by, if a recipe has pinned it
+    off_scale: bool = False
+
+    def likes(self) -> Bools:
+        return np.ones(len(self.ratings), dtype=np.bool_) if self.dislikes is None else ~self.dislikes
+
+
+class Transform(Component):
+    """A built-in is a subclass with `treat`, and a line in `table.TRANSFORMS`."""
+
+    kind = "transform"
+    on_scale: ClassVar[bool] = True  # predictions are ratings, or are mapped back to ratings
+    is_control: ClassVar[bool] = False  # it explains a result, and is never advised
+    is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows
+
+    def treat(self, history: History, rng: np.random.Generator) -> Treatment:
+        raise NotImplementedError
+
+    def needs_history(self) -> bool:
+        """A rating's fate depends on its user's other ratings."""
+        return False
+
+    def why_not(self, declared: DeclaredScale, ranks_only: bool) -> str:
+        """Why it means nothing on such data, or for a model of ratings; "" if it does."""
+        return ""
+
+    def suits(self, declared: DeclaredScale, ranks_only: bool) -> bool:
+        """Whether a generated list of transforms should hold it."""
+        return not self.why_not(declared, ranks_only)
+
+    def pinned(self, history: History) -> Self:
+        """With every number that it would take from the whole of the data as a setting."""
+        return self
+
+    def cutoff(self, history: History) -> float | None:
+        """Its training threshold, if it has one."""
+        return None
+
+    def search_space(self, scale: Scale) -> dict[str, Range]:
+        return self.space
+
+    def starts(self, history: History) -> list[Settings]:
+        """Settings that the search tries first."""
+        return [{key: values.first() for key, values in self.search_space(history.scale).items()}]
+
+    def training(self, history: History, rng: np.random.Generator, may_be_empty: bool = False) -> Training:
+        """`may_be_empty` is for a recipe, which may be applied to a few ratings that hold no like."""
+        ratings, scale, treatment = history.ratings, history.scale, self.treat(history, rng)
+        dislikes = treatment.dislikes
+        if not treatment.overrules_scale and (of_scale := scale.is_dislike(ratings.values)).any():
+            dislikes = of_scale if dislikes is None else dislikes | of_scale
+        ratings = ratings if treatment.values is None else ratings.with_values(treatment.values)
+        weights = treatment.weights
+        if treatment.keep is not None:
+            if not treatment.keep.any() and not may_be_empty:
+                cutoff = self.cutoff(history)
+                why = "" if cutoff is None else f": none reaches the threshold {cutoff:g}"
+                raise Undefined(f"The transform {self.name!r} leaves no ratings{why}.")
+            ratings = ratings.select(treatment.keep)
+            dislikes, weights = _kept(dislikes, treatment.keep), _kept(weights, treatment.keep)
+        return Training(
+            ratings, treatment.scale or scale, dislikes, treatment.restore, weights, None, treatment.off_scale
+        )
+
+
+def _kept(by_row: Any, keep: Bools) -> Any:
+    return None if by_row is None else by_row[keep]

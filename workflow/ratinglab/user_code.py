@@ -1,0 +1,153 @@
+"""Loading the code that a user names, making a component of it, and blaming it for its failures."""
+
+import inspect
+import re
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache, partial
+from importlib import import_module
+from pathlib import Path
+from pkgutil import resolve_name
+from threading import RLock
+from types import ModuleType
+from typing import Any, TypeVar
+
+from pydantic import create_model
+
+from ratinglab.code_digest import source_digest
+from ratinglab.components import Component, Spec
+from ratinglab.errors import RatinglabError, unknown
+from ratinglab.object_digest import object_digest
+
+Kind = TypeVar("Kind", bound=Component)
+
+_PACKAGE = Path(__file__).parent
+_ONE_AT_A_TIME = RLock()  # cells run on threads, for which a user's code need not be written
+
+
+def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: str, folder: Path = Path()) -> Kind:
+    """A built-in by its name in `table`, or a user's: `file.py:name`, `package.module:name`, or the object itself."""
+    if isinstance(given, Component) and (given.users_source is not None or _is_built_in(given)):
+        if given.kind != kind:
+            raise RatinglabError(f"{given.name!r} is a {given.kind}, not a {kind}.")
+        return given  # type: ignore[return-value]
+    if not isinstance(given, str):
+        return _as_users(adopt(given), name_of(given), "", object_digest(given))
+    if ":" not in given:
+        if given not in table:
+            error = unknown(kind, given, table)
+            raise RatinglabError(f"{error} Name one of your own as file.py:name.")
+        return resolve_name(table[given])()
+    where, _, name = given.rpartition(":")
+    module = _load(where, folder, kind)
+    if not hasattr(module, name):
+        raise RatinglabError(f"{where} has no {name!r}, which was named as a {kind}.")
+    digest = source_digest(module, name, siblings=where.endswith(".py"))
+    return _as_users(adopt(getattr(module, name)), name, given, digest)
+
+
+def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str, folder: Path) -> Kind:
+    """For a job, whose settings come from the config that the user named. Never for a stored result."""
+    if not spec.users_digest:
+        return resolve_name(spec.source)().with_settings(spec.fixed)
+    component = find(spec.source, {}, adopt, kind, folder)
+    if component.users_digest != spec.users_digest:
+        raise RatinglabError(f"{spec.source} was edited during the run. Run the same command again.")
+    own = component.fixed
+    changed = {key: value for key, value in spec.fixed.items() if key not in own or own[key] != value}
+    return renamed(component.with_settings(changed), spec.name)
+
+
+def _is_built_in(component: Component) -> bool:
+    return type(component).__module__.startswith("ratinglab.")
+
+
+def _load(where: str, folder: Path, kind: str) -> ModuleType:
+    path = (folder / Path(where).expanduser()).resolve()
+    if where.endswith(".py") and not path.is_file():
+        raise RatinglabError(f"There is no file {where}, which was named for a {kind}.")
+    with blamed(f"Loading {where}"):
+        if where.endswith(".py"):
+            return _run_file(path, path.read_bytes())
+        _make_importable(folder.resolve())
+        return import_module(where)
+
+
+@lru_cache(maxsize=32)
+def _run_file(path: Path, source: bytes) -> ModuleType:
+    """From the source itself, since cached bytecode misses an edit made within the same second."""
+    _make_importable(path.parent)
+    module = ModuleType(f"ratinglab_user_{path.stem}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(source, path, "exec"), vars(module))
+    return module
+
+
+def _make_importable(folder: Path) -> None:
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+
+
+def name_of(given: Any) -> str:
+    named = given.func if isinstance(given, partial) else given
+    name = getattr(named, "__name__", type(named).__name__)
+    return re.sub(r"[^\w-]", "", name) or "unnamed"
+
+
+def _as_users(component: Kind, name: str, source: str, digest: str) -> Kind:
+    own_name = vars(type(component)).get("name", name)
+    return _subclassed(component, name=own_name, users_source=source, users_digest=digest)
+
+
+def renamed(component: Kind, name: str) -> Kind:
+    return component if name == component.name else _subclassed(component, name=name)
+
+
+def _subclassed(component: Kind, **attributes: Any) -> Kind:
+    made = type(type(component).__name__, (type(component),), {"__module__": __name__, **attributes})
+    return made(**{key: getattr(component, key) for key in component.model_fields_set})
+
+
+def adopted(given: Any, base: type[Kind], method: str) -> Kind:
+    """A subclass of `base` or its instance, or any function or object that does the work of `method`.
+
+    A function's keyword parameters that have plain defaults become its settings.
+    """
+    if isinstance(given, type):
+        with blamed(f"The {base.kind} {name_of(given)!r}"):
+            given = given()
+    if isinstance(given, base):
+        return given
+    function = getattr(given, method, given)
+    if isinstance(given, Component) or not callable(function):
+        raise RatinglabError(
+            f"A {base.kind} is a name, a function, or an object with a method `{method}`, not {given!r:.80}."
+        )
+
+    def call(self: Kind, *arguments: Any) -> Any:
+        return function(*arguments, **{key: getattr(self, key) for key in fields})
+
+    fields: dict[str, Any] = {
+        name: (type(one.default) if isinstance(one.default, bool | str) else int | float, one.default)
+        for name, one in inspect.signature(function).parameters.items()
+        if isinstance(one.default, bool | int | float | str) and not hasattr(base, name) and name[0] != "_"
+    }
+    meaning = (getattr(given, "__doc__", None) or "").strip().partition("\n")[0].rstrip(".")
+    attributes = {"__module__": __name__, method: call, "meaning": "" if isinstance(given, partial) else meaning}
+    return create_model(name_of(given), __base__=type(name_of(given), (base,), attributes), **fields)()
+
+
+@contextmanager
+def blamed(what: str) -> Iterator[None]:
+    """Runs a user's code. Its exception becomes a message that names it, and the line."""
+    try:
+        with _ONE_AT_A_TIME:
+            yield
+    except (Exception, SystemExit) as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        own = next((frame for frame in frames if not Path(frame.filename).is_relative_to(_PACKAGE)), None)
+        where = f" at {Path(own.filename).name}, line {own.lineno}" if own else ""
+        raise RatinglabError(f"{what} failed{where}. {type(error).__name__}: {error}") from error
