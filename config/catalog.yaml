@@ -11,6 +11,10 @@ catalog:
     scale: [0.5, 5]
     like: 4
     split: random
+    study_splits: { comparison: rolling }
+    users: 671
+    items: 9066
+    rows: 100004
     studies: [wcc, votes, ranking, audit, comparison]
 
   ml-100k: &download
@@ -24,6 +28,8 @@ catalog:
     checksum: sha256:50d2a982c66986937beb9ffb3aa76efe955bf3d5c6b761f4e3a7cd717c6a3229
     member: ml-100k/u.data
     rows: 100000
+    users: 943
+    items: 1682
     scale: [1, 5]
 
   ml-1m:
@@ -36,6 +42,8 @@ catalog:
     checksum: sha256:a6898adb50b9ca05aa231689da44c217cb524e7ebd39d264c56e2832f2c54e20
     member: ml-1m/ratings.dat
     rows: 1000209
+    users: 6040
+    items: 3706
 
   ml-10m:
     <<: *download
@@ -46,6 +54,8 @@ catalog:
     checksum: md5:ce571fd55effeba0271552578f2648bd
     member: ml-10M100K/ratings.dat
     rows: 10000000
+    users: 70000
+    items: 11000
     scale: [0.5, 5]
     studies: [wcc, ranking]
 
@@ -58,6 +68,8 @@ catalog:
     checksum: sha256:96f243c338a8665f6bcc89c53edf6ee39162a846940de6b7c8c48aeada765ff3
     member: ml-20m/ratings.csv
     rows: 20000000
+    users: 140000
+    items: 27000
     scale: [0.5, 5]
     studies: [wcc, ranking]
 
@@ -69,6 +81,8 @@ catalog:
     checksum: sha256:8b21cfb7eb1706b4ec0aac894368d90acf26ebdfb6aced3ebd4ad5bd1eb9c6aa
     member: ml-25m/ratings.csv
     rows: 25000000
+    users: 165000
+    items: 60000
     scale: [0.5, 5]
     studies: [wcc, ranking]
 
@@ -80,6 +94,8 @@ catalog:
     checksum: md5:d472be332d4daa821edc399621853b57
     member: ml-32m/ratings.csv
     rows: 32000000
+    users: 201000
+    items: 85000
     scale: [0.5, 5]
     studies: [wcc, ranking]
 
@@ -92,8 +108,10 @@ catalog:
     checksum: md5:296d61afe4e8632b173fc2dd3be20ce2
     member: user_artists.dat
     rows: 92834
+    users: 1892
+    items: 17632
     signal: counts
-    split: random
+    split: kfold
     studies: [comparison]
 
   amazon-2023-digital-music: &amazon

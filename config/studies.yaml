@@ -1,5 +1,5 @@
-# A study is a set of grids of cells. Within a grid, each transform is compared with `reference`
-# at the same settings. Studies share the cells that they have in common.
+# A study is a comparison of transforms and models, or a set of grids of cells. Within a grid, each transform is
+# compared with `reference` at the same settings. Studies share the cells that they have in common.
 studies:
   wcc:
     title: "The first paper: matrix factorization with and without WCC"
@@ -68,16 +68,8 @@ studies:
   comparison:
     title: "What should count as a like"
     figures: [intervals, threshold_sweep, who_gains]
-    protocols: [fair]
-    grids:
-      ranking: { model: implicit-als, transforms: all, tuned: true }
-      rating: { model: biased-als, transforms: all, tuned: true }
-      sweep:
-        model: implicit-als
-        transforms: [none, threshold]
-        thresholds: [25%, 50%, like, 100%]
-        tuned: true
-      popularity: { model: popularity }
+    transforms: [default]
+    models: [default]
 
 # A grid's `derived: [NAME]` runs on a dataset of its own, <dataset>-NAME.
 derivations:

@@ -2,6 +2,7 @@
 
 import resource
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from ratinglab.evaluation.make_arm import make_arm
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.evaluation.trial import Scoring, run_trial
+from ratinglab.evaluation.trial import Scoring
 from ratinglab.models.base import Context
 
 
@@ -52,18 +53,27 @@ def labels_for(is_test):
     return np.where(is_test, TEST, FIT).astype(np.int8)
 
 
+def split(dataset, name, seed=0, repeat=0, **settings):
+    """The part that each event belongs to."""
+    return find_splitter(name).with_settings(settings).fold(dataset, Cut(seed, repeat)).labels
+
+
+def train_and_test(dataset, labels):
+    return dataset.ratings(Fold(labels).train), dataset.ratings(Fold(labels).test)
+
+
 def trial(dataset, model, transform="none", labels=None, top=(10,), seed=0, repeat=0, tuned=False, **settings):
-    arm = make_arm(model, transform, settings, counts=dataset.declared.counts, tuned=tuned)
-    labels = labels_for(dataset.held_out) if labels is None else labels
-    return run_trial(dataset, labels, arm, Scoring(list(top)), Context(dataset.item_ids, seed, repeat))
+    arm = make_arm(model, transform, settings, dataset.declared)
+    fold = Fold(labels_for(dataset.held_out) if labels is None else labels, repeat, repeat)
+    return Trials(dataset, [fold], seed).run(replace(arm, search=Search()) if tuned else arm, Scoring(list(top)))[0]
 
 
 def all_scores(dataset, model, transform="none", threads=1, **settings):
     """users × items, from a fit on the training rows."""
-    arm = make_arm(model, transform, settings, counts=False)
-    train, context = dataset.without_test_file().ratings(), Context(dataset.item_ids, threads=threads)
-    fitted = arm.fit(arm.training(train, dataset.declared.completed_by(train), context), context, {})
-    return fitted.scores(np.arange(train.n_users))
+    arm = make_arm(model, transform, settings, dataset.declared)
+    history, context = dataset.without_test_file().history(), Context(dataset.item_ids, threads=threads)
+    fitted = arm.model.train(arm.transform.training(history, context.rng("transform")), context)
+    return fitted.scores(np.arange(history.ratings.n_users))
 
 
 def dense(ratings):

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 
 from ratinglab.components import Range
 from ratinglab.models.base import Context, Fitted, Model, Size
-from ratinglab.models.solvers.item_knn import ItemKnnSolver, bytes_needed
+from ratinglab.models.solvers.item_knn import USERS_AT_ONCE, ItemKnnSolver, bytes_needed
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
 
@@ -18,7 +18,7 @@ class ItemKnn(Model):
     is_random = False
     trial_share = 0.4
     space = {
-        "neighbors": Range(2, 5000, log=True, whole=True, start=100, cost=0.001),
+        "neighbors": Range(2, 3000, log=True, whole=True, start=100, cost=0.001),
         "shrinkage": Range(0.01, 1e6, log=True, start=30),
     }
 
@@ -30,7 +30,7 @@ class ItemKnn(Model):
 
     def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
         solver = ItemKnnSolver(model_input(training, self.reads))
-        return lambda model: Fitted(solver.scorer(model.neighbors, model.shrinkage))
+        return lambda model: Fitted(solver.scorer(model.neighbors, model.shrinkage), users_at_once=USERS_AT_ONCE)
 
     def memory(self, size: Size) -> int:
         return bytes_needed(size.users, size.items, size.rows)

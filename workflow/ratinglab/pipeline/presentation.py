@@ -36,9 +36,7 @@ def add_presentation(plan: "Plan") -> None:
 
 
 def _add_recipes(plan: "Plan") -> None:
-    """Each dataset's recipe, and one for each of its models. Where there is one dataset, its recipe is at the top
-    too.
-    """
+    """Each dataset's recipe, and one for each model. A lone dataset's recipe is at the top too."""
     experiment, paths = plan.experiment, plan.paths
     answered = [name for name in experiment.datasets if experiment.answering(name)]
     inputs = [path for name in answered for path in paths.of(name, "comparisons.json")]

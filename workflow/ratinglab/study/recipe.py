@@ -49,9 +49,7 @@ class RecipeFile(Schema):
 
     @classmethod
     def of(cls, cell: CellResult) -> Self:
-        """From the last fold. Where the folds follow each other in time, that is the one with the most training
-        rows.
-        """
+        """From the last fold, which in a split by time has the most training rows."""
         info, last = cell.info, cell.repeats[-1]
         pins = last.pins
         assert pins is not None
