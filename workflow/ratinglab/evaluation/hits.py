@@ -15,8 +15,8 @@ Relevant = Literal["liked", "own-mean", "graded"]
 class Truth:
     """What the users who have a test row wanted. Arrays by user line up with `users`."""
 
-    def __init__(self, history: History, test: Ratings, length: int) -> None:
-        self.history, self.test, self.length = history, test, length
+    def __init__(self, history: History, test: Ratings, length: int, rankable: Bools | None = None) -> None:
+        self.history, self.test, self.length, self.rankable = history, test, length, rankable
         self.users = np.flatnonzero(test.user_counts())
         self.known = history.ratings.user_counts()[self.users] > 0
         self._gains: dict[Relevant, Floats] = {}
@@ -31,7 +31,9 @@ class Truth:
 
     @cached_property
     def catalogue(self) -> int:
-        return int(np.count_nonzero(self.history.ratings.item_counts()))
+        """How many items can be in a list."""
+        counts = self.history.ratings.item_counts()
+        return int(np.count_nonzero(counts if self.rankable is None else counts[self.rankable]))
 
     def gains(self, relevant: Relevant) -> Floats:
         """What each test row is worth in a list."""

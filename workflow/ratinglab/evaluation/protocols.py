@@ -47,7 +47,7 @@ class Evaluator:
     ) -> None:
         self.train, self.test, self.scale, self.context = history.ratings, test, history.scale, context
         self.top, self.rated_only, self.rankable = top, rated_only, rankable
-        self.truth = Truth(history, test, length=min(max(top), test.n_items))
+        self.truth = Truth(history, test, min(max(top), test.n_items), rankable)
         self.ties = tie_order(self.train, context.rng("ties"))
 
     def score(

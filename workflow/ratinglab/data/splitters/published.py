@@ -3,23 +3,41 @@
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.ratings import Bools
-from ratinglab.data.sampling import draw_among, mahout_doubles
+from ratinglab.data.ratings import Bools, Ints
+from ratinglab.data.sampling import generator, mahout_doubles
 from ratinglab.data.splitters.base import TEST_SHARE, Cut, Splitter
 from ratinglab.errors import RatinglabError
 
 
 class UsersItems(Splitter):
+    """Users and items are each dealt into fifths, which take turns. After five repeats they are dealt anew."""
+
     name = "users-items"
-    meaning = "the ratings by a fifth of the users of a fifth of the items are held out, as in the second paper"
+    meaning = (
+        "the ratings by a fifth of the users of a fifth of the items are held out, as in the second paper, "
+        "and the fifths take turns"
+    )
 
     def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        events, rng = dataset.events, cut.rng("test")
-        users, items = (
-            draw_among(counts > 0, round(np.count_nonzero(counts) * TEST_SHARE), rng)
-            for counts in (events.user_counts(), events.item_counts())
-        )
-        return events.for_rows(users) & items[events.items]
+        users, items = self._drawn(dataset, cut)
+        return dataset.events.for_rows(users) & items[dataset.events.items]
+
+    def rankable_items(self, dataset: Dataset, cut: Cut) -> Bools:
+        return self._drawn(dataset, cut)[1]
+
+    def _drawn(self, dataset: Dataset, cut: Cut) -> tuple[Bools, Bools]:
+        """The test users and the test items."""
+        deal, turn = divmod(cut.index, round(1 / TEST_SHARE))
+        rng = generator(cut.seed, "test", deal)
+
+        def fifth(counts: Ints) -> Bools:
+            shuffled = rng.permutation(np.flatnonzero(counts))
+            start, end = (round(len(shuffled) * TEST_SHARE * k) for k in (turn, turn + 1))
+            drawn = np.zeros(len(counts), dtype=np.bool_)
+            drawn[shuffled[start:end]] = True
+            return drawn
+
+        return fifth(dataset.events.user_counts()), fifth(dataset.events.item_counts())
 
 
 class Mahout(Splitter):
