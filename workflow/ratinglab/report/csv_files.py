@@ -18,10 +18,10 @@ def write_csv(target: Path, columns: Sequence[str], rows: Iterable[dict[str, Any
     with atomic(target) as path, path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter=sep, lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows([_spell(row.get(column)) for column in columns] for row in rows)
+        writer.writerows([spell(row.get(column)) for column in columns] for row in rows)
 
 
-def _spell(value: Any) -> str:
+def spell(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:.7g}" if math.isfinite(value) else ""
     return "" if value is None else neutralised(str(value))

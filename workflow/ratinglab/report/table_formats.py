@@ -1,55 +1,45 @@
-"""A table as Markdown and as LaTeX, in which text stays text."""
+"""A table as CSV and as Markdown, in which text stays text."""
 
+import csv
+import io
 import re
+from collections.abc import Callable
 
-from ratinglab.report.tables import Table
+from ratinglab.report.csv_files import spell
+from ratinglab.report.table import Entry, Plain, Table
+from ratinglab.report.table_latex import latex
 
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # at the start of a row it would be read as an argument
-    "]": "{]}",
-    "*": "{*}",
-    "≥": r"$\geq$",
-    "≤": r"$\leq$",
-    "−": "$-$",
-    "θ": r"$\theta$",
-    "λ": r"$\lambda$",
-    "δ": r"$\delta$",
-}
+_EMPTY = "No rows"
 
 
-def _grid(table: Table) -> list[list[str]]:
-    columns = table.columns or ["No rows"]
-    return [columns, *([row.get(column, "") for column in columns] for row in table.rows)]
+def plain_csv(table: Table) -> str:
+    """Each field is one number or one text, and a share is a fraction: 0.03 is 3%."""
+    rows: list[dict[str, Plain]] = [{} for _ in table.rows]
+    for column in table.every_column:
+        entries = [Entry.of(row.get(column, "")) for row in table.rows]
+        if column in table.columns or any(spell(entry.value) for entry in entries):
+            for row, entry in zip(rows, entries, strict=True):
+                row[column] = entry.value
+                row |= {f"{column}: {key}": entry.more.get(key) for other in entries for key in other.more}
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(spell, rows[0]) if rows else [_EMPTY])
+    writer.writerows(map(spell, row.values()) for row in rows)
+    return text.getvalue()
 
 
 def markdown(table: Table) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_<>|$&~#]|\](?=[(\[:])|^[-+=](?!\d)", r"\\\g<0>", " ".join(text.split()))
 
-    header, *rows = ("| " + " | ".join(map(escaped, row)) + " |" for row in _grid(table))
-    return "\n".join([escaped(table.caption), "", header, "|" + "---|" * len(_grid(table)[0]), *rows, ""])
+    def shown(entry: Entry) -> str:
+        text = f"**{escaped(entry.text)}**" if entry.bold and entry.text else escaped(entry.text)
+        return f"{text} {escaped(entry.mark)}".rstrip()
+
+    header = list(map(escaped, table.columns or [_EMPTY]))
+    header_line, *rows = (f"| {' | '.join(row)} |" for row in [header, *(map(shown, row) for row in table.grid)])
+    note = ["", escaped(table.note)] if table.note else []
+    return "\n".join([escaped(table.caption), "", header_line, "|" + "---|" * len(header), *rows, *note, ""])
 
 
-def latex(table: Table) -> str:
-    def escaped(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in " ".join(text.split()))
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in _grid(table))
-    lines = [
-        r"% Needs \usepackage{booktabs} and \usepackage{graphicx}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{escaped(table.caption)}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * len(_grid(table)[0])}}}",
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}}",
-        r"\end{table}",
-    ]
-    return "\n".join([*lines, ""])
+WRITERS: dict[str, Callable[[Table], str]] = {"csv": plain_csv, "md": markdown, "tex": latex}

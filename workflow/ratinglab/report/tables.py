@@ -2,25 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ratinglab.report.labels import arm_name, differing_settings, metric_name, metric_title
 from ratinglab.report.run_results import DatasetResults, RunResults
+from ratinglab.report.table import Table
 from ratinglab.report.table_names import table_kinds, table_name
-
-
-@dataclass(frozen=True)
-class Table:
-    caption: str
-    rows: list[dict[str, str]]
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that hold anything."""
-        return list(
-            dict.fromkeys(key for row in self.rows for key in row if any(other.get(key) for other in self.rows))
-        )
 
 
 def with_interval(estimate: float, low: float, high: float, sign: str = "+") -> str:
@@ -49,7 +36,7 @@ def claims_table(run: RunResults) -> Table:
         row[f"{claim.protocol.title()} protocol"] = text
         row["The paper's number"] = claim.paper
     columns = ("Claim", "Dataset", "Published protocol", "Fair protocol", "The paper's number")
-    ordered = [{column: row.get(column, "") for column in columns} for row in rows.values()]
+    ordered: Any = [{column: row.get(column, "") for column in columns} for row in rows.values()]
     return Table("The papers' claims: verdict, estimate and simultaneous 95% interval.", ordered)
 
 
@@ -67,7 +54,7 @@ def _row_name(row: Any) -> str:
 
 def _comparison(data: DatasetResults, study: str) -> Table:
     verdicts = data.comparison(study).drop_duplicates(["cell", "metric"])
-    rows: dict[str, dict[str, str]] = {}
+    rows: dict[str, Any] = {}
     for row in verdicts.itertuples():
         text = f"{row.value:.4f}"
         if not math.isnan(row.estimate):
@@ -102,7 +89,7 @@ def _audit(data: DatasetResults, study: str) -> Table:
     verdicts = data.verdicts[data.verdicts["study"] == study]
     protocol, features = "".join(verdicts["protocol"].head(1)), verdicts["features"].max()
     verdicts = verdicts[(verdicts["protocol"] == protocol) & (verdicts["features"].fillna(features) == features)]
-    rows = []
+    rows: Any = []
     for row in verdicts.drop_duplicates(
         "cell" if verdicts["dataset"].nunique() == 1 else ["dataset", "cell"]
     ).itertuples():
@@ -135,7 +122,7 @@ def _on_same_rows(verdicts: Any, row: Any) -> float:
 def _contrasts(data: DatasetResults, study: str) -> Table:
     verdicts = data.verdicts[data.verdicts["study"] == study]
     settings = differing_settings(set(verdicts["settings"]) - {""})
-    rows = [
+    rows: Any = [
         {
             "Protocol": row.protocol,
             "Split": row.split * (verdicts["split"].nunique() > 1),

@@ -1,7 +1,6 @@
 from ratinglab.files import write_text
-from ratinglab.report.csv_files import write_csv
 from ratinglab.report.run_results import RunResults
-from ratinglab.report.table_formats import latex, markdown
+from ratinglab.report.table_formats import WRITERS
 from ratinglab.report.tables import claims_table, study_tables
 from ratinglab.steps.job import Job
 
@@ -11,8 +10,4 @@ def main(job: Job) -> None:
     tables = {name: table for data in results.datasets for name, _, table in study_tables(data)}
     tables["claims"] = claims_table(results)
     for path in job.output:
-        table = tables[path.stem]
-        if path.suffix == ".csv":
-            write_csv(path, table.columns or ["No rows"], table.rows)
-        else:
-            write_text(path, markdown(table) if path.suffix == ".md" else latex(table))
+        write_text(path, WRITERS[path.suffix[1:]](tables[path.stem]))

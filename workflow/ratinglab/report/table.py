@@ -1,0 +1,83 @@
+"""A table that is written once, and then read on the page, in a spreadsheet or in a paper."""
+
+import math
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+Plain = float | str | bool | None
+
+
+class Tone(StrEnum):
+    """How the page tints an entry. Its text must say the same."""
+
+    PLAIN = ""
+    GOOD = "good"
+    BAD = "bad"
+
+
+@dataclass(frozen=True)
+class Entry:
+    """People read `text`. A CSV holds `value` in its place, and each of `more` in a column of its own."""
+
+    text: str
+    value: Plain = None
+    more: dict[str, Plain] = field(default_factory=dict)  # `low` in the column `Change` becomes `Change: low`
+    bold: bool = False
+    mark: str = ""  # such as * or †, which the table's note explains
+    tone: Tone = Tone.PLAIN
+
+    @classmethod
+    def of(cls, given: "Entry | str") -> "Entry":
+        return given if isinstance(given, Entry) else cls(given, given)
+
+
+Row = dict[str, Entry | str]
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    rows: list[Row]
+    note: str = ""  # how to read it
+    names: int = 1  # how many of the first columns say which row it is
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """Those in which anything is shown."""
+        shown = {key for row in self.rows for key, given in row.items() if Entry.of(given).text}
+        return [key for key in self.every_column if key in shown]
+
+    @property
+    def every_column(self) -> list[str]:
+        """With those that only the CSV has, whose entries have a value and no text."""
+        return list(dict.fromkeys(key for row in self.rows for key in row))
+
+    @cached_property
+    def grid(self) -> list[list[Entry]]:
+        return [[Entry.of(row.get(column, "")) for column in self.columns] for row in self.rows]
+
+    def is_numeric(self, column: str) -> bool:
+        entries = (Entry.of(row.get(column, "")) for row in self.rows)
+        return all(
+            entry.text[0] in "+−0123456789" and not isinstance(entry.value, str) for entry in entries if entry.text
+        )
+
+
+def spelled(value: float | None, spec: str) -> str:
+    """With a real minus sign. A value that does not exist is left empty."""
+    return "" if value is None or not math.isfinite(value) else format(value, spec).replace("-", "−")
+
+
+def number(value: float | None, spec: str, bold: bool = False, mark: str = "") -> Entry:
+    return Entry(spelled(value, spec), value, bold=bold, mark=mark)
+
+
+def with_interval(
+    estimate: float | None, low: float | None, high: float | None, spec: str, tone: Tone = Tone.PLAIN
+) -> Entry:
+    """As in +0.046 [+0.036, +0.055]."""
+    text = spelled(estimate, spec)
+    if text and spelled(low, spec):
+        text += f" [{spelled(low, spec)}, {spelled(high, spec)}]"
+    return Entry(text, estimate, {"low": low, "high": high}, tone=tone)

@@ -1,0 +1,132 @@
+"""A table as LaTeX that stays legible: it is wrapped, widened or cut into parts, and never shrunk.
+
+Widths are in digits of \\footnotesize, and hold for a two-column article.
+"""
+
+from ratinglab.report.table import Entry, Table
+
+_COLUMN, _PAGE = 52, 108
+_GAP = 2  # between columns
+_LINES = 52  # that fit on a page under a caption
+_NARROWEST_TEXT = 16
+
+_ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # at the start of a row it would be read as an argument
+    "]": "{]}",
+    "*": "{*}",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "−": "$-$",
+    "±": r"$\pm$",
+    "×": r"$\times$",
+    "→": r"$\to$",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "θ": r"$\theta$",
+    "λ": r"$\lambda$",
+    "δ": r"$\delta$",
+    "ρ": r"$\rho$",
+    "τ": r"$\tau$",
+}
+
+
+def latex(table: Table) -> str:
+    table = table if table.columns else Table(table.caption, [{"Result": "none"}])
+    floats: list[str] = []
+    for places in _column_parts(table):
+        widths = _widths(table, places)
+        for rows in _row_parts([[row[k] for k in places] for row in table.grid], widths):
+            caption = f"{table.caption.removesuffix('.')} (continued)." if floats else f"{table.caption} {table.note}"
+            floats.append(_float(table, places, widths, rows, caption))
+    return "\n".join([r"% Needs \usepackage{booktabs}", *floats, ""])
+
+
+def _escaped(text: str) -> str:
+    return "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
+
+
+def _shown(entry: Entry) -> str:
+    text = rf"\textbf{{{_escaped(entry.text)}}}" if entry.bold else _escaped(entry.text)
+    return rf"{text}\rlap{{\textsuperscript{{{_escaped(entry.mark)}}}}}" if entry.mark else text
+
+
+def _length(entry: Entry) -> int:
+    return round(len(entry.text) * (1.15 if entry.bold else 1))
+
+
+def _span(table: Table, place: int) -> tuple[int, int]:
+    """The least width that a column can be wrapped to, and the width at which only its heading is."""
+    entries = [row[place] for row in table.grid]
+    words = [word for text in (table.columns[place], *(entry.text for entry in entries)) for word in text.split()]
+    longest_word = max(map(len, words)) + 1
+    whole = max(longest_word, *map(_length, entries))
+    return min(whole, max(longest_word, _NARROWEST_TEXT)), whole
+
+
+def _column_parts(table: Table) -> list[list[int]]:
+    """Each part repeats the columns that name the rows."""
+    least = [_span(table, place)[0] + _GAP for place in range(len(table.columns))]
+    names = list(range(len(least)))[: table.names]
+    parts = [list(names)]
+    for place in range(len(names), len(least)):
+        if parts[-1] != names and sum(least[k] for k in parts[-1]) + least[place] > _PAGE:
+            parts.append(list(names))
+        parts[-1].append(place)
+    return parts
+
+
+def _widths(table: Table, places: list[int]) -> list[int]:
+    """The widest column gives way first."""
+    spans = [_span(table, place) for place in places]
+    widths = [whole for _, whole in spans]
+    while sum(widths) + _GAP * len(widths) > _PAGE:
+        if not (loose := [k for k, (least, _) in enumerate(spans) if widths[k] > least]):
+            break
+        widths[max(loose, key=widths.__getitem__)] -= 1
+    return widths
+
+
+def _row_parts(rows: list[list[Entry]], widths: list[int]) -> list[list[list[Entry]]]:
+    """A float cannot break across pages, and `longtable` does not work in two columns."""
+    parts: list[list[list[Entry]]] = [[]]
+    lines = 0
+    for row in rows:
+        height = max(-(-_length(entry) // width) for entry, width in zip(row, widths, strict=True))
+        if parts[-1] and lines + height > _LINES:
+            parts.append([])
+            lines = 0
+        parts[-1].append(row)
+        lines += height
+    return parts
+
+
+def _float(table: Table, places: list[int], widths: list[int], rows: list[list[Entry]], caption: str) -> str:
+    total = sum(widths) + _GAP * len(widths)
+    kind = "table" if total <= _COLUMN else "table*"
+    aligns = [r"\raggedleft" if table.is_numeric(table.columns[k]) else r"\raggedright" for k in places]
+    columns = "".join(rf"p{{\dimexpr{(width + _GAP) / total - 0.0005:.3f}\linewidth-2\tabcolsep}}" for width in widths)
+
+    def line(texts: list[str]) -> str:
+        return " & ".join(f"{align} {text}" for align, text in zip(aligns, texts, strict=True)) + r" \tabularnewline"
+
+    return "\n".join(
+        [
+            rf"\begin{{{kind}}}[tp]",
+            rf"\caption{{{_escaped(caption)}}}",
+            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\smallskip",
+            rf"\begin{{tabular}}{{{columns}}}",
+            r"\toprule",
+            line([_escaped(table.columns[k]) for k in places]),
+            r"\midrule",
+            *(line(list(map(_shown, row))) for row in rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            rf"\end{{{kind}}}",
+        ]
+    )
