@@ -1,4 +1,9 @@
 # The datasets that `datasets` can select. The keys are described in README.md beside this file.
+#
+# One rule sets them all, whatever the results. `like` is 4 on five stars, and else the lowest rating that is at least
+# three quarters up the scale. The comparison's split is `rolling` where there are times and `kfold` where there are
+# none, and `repeats` and `scored_users` are what `ratinglab compare` takes for a file of that size. Only Amazon's
+# entries, which are outside the atlas, have another split.
 catalog:
   ml-latest-small: &movielens
     title: MovieLens latest-small (2016)
@@ -7,6 +12,8 @@ catalog:
     terms: >-
       Research use. It may be passed on under the same conditions. Acknowledge the source and imply no endorsement.
       No commercial use without GroupLens's permission. No warranty.
+    domain: films
+    family: MovieLens
     embedded: true
     scale: [0.5, 5]
     like: 4
@@ -103,6 +110,7 @@ catalog:
     title: Last.fm 2K (play counts)
     credit: Last.fm, and Cantador, Brusilovsky and Kuflik, HetRec 2011.
     terms: Non-commercial use.
+    domain: music
     urls:
       - https://files.grouplens.org/datasets/hetrec2011/hetrec2011-lastfm-2k.zip
     checksum: md5:296d61afe4e8632b173fc2dd3be20ce2
@@ -114,10 +122,135 @@ catalog:
     split: kfold
     studies: [comparison]
 
+  movietweetings-100k:
+    title: MovieTweetings 100K
+    credit: "Dooms, De Pessemier and Martens 2013, MovieTweetings: a Movie Rating Dataset Collected From Twitter."
+    terms: MIT licence.
+    domain: films
+    urls:
+      - https://raw.githubusercontent.com/sidooms/MovieTweetings/master/snapshots/100K/ratings.dat
+      - https://raw.githubusercontent.com/RodolfoViana/MovieTweetings/004a80f1b271e900eea5a5e4b8b7ac6111db8095/snapshots/100K/ratings.dat
+    checksum: sha256:c0dd868c2632d10002ebc928ddc5345f33adeaa59eca52c2941c26a2c5e36fd6
+    columns: user,item,rating,time
+    rows: 100000
+    users: 16554
+    items: 10506
+    scale: [0, 10] # 0 is a rating
+    like: 8
+    split: rolling
+
+  movietweetings-100k-core-5:
+    title: MovieTweetings (5-core)
+    source: movietweetings-100k
+    derive: { core: 5 }
+
+  filmtrust:
+    title: FilmTrust
+    credit: Guo, Zhang and Yorke-Smith 2013, A Novel Bayesian Similarity Measure for Recommender Systems.
+    terms: Research use, with citation.
+    domain: films
+    urls:
+      - https://guoguibing.github.io/librec/datasets/filmtrust.zip
+    checksum: sha256:de4a55cb4ae26f663d88e9ad1ba1fae2d0d6d7a7499e37dc5245bab470c2d13c
+    member: ratings.txt
+    columns: user,item,rating
+    duplicates: last # three pairs come twice
+    rows: 35494
+    users: 1508
+    items: 2071
+    scale: [0.5, 4]
+    like: 3.5
+    split: kfold
+
+  xwines-slim:
+    title: X-Wines Slim
+    credit: "de Azambuja, Morais and Filipe 2023, X-Wines: A Wine Dataset for Recommender Systems and Machine Learning."
+    terms: CC0.
+    domain: wine
+    urls:
+      - https://raw.githubusercontent.com/rogerioxavier/X-Wines/6082668ce552912497a8ec0836655497502e383f/Dataset/last/XWines_Slim_1K_wines_150K_ratings.zip
+    checksum: sha256:6ffd494e53eb4098b0e9cf38ffac6322967d6b0b8b5106a833f482bd58db9ebf
+    member: XWines_Slim_150K_ratings.csv
+    rows: 150000
+    users: 10561
+    items: 1007
+    scale: [1, 5]
+    like: 4
+    split: rolling
+
+  xwines-slim-core-5:
+    title: X-Wines (5-core)
+    source: xwines-slim
+    derive: { core: 5 }
+
+  jester-1:
+    title: Jester 1
+    credit: "Goldberg, Roeder, Gupta and Perkins 2001, Eigentaste: A Constant Time Collaborative Filtering Algorithm."
+    terms: Research use, with citation.
+    domain: jokes
+    supply: >-
+      Get the first part of Dataset 1 (24,983 users) from https://eigentaste.berkeley.edu/dataset/, open its .xls in a
+      spreadsheet program, and save it unchanged as CSV in data/jester-1/jester-data-1.csv.
+    path: data/jester-1/jester-data-1.csv
+    layout: wide
+    unrated: 99
+    rows: 1810455
+    users: 24983
+    items: 100
+    scale: [-10, 10]
+    like: 5
+    split: kfold
+    repeats: 3
+    scored_users: 20000
+
+  coat: &coat
+    title: Coat
+    credit: "Schnabel and others 2016, Recommendations as Treatments: Debiasing Learning and Evaluation."
+    terms: CC BY-NC 4.0, as other projects record it.
+    domain: clothes
+    urls:
+      - https://www.cs.cornell.edu/~schnabts/mnar/coat.zip
+    checksum: sha256:6073d0b515ed1f6e830e4fead66dc76ad7991a7553eaa58e228b234a9d19daed
+    member: coat/train.ascii # the coats that users chose to rate
+    layout: wide
+    unrated: 0
+    rows: 6960
+    users: 290
+    items: 300
+    scale: [1, 5]
+    like: 4
+    split: kfold
+
+  coat-assigned:
+    <<: *coat
+    title: Coat, items assigned at random
+    second_test_of: coat
+    test_member: coat/test.ascii
+    rows: 11600
+    split: given
+    candidates: rated
+
+  polis-vtaiwan:
+    title: Polis vTaiwan
+    credit: The Computational Democracy Project, the vTaiwan conversation on UberX.
+    terms: CC BY 4.0.
+    domain: opinions
+    urls:
+      - https://raw.githubusercontent.com/compdemocracy/openData/0bc2ce0f32c673f68da20b57bce15c457aa787b5/vtaiwan.uberx/votes.csv
+    checksum: sha256:f54acbaeb412ae8609a9b6e12851990906d82c4155aa92d86a529228e385a5ce
+    rows: 49443
+    users: 1921
+    items: 197
+    scale: [-1, 1] # disagree, pass, agree
+    like: 1
+    split: rolling
+
   amazon-2023-digital-music: &amazon
     title: Amazon Reviews 2023, Digital Music
     credit: McAuley Lab, UC San Diego. Hou and others 2024, Bridging Language and Items for Retrieval and Recommendation.
     terms: Published for research. Check the McAuley Lab's conditions before any other use.
+    domain: shopping
+    family: Amazon Reviews
     urls:
       - https://mcauleylab.ucsd.edu/public_datasets/data/amazon_2023/benchmark/0core/rating_only/Digital_Music.csv.gz
     checksum: md5:592aaf8554ad1fec842edee82ba4d9e6
@@ -139,6 +272,7 @@ catalog:
     title: Yahoo! Webscope R4
     credit: Yahoo! Webscope dataset R4, Yahoo! Movies user ratings, version 1.0.
     terms: No use without a signed agreement with Yahoo.
+    domain: films
     paper: first-paper
     supply: >-
       It needs a signed agreement with Yahoo's Webscope programme. If you hold one, put its two ratings files,
@@ -155,6 +289,7 @@ catalog:
     title: Netflix Prize
     credit: Netflix. Bennett and Lanning 2007, The Netflix Prize.
     terms: Research use, under the conditions in the archive's README. Do not pass it on.
+    domain: films
     supply: >-
       Netflix no longer hands it out. If you hold it, put nf_prize_dataset.tar.gz
       (md5 a8f23d2d76461211c6b4c0ca6df2547d), its mv_*.txt files or Kaggle's combined_data_*.txt in data/netflix.

@@ -3,6 +3,8 @@
 import hashlib
 import http.server
 import io
+import os
+import sys
 import threading
 import time
 import zipfile
@@ -15,6 +17,7 @@ from project import Project
 from ratinglab import RatinglabError
 from ratinglab.data.download import fetch
 from ratinglab.files import read_json
+from ratinglab.pipeline.wiring import Wiring
 
 
 def archive(member):
@@ -102,6 +105,46 @@ def test_two_projects_download_at_once(server, cached, tmp_path):
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda project: project.run("results/ml-100k/summary.json"), projects))
     assert [read_json(project.result("ml-100k/summary.json"))["ratings"] for project in projects] == [1200, 1200]
+
+
+def test_a_failed_download_skips_its_dataset_and_the_next_run_tries_again(server, cached, tmp_path):
+    project = Project(tmp_path / "a")
+    project.config["datasets"] += ["dense"]
+    project.config["catalog"]["toy"]["studies"] = []
+    project.config["catalog"] |= {
+        "set": {"urls": server.urls("missing"), "checksum": checksum(GOOD), "member": "ml-100k/u.data"},
+        "dense": {"source": "set", "derive": {"core": 2}, "studies": []},
+    }
+    assert "Download set" in project.run("-n")
+    assert project.attempt("--unlock")[0] == 0
+    assert server.requests == []
+
+    code, output = project.attempt("results/manifest.json")
+    assert code == 0, output
+    assert f"save it as {cached}" in output
+    assert server.requests == ["missing"]
+    manifest = read_json(project.result("manifest.json"))
+    assert manifest["config"]["datasets"] == ["toy"]
+    assert manifest["skipped"] == {"dense": "Skipped dense. The download of set failed. The next run tries again."}
+
+    project.config["catalog"]["set"]["urls"] = server.urls("good")
+    assert "Describe dense" in project.run("results/dense/summary.json")
+    cached.unlink()  # what is read already needs no download
+    assert project.run("results/dense/summary.json") == set()
+    assert server.requests == ["missing", "good"]
+
+
+def test_a_cluster_job_skips_what_the_main_process_skipped(server, cached, tmp_path, monkeypatch):
+    project = downloading(tmp_path / "a", server.urls("missing"), GOOD)
+    project.config["datasets"] += ["toy"]
+    project.config["catalog"]["toy"] = {"path": "toy.csv", "studies": ["small"]}
+    monkeypatch.chdir(project.folder)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(sys, "argv", ["snakemake"])
+    main, job = (Wiring(project.config, is_main, is_dry_run=False).plan for is_main in (True, False))
+    assert main.experiment.datasets == ["toy"]
+    assert job.jobs == main.jobs
+    assert server.requests == ["missing"]
 
 
 def test_a_member_outside_its_folder_is_refused(server, tmp_path):

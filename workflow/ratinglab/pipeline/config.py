@@ -28,6 +28,7 @@ def _slug(name: str) -> str:
 
 
 Slug = Annotated[str, AfterValidator(_slug)]
+Candidates = Literal["catalogue", "rated"]
 
 
 class Thinning(Schema):
@@ -54,6 +55,9 @@ class Entry(ReadOptions):
     title: str = ""
     credit: str = ""
     terms: str = ""
+    domain: str = ""
+    family: str = ""  # datasets of one family are not independent
+    second_test_of: Slug | None = None  # another entry's training ratings, tested in another way
     paper: Paper | None = None
     path: str | None = None
     test: str | None = None
@@ -69,6 +73,9 @@ class Entry(ReadOptions):
     split: Annotated[list[str], *Several] = Field(default=["random"], min_length=1)
     study_splits: dict[str, str] = Field(default_factory=dict)
     split_time: datetime | None = None
+    repeats: PositiveInt | None = None
+    scored_users: PositiveInt | None = None
+    candidates: Candidates | None = None
     studies: Annotated[list[str], *Several] = Field(default=["comparison"])
     same_arms: dict[str, dict[str, str]] = Field(default_factory=dict)
 
@@ -101,7 +108,7 @@ class Config(Schema):
     seed: NonNegativeInt
     repeats: PositiveInt
     delta: float = Field(ge=0, lt=1)
-    candidates: Literal["catalogue", "rated"]
+    candidates: Candidates
     scored_users: PositiveInt | None
     tuning: dict[str, list[dict[str, float]]]
     results: str = Field(pattern=r"^[\w./][\w./-]*$")
@@ -114,7 +121,11 @@ class Config(Schema):
     def _names_exist(self) -> Self:
         _refer("dataset", self.datasets, self.catalog)
         _refer("model", list(self.tuning), MODELS)
-        for entry in self.catalog.values():
+        for name, entry in self.catalog.items():
+            if entry.second_test_of:
+                _refer("dataset in `second_test_of`", [entry.second_test_of], self.catalog)
+                if self.catalog[entry.second_test_of].second_test_of:
+                    raise ValueError(f"`second_test_of` of {name!r} must name a dataset that is no second test itself")
             _refer("study", [*entry.studies, *entry.study_splits], self.studies)
             _refer("source", [entry.source] if entry.source else [], self.catalog)
         for study in self.studies.values():

@@ -1,6 +1,7 @@
 """The datasets and cells that a config asks for."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from ratinglab.data.splitters.base import Splitter
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.pipeline.config import Config, Entry
-from ratinglab.pipeline.origins import MissingFile, Origin
+from ratinglab.pipeline.origins import FailedDownload, MissingFile, Origin
 from ratinglab.pipeline.paths import SHARED_RESULTS
 from ratinglab.study.cell import Cell
 from ratinglab.study.cells import Judging, cells_of, merged
 from ratinglab.study.plan import Setup, StudyPlan, plan_study, without_arms
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
+_INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates"}
 
 
 @dataclass(frozen=True)
@@ -27,9 +29,9 @@ class PlannedStudy:
 
 
 class Experiment:
-    def __init__(self, config: Config, folder: Path = Path()) -> None:
+    def __init__(self, config: Config, folder: Path = Path(), failed_downloads: Collection[str] = ()) -> None:
         self.config, self.folder = config, folder  # the config's paths are relative to `folder`
-        self.judging = Judging(config.candidates, config.scored_users, config.delta)
+        self.failed_downloads = failed_downloads
         self.datasets: list[str] = []  # those selected and not skipped
         self.skipped: dict[str, str] = {}
         self.entries: dict[str, Entry] = {}  # with sources and derived datasets, a source first
@@ -47,6 +49,8 @@ class Experiment:
     def _is_available(self, name: str) -> bool:
         try:
             self._add_dataset(name, [])
+        except FailedDownload as failure:
+            self.skipped[name] = f"Skipped {name}. {failure}"
         except MissingFile as missing:
             entry = self.config.catalog[name]
             if not (supply := entry.supply or self.config.catalog[entry.source or name].supply):
@@ -62,6 +66,8 @@ class Experiment:
             self._add_dataset(entry.source, [*dependants, name])
             self.entries[name] = _inherit(entry, self.entries[entry.source])
             return
+        if name in self.failed_downloads:
+            raise FailedDownload(f"The download of {name} failed. The next run tries again.")
         origin, results = Origin(name, entry, self.folder), self.folder / self.config.results
         written = [(results / part).resolve() for part in (*self.config.datasets, name, *SHARED_RESULTS)]
         if any(file.resolve().is_relative_to(place) for file in origin.files for place in written):
@@ -84,7 +90,7 @@ class Experiment:
             for data in [self._derived(dataset, derivation) for derivation in block.derived] or [dataset]:
                 for splitter in splitters:
                     self.splitters[data][splitter.name] = splitter
-                    grids[grid] += cells_of(plan, block, data, splitter.name, self.judging)
+                    grids[grid] += cells_of(plan, block, data, splitter.name, self.judging(data))
             for cell in grids[grid]:
                 self.cells[cell.dataset][cell.name] = merged(self.cells[cell.dataset].get(cell.name, cell), cell)
         return PlannedStudy(plan, [splitter.name for splitter in splitters], grids)
@@ -100,6 +106,13 @@ class Experiment:
         entry = Entry(source=dataset, derive=self.config.derivations[derivation], studies=[])
         self.entries[name] = _inherit(entry, self.entries[dataset])
         return name
+
+    def judging(self, dataset: str) -> Judging:
+        entry, config = self.entries[dataset], self.config
+        return Judging(entry.candidates or config.candidates, entry.scored_users or config.scored_users, config.delta)
+
+    def repeats(self, dataset: str) -> int:
+        return self.entries[dataset].repeats or self.config.repeats
 
     def origin(self, dataset: str) -> Origin:
         source = self.entries[dataset].source

@@ -19,6 +19,10 @@ class MissingFile(RatinglabError):
     pass
 
 
+class FailedDownload(RatinglabError):
+    pass
+
+
 @dataclass(frozen=True)
 class Origin:
     """A dataset that is read, not derived. A `path` wins over addresses and over the embedded file."""

@@ -117,7 +117,7 @@ class Plan:
                 sources=() if spec.users_digest else (spec.source,),
                 splitter=asdict(spec),
                 seed=self.config.seed,
-                repeats=self.config.repeats,
+                repeats=self.experiment.repeats(dataset),
             )
 
     def _add_read(self, dataset: str, stored: list[str]) -> None:
@@ -137,7 +137,7 @@ class Plan:
 
     def _add_cell(self, cell: Cell) -> None:
         size = self.experiment.origin(cell.dataset).size
-        seconds = cell_seconds(cell.arm, size, cell.split, self.config.repeats)
+        seconds = cell_seconds(cell.arm, size, cell.split, self.experiment.repeats(cell.dataset))
         self.add(
             ("train", cell.dataset, cell.name),
             f"Train on {cell.dataset}: {cell.name}",
@@ -188,7 +188,10 @@ class Plan:
         libraries = sorted({*(name for names in _LIBRARIES.values() for name in names), *_ALSO_RECORDED})
         manifest = {
             "config": used_config(experiment),
-            "seeds": {"seed": self.config.seed, "repeats": list(range(self.config.repeats))},
+            "seeds": {
+                "seed": self.config.seed,
+                "repeats": list(range(max(map(experiment.repeats, experiment.datasets)))),
+            },
             "checksums": {name: origin.checksums for name, origin in experiment.origins.items()},
             "skipped": experiment.skipped,
             "code": {"version": installed_version("ratinglab"), "digest": stamp_of("".join(digests))},

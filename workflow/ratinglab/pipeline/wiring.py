@@ -16,7 +16,7 @@ from typing import Any
 
 from ratinglab.errors import RatinglabError
 from ratinglab.files import write_text
-from ratinglab.pipeline import lock, receipts
+from ratinglab.pipeline import downloads, lock, receipts
 from ratinglab.pipeline.batches import batches
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
@@ -35,11 +35,14 @@ _LAUNCHER = Path(__file__).parents[1] / "steps" / "launch.py"
 class Wiring:
     def __init__(self, overrides: dict[str, Any], is_main_process: bool, is_dry_run: bool) -> None:
         try:
-            self.plan = Plan(Experiment(load_config(overrides)))
+            config = load_config(overrides)
+            self.plan = Plan(Experiment(config, failed_downloads=() if is_main_process else downloads.recorded()))
             if is_main_process and not is_dry_run:
                 lock.hold(Path())
                 if lock.is_locked_by_snakemake(Path()) and "--unlock" not in sys.argv:
                     raise RatinglabError(_STALE_LOCK)
+                if failed := downloads.attempt(self.plan):
+                    self.plan = Plan(Experiment(config, failed_downloads=failed))
             self._stale = {key for key, job in self.plan.jobs.items() if is_main_process and not job.is_done(Path())}
             if self._stale or not _NOW.exists():
                 write_text(_NOW, f"{time.time_ns()}\n")

@@ -1,0 +1,27 @@
+# Ten datasets in one table:  snakemake --cores 4 --configfile config/atlas.yaml
+# A dataset that cannot be had is skipped, with a note. You supply Jester; the rest are downloaded. See docs/atlas.md.
+results: results/atlas
+datasets:
+  - ml-latest-small
+  - ml-100k
+  - ml-1m
+  - movietweetings-100k-core-5
+  - filmtrust
+  - xwines-slim-core-5
+  - jester-1
+  - coat
+  - polis-vtaiwan
+  - lastfm-2k
+  - coat-assigned # a second test of Coat, and no eleventh dataset
+
+studies:
+  comparison:
+    figures: []
+    transforms: # one more line, such as `- mine.py:rule`, puts your rule into every table
+      - default
+
+# The comparison alone, without the papers' studies.
+catalog:
+  ml-latest-small: { studies: [comparison] }
+  ml-100k: { studies: [comparison] }
+  ml-1m: { studies: [comparison] }
