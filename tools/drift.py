@@ -10,9 +10,11 @@ Row = dict[str, str]
 
 # Every other column identifies its row.
 _NUMBERS = {"value", "value_sd", "reference_value", "common_value", "common_sd", "count", "estimate", "low", "high"}
-_NUMBERS |= {"other_estimate", "other_low", "other_high"}
-_VERDICTS = {"verdict", "other_verdict", "withheld"}
+_NUMBERS |= {"other_estimate", "other_low", "other_high", "other_value", "other_reference_value"}
+_NUMBERS |= {"control_value", "control_low", "control_high"}
+_VERDICTS = {"verdict", "other_verdict", "control_verdict", "withheld"}
 _FOLLOW_FROM_NUMBERS = {"best", "tied_with_best", "measure"}  # and may flip on a near tie
+_FOLLOW_FROM_NUMBERS |= {"shown", "other_shown", "control_shown", "arm", "reference_arm", "users"}
 
 _ROUNDING = 1e-4
 # Factors are float32, so on another processor items that nearly tie change places. One list of 671 is 0.0015.

@@ -7,6 +7,7 @@ import numpy as np
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Floats, Ratings
+from ratinglab.data.scale import Scale
 
 _MOST_VOTES = 101  # more distinct values than a percentage has are binned
 
@@ -26,6 +27,9 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "scale": asdict(scale) | {"declared": dataset.declared.bounds is not None},
         "has_times": dataset.times is not None,
         "whole_scale_users": int(np.count_nonzero((low == scale.low) & (high == scale.high))),
+        "whole_scale_users_from_one": (
+            int(np.count_nonzero((low <= 1) & (high == scale.high))) if _has_half_stars(ratings, scale) else None
+        ),
         "ranges": _ranges(low, high),
         "votes": _votes(ratings.values, scale.counts),
         "mean_of_item_means": float(means.mean()),
@@ -41,6 +45,10 @@ def item_statistics(ratings: Ratings) -> tuple[Floats, Floats]:
     means = ratings.item_means()
     variances = ratings.with_values((ratings.values - means[ratings.items]) ** 2).item_means()
     return means[~np.isnan(means)], np.sqrt(variances[~np.isnan(means)])
+
+
+def _has_half_stars(ratings: Ratings, scale: Scale) -> bool:
+    return not scale.counts and scale.low == 0.5 and scale.high > 1 and not (ratings.values % 0.5).any()
 
 
 def _ranges(low: Floats, high: Floats) -> dict[str, int]:

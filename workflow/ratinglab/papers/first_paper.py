@@ -5,12 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats
-from ratinglab.papers.finding import Claim, Finding, NotTested, bounded, pick
+from ratinglab.papers.differences import Family, Side
+from ratinglab.papers.finding import Claim, Finding, NotTested, pick
 from ratinglab.study.contrasts import by_user, has, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Interval, interval, mean, share_interval
+from ratinglab.study.statistics import Interval, Verdict, mean, share_interval, user_count
+
+_ARMS = {"none": "all ratings", "wcc": "WCC"}
+_PAIRINGS = {"mahout": "Mahout's pairing", "correct": "correct pairing"}
+_MOST_WHOLE_SCALE = 0.6
+_MOST_GROWTH = 0.02
+_FEWEST_WINS = 0.8
 
 
 @dataclass(frozen=True)
@@ -18,83 +24,125 @@ class Evidence:
     study: StudyResults
     cells: list[CellResult]  # of one split and one pairing
     protocol: str
+    pairing: str
     summary: dict[str, Any]
+    strict: bool  # whether the whole scale of half stars must reach down to 0.5
 
     def sizes(self) -> list[int]:
         if not self.cells:
             raise NotTested("needs als-wr cells with an RMSE and this pairing")
         return sorted({cell.settings["features"] for cell in self.cells})
 
-    def rmse(self, transform: str, features: int) -> Floats:
-        return by_user(pick(self.cells, transform, features=features), self.protocol, "rmse")
+    def rmse(self, transform: str, features: int) -> Side:
+        values = by_user(pick(self.cells, transform, features=features), self.protocol, "rmse")
+        return Side(f"{_ARMS[transform]}, {features} features, {self.pairing}", values)
 
-    def interval(self, differences: Floats) -> Interval:
-        return interval(differences, contrasts=2 * (len(self.sizes()) + 2))  # W2, W3 and W4's sizes, in two readings
+    def family(self, more: int = 0) -> Family:
+        """The study's own contrasts, so that W4's sizes have the verdicts of verdicts.csv and of the figure."""
+        return Family(max(self.study.contrasts(self.protocol), len(self.sizes())) + more, self.cells[0].info.dependence)
 
-    def growth(self, transform: str) -> tuple[Interval, str]:
+    def users(self, side: Side) -> str:
+        rows = "all test ratings" if self.protocol == "fair" else "the test ratings that each arm can predict,"
+        return f"{rows} of {user_count(side.values):,} users"
+
+    def growth(self, transform: str, bound: str, above: float = -np.inf, below: float = np.inf) -> Finding:
         fewest, most = self.sizes()[0], self.sizes()[-1]
         if fewest == most:
             raise NotTested("needs two feature sizes")
-        found = self.interval(self.rmse(transform, most) - self.rmse(transform, fewest))
-        return found, f"RMSE at {most} features less RMSE at {fewest}"
+        large, small = self.rmse(transform, most), self.rmse(transform, fewest)
+        measure = f"RMSE at {most} features less RMSE at {fewest}; {bound}"
+        family = self.family(more=4)  # W2 and W3, in two readings
+        return family.finding(large, small, measure, self.users(large), above, below)
 
 
 def readings(
     study: StudyResults, cells: list[CellResult], protocol: str, summary: dict[str, Any]
 ) -> dict[str, Evidence]:
     """The paper most likely ran Mahout's faulty pairing. A fair test uses the correct one."""
-    pairings = {"Mahout's pairing": "mahout", "correct pairing": "correct"}
     usable = [cell for cell in cells if has(cell, protocol, "rmse")]
-    return {
-        name: Evidence(study, [cell for cell in usable if cell.settings.get("pairing") == pairing], protocol, summary)
-        for name, pairing in (pairings.items() if protocol == "published" else reversed(pairings.items()))
-    }
+    first, other = ("mahout", "correct") if protocol == "published" else ("correct", "mahout")
+
+    def evidence(pairing: str) -> Evidence:
+        own = [cell for cell in usable if cell.settings.get("pairing") == pairing]
+        return Evidence(study, own, protocol, _PAIRINGS[pairing], summary, strict=pairing == other)
+
+    return {_PAIRINGS[pairing]: evidence(pairing) for pairing in (first, other)}
 
 
-def _half_use_the_whole_scale(evidence: Evidence) -> Finding:
-    found = share_interval(evidence.summary["whole_scale_users"], evidence.summary["users"])
-    return bounded(found, "share of users who gave both the lowest and the highest rating; at most 0.6", below=0.6)
+def _few_use_the_whole_scale(evidence: Evidence) -> Finding:
+    """Users who rated before a site had half stars could not go below 1."""
+    summary = evidence.summary
+    whole, users, from_one = summary["whole_scale_users"], summary["users"], summary.get("whole_scale_users_from_one")
+    if from_one is None:
+        reading = "the ends of the scale"
+    elif evidence.strict:
+        reading = "only half a star counted as the bottom"
+    else:
+        whole, reading = from_one, "1 star counted as the bottom"
+    found = share_interval(whole, users)
+    return Finding(
+        found,
+        found.claim(below=_MOST_WHOLE_SCALE),
+        f"share of users whose ratings reach both ends of the scale; at most {_MOST_WHOLE_SCALE:.0%}",
+        f"{found.estimate:.1%} [{found.low:.1%}, {found.high:.1%}], {whole:,} of {users:,} users",
+        f"all {users:,} users, before any split",
+        reading=reading,
+    )
 
 
 def _worsens_without(evidence: Evidence) -> Finding:
-    found, measure = evidence.growth("none")
-    return bounded(found, f"{measure}; above 0", above=0)
+    return evidence.growth("none", "above 0", above=0)
 
 
-def _level_with(evidence: Evidence) -> Finding:
-    found, measure = evidence.growth("wcc")
-    bound = 0.02 * mean(evidence.rmse("wcc", evidence.sizes()[0]))
-    return bounded(found, f"{measure}; below +2%, which is {bound:.3f}", below=bound)
+def _no_worse_with(evidence: Evidence) -> Finding:
+    bound = _MOST_GROWTH * mean(evidence.rmse("wcc", evidence.sizes()[0]).values)
+    return evidence.growth("wcc", f"below {_MOST_GROWTH:+.0%}, which is {bound:.3f}", below=bound)
 
 
 def _more_accurate(evidence: Evidence) -> Finding:
-    """The bounds are the shares of sizes at which WCC is surely better, and at which it may be."""
-    ahead, verdicts = [], []
+    """The estimate counts the sizes at which WCC's curve is the lower. The verdict counts by each size's interval."""
+    ahead, verdicts = 0, []
     for size in evidence.sizes():
-        reference = evidence.rmse("none", size)
-        found = evidence.interval(evidence.rmse("wcc", size) - reference)
+        wcc, reference = evidence.rmse("wcc", size), evidence.rmse("none", size)
+        found = evidence.family().interval(wcc, reference)
         pair = [pick(evidence.cells, transform, features=size) for transform in ("wcc", "none")]
         withheld = evidence.protocol == "fair" and rows_disagree(found.estimate, *rmse_on_common_rows(pair, "fair"))
-        verdicts.append("undecided" if withheld else found.verdict(evidence.study.delta * mean(reference), True))
-        ahead.append(found.estimate < 0 and verdicts[-1] != "the same")
-    surely, maybe = (np.isin(verdicts, kinds).mean() for kinds in (["better"], ["better", "undecided"]))
-    verdict = "supported" if surely >= 0.8 else "contradicted" if maybe < 0.8 else "inconclusive"
-    measure = f"share of the {len(verdicts)} feature sizes at which WCC is better; at least 0.8"
-    return Finding(Interval(float(np.mean(ahead)), surely, maybe), verdict, measure)
+        delta = evidence.study.delta * mean(reference.values)
+        verdicts.append(Verdict.UNDECIDED if withheld else found.verdict(delta, lower_is_better=True))
+        ahead += found.estimate < 0
+    sizes, surely = len(verdicts), verdicts.count(Verdict.BETTER)
+    at_most = surely + verdicts.count(Verdict.UNDECIDED)
+    if surely / sizes >= _FEWEST_WINS:
+        verdict = "supported"
+    else:
+        verdict = "contradicted" if at_most / sizes < _FEWEST_WINS else "inconclusive"
+    shown = f"{ahead} of {sizes} sizes"
+    if not surely == ahead == at_most:
+        shown += f" (better at {surely}, undecided at {at_most - surely})"
+    measure = "share of the feature sizes at which WCC's RMSE is the lower; better at four sizes in five"
+    return Finding(Interval(ahead / sizes), verdict, measure, shown, evidence.users(reference))
 
 
 def _cheaper(evidence: Evidence) -> Finding:
-    kept = pick(evidence.cells, "wcc", features=evidence.sizes()[0]).overall(evidence.protocol, "kept")
-    measure = "share of training ratings that WCC keeps, and its range over repeats"
-    return Finding(Interval(kept.mean(), kept.min(), kept.max()), "described", measure)
+    kept = float(pick(evidence.cells, "wcc", features=evidence.sizes()[0]).overall(evidence.protocol, "kept").mean())
+    measure = "share of the training ratings that WCC keeps"
+    return Finding(Interval(kept), "described", measure, f"keeps {kept:.1%} of the ratings", "all training users")
 
 
+_PROTOCOLS = ("published", "fair")
+_CURVES = {"published": "rmse_by_features", "fair": "rmse_by_features_detail"}
 CLAIMS = [
     Claim(
-        "W1", "Only about half of the users use the whole scale", _half_use_the_whole_scale, "0.5251 (4,013 of 7,642)"
+        "W1",
+        "At most 60% of users use the whole scale",
+        _few_use_the_whole_scale,
+        dict.fromkeys(_PROTOCOLS, "rating_ranges"),
+        "0.5251 (4,013 of 7,642)",
     ),
-    Claim("W2", "Without WCC, RMSE worsens as features grow", _worsens_without),
-    Claim("W3", "With WCC, RMSE stays level", _level_with),
-    Claim("W4", "WCC is more accurate at almost every feature size", _more_accurate, "RMSE from about 1.1 to 1.2"),
-    Claim("W5", "WCC lowers the cost of training", _cheaper),
+    Claim("W2", "Without WCC, RMSE worsens as features grow", _worsens_without, _CURVES),
+    Claim("W3", "With WCC, RMSE does not worsen by 2% or more as features grow", _no_worse_with, _CURVES),
+    Claim(
+        "W4", "WCC is more accurate at almost every feature size", _more_accurate, _CURVES, "RMSE from about 1.1 to 1.2"
+    ),
+    Claim("W5", "WCC lowers the cost of training", _cheaper, dict.fromkeys(_PROTOCOLS, "ratings_kept")),
 ]

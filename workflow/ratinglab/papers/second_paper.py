@@ -1,20 +1,27 @@
 """Bobadilla and others 2010: claims B1 to B6."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats
-from ratinglab.papers.finding import Claim, Finding, NotTested, bounded, pick, weakest
+from ratinglab.papers.differences import Family, Side, difference
+from ratinglab.papers.finding import Claim, Control, Finding, NotTested, pick, weakest
+from ratinglab.papers.knn_arms import (
+    NEIGHBORS,
+    RATINGS_AVERAGED,
+    RATINGS_COUNTED,
+    THRESHOLDED,
+    VOTES_AVERAGED,
+    VOTES_COUNTED,
+    KnnArm,
+)
 from ratinglab.study.contrasts import by_user
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import interval, mean
+from ratinglab.study.statistics import mean, user_count
 
-_CONTRASTS = 11  # B1, B2, B3 and two of B4, in two readings, and B5. B6 uses B1's and B2's.
-_NEIGHBORS = 150
+_CONTRASTS = 13  # B1, B2, B3 and two of B4, in two readings; B5; and two controls. B6 uses B1's and B2's.
 
 
 @dataclass(frozen=True)
@@ -22,25 +29,35 @@ class Evidence:
     study: StudyResults
     cells: list[CellResult]  # of one split
     protocol: str
-    thresholded: bool
+    numerical: KnnArm  # what the votes are compared with
 
-    def over_lengths(self, cell: CellResult, metric: str, lengths: Iterable[int] | None = None) -> Floats:
-        chosen = list(self.study.top if lengths is None else lengths)
-        if not chosen:
-            raise NotTested("needs list lengths of at most 6 and of at least 16")
-        return np.mean([by_user(cell, self.protocol, f"{metric}@{n}") for n in chosen], axis=0)
+    @property
+    def family(self) -> Family:
+        return Family(_CONTRASTS, self.cells[0].info.dependence)
 
-    def arm(self, transform: str, aggregation: str, neighbors: int = _NEIGHBORS) -> CellResult:
-        thresholded = self.thresholded and (transform, aggregation) == ("none", "deviation")
-        settings = {"aggregation": aggregation, "neighbors": neighbors, "min_overlap": 1, "thresholded": thresholded}
-        return pick(self.cells, transform, **settings)
+    def side(self, arm: KnnArm, metric: str, lengths: list[int] | None = None, neighbors: int = NEIGHBORS) -> Side:
+        """Each user's mean over the list lengths."""
+        settings = {"aggregation": arm.aggregation, "thresholded": arm.thresholded}
+        cell = pick(self.cells, arm.transform, neighbors=neighbors, min_overlap=1, **settings)
+        values = [by_user(cell, self.protocol, f"{metric}@{n}") for n in lengths or self.study.top]
+        return Side(f"{arm.name}, {neighbors} neighbours", np.mean(values, axis=0))
 
-    def gain(self, metric: str, lengths: list[int] | None = None, neighbors: int = _NEIGHBORS) -> Floats:
-        votes, numerical = self.arm("binarize", "count", neighbors), self.arm("none", "deviation", neighbors)
-        return self.over_lengths(votes, metric, lengths) - self.over_lengths(numerical, metric, lengths)
+    def pair(self, metric: str, lengths: list[int] | None = None, neighbors: int = NEIGHBORS) -> list[Side]:
+        return [self.side(arm, metric, lengths, neighbors) for arm in (VOTES_COUNTED, self.numerical)]
 
-    def span(self) -> str:
-        return f"N = {min(self.study.top)} to {max(self.study.top)}"
+    def gain(self, lengths: list[int], neighbors: int = NEIGHBORS) -> Side:
+        votes, numerical = self.pair("precision", lengths, neighbors)
+        name = f"gain of {VOTES_COUNTED.name} over {self.numerical.name}, {neighbors} neighbours, {_span(lengths)}"
+        return Side(name, difference(votes.values, numerical.values))
+
+    def control(self, metric: str) -> Control | None:
+        """Counting needs no P/N votes: the neighbours can be found on the ratings as they are."""
+        try:
+            votes, counted = self.side(VOTES_COUNTED, metric), self.side(RATINGS_COUNTED, metric)
+        except NotTested:
+            return None
+        found, value = self.family.interval(votes, counted), mean(counted.values)
+        return Control(counted.name, value, found, found.verdict(self.study.delta * value))
 
 
 def readings(
@@ -48,53 +65,90 @@ def readings(
 ) -> dict[str, Evidence]:
     """The paper thresholds its numerical predictions, without saying how."""
     return {
-        "numerical lists hold only predictions ≥ θ": Evidence(study, cells, protocol, thresholded=True),
-        "numerical lists not thresholded": Evidence(study, cells, protocol, thresholded=False),
+        "numerical lists hold only predictions ≥ θ": Evidence(study, cells, protocol, THRESHOLDED),
+        "numerical lists not thresholded": Evidence(study, cells, protocol, RATINGS_AVERAGED),
     }
 
 
+def _span(lengths: list[int]) -> str:
+    return f"N = {min(lengths)} to {max(lengths)}" if len(lengths) > 1 else f"N = {lengths[0]}"
+
+
+def _users(side: Side, reference: Side) -> str:
+    own, others = user_count(side.values), user_count(reference.values)
+    if np.array_equal(np.isnan(side.values), np.isnan(reference.values)):
+        return f"the same {own:,} users"
+    return f"each arm's own users, those whose list is not empty: {own:,} and {others:,}"
+
+
 def _improves(evidence: Evidence, metric: str) -> Finding:
-    found = interval(evidence.gain(metric), _CONTRASTS)
-    return bounded(found, f"mean gain in {metric} over {evidence.span()}; above 0", above=0)
+    votes, numerical = evidence.pair(metric)
+    measure = f"mean gain in {metric} over {_span(evidence.study.top)}; above 0"
+    finding = evidence.family.finding(votes, numerical, measure, _users(votes, numerical), above=0)
+    return replace(finding, control=evidence.control(metric))
 
 
 def _greatest_at_high_n(evidence: Evidence) -> Finding:
     high, low = [n for n in evidence.study.top if n >= 16], [n for n in evidence.study.top if n <= 6]
-    found = interval(evidence.gain("precision", high) - evidence.gain("precision", low), _CONTRASTS)
-    return bounded(found, "gain in precision at N ≥ 16 less the gain at N ≤ 6; above 0", above=0)
+    if not high or not low:
+        raise NotTested("needs list lengths of at most 6 and of at least 16")
+    measure = "gain in precision at N ≥ 16 less the gain at N ≤ 6; above 0"
+    users = _users(*evidence.pair("precision"))
+    return evidence.family.finding(evidence.gain(high), evidence.gain(low), measure, users, above=0)
 
 
 def _same_for_any_k(evidence: Evidence) -> Finding:
     def at(neighbors: int) -> Finding:
-        found = interval(evidence.gain("precision", neighbors=neighbors) - evidence.gain("precision"), _CONTRASTS)
+        gain, papers_gain = evidence.gain(evidence.study.top, neighbors), evidence.gain(evidence.study.top)
         measure = f"B1's gain at K = {neighbors} less its gain at 150, the weaker of K = 100 and 200; within ±0.01"
-        return bounded(found, measure, above=-0.01, below=0.01)
+        users = _users(*evidence.pair("precision", neighbors=neighbors))
+        if (papers_users := _users(*evidence.pair("precision"))) != users:
+            users = f"at K = {neighbors}, {users}; at K = {NEIGHBORS}, {papers_users}"
+        finding = evidence.family.finding(gain, papers_gain, measure, users, above=-0.01, below=0.01)
+        return _of_part(finding, f"K = {neighbors}")
 
     return weakest([at(100), at(200)], lambda found: -max(-found.low, found.high))
 
 
 def _comes_from_counting(evidence: Evidence) -> Finding:
-    counted, averaged = (evidence.arm("binarize", aggregation) for aggregation in ("count", "deviation"))
-    found = interval(
-        evidence.over_lengths(counted, "precision") - evidence.over_lengths(averaged, "precision"), _CONTRASTS
-    )
-    return bounded(found, "mean precision of P/N votes counted, less that of P/N votes averaged; above 0", above=0)
+    counted, averaged = (evidence.side(arm, "precision") for arm in (VOTES_COUNTED, VOTES_AVERAGED))
+    measure = "mean precision of P/N votes counted, less that of P/N votes averaged; above 0"
+    finding = evidence.family.finding(counted, averaged, measure, _users(counted, averaged), above=0)
+    return replace(finding, control=evidence.control("precision"))
 
 
 def _no_harm(evidence: Evidence) -> Finding:
     def of(metric: str) -> Finding:
-        delta = evidence.study.delta * mean(evidence.over_lengths(evidence.arm("none", "deviation"), metric))
+        votes, numerical = evidence.pair(metric)
+        delta = evidence.study.delta * mean(numerical.values)
         measure = f"mean gain in {metric}, the weaker of precision and recall; above −δ, which is −{delta:.2g}"
-        return bounded(interval(evidence.gain(metric), _CONTRASTS), measure, above=-delta)
+        finding = evidence.family.finding(votes, numerical, measure, _users(votes, numerical), above=-delta)
+        return _of_part(finding, metric)
 
     return weakest([of("precision"), of("recall")], lambda found: found.low)
 
 
+def _of_part(finding: Finding, part: str) -> Finding:
+    """Which part is the weakest differs between protocols and readings, so the number carries its name."""
+    return replace(finding, shown=f"{part}: {finding.shown}") if finding.shown else finding
+
+
+_CURVES = {"published": "precision_recall", "fair": "precision_recall_fair"}
 CLAIMS = [
-    Claim("B1", "P/N votes improve precision", lambda evidence: _improves(evidence, "precision")),
-    Claim("B2", "P/N votes improve recall", lambda evidence: _improves(evidence, "recall")),
-    Claim("B3", "The gain in precision is greatest at high N", _greatest_at_high_n),
-    Claim("B4", "K from 100 to 200 gives the same picture", _same_for_any_k),
-    Claim("B5", "The gain comes from counting positive neighbours", _comes_from_counting),
-    Claim("B6", "P/N votes do no harm", _no_harm),
+    Claim("B1", "P/N votes improve precision", lambda evidence: _improves(evidence, "precision"), _CURVES),
+    Claim("B2", "P/N votes improve recall", lambda evidence: _improves(evidence, "recall"), _CURVES),
+    Claim("B3", "The gain in precision is greatest at high N", _greatest_at_high_n, _CURVES),
+    Claim(
+        "B4",
+        "K from 100 to 200 gives the same picture",
+        _same_for_any_k,
+        dict.fromkeys(_CURVES, "precision_recall_neighbors"),
+    ),
+    Claim(
+        "B5",
+        "The gain comes from counting positive neighbours",
+        _comes_from_counting,
+        dict.fromkeys(_CURVES, "precision_recall_detail"),
+    ),
+    Claim("B6", "P/N votes do no harm", _no_harm, _CURVES),
 ]

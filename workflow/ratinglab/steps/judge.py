@@ -47,4 +47,5 @@ def _claims(
         cells = [cell for cell in own_cells if cell.info.split == split]
         for protocol in study.protocols:
             readings = _PAPERS[paper].readings(study, cells, protocol, summary)
-            yield from claim_rows(_PAPERS[paper].CLAIMS, readings, shared | {"split": split, "protocol": protocol})
+            for row in claim_rows(_PAPERS[paper].CLAIMS, readings, protocol):
+                yield shared | {"split": split} | row
