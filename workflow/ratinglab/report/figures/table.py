@@ -10,6 +10,7 @@ Grids = dict[str, set[str]]  # the transforms in each of a study's grids
 class FigureKind:
     inputs: tuple[str, ...]
     can_draw: Callable[[Grids], bool] = lambda grids: any(grids.values())
+    detail: bool = False  # it stands behind another figure, for a reader who wants more
 
 
 DATA_FIGURES = dict.fromkeys(("rating_ranges", "vote_distribution", "item_statistics"), FigureKind(("summary.json",)))
