@@ -6,13 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from ratinglab.data.splits import FIT, TEST
-from ratinglab.evaluation.make_arm import make_arm
 
+from ratinglab.data.folds import FIT, TEST, Fold
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.evaluation.trial import Scoring
+from ratinglab.data.splitters.base import Cut
+from ratinglab.evaluation.arm import Search
+from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.models.base import Context
+from ratinglab.tasks import make_arm
 
 
 def synthetic(users=60, items=50, each=20, seed=0):
@@ -90,3 +93,20 @@ def file_size_limit(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def planted(users=300, items=120, each=30, seed=0):
+    """Synthetic. A user rates 4 or 5 within their own of six genres, and 1 or 2 within another, whichever it is.
+
+    So low ratings say nothing of what else a user will like, and a rule that drops them is best.
+    """
+    rng, genre = np.random.default_rng(seed), np.arange(items) % 6
+    rows = []
+    for user in range(users):
+        own, other = rng.choice(6, 2, replace=False)
+        for which, count, ratings in ((own, each * 2 // 5, (4, 5)), (other, each * 3 // 5, (1, 2, 3))):
+            rows += [
+                (user, item, rng.choice(ratings))
+                for item in rng.choice(np.flatnonzero(genre == which), count, replace=False)
+            ]
+    return frame(rows).assign(time=10**9 + rng.permutation(len(rows)) * 3600)

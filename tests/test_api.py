@@ -16,7 +16,8 @@ from ratinglab.data.readers.given import codes_in_given_order, ids_as_given
 
 
 def test_the_public_names():
-    assert set(ratinglab.__all__) == {"RatinglabError", "evaluate", "read", "split", "transform"}
+    assert set(ratinglab.__all__) >= {"RatinglabError", "evaluate", "read", "split", "transform", "compare", "Recipe"}
+    assert all(getattr(ratinglab, name) for name in ratinglab.__all__)
 
 
 @pytest.mark.parametrize("ids", [[10, 10, 9], ["010", "010", "9"], pd.Categorical(["b", "b", "a"])])

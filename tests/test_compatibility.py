@@ -29,7 +29,7 @@ def missing(old, new):
 
 def stored_values(cell_file, protocol, metric):
     """One for each repeat."""
-    from ratinglab.evaluation.results import CellResult
+    from ratinglab.study.results import CellResult
 
     return CellResult(cell_file).overall(protocol, metric)
 

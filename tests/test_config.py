@@ -74,7 +74,7 @@ def test_snakemake_shows_that_message_alone(tmp_path):
 
 def test_the_default_run_has_a_cell_for_each_variant_and_size():
     default = experiment()
-    sizes = {name: sum(map(len, grids.values())) for name, grids in default.grids["ml-latest-small"].items()}
+    sizes = {name: sum(map(len, study.grids.values())) for name, study in default.studies["ml-latest-small"].items()}
     assert (sizes["wcc"], sizes["votes"], sizes["ranking"]) == (40, 22, 40)
     assert sum(map(len, default.cells.values())) < sum(sizes.values())  # studies share cells
     assert sum(map(len, default.cells.values())) <= 170
@@ -93,9 +93,8 @@ def test_every_download_in_the_catalogue_can_be_planned():
 
 def test_a_generated_grid_leaves_out_what_means_nothing():
     def transforms(grid, **entry):
-        return {
-            cell.arm.transform for cell in experiment(**mine(embedded=True, **entry)).grids["mine"]["comparison"][grid]
-        }
+        as_grids = experiment(**mine(embedded=True, **entry), studies={"comparison": {"grids": {}}})
+        return {cell.arm.transform.name for cell in as_grids.studies["mine"]["comparison"].grids[grid]}
 
     assert not transforms("rating", scale=[1, 5]) & {"presence", "binarize", "log"}
     assert transforms("rating", signal="counts") == set()
@@ -111,11 +110,13 @@ def test_a_config_can_choose_svdpp_and_values_may_be_strings():
 def test_the_manifests_config_repeats_the_run():
     first = experiment(**PAPERS | {"seed": 3})
     second = experiment(**used_config(first))
-    assert (second.cells, used_config(second)) == (first.cells, used_config(first))
+    assert (list(Plan(second).maker), used_config(second)) == (list(Plan(first).maker), used_config(first))
 
 
 def test_jobs_on_large_data_ask_for_more():
     plan = Plan(experiment(datasets=["ml-latest-small", "ml-32m"]))
-    small, large = plan.needs("ml-latest-small"), plan.needs("ml-32m")
+    small, large = (
+        plan.jobs["train", name, "random_als-wr_none_features-2_init-mahout"].resources for name in plan.config.datasets
+    )
     assert small.threads == 1 < large.threads
     assert (small.memory_mb < large.memory_mb, small.minutes < large.minutes) == (True, True)

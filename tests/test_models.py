@@ -1,15 +1,16 @@
 import numpy as np
 import pytest
 from pytest import approx
-from ratinglab.data.splits import Draw, split
-from ratinglab.evaluation.make_arm import make_arm
 
 import plain_models
-from helpers import all_scores, dataset_of, dense, frame, synthetic, trial
+from helpers import all_scores, dataset_of, dense, frame, split, synthetic, trial
 from ratinglab import RatinglabError
 from ratinglab.data.sampling import generator, mahout_doubles
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.evaluation.lookup import find_model
 from ratinglab.models.solvers.mahout_pairing import mispaired
 from ratinglab.models.table import MODELS
+from ratinglab.tasks import make_arm
 
 
 @pytest.fixture(scope="module")
@@ -69,15 +70,15 @@ class TestEveryModel:
     def test_is_scored_without_nan_on_any_scale(self, model, factor, shift):
         table = synthetic()
         dataset = dataset_of(table.assign(rating=table["rating"] * factor + shift))
-        overall = trial(dataset, model, "wcc", split(dataset, "random", Draw(0, 0))).scores["fair"].overall
+        overall = trial(dataset, model, "wcc", split(dataset, "random", 0, 0)).scores["fair"].overall
         assert np.isfinite(list(overall.values())).all()
-        assert ("rmse" in overall) == (MODELS[model].reads == "ratings")
+        assert ("rmse" in overall) == (find_model(model).reads == "ratings")
 
 
 @pytest.mark.parametrize("model", ["als-wr", "biased-als", "svdpp", "user-knn"])
 def test_rating_models_learn_planted_tastes(model):
     dataset = dataset_of(synthetic(users=200, each=40))
-    labels = split(dataset, "random", Draw(0, 0))
+    labels = split(dataset, "random", 0, 0)
     learned, baseline = (trial(dataset, name, labels=labels).scores["fair"].overall["rmse"] for name in (model, "bias"))
     assert learned < 0.85 * baseline
 
@@ -97,8 +98,9 @@ def test_a_diverged_fit_is_an_error(dataset):
         ("als-wr", "none", {"regularization": "nan"}, "regularization"),
         ("als-wr", "presence", {}, "nothing to learn"),
         ("user-knn", "binarize", {"thresholded": True}, "applies only"),
+        ("ease", "learned", {}, "Run `compare`"),
     ],
 )
 def test_a_bad_arm_is_refused(model, transform, settings, message):
     with pytest.raises(RatinglabError, match=message):
-        make_arm(model, transform, settings, counts=False)
+        make_arm(model, transform, settings, DeclaredScale())

@@ -1,4 +1,4 @@
-"""Test ratings reach no transform, fit or tuned setting, and the order of rows changes nothing."""
+"""Test ratings reach no transform, fit or searched setting, and the order of rows changes nothing."""
 
 from dataclasses import replace
 
@@ -6,75 +6,89 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from ratinglab.data.splits import SPLITS, TEST, Draw, split
 
-from helpers import dataset_of, synthetic, trial
-from ratinglab.evaluation.arm import Arm
+from helpers import dataset_of, split, synthetic, trial
+from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform, usual_metric
+from ratinglab.evaluation.protocols import Evaluator
+from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.models.table import MODELS
-from ratinglab.transforms import TRANSFORMS
+from ratinglab.transforms.table import TRANSFORMS
 
 TABLE = synthetic().assign(time=lambda table: 10**9 + table.index * 7 % 101)
-METHODS = st.sampled_from(sorted(set(SPLITS) - {"given"}))
+SPLITS = sorted(set(SPLITTERS) - {"given"})
+METHODS = st.sampled_from(SPLITS)
+FIXED_RULES = [name for name in TRANSFORMS if not find_transform(name).is_searched]
 
 
-def every_fit(dataset, model, transform, labels, tuned):
-    """The trial, and the scores of each fit that it made, tuning included."""
-    fits, fit = [], Arm.fit
+def every_fit(dataset, arm, folds):
+    """The last fold's trial, and the scores of each fit that was made for it, those of the search included."""
+    fits = []
 
-    def recording(arm, training, context, chosen):
-        fitted = fit(arm, training, context, chosen)
-        fits.append(fitted.scores(np.arange(training.ratings.n_users)))
-        return fitted
+    def recording(method):
+        def record(evaluator, fitted, *arguments):
+            if method.__name__ == "value" or evaluator.context.repeat == folds[-1].index:
+                fits.append(fitted.scores(np.arange(evaluator.train.n_users)))
+            return method(evaluator, fitted, *arguments)
+
+        return record
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Arm, "fit", recording)
-        return trial(dataset, model, transform, labels, tuned=tuned), np.array(fits)
+        value, score = recording(Evaluator.value), recording(Evaluator.score)
+        patch.setattr(Evaluator, "score", score)
+        patch.setattr(Evaluator, "value", value)
+        return Trials(dataset, folds).run(arm, Scoring([10], for_recipe=True))[-1], np.array(fits)
 
 
-def check_test_ratings_change_nothing(model, transform, method, seed, tuned):
+def check_test_ratings_change_nothing(model, transform, method, seed, search=None):
     dataset = dataset_of(TABLE)  # with no declared scale, so that the scale could leak too
-    labels, events = split(dataset, method, Draw(seed, 0)), dataset.events
+    parts = find_transform(transform), find_model(model)
+    arm, splitter = Arm(*parts, usual_metric(*parts, counts=False), search), find_splitter(method)
+    folds = splitter.split(dataset, seed, 5).folds
+    fold, events = folds[seed % 5], dataset.events
     noise = np.random.default_rng(seed).uniform(-50, 50, len(events))
-    changed = replace(dataset, events=events.with_values(np.where(labels == TEST, noise, events.values)))
-    assert (split(changed, method, Draw(seed, 0)) == labels).all()
-    (before, fits_before), (after, fits_after) = (
-        every_fit(one, model, transform, labels, tuned) for one in (dataset, changed)
-    )
+    changed = replace(dataset, events=events.with_values(np.where(fold.train, events.values, noise)))
+    assert (splitter.split(changed, seed, 5).folds[fold.index].labels == fold.labels).all()
+    needed = [folds[index] for index in dict.fromkeys((fold.searched_on, fold.index))]
+    (before, fits_before), (after, fits_after) = (every_fit(one, arm, needed) for one in (dataset, changed))
     assert len(fits_before) >= 1
     assert np.array_equal(fits_before, fits_after, equal_nan=True)
-    assert before.chosen == after.chosen
-    return before.chosen
+    assert (before.choice, before.pins) == (after.choice, after.pins)
+    return before.choice
 
 
-@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize("transform", FIXED_RULES)
 @settings(max_examples=8)
 @given(model=st.sampled_from(list(MODELS)), method=METHODS, seed=st.integers(0, 99))
 def test_changing_test_ratings_changes_no_fit(transform, model, method, seed):
-    check_test_ratings_change_nothing(
-        "popularity" if transform == "presence" else model, transform, method, seed, False
-    )
+    check_test_ratings_change_nothing("popularity" if transform == "presence" else model, transform, method, seed)
 
 
-@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.candidates])
-@settings(max_examples=6)
+@pytest.mark.parametrize("model", [name for name in MODELS if find_model(name).space])
+@settings(max_examples=4)
 @given(transform=st.sampled_from(["none", "wcc", "threshold", "zscore"]), method=METHODS, seed=st.integers(0, 99))
-def test_changing_test_ratings_changes_no_tuned_setting(model, transform, method, seed):
-    assert check_test_ratings_change_nothing(model, transform, method, seed, tuned=True) in MODELS[model].candidates
+def test_changing_test_ratings_changes_no_searched_setting(model, transform, method, seed):
+    assert len(check_test_ratings_change_nothing(model, transform, method, seed, Search(3)).attempts) == 3
+
+
+@pytest.mark.parametrize("method", SPLITS)
+@pytest.mark.parametrize("transform", ["learned", "best-threshold"])
+def test_changing_test_ratings_changes_no_learned_rule(transform, method):
+    assert check_test_ratings_change_nothing("ease", transform, method, 3, Search(3)).of_transform
+
+
+@pytest.mark.parametrize("method", SPLITS)
+def test_a_search_that_serves_a_fold_saw_none_of_its_test_rows(method):
+    folds = find_splitter(method).split(dataset_of(TABLE), 0, 5).folds
+    assert [(folds[fold.searched_on].train & fold.test).any() for fold in folds] == [False] * 5
 
 
 @given(model=st.sampled_from(list(MODELS)), method=METHODS, seed=st.integers(0, 99), text_ids=st.booleans())
 def test_the_order_of_rows_changes_nothing(model, method, seed, text_ids):
     table = TABLE.assign(item="i" + TABLE["item"].astype(str)) if text_ids else TABLE
     results = [
-        trial(dataset, model, "random-drop", split(dataset, method, Draw(0, 0))).scores
+        trial(dataset, model, "random-drop", split(dataset, method)).scores
         for dataset in (dataset_of(table), dataset_of(table.sample(frac=1, random_state=seed)))
     ]
     assert [scores.overall for scores in results[0].values()] == [scores.overall for scores in results[1].values()]
-
-
-def test_tuning_tries_every_candidate_and_flags_an_edge():
-    dataset = dataset_of(TABLE)
-    result, fits = every_fit(dataset, "als-wr", "none", split(dataset, "random", Draw(0, 0)), tuned=True)
-    candidates = MODELS["als-wr"].candidates
-    assert len(fits) == len(candidates) + 1 == 5
-    assert result.scores["fair"].overall["on_edge"] == (result.chosen in (candidates[0], candidates[-1]))

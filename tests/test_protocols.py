@@ -7,12 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from ratinglab.evaluation.make_arm import make_arm
 
-from helpers import dataset_of, labels_for, trial
+import ratinglab
+from helpers import dataset_of, frame, labels_for, trial
+from ratinglab.data.folds import Fold
+from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.ranking import NO_ITEM, sweep
-from ratinglab.evaluation.trial import Scoring, run_trial
-from ratinglab.models.base import Context, Fitted
+from ratinglab.evaluation.trial import Scoring, Trials
+from ratinglab.models.base import Fitted
+from ratinglab.tasks import make_arm
 
 # The items' means are a 5, b 4, c 3, d 2, e 1. Ann has met only e, and her mean is 1.
 TRAIN = [*(("bob", item, value) for item, value in zip("abcde", (5, 4, 3, 2, 1), strict=True)), ("ann", "e", 1)]
@@ -69,8 +72,8 @@ def test_low_ratings_that_pass_as_likes_are_counted():
 
 
 def test_fair_can_rank_rated_items_only():
-    dataset, arm = dataset_of(TRAIN, TEST), make_arm("item-mean", "none", {}, counts=False)
-    result = run_trial(dataset, labels_for(dataset.held_out), arm, Scoring([2], "rated"), Context(dataset.item_ids))
+    dataset, arm = dataset_of(TRAIN, TEST), make_arm("item-mean", "none", {}, DeclaredScale())
+    [result] = Trials(dataset, [Fold(labels_for(dataset.held_out))]).run(arm, Scoring([2], "rated"))
     assert result.scores["fair"].overall["precision@2"] == 1 / 2
 
 
@@ -125,3 +128,23 @@ def test_lists_equal_a_plain_sort(seed, items, length, threads):
         candidates = np.flatnonzero(~seen[user] & ~np.isnan(table[user]))
         best = sorted(candidates, key=lambda item: (-table[user, item], ties[item]))
         assert listed == [*best, *[NO_ITEM] * length][:length]
+
+
+def test_mrr_map_and_hit_rate():
+    test = [("ann", "b", 5), ("ann", "d", 5), ("ann", "new", 5)]  # the list is a, b, c, d
+    found = ratinglab.evaluate(frame(TRAIN), frame(test), "item-mean", top=[1, 4], scale=(1, 5))["value"]
+    assert found[["mrr@4", "map@4", "hit_rate@4"]].tolist() == approx([1 / 2, (1 / 2 + 2 / 4) / 3, 1])
+    assert found[["mrr@1", "map@1", "hit_rate@1"]].tolist() == [0, 0, 0]
+
+
+def test_a_replayed_item_is_not_relevant_and_is_counted():
+    dataset = dataset_of(TRAIN, [("ann", "e", 3), ("ann", "a", 1)], signal="counts")
+    overall = trial(dataset, "item-mean", top=(1,)).scores["fair"].overall
+    assert (overall["recall@1"], overall["ndcg@1"], overall["repeated_rows"], overall["test_rows"]) == (1, 1, 1, 2)
+
+
+@pytest.mark.parametrize("side", ["user", "item"])
+def test_a_test_file_with_other_ids_is_refused(side):
+    test = frame(TEST)
+    with pytest.raises(ratinglab.RatinglabError, match=f"No {side} of the test ratings is in the training"):
+        ratinglab.evaluate(frame(TRAIN), test.assign(**{side: test[side] + "?"}), "item-mean")

@@ -14,9 +14,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ratinglab.data.splits import Draw, split
 
-from helpers import frame, rows_of
+from helpers import frame, rows_of, split
 from ratinglab import RatinglabError
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers import text
@@ -302,9 +301,9 @@ def test_times_in_any_spelling(read, times):
 
 def test_ambiguous_dates_matter_only_to_a_split_by_time(read):
     content = "user,item,rating,date\n" + "".join(f"1,{day},3,0{day}/02/2024\n" for day in range(1, 6))
-    assert len(split(read(content), "random", Draw(0, 0))) == 5
+    assert len(split(read(content), "random", 0, 0)) == 5
     with pytest.raises(RatinglabError, match=r"line 2: the time '01/02/2024' is ambiguous.*--date-format"):
-        split(read(content), "latest", Draw(0, 0))
+        split(read(content), "latest", 0, 0)
     assert np.diff(read(content, date_format="%d/%m/%Y").times).tolist() == [86_400] * 4
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 from pytest import approx
-from ratinglab.data.splits import Draw, split
 
-from helpers import labels_for, numeric_ids, trial
+from helpers import labels_for, numeric_ids, split, trial
 from ratinglab import tasks
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.sampling import mahout_doubles
 from ratinglab.evaluation import protocols
+from ratinglab.evaluation.lookup import find_transform
 
 FILES = {"ml-100k": "ml-100k/u.data.gz", "ml-1m": "ml-1m/ratings.dat.gz"}
 STARS = ReadOptions(scale=(1, 5), like=4)
@@ -61,7 +61,7 @@ def test_counts(dataset, means, kept, ranges):
     )
     assert ranges.items() <= summary["ranges"].items()
     assert (
-        tuple(len(tasks.transformed(dataset, dataset.ratings(), name, None, 0)) for name in ("wcc", "threshold"))
+        tuple(len(tasks.transformed(dataset, find_transform(name), 0, print).ratings) for name in ("wcc", "threshold"))
         == kept
     )
 
@@ -104,7 +104,7 @@ def test_mahout(embedded, every_fifth, transform, pairing, scored, errors):
 
 
 def test_mahouts_own_split(embedded):
-    _, errors = as_mahout(embedded, "none", "mahout", split(embedded, "mahout", Draw(0, 0)))
+    _, errors = as_mahout(embedded, "none", "mahout", split(embedded, "mahout", 0, 0))
     assert errors == approx((0.919313, 0.943242, 0.957980), abs=1e-4)
 
 
@@ -151,5 +151,5 @@ def test_mymedialites_user_mean(u1):
 @pytest.mark.parametrize("model", ["biased-als", "svdpp"])
 @pytest.mark.parametrize("dataset", ["ml-1m"], indirect=True)
 def test_tuned_rating_models_are_competitive(dataset, model):
-    labels = split(dataset, "random", Draw(0, 0))
+    labels = split(dataset, "random", 0, 0)
     assert trial(dataset, model, labels=labels, tuned=True).scores["fair"].overall["rmse"] <= 0.860

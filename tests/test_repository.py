@@ -16,7 +16,7 @@ from project import ROOT
 from ratinglab.models.table import MODELS, Model
 from ratinglab.pipeline.config import Config, Entry, Grid, Study, load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.transforms import TRANSFORMS
+from ratinglab.transforms.table import TRANSFORMS
 from tools import conda_environment, reference
 from tools.embed_tables import with_tables
 

@@ -46,7 +46,12 @@ def edit(project, module, addition):
 def test_nothing_a_comment_or_a_touch(project):
     assert project.run() == set()
     edit(project, "models/als_wr.py", "# a comment\n")
-    for name in ("toy.csv", "Snakefile", "workflow/ratinglab/transforms.py", "results/toy/work/ratings.arrays"):
+    for name in (
+        "toy.csv",
+        "Snakefile",
+        "workflow/ratinglab/transforms/own_mean.py",
+        "results/toy/work/ratings.arrays",
+    ):
         (project.folder / name).touch()
     assert project.run() == set()
 
@@ -98,12 +103,27 @@ def test_one_more_dataset_then_one_fewer(project):
 
 
 def test_the_code_of_one_model_and_of_its_helper(project):
-    edit(project, "models/item_mean.py", "UNUSED = 1\n")
+    edit(project, "models/means.py", "UNUSED = 1\n")
     assert project.run() == BASELINE | AGGREGATES
     before = project.result("toy/metrics.csv").read_text()
     edit(project, "models/solvers/simd.py", "_define('fadd', operator.floordiv)\n")
     assert project.run() == als() | AGGREGATES
     assert project.result("toy/metrics.csv").read_text() == before
+
+
+def test_the_code_of_one_transform(project):
+    path = project.folder / "workflow/ratinglab/transforms/own_mean.py"
+    path.write_text(path.read_text().replace("return Treatment.votes(reach", "return Treatment.votes(~reach"))
+    assert project.run() == set()  # another transform in the same file
+    path.write_text(
+        path.read_text().replace("Treatment(keep=reach_own_mean(", "Treatment(values=None, keep=reach_own_mean(")
+    )
+    assert project.run() == als(["wcc"]) | AGGREGATES
+
+
+def test_without_snakemakes_records_nothing_reruns(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.run() == set()
 
 
 def test_a_data_files_content_with_its_size_and_time_unchanged(project):

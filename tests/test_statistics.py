@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 from pytest import approx
-from ratinglab.data.splits import Draw, split
-from ratinglab.evaluation.contrasts import by_user, rmse_on_common_rows
-from ratinglab.evaluation.results import CellResult, save_cell
-from ratinglab.evaluation.statistics import Interval, between_groups, interval, linearised_rmse, mean, share_interval
 from scipy import stats
 
-from helpers import trial
+from helpers import split, trial
+from ratinglab.study.contrasts import by_user, rmse_on_common_rows
+from ratinglab.study.results import CellResult, save_cell
+from ratinglab.study.statistics import Interval, between_groups, interval, linearised_rmse, mean, share_interval
 
 USERS, REPEATS, ARMS, STUDIES = 671, 5, 8, 1000
 
@@ -56,7 +55,7 @@ def test_a_planted_effect_is_found(training_noise, effect):
 def test_one_arm_with_other_seeds_ties_with_itself(embedded, tmp_path, model, metric):
     copies = []
     for seed in (0, 1):
-        splits = (split(embedded, "random", Draw(0, repeat)) for repeat in range(REPEATS))
+        splits = (split(embedded, "random", 0, repeat) for repeat in range(REPEATS))
         trials = [trial(embedded, model, labels=labels, seed=seed, repeat=k) for k, labels in enumerate(splits)]
         save_cell(tmp_path / f"{seed}.npz", {"arm": {"settings": {}, "transform": "none"}}, trials)
         copies.append(CellResult(tmp_path / f"{seed}.npz"))

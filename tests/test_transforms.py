@@ -1,11 +1,19 @@
 import numpy as np
-import pytest
-from pytest import approx
-from ratinglab.models.confidence import signed_weights
-
 from helpers import dataset_of, rows_of, synthetic
 from ratinglab import RatinglabError
-from ratinglab.transforms import TRANSFORMS, apply_transform
+import pandas as pd
+import pytest
+from pytest import approx
+
+from helpers import frame
+from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
+from ratinglab.evaluation.metrics.table import METRICS
+from ratinglab.models.base import Context
+from ratinglab.models.table import MODELS
+from ratinglab.tasks import training_of
+from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.transforms.weights import Reads, model_input, signed_weights
 
 # The users' means are 3 and 1, and the mean of all is 7/3.
 RATINGS = [("a", 1, 1), ("a", 2, 3), ("a", 3, 3), ("a", 4, 5), ("b", 1, 1), ("b", 2, 1)]
@@ -14,8 +22,7 @@ GONE = None
 
 def training(name, rows=RATINGS, as_likes=False, **options):
     dataset = dataset_of(rows, **options)
-    ratings = dataset.ratings()
-    return dataset, apply_transform(name, ratings, dataset.declared.completed_by(ratings), 0, as_likes=as_likes)
+    return dataset, training_of(find_transform(name), dataset.history(), Context([]), as_likes)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +83,7 @@ def test_a_threshold_that_nothing_reaches_is_named():
 
 
 @pytest.mark.parametrize("shift", [0, -1, -3, -9])
-@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"log"}))
+@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"log", "learned", "best-threshold"}))
 def test_likes_weigh_one_on_average_on_any_scale(name, shift):
     table = synthetic()
     _, result = training(name, table.assign(rating=table["rating"] + shift), as_likes=True)
@@ -94,3 +101,39 @@ def test_a_rejected_rating_is_a_dislike(name):
 @pytest.mark.parametrize("down", [0, -1])
 def test_a_thumb_down_is_a_dislike_even_untransformed(down):
     assert signed_weights(training("none", [("a", 1, down), ("a", 2, 1)])[1]).tolist() == [-1, 1]
+
+
+@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"presence", "learned", "best-threshold"}))
+def test_no_rule_turns_a_thumbs_down_into_a_like(name):
+    rows = [("grump", 1, 0), ("grump", 2, 0), ("fan", 1, 1), ("fan", 2, 0)]
+    _, result = training(name, rows, as_likes=True)
+    assert model_input(result, Reads.LIKES).user_counts()[1] == 0
+
+
+@pytest.mark.parametrize("name", ["none", "wcc", "wcc-shrunk", "threshold", "zscore", "percentile"])
+def test_one_added_rating_does_not_switch_the_weighting(name):
+    table = synthetic()
+    with_zero = pd.concat([table, frame([(999, 1, 0)])])
+    before, after = (signed_weights(training(name, rows, as_likes=True, like=4)[1]) for rows in (table, with_zero))
+    assert after[: len(before)] == approx(before, rel=0.01)
+
+
+@pytest.mark.parametrize("shift", [0, -3])
+def test_the_learned_family_holds_the_fixed_rules(shift):
+    table = synthetic()
+    history, learned = dataset_of(table.assign(rating=table["rating"] + shift)).history(), find_transform("learned")
+    for start, name in zip(learned.starts(history), ["none", "threshold", "wcc", "binarize", "presence"], strict=False):
+        if (name, shift) != ("wcc", -3):  # which keeps the dislikes of a user whose mean is under 0
+            ours, fixed = (
+                model_input(one.training(history, None), Reads.WEIGHTS)
+                for one in (learned.with_settings(start), find_transform(name))
+            )
+            assert (ours.pairs().tolist(), ours.values) == (fixed.pairs().tolist(), approx(fixed.values)), name
+
+
+@pytest.mark.parametrize(
+    ("table", "find"),
+    [(TRANSFORMS, find_transform), (MODELS, find_model), (SPLITTERS, find_splitter), (METRICS, find_metric)],
+)
+def test_every_built_in_has_its_tables_name_and_says_what_it_means(table, find):
+    assert [(find(name).name, bool(find(name).meaning)) for name in table] == [(name, True) for name in table]

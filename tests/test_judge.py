@@ -1,0 +1,206 @@
+"""Decisions and their words, on synthetic cells with planted effects."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from ratinglab.components import Spec
+from ratinglab.data.scale import Scale
+from ratinglab.evaluation.lookup import find_metric, find_model, find_transform
+from ratinglab.evaluation.protocols import Scores
+from ratinglab.evaluation.records import Pins
+from ratinglab.evaluation.trial import Trial
+from ratinglab.report.answer import answer_for
+from ratinglab.study import verdicts
+from ratinglab.study.breakdown import breakdown_rows
+from ratinglab.study.cell import gathered
+from ratinglab.study.comparison import Outcome
+from ratinglab.study.groups import StudyOutline
+from ratinglab.study.judge import judge
+from ratinglab.study.results import CellInfo, Part
+
+USERS = 200
+USES_PART = np.arange(USERS) < 80
+SUMMARY = {"users": USERS, "ratings": 20 * USERS, "scale": {"low": 1, "high": 5, "like": 4, "counts": False}}
+
+
+@pytest.fixture
+def cell():
+    rng = np.random.default_rng(0)
+
+    def cell(
+        model, transform, mean, metric="ndcg@10", views=(), noise=0.002, forgets=False, fallback=0, threshold=None
+    ):
+        """Each user has one test row. With `forgets`, the arm itself cannot predict those of USES_PART."""
+        trials, name = [], f"{model} {transform} {threshold}"
+        for _ in range(5):
+            scores = Scores({"test_users": USERS, "new_users": 0, "fallback_users": fallback, "test_rows": USERS})
+            for key, centre in {metric: mean, **dict(views)}.items():
+                scores.add_mean(key, centre + rng.normal(0, noise, USERS))
+            if metric == "rmse":
+                scores.by_user |= {"squared_error": scores.by_user["rmse"] ** 2, "scored": np.ones(USERS)}
+                scores.errors = np.where(USES_PART & forgets, np.nan, scores.by_user["rmse"])
+            profile = {"range_used": np.where(USES_PART, 0.5, 1), "train_rows": np.arange(USERS) % 9 + 1}
+            pins = Pins(Scale(1, 5, 4), {"threshold": threshold} if threshold else {}, 1, False, 20, 0, 0, name, [])
+            trials.append(
+                Trial(
+                    np.arange(USERS),
+                    profile,
+                    dict.fromkeys(("published", "fair"), scores),
+                    threshold=threshold,
+                    pins=pins,
+                )
+            )
+        parts = (
+            Part(Spec(transform, "", {}), aside=find_transform(transform).is_control),
+            Part(Spec(model, "", {}), aside=find_model(model).is_baseline),
+        )
+        return gathered(
+            CellInfo("d", name, "random", *parts, {}, find_metric(metric).measure(), metric == "rmse"), trials
+        )
+
+    return cell
+
+
+def study_of(cells, protocol="fair", grids=None):
+    grids = grids or {"any name": list(range(len(cells)))}
+    return StudyOutline("s", grids, dict.fromkeys(grids, "none"), [protocol], [], [10], 0.01, True).filled(cells)
+
+
+def judged(cells, **options):
+    return judge(study_of(cells, **options), "d", "random", SUMMARY)
+
+
+@pytest.mark.parametrize(
+    ("wcc", "threshold", "noise", "outcome", "advised", "headline"),
+    [
+        (0.6, 0.55, 0.002, Outcome.CHANGE, "wcc", "Use wcc with ease"),
+        (0.5, 0.5, 0.002, Outcome.NO_DIFFERENCE, "none", "Keep the ratings as they are, and use ease: no rule does"),
+        (0.4, 0.5, 0.002, Outcome.NO_DIFFERENCE, "none", "Keep the ratings as they are"),
+        (0.5, 0.51, 0.3, Outcome.KEEP, "none", "Keep the ratings as they are, and use ease: no rule is shown"),
+    ],
+)
+def test_the_recipe_is_the_instruction(cell, wcc, threshold, noise, outcome, advised, headline):
+    found = judged(
+        [
+            cell("ease", name, mean, noise=noise)
+            for name, mean in {"none": 0.5, "wcc": wcc, "threshold": threshold}.items()
+        ]
+    )
+    assert (found.decision.outcome, found.decision.best.transform, found.recipe.transform.name) == (
+        outcome,
+        advised,
+        advised,
+    )
+    assert answer_for(found).headline.startswith(headline)
+
+
+def test_an_unproven_winner_is_the_best_bet_and_its_gain_is_not_flattered(cell):
+    rules = ["wcc", "threshold", "binarize", "presence", "zscore", "percentile"]
+    decision = judged(
+        [cell("ease", "none", 0.49, noise=0.3), *(cell("ease", name, 0.5, noise=0.3) for name in rules)]
+    ).decision
+    assert (decision.best.transform, decision.best_bet) == ("none", decision.arms[0])
+    assert decision.expected_change < decision.best_bet.change.estimate - 0.01
+    assert decision.at_stake > decision.best_bet.change.estimate
+
+
+def test_a_clear_winner_keeps_its_gain_and_risks_nothing(cell):
+    decision = judged([cell("ease", "none", 0.5), cell("ease", "wcc", 0.6), cell("ease", "binarize", 0.4)]).decision
+    assert (decision.expected_change, decision.at_stake) == (approx(0.2, abs=1e-3), 0)
+    assert [arm.transform for arm in decision.arms if arm.tied_with_best] == ["wcc"]
+
+
+def test_all_arms_of_a_model_are_one_pool_whichever_grid_names_them(cell):
+    cells = [cell("ease", "none", 0.5), cell("ease", "wcc", 0.55), cell("ease", "threshold", 0.6, threshold=3.0)]
+    found = judged(cells, grids={"first": [0, 1], "second": [0, 2]})
+    assert (found.decision.best.transform, found.recipe.transform.settings) == ("threshold", {"threshold": 3})
+
+
+def test_a_better_model_beats_a_better_rule_and_each_model_gets_its_own_advice(cell):
+    means = {
+        ("ease", "none"): 0.6,
+        ("ease", "binarize"): 0.5,
+        ("implicit-als", "none"): 0.5,
+        ("implicit-als", "binarize"): 0.55,
+    }
+    found = judged([cell(*arm, mean) for arm, mean in means.items()])
+    assert (found.recipe.model.name, found.recipe.transform.name) == ("ease", "none")
+    assert found.recipes_by_model["implicit-als"].transform.name == "binarize"
+    assert any(
+        detail.startswith("If you must use implicit-als: use binarize, +10.") for detail in answer_for(found).details
+    )
+
+
+@pytest.mark.parametrize(
+    ("metric", "model", "baseline", "means"),
+    [("ndcg@10", "ease", "popularity", (0.4, 0.5, 0.6)), ("rmse", "biased-als", "global-mean", (0.685, 0.637, 0.62))],
+)
+def test_no_advice_loses_to_a_baseline(cell, metric, model, baseline, means):
+    arms = ((model, "none"), (model, "wcc"), (baseline, "none"))
+    found = judged([cell(*arm, mean, metric) for arm, mean in zip(arms, means, strict=True)])
+    assert (found.decision.outcome, found.recipe.model.name) == (Outcome.BASELINE, baseline)
+    assert answer_for(found).headline.startswith(f"Use {baseline}")
+
+
+def test_a_control_or_an_arm_that_fell_back_on_popularity_is_never_advised(cell):
+    found = judged(
+        [cell("ease", "none", 0.5), cell("ease", "random-drop", 0.7), cell("ease", "threshold", 0.6, fallback=150)]
+    )
+    assert found.decision.best.transform == "none"
+    assert "mostly popularity's: threshold with ease" in " ".join(answer_for(found).details)
+
+
+def test_a_second_view_is_named_only_where_it_disagrees(cell):
+    def views(own_mean, graded):
+        return {"ndcg_own_mean@10": own_mean, "ndcg_graded@10": graded}
+
+    found = judged([cell("ease", "none", 0.5, views=views(0.5, 0.5)), cell("ease", "wcc", 0.6, views=views(0.6, 0.4))])
+    assert [(one.metric, one.arm.transform) for one in found.decision.disagreements] == [("ndcg_graded@10", "wcc")]
+    assert "if relevance is graded by the rating, wcc does worse" in " ".join(answer_for(found).details)
+
+
+def test_the_verdicts_table_has_the_decisions_intervals(cell):
+    cells = [cell(model, name, 0.5, noise=0.2) for model in ("ease", "bpr") for name in ("none", "wcc", "binarize")]
+    rows = pd.DataFrame(verdicts.verdict_rows(study_of(cells))).set_index("cell")
+    for arm in judged(cells).decision.arms:
+        row = rows.loc[arm.cell]
+        assert (row["verdict"], row["tied_with_best"], row["value"]) == (
+            arm.change.verdict,
+            arm.tied_with_best,
+            approx(arm.value),
+        )
+        assert arm.transform == "none" or row["high"] / row["reference_value"] == approx(arm.change.high)
+
+
+def test_each_outcome_and_the_set_tied_with_the_best(cell):
+    planted = {"none": 1, "wcc": 1.1, "zscore": 0.9, "percentile": 0.903, "threshold": 1.003}
+    rows = pd.DataFrame(
+        verdicts.verdict_rows(study_of([cell("als-wr", name, rmse, "rmse") for name, rmse in planted.items()]))
+    )
+    assert rows["verdict"].tolist() == ["reference", "worse", "better", "better", "the same"]
+    assert rows.loc[rows["tied_with_best"], "transform"].tolist() == ["zscore", "percentile"]
+    assert rows["estimate"][1] == approx(0.1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("protocol", "verdict"), [("fair", "undecided"), ("published", "better")])
+def test_a_win_that_comes_from_forgotten_rows_is_withheld(cell, protocol, verdict):
+    cells = [
+        cell("als-wr", "none", 1, "rmse"),
+        cell("als-wr", "wcc", np.where(USES_PART, 0.2, 1.05), "rmse", forgets=True),
+    ]
+    row = list(verdicts.verdict_rows(study_of(cells, protocol)))[1]
+    assert (row["verdict"], row["withheld"], row["common_value"]) == (
+        verdict,
+        protocol == "fair",
+        approx(1.05, abs=1e-3),
+    )
+
+
+def test_the_breakdown_finds_who_gains(cell):
+    cells = [cell("als-wr", "none", 1, "rmse"), cell("als-wr", "wcc", np.where(USES_PART, 0.8, 1), "rmse")]
+    rows = pd.DataFrame(breakdown_rows(study_of(cells))).set_index("group")
+    assert rows.loc[["whole scale", "part of the scale"], "verdict"].tolist() == ["the same", "better"]
+    assert rows.loc["part less whole", "estimate"] == approx(-0.2, abs=1e-3)
+    assert rows["exploratory"].all()

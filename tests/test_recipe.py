@@ -1,0 +1,127 @@
+"""A recipe gives the matrix and the mask that were tested."""
+
+import io
+import json
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from implicit.als import AlternatingLeastSquares
+from pytest import approx
+
+import ratinglab
+from helpers import frame, planted
+from ratinglab import RatinglabError, Recipe
+from ratinglab.transforms.table import TRANSFORMS
+
+RATINGS = planted(users=150)
+TRAIN, TEST = ratinglab.split(RATINGS, "latest")
+compare = partial(ratinglab.compare, progress=False, budget=2)
+
+
+def recipe_of(transform, model="ease", ratings=TRAIN, **keywords):
+    return compare(ratings, test=TEST, transforms=transform, reference=transform, models=model, **keywords)
+
+
+def recall(lists):
+    liked = TEST[TEST["rating"] >= 4]
+    return (liked.merge(lists).groupby("user").size() / liked.groupby("user").size()).fillna(0).mean()
+
+
+@pytest.mark.filterwarnings("ignore:OpenBLAS")
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_plain_implicit_gets_the_studys_score(transform):
+    result = recipe_of(transform, "implicit-als", metric="recall@10", settings={"implicit-als.features": 8})
+    recipe = result.recipe_for("implicit-als")
+    data, settings = recipe.matrices(TRAIN), recipe.settings
+    model = AlternatingLeastSquares(
+        factors=settings["features"],
+        regularization=settings["regularization"],
+        alpha=settings["alpha"],
+        random_state=recipe.seed,
+    )
+    model.fit(data.weights, show_progress=False)
+    listed, _ = model.recommend(np.arange(len(data.users)), data.seen, N=10)
+    lists = pd.DataFrame({"user": np.repeat(data.users, 10), "item": data.items[listed.ravel()]})
+    [cell] = (cell for cell in result._finished.results.cells() if cell.model == "implicit-als")
+    assert recall(lists) == approx(cell.overall("fair", "recall@10")[-1], abs=1e-6)
+    assert recall(recipe.recommend(TRAIN)) == approx(recall(lists), abs=1e-6)
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    path = tmp_path_factory.mktemp("recipe") / "recipe.json"
+    recipe_of("threshold").recipe.save(path)
+    return path
+
+
+def test_a_days_ratings_get_the_weights_that_they_have_in_the_whole(saved):
+    recipe, day = Recipe.load(saved), frame([("b", "y", 5), ("a", "x", 4), ("a", "y", 5)])
+    whole = TRAIN.merge(recipe.weights(TRAIN)).groupby("rating")["weight"].first()
+    assert (recipe.like, whole[[1, 2, 3]].tolist()) == (4, [0, 0, 0])
+    assert recipe.weights(day).to_numpy().tolist() == [["b", "y", whole[5]], ["a", "x", whole[4]], ["a", "y", whole[5]]]
+    assert recipe.weights(day.assign(rating=2))["weight"].tolist() == [0, 0, 0]
+
+
+def test_transform_says_when_it_takes_its_threshold_from_the_data():
+    with pytest.warns(UserWarning, match=r"threshold, 4.75, is .* these ratings alone"):
+        assert len(ratinglab.transform(frame([("a", "x", 4), ("a", "y", 5)]), "threshold")) == 1
+
+
+def test_the_commands_agree_with_python(cli, saved):
+    TRAIN.to_csv("train.csv", index=False)
+    recipe = Recipe.load(saved)
+    weights = pd.read_csv(io.StringIO(cli("apply", saved, "train.csv").out), dtype={"weight": np.float32})
+    pd.testing.assert_frame_equal(weights, recipe.weights(TRAIN))
+    lists = pd.read_csv(io.StringIO(cli("recommend", "train.csv", "--recipe", saved).out))
+    pd.testing.assert_frame_equal(lists, recipe.recommend(TRAIN), check_dtype=False)
+    assert lists.merge(TRAIN).empty
+
+
+def test_a_rule_that_needs_history_says_so_on_a_fragment(saved, recwarn):
+    fragment = TRAIN.groupby("user").tail(2)
+    Recipe.load(saved).weights(fragment)
+    assert not recwarn
+    with pytest.warns(UserWarning, match="'wcc' needs each user's whole history"):
+        recipe_of("wcc").recipe.weights(fragment)
+
+
+def test_a_rating_off_the_tested_scale_is_pointed_out(saved):
+    with pytest.warns(UserWarning, match="1 of the ratings lie outside the scale that was tested, 1 to 5"):
+        Recipe.load(saved).weights(frame([("a", "x", 4), ("a", "y", 99)]))
+
+
+def test_what_values_mean_is_pinned_too():
+    words = RATINGS.assign(rating=np.where(RATINGS["rating"] > 3, "up", "down"))
+    recipe = compare(words, transforms="none", models="ease", values={"up": 1, "down": 0}).recipe_for("ease")
+    assert recipe.weights(frame([("a", "x", "down"), ("a", "y", "up")]))["weight"].tolist() == [-1, 1]
+
+
+def test_a_recipe_never_runs_code_that_was_not_named(cli, saved):
+    Path("mine.py").write_text("open('ran', 'w').close()\ndef rule(ratings): return ratings[ratings.rating > 3]\n")
+    TRAIN.to_csv("train.csv", index=False)
+    recipe_of("mine.py:rule").recipe.save("own.json")
+    forged = json.loads(saved.read_text())
+    Path("forged.json").write_text(json.dumps(forged | {"transform": {"name": "mine.py:rule"}}))
+    Path("mine.py").write_text(Path("mine.py").read_text() + "\n")
+    Path("ran").unlink()
+    assert "Name it with --transform" in cli("apply", "own.json", "train.csv").err
+    assert "Unknown transform in the recipe" in cli("apply", "forged.json", "train.csv").err
+    with pytest.raises(RatinglabError, match="your own code"):
+        Recipe.load("own.json").weights(TRAIN)
+    assert not Path("ran").exists()
+    named = cli("apply", "own.json", "train.csv", "--transform", "mine.py:rule")
+    assert (named.out, named.err) == (cli("apply", saved, "train.csv").out, "")
+    Path("mine.py").write_text("def rule(ratings): return ratings\n")
+    assert "has changed since it was tested" in cli("apply", "own.json", "train.csv", "--transform", "mine.py:rule").err
+
+
+@pytest.mark.parametrize(
+    ("content", "message"), [("[1", "is no recipe"), ('{"format": 2}', "from a later ratinglab"), ("{}", "transform")]
+)
+def test_a_file_that_is_no_recipe(tmp_path, content, message):
+    (tmp_path / "recipe.json").write_text(content)
+    with pytest.raises(RatinglabError, match=message):
+        Recipe.load(tmp_path / "recipe.json")

@@ -1,0 +1,97 @@
+import math
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import ratinglab
+from helpers import dataset_of, planted, split, synthetic, trial
+from ratinglab import Range
+from ratinglab.evaluation.optimiser import Optimiser
+
+QUIET = {"progress": False, "cores": 1}
+
+
+@pytest.mark.parametrize("peak", [(0.5,), (3e4,), (3, 700), (200, 2, 9)])
+def test_a_planted_optimum_is_found(peak):
+    space = {f"x{k}": Range(0.01, 1e6, log=True, start=30) for k in range(len(peak))}
+
+    def score(settings):
+        return 1 / (
+            1 + 0.05 * sum(math.log10(value / top) ** 2 for value, top in zip(settings.values(), peak, strict=True))
+        )
+
+    optimiser = Optimiser(space, score)
+    optimiser.attempt({key: values.first() for key, values in space.items()})
+    optimiser.run(3 + 4 * len(peak))
+    assert len(optimiser.tried) == 4 + 4 * len(peak)
+    assert score(optimiser.best()) > 0.99
+
+
+class Blurred(ratinglab.Model):
+    """Co-occurrence, under noise that vanishes where `level` is 40."""
+
+    level: float = 1
+    space = {"level": Range(0.01, 1e4, log=True)}
+
+    def fit(self, weights):
+        together = (weights.T @ weights).toarray()
+        noise = np.random.default_rng(0).normal(size=together.shape) * together.std() * math.log(self.level / 40)
+        return lambda users: weights[users] @ (together + 3 * noise)
+
+
+def misses(ranked, held_out):
+    return sum(held_out.get(item, 0) < 4 for item in ranked)
+
+
+class Misses(ratinglab.Metric):
+    lower_is_better = True
+
+    def score(self, ranked, held_out):
+        return misses(ranked, held_out)
+
+
+@pytest.mark.parametrize("metric", ["recall@5", Misses])
+def test_a_study_finds_it_whichever_way_its_metric_points(metric):
+    result = ratinglab.compare(
+        planted(), transforms="threshold", reference="threshold", models=Blurred, metric=metric, **QUIET
+    )
+    assert 15 < result.recipe.settings["level"] < 100
+
+
+def test_a_rating_model_is_searched_for_the_lowest_error():
+    dataset = dataset_of(synthetic(users=200))
+    choice = trial(dataset, "biased-als", labels=split(dataset, "random"), tuned=True).choice
+    values = {attempt.of_model["regularization"]: attempt.value for attempt in choice.attempts}
+    assert (len(values), choice.on_edge) == (8, [])
+    assert values[choice.of_model["regularization"]] == min(values.values())
+
+
+def test_a_candidate_that_diverges_is_recorded(monkeypatch):
+    from ratinglab.models.svdpp import Svdpp
+
+    monkeypatch.setattr(Svdpp, "space", {"learning_rate": Range(1e-3, 1e9, log=True, start=0.1)})
+    dataset = dataset_of(synthetic())
+    choice = trial(dataset, "svdpp", labels=split(dataset, "random"), tuned=True).choice
+    failed = [attempt for attempt in choice.attempts if attempt.value is None]
+    assert failed and all("diverged" in attempt.failure for attempt in failed)
+    assert choice.of_model["learning_rate"] < 1
+
+
+def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
+    rules, fixed = ["wcc", "best-threshold", "learned"], {"item-knn": {"shrinkage": 500}}
+    result = ratinglab.compare(planted(), transforms=rules, models="item-knn", settings=fixed, budget=5, **QUIET)
+    assert result.recipe.settings["shrinkage"] == 500
+    assert not result.trials["tried"].str.contains("shrinkage").any()
+    trials = result.trials.groupby("transform").size()
+    assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 4)
+    assert trials["learned"] > 5 + 5
+
+
+def test_a_choice_on_the_edge_is_flagged_in_the_answer():
+    class Narrow(Blurred):
+        space = {"level": Range(0.1, 15, log=True)}
+
+    result = ratinglab.compare(planted(), transforms="threshold", reference="threshold", models=Narrow, **QUIET)
+    assert (result.recipe.settings["level"], result.best.on_edge) == (approx(15, rel=0.1), ["level"])
+    assert "edge of its range for level" in repr(result)
