@@ -22,6 +22,13 @@ def movielens_1m() -> Path:
     return fetch("ml-1m", entry.urls, str(entry.checksum))
 
 
+def shared_data(name: str) -> Path:
+    """A file under RATINGLAB_TEST_DATA. Its terms keep it out of the repository."""
+    if not (folder := os.environ.get("RATINGLAB_TEST_DATA")):
+        sys.exit(f"Set RATINGLAB_TEST_DATA to a folder that holds {name}.")
+    return Path(folder, name)
+
+
 def fastest(work: Callable[[], Result], runs: int = 3) -> tuple[float, Result]:
     """The least time of several runs, which is the one that the machine disturbed least."""
     times = []

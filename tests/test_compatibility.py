@@ -31,7 +31,7 @@ def stored_values(cell_file, protocol, metric):
     """One for each repeat."""
     from ratinglab.study.results import CellResult
 
-    return CellResult(cell_file).overall(protocol, metric)
+    return CellResult.load(cell_file).overall(protocol, metric)
 
 
 @pytest.mark.parametrize("command", RELEASE["commands"])

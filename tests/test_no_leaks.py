@@ -80,8 +80,8 @@ def test_changing_test_ratings_changes_no_learned_rule(transform, method):
 
 @pytest.mark.parametrize("method", SPLITS)
 def test_a_search_that_serves_a_fold_saw_none_of_its_test_rows(method):
-    folds = find_splitter(method).split(dataset_of(TABLE), 0, 5).folds
-    assert [(folds[fold.searched_on].train & fold.test).any() for fold in folds] == [False] * 5
+    folds = find_splitter(method).split(dataset_of(TABLE), 0, 10).folds
+    assert [(folds[fold.searched_on].train & fold.test).any() for fold in folds] == [False] * 10
 
 
 @given(model=st.sampled_from(list(MODELS)), method=METHODS, seed=st.integers(0, 99), text_ids=st.booleans())

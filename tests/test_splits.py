@@ -70,7 +70,7 @@ def test_a_random_split_keeps_a_pairs_events_together():
 
 def test_a_test_file_is_used_by_given_and_by_no_other_split():
     table = synthetic()
-    dataset = dataset_of(table[100:], table[:100])
+    dataset = dataset_of(table[table.index % 12 > 0], table[::12])
     assert ((split(dataset, "given", 0, 0) == TEST) == dataset.held_out).all()
     assert ((split(dataset, "mahout", 0, 0) == UNUSED) == dataset.held_out).all()
 
@@ -119,6 +119,12 @@ def test_rolling_windows_follow_each_other_and_train_on_all_before(timed):
         assert (labels[:, : 10 + 2 * k] <= VALIDATION).all()
         assert (labels[:, 10 + 2 * k :] == [TEST] * 2 + [UNUSED] * (8 - 2 * k)).all()
         assert (np.diff(labels) >= 0).all()
+
+
+def test_short_histories_leave_no_window_empty():
+    dataset = dataset_of(synthetic(each=4).assign(time=lambda table: 10**9 + table.index))
+    tests = np.array([split(dataset, "rolling", 0, k) == TEST for k in range(5)])
+    assert (tests.any(axis=1).all(), tests.sum(axis=0).max(), tests.sum()) == (True, 1, 120)
 
 
 def test_leave_one_out_takes_the_last_rating_or_a_random_one(timed):

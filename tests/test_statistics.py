@@ -3,41 +3,56 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from helpers import split, trial
+from ratinglab.data.folds import Dependence
+from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.evaluation.trial import Scoring
+from ratinglab.study import statistics
+from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.contrasts import by_user, rmse_on_common_rows
-from ratinglab.study.results import CellResult, save_cell
-from ratinglab.study.statistics import Interval, between_groups, interval, linearised_rmse, mean, share_interval
+from ratinglab.study.statistics import Family, Interval, between_groups, interval, linearised_rmse, mean, share_interval
+from ratinglab.tasks import make_arm
 
 USERS, REPEATS, ARMS, STUDIES = 671, 5, 8, 1000
 
 
-def simulated_arms(rng, training_noise, noise_of_repeats):
+def simulated_arms(rng, training_noise, noise_of_repeats, users=USERS, repeats=REPEATS):
     """Equal arms. Each suits each user more or less, and a fit's luck shifts all of its users together.
 
     A user's mean over repeats has a deviation of 1. `training_noise` is in units of the sampling noise of a mean.
     """
-    lasting = rng.normal(0, (1 - noise_of_repeats**2) ** 0.5, (ARMS, 1, USERS))
-    passing = rng.normal(0, noise_of_repeats * REPEATS**0.5, (ARMS, REPEATS, USERS))
-    return lasting + passing + rng.normal(0, training_noise * (REPEATS / USERS) ** 0.5, (ARMS, REPEATS, 1))
+    lasting = rng.normal(0, (1 - noise_of_repeats**2) ** 0.5, (ARMS, 1, users))
+    passing = rng.normal(0, noise_of_repeats * repeats**0.5, (ARMS, repeats, users))
+    return lasting + passing + rng.normal(0, training_noise * (repeats / users) ** 0.5, (ARMS, repeats, 1))
 
 
-def false_alarms(studies, *noise):
+@pytest.mark.parametrize(("training_noise", "noise_of_repeats"), [(0, 0), (0, 0.7), (1, 0.7), (1, 0)])
+def test_equal_arms_rarely_differ_over_repeats(training_noise, noise_of_repeats):
     rng, alarms = np.random.default_rng(0), 0
-    for _ in range(studies):
-        reference, *others = simulated_arms(rng, *noise)
+    for _ in range(STUDIES):
+        reference, *others = simulated_arms(rng, training_noise, noise_of_repeats, users=100)
         alarms += any(interval(arm - reference, ARMS - 1).verdict(delta=0) != "undecided" for arm in others)
+    print(f"{alarms / STUDIES:.1%} of studies name a difference")
+    assert alarms <= 0.05 * STUDIES
+
+
+@pytest.mark.parametrize(
+    ("training_noise", "noise_of_folds", "folds"), [(0, 0.9, 5), (1, 0.9, 5), (1, 0.5, 5), (1, 0.9, 3)]
+)
+def test_equal_arms_rarely_differ_over_folds(training_noise, noise_of_folds, folds, monkeypatch):
+    monkeypatch.setattr(statistics, "_DRAWS", 1000)
+    rng, alarms, studies = np.random.default_rng(0), 0, 400
+    for _ in range(studies):
+        reference, *others = simulated_arms(rng, training_noise, noise_of_folds, users=100, repeats=folds)
+        family = Family.of([arm - reference for arm in others], Dependence.PARTITION)
+        alarms += any(family.interval(arm - reference).verdict(delta=0) != "undecided" for arm in others)
     print(f"{alarms / studies:.1%} of studies name a difference")
-    return alarms
+    assert alarms <= stats.binom.ppf(0.975, studies, 0.05)
 
 
-@pytest.mark.parametrize(("training_noise", "noise_of_repeats"), [(0, 0), (0, 0.7), (1, 0.7)])
-def test_equal_arms_rarely_differ(training_noise, noise_of_repeats):
-    assert false_alarms(STUDIES, training_noise, noise_of_repeats) <= stats.binom.ppf(0.975, STUDIES, 0.05)
-
-
-def test_the_known_limit_of_satterthwaites_approximation():
-    """With training noise, and users who never vary between repeats, the level is exceeded. The docs say so."""
-    assert 0.05 < false_alarms(4000, 1, 0) / 4000 < 0.07
+def test_contrasts_that_resemble_each_other_count_for_less():
+    one, other, third = np.random.default_rng(0).normal(size=(3, 5, 400))
+    sizes = [Family.of(some, Dependence.INDEPENDENT).size for some in ([one, one, 0 * one], [one, other, third])]
+    assert sizes == [approx(1, abs=0.05), approx(3, abs=0.15)]
 
 
 @pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.16), (1, 0.25)])
@@ -52,13 +67,10 @@ def test_a_planted_effect_is_found(training_noise, effect):
 
 
 @pytest.mark.parametrize(("model", "metric"), [("biased-als", "rmse"), ("implicit-als", "ndcg@10")])
-def test_one_arm_with_other_seeds_ties_with_itself(embedded, tmp_path, model, metric):
-    copies = []
-    for seed in (0, 1):
-        splits = (split(embedded, "random", 0, repeat) for repeat in range(REPEATS))
-        trials = [trial(embedded, model, labels=labels, seed=seed, repeat=k) for k, labels in enumerate(splits)]
-        save_cell(tmp_path / f"{seed}.npz", {"arm": {"settings": {}, "transform": "none"}}, trials)
-        copies.append(CellResult(tmp_path / f"{seed}.npz"))
+def test_one_arm_with_other_seeds_ties_with_itself(embedded, model, metric):
+    folds = find_splitter("random").split(embedded, 0, REPEATS)
+    cell = Cell("d", "random", "c", make_arm(model, "none", {"iterations": 4}, embedded.declared), Scoring([10]))
+    copies = [run_cell(cell, embedded, folds, seed) for seed in (0, 1)]
     first, second = (by_user(copy, "fair", metric) for copy in copies)
     found = interval(first - second, contrasts=1)
     assert mean(first) == approx(copies[0].overall("fair", metric).mean(), rel=1e-6)
@@ -77,7 +89,8 @@ def test_without_variation_between_repeats_it_is_students_interval():
 def test_both_terms_and_satterthwaites_freedom():
     users, repeats = np.tile([-1.0, 1.0], 20), np.array([-0.2, 0, 0.2])
     by_users, by_repeats = 1 / 39, 0.04 / 3
-    freedom = (by_users + by_repeats) ** 2 / (by_users**2 / 39 + by_repeats**2 / 2)
+    bound = by_repeats * 2 / stats.chi2.ppf(0.15, 2)
+    freedom = (by_users + bound) ** 2 / (by_users**2 / 39 + bound**2 / 2)
     assert interval(users + repeats[:, None], 1).high == approx(
         stats.t.ppf(0.975, freedom) * (by_users + by_repeats) ** 0.5
     )

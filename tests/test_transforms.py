@@ -1,11 +1,10 @@
 import numpy as np
-from helpers import dataset_of, rows_of, synthetic
-from ratinglab import RatinglabError
 import pandas as pd
 import pytest
 from pytest import approx
 
-from helpers import frame
+from helpers import dataset_of, frame, rows_of, synthetic
+from ratinglab import RatinglabError
 from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.metrics.table import METRICS

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 from ratinglab.errors import RatinglabError
 from ratinglab.schema import Schema
@@ -12,6 +12,10 @@ Settings = dict[str, Any]
 
 class Undefined(RatinglabError):
     """A component cannot run on this data. A comparison skips its arms, and says why."""
+
+
+class NothingLeft(Undefined):
+    """A transform left nothing to train on."""
 
 
 @dataclass(frozen=True)
@@ -24,7 +28,7 @@ class Range:
     whole: bool = False
     start: float | None = None  # the first value tried; by default the middle
     cost: float = 0.0  # the share of the score that a doubling must gain, where it makes a fit slower
-    bounded: bool = False  # nothing lies beyond the ends, so a choice there is no edge
+    bounded: bool | Literal["below"] = False  # nothing lies beyond its ends, so a choice there is no edge
 
     def __post_init__(self) -> None:
         if not self.low < self.high or (self.log and self.low <= 0):
@@ -48,7 +52,8 @@ class Range:
         return self.at(0.5) if self.start is None else self.start
 
     def is_edge(self, value: float) -> bool:
-        return not self.bounded and not 0.02 < self.position(value) < 0.98
+        position = self.position(value)
+        return (position <= 0.02 and not self.bounded) or (position >= 0.98 and self.bounded is not True)
 
     def _scaled(self, value: float) -> float:
         return math.log(value) if self.log else value

@@ -18,8 +18,8 @@ class ItemKnn(Model):
     is_random = False
     trial_share = 0.4
     space = {
-        "neighbors": Range(2, 3000, log=True, whole=True, start=100, cost=0.001),
-        "shrinkage": Range(0.01, 1e6, log=True, start=30),
+        "neighbors": Range(2, 3000, log=True, whole=True, start=200, cost=0.001),
+        "shrinkage": Range(0.01, 1e6, log=True, start=10, bounded="below"),  # 0.01 is as good as none
     }
 
     neighbors: PositiveInt = 100

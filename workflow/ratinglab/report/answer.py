@@ -168,6 +168,8 @@ def _warnings(comparison: Comparison) -> Iterator[str]:
             "only new items, so those do not count."
         )
     yield from comparison.limits
+    for reason in dict.fromkeys(comparison.skipped.values()):
+        yield f"Not run: {_listed([arm for arm, why in comparison.skipped.items() if why == reason])}. {reason}"
 
 
 def _for_ratings(decision: Decision) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.components import Undefined
+from ratinglab.components import NothingLeft, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Split
+from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.search import model_budget
@@ -37,6 +38,8 @@ def run_cell(
     except Undefined as reason:
         if not cell.may_skip:
             raise
+        if isinstance(reason, NothingLeft) and cell.arm.transform.users_source is not None:
+            raise RatinglabError(f"{cell.arm.transform.name} cannot be tested. {reason}") from None
         return gathered(replace(info, skipped=str(reason)), [])
 
 

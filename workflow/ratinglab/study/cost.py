@@ -13,7 +13,7 @@ def cell_seconds(arm: Arm, size: Size, split: str, repeats: int) -> float:
     trials = 0
     if arm.is_searched():
         trials = model_budget(arm) + (_RULE_TRIALS if arm.searches_rule() else 0)
-    searches = 1 if split == "rolling" else repeats
+    searches = -(-repeats // 5) if split == "rolling" else repeats
     return arm.model.seconds(size) * (repeats + searches * trials * arm.model.trial_share)
 
 

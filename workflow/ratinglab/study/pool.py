@@ -12,7 +12,7 @@ from ratinglab.study.comparison import ArmResult, Change, Pair
 from ratinglab.study.contrasts import by_user, has, lower_is_better, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Interval, Verdict, family_size, interval, joint_errors, mean, user_count
+from ratinglab.study.statistics import Family, Interval, Verdict, joint_errors, mean, user_count
 
 PROTOCOL = "fair"
 
@@ -71,9 +71,9 @@ class Pool:
         differences = {
             cell: by_user(cell, PROTOCOL, metric) - before[cell.model] for cell in others if has(cell, PROTOCOL, metric)
         }
-        size, changes = family_size(list(differences.values())), {}
+        family, changes = Family.of(list(differences.values()), self.arms[0].info.dependence), {}
         for cell, difference in differences.items():
-            found = interval(difference, size, cell.info.dependence)
+            found = family.interval(difference)
             withheld = metric == "rmse" and rows_disagree(
                 found.estimate, *rmse_on_common_rows([cell, self.references[cell.model]], PROTOCOL)
             )
@@ -90,7 +90,6 @@ class Pool:
             else Change(None, None, None, Verdict.NO_REFERENCE)
         )
         known = cell.overall(PROTOCOL, "test_users").sum() - cell.overall(PROTOCOL, "new_users").sum()
-        to_top = self._pairs.get((info.name, self._top))
         return ArmResult(
             cell.transform,
             cell.model,
@@ -98,7 +97,7 @@ class Pool:
             self._primary.get(info.name, alone),
             info.name,
             last.threshold,
-            tied_with_best=to_top is None or to_top.verdict is not Verdict.WORSE,
+            tied_with_best=self.is_tied_with_best(cell),
             same_as=self._twin(cell),
             fallback_share=0.0
             if self.measure.top is None
@@ -115,6 +114,10 @@ class Pool:
             worth=last.pins.worth if last.pins else [],
             described={key: float(cell.overall(PROTOCOL, key).mean()) for key in last.overall[PROTOCOL]},
         )
+
+    def is_tied_with_best(self, cell: CellResult) -> bool:
+        to_top = self._pairs.get((cell.info.name, self.top))
+        return to_top is None or to_top.verdict is not Verdict.WORSE
 
     def pairs(self) -> list[Pair]:
         return [Pair(cell, other, change) for (cell, other), change in self._pairs.items()]
@@ -145,7 +148,7 @@ class Pool:
         return self.changes(self.measure.key, self.arms)
 
     @cached_property
-    def _top(self) -> str:
+    def top(self) -> str:
         return max(self.values, key=lambda name: self._sign * mean(self.values[name]))
 
     @cached_property
@@ -154,9 +157,9 @@ class Pool:
         differences = {
             (one, other): self.values[one] - self.values[other] for one, other in combinations(self.values, 2)
         }
-        size, changes = family_size(list(differences.values())), {}
+        family, changes = Family.of(list(differences.values()), self.arms[0].info.dependence), {}
         for (one, other), difference in differences.items():
-            found = interval(difference, size, self.arms[0].info.dependence)
+            found = family.interval(difference)
             mirrored = Interval(-found.estimate, -found.high, -found.low)
             changes[one, other] = self._change(found, mean(self.values[other]), self.measure.lower_is_better)
             changes[other, one] = self._change(mirrored, mean(self.values[one]), self.measure.lower_is_better)

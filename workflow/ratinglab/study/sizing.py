@@ -14,7 +14,6 @@ from ratinglab.study.runner import memory_budget
 from ratinglab.study.spec import DEFAULT, Study
 
 _SAMPLE, _QUICK_SAMPLE = 20_000, 5_000  # users that are scored
-_FEWER_FOLDS_FROM = {"kfold": 500_000, "rolling": 5_000_000}  # ratings, from which three folds will do
 _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
 _EASE_ITEMS = (5000, 12_000)  # its time grows with their cube
 _EASE_COVERS = 0.95  # of the ratings, between those bounds
@@ -44,9 +43,14 @@ def sized(dataset: Dataset, asked: Study, quick: bool) -> Sizing:
     if {DEFAULT, "ease"} & set(models) and asked.metric != "rmse" and (limit := _ease_limit(dataset, size, quick)):
         study["settings"] = asked.settings | {"ease": {"max_items": limit} | asked.settings.get("ease", {})}
     sample = _QUICK_SAMPLE if quick else _SAMPLE
-    is_large = isinstance(split, str) and size.rows >= _FEWER_FOLDS_FROM.get(split, np.inf)
-    repeats = 3 if is_large or (quick and split == "kfold") else 5
-    return Sizing(study, split, repeats, sample if size.users > sample else None)
+    return Sizing(study, split, folds_for(split, size.rows, quick), sample if size.users > sample else None)
+
+
+def folds_for(split: Any, rows: int, quick: bool = False) -> int:
+    """Small data needs more test rows for a narrow interval, and large data has enough in fewer folds."""
+    if split == "rolling":
+        return 10 if rows < 200_000 and not quick else 5 if rows < 5_000_000 else 3
+    return 3 if split == "kfold" and (quick or rows >= 500_000) else 5
 
 
 def _usual_split(dataset: Dataset) -> str:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import chdtri, ndtr, stdtrit
 
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Bools, Floats, ratio
@@ -17,6 +17,8 @@ from ratinglab.data.ratings import Bools, Floats, ratio
 LEVEL = 0.95
 FEWEST_USERS = 30  # below this a t interval of such skewed values cannot be trusted
 _DRAWS = 20_000
+_BOUND = 0.85  # the confidence of the upper bound; the least at which simulated studies keep their level
+_EFFICIENCY_OF_A_MEDIAN = 0.6
 
 
 class Verdict(StrEnum):
@@ -51,34 +53,86 @@ class Interval:
 
 
 def interval(differences: Floats, contrasts: float, dependence: Dependence = Dependence.INDEPENDENT) -> Interval:
-    """The variance is s²(users' means) / users + s²(repeats' means) / repeats.
+    """One of `contrasts` intervals that hold together, by Bonferroni's rule."""
+    return Family(contrasts, dependence).interval(differences)
 
-    Degrees of freedom are Satterthwaite's, and the level is Bonferroni's over `contrasts`.
+
+@dataclass(frozen=True)
+class Family:
+    """Contrasts whose intervals hold together."""
+
+    size: float  # the number of independent contrasts that they are worth
+    dependence: Dependence
+    usual_spread: float = 1.0  # see `_spread`; the typical one among them
+    witnesses: float = 0.0  # how many independent contrasts that is as sure as
+
+    @classmethod
+    def of(cls, contrasts: Sequence[Floats], dependence: Dependence) -> "Family":
+        """The size gives the max-t level: arms that resemble each other count for less than one each."""
+        contrasts = [one for one in contrasts if _users_shares(one).any()]
+        if len(contrasts) < 2:
+            return cls(1.0, dependence)
+        draws = joint_errors(contrasts)
+        draws /= draws.std(axis=0)
+        critical = np.quantile(np.abs(draws).max(axis=1), LEVEL)
+        size, folds = float(np.clip((1 - LEVEL) / (2 * ndtr(-critical)), 1, len(contrasts))), len(contrasts[0])
+        if dependence is Dependence.INDEPENDENT or folds < 2:
+            return cls(size, dependence)
+        # A median, since an arm that is far behind also varies more from fold to fold.
+        usual = np.median([_spread(one)[1] for one in contrasts]) * (folds - 1) / chdtri(folds - 1, 0.5)
+        independent = len(contrasts) ** 2 / np.sum((draws.T @ draws / len(draws)) ** 2)
+        return cls(size, dependence, float(usual), max(_EFFICIENCY_OF_A_MEDIAN * float(independent), 1))
+
+    def interval(self, differences: Floats) -> Interval:
+        estimate = mean(differences)
+        if user_count(differences) < FEWEST_USERS or len(_means(differences, axis=1)) < 2:
+            return Interval(estimate)
+        noise = _of_repeats if self.dependence is Dependence.INDEPENDENT else self._of_folds
+        variance, freedom = noise(differences)
+        half_width = float(stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * np.sqrt(variance))
+        return Interval(estimate, estimate - half_width, estimate + half_width)
+
+    def _of_folds(self, differences: Floats) -> tuple[float, float]:
+        """The variance between users, plus what folds vary by beyond what their users explain: a fit's own luck.
+
+        A user's folds are summed first, so it does not matter that they share training rows. Few folds tell that luck
+        poorly, so half of its estimate is the family's. Degrees of freedom are Satterthwaite's.
+        """
+        users, folds = user_count(differences), len(_means(differences, axis=1))
+        of_users = float(np.sum(_users_shares(differences) ** 2)) * users / (users - 1)
+        explained, spread = _spread(differences)
+        own = 0.5 if self.witnesses else 1.0
+        of_folds = explained * (own * spread + (1 - own) * self.usual_spread)
+        if not explained:
+            of_folds = float(_means(differences, axis=1).var(ddof=1)) / folds
+        variance = of_users + max(of_folds - explained, 0)
+        if not variance:
+            return 0.0, 1.0
+        unsure = (own**2 + (1 - own**2) / (self.witnesses or 1)) / (folds - 1)
+        return variance, variance**2 / (of_users**2 / (users - 1) + unsure * min(of_folds, variance) ** 2)
+
+
+def _of_repeats(differences: Floats) -> tuple[float, float]:
+    """s²(users' means) / users + s²(repeats' means) / repeats, and its degrees of freedom.
+
+    Satterthwaite's formula is too sure whenever few repeats happen to agree, so it gets an upper bound of their term.
     """
     by_user, by_repeat = _means(differences, axis=0), _means(differences, axis=1)
-    estimate = mean(differences)
-    if len(by_user) < FEWEST_USERS or len(by_repeat) < 2:
-        return Interval(estimate)
-    terms = [(means.var(ddof=1) / len(means), len(means) - 1) for means in (by_user, by_repeat)]
-    variance = sum(term for term, _ in terms)
-    if variance == 0:
-        return Interval(estimate, estimate, estimate)
-    freedom = 1 / sum((term / variance) ** 2 / degrees for term, degrees in terms)
-    half_width = float(stdtrit(freedom, 1 - (1 - LEVEL) / 2 / contrasts) * np.sqrt(variance))
-    return Interval(estimate, estimate - half_width, estimate + half_width)
+    of_users, of_repeats = (float(means.var(ddof=1)) / len(means) for means in (by_user, by_repeat))
+    if not of_users + of_repeats:
+        return 0.0, 1.0
+    bound = of_repeats * (len(by_repeat) - 1) / chdtri(len(by_repeat) - 1, _BOUND)
+    freedom = (of_users + bound) ** 2 / (of_users**2 / (len(by_user) - 1) + bound**2 / (len(by_repeat) - 1))
+    return of_users + of_repeats, freedom
 
 
-def family_size(contrasts: Sequence[Floats]) -> float:
-    """The number of independent contrasts that these are worth, from the largest of their correlated t values.
-
-    Bonferroni's level over that number is the max-t level. Arms that resemble each other count for less than one each.
-    """
-    draws = joint_errors(contrasts)
-    draws = draws[:, draws.std(axis=0) > 0]
-    if draws.shape[1] < 2:
-        return 1.0
-    critical = np.quantile(np.abs(draws / draws.std(axis=0)).max(axis=1), LEVEL)
-    return float(np.clip((1 - LEVEL) / (2 * ndtr(-critical)), 1, draws.shape[1]))
+def _spread(differences: Floats) -> tuple[float, float]:
+    """The variance of the folds' mean that independent users explain, and how many times that the folds show."""
+    shares, by_fold = _shares(differences), _means(differences, axis=1)
+    if len(by_fold) < 2:
+        return 0.0, 1.0
+    explained = float(np.sum(shares.var(axis=0, ddof=1))) / len(shares)
+    return explained, float(by_fold.var(ddof=1)) / len(by_fold) / explained if explained else 1.0
 
 
 def joint_errors(values: Sequence[Floats]) -> Floats:
@@ -92,11 +146,17 @@ def joint_errors(values: Sequence[Floats]) -> Floats:
     return np.random.default_rng(0).standard_normal((_DRAWS, len(values))) @ root
 
 
-def _users_shares(values: Floats) -> Floats:
-    """What each user adds to the error of `mean`. They sum to 0."""
+def _shares(values: Floats) -> Floats:
+    """What each user adds to the error of each repeat's mean, for the repeats that have a user."""
+    values = values[~np.isnan(values).all(axis=1)]
     present = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
-    centred = values - ratio(np.nansum(values, axis=1, keepdims=True), present)
-    return np.nansum(ratio(centred, present), axis=0) / max(np.count_nonzero(present), 1)
+    return np.nan_to_num((values - np.nansum(values, axis=1, keepdims=True) / present) / present)
+
+
+def _users_shares(values: Floats) -> Floats:
+    """What each user adds to the error of `mean`."""
+    shares = _shares(values)
+    return shares.sum(axis=0) / max(len(shares), 1)
 
 
 def user_count(values: Floats) -> int:

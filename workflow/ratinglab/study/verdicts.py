@@ -1,6 +1,7 @@
 """The rows of verdicts.csv: each arm against its study's reference arm."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 from math import comb
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from ratinglab.data.ratings import Floats
 from ratinglab.study.contrasts import by_user, lower_is_better, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import Group, StudyResults
-from ratinglab.study.results import LABELS
+from ratinglab.study.pool import PROTOCOL, Pool
+from ratinglab.study.results import LABELS, CellResult
 from ratinglab.study.statistics import Verdict, interval, mean
 
 COLUMNS = (
@@ -19,10 +21,34 @@ COLUMNS = (
 
 
 def verdict_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
+    pools = _Pools(study)
     for protocol in study.protocols:
         contrasts = study.contrasts(protocol)
         for group, metric in study.comparisons(protocol):
-            yield from _group_rows(study, group, protocol, metric, contrasts)
+            for cell, row in zip(group.cells, _group_rows(study, group, protocol, metric, contrasts), strict=True):
+                yield _as_decided(row, cell, pools) if study.gives_answer and protocol == PROTOCOL else row
+
+
+class _Pools:
+    def __init__(self, study: StudyResults) -> None:
+        self.of = cache(partial(Pool.of, study))
+        self.changes = cache(
+            lambda split, measure, metric: (pool := self.of(split, measure)).changes(metric, pool.arms)
+        )
+
+
+def _as_decided(row: dict[str, Any], cell: CellResult, pools: _Pools) -> dict[str, Any]:
+    """In a study that gives an answer, each metric is a family of its own, and the rows say what the answer does."""
+    info, pool = cell.info, pools.of(cell.info.split, cell.info.measure)
+    if cell not in (*pool.arms, *pool.baselines) or not pool.arms:
+        return row
+    if row["metric"] == info.measure.key:
+        row |= {"best": info.name == pool.top, "tied_with_best": pool.is_tied_with_best(cell)}
+    if "estimate" in row and (change := pools.changes(info.split, info.measure, row["metric"]).get(info.name)):
+        bounds = {"low": change.low, "high": change.high}
+        row |= {end: np.nan if share is None else share * abs(row["reference_value"]) for end, share in bounds.items()}
+        row["verdict"] = change.verdict
+    return row
 
 
 def _group_rows(

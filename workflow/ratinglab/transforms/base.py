@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ratinglab.components import Component, Range, Settings, Undefined
+from ratinglab.components import Component, NothingLeft, Range, Settings
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale, Scale
@@ -98,7 +98,7 @@ class Transform(Component):
             if not treatment.keep.any() and not may_be_empty:
                 cutoff = self.cutoff(history)
                 why = "" if cutoff is None else f": none reaches the threshold {cutoff:g}"
-                raise Undefined(f"The transform {self.name!r} leaves no ratings{why}.")
+                raise NothingLeft(f"The transform {self.name!r} leaves no ratings{why}.")
             ratings = ratings.select(treatment.keep)
             dislikes, weights = _kept(dislikes, treatment.keep), _kept(weights, treatment.keep)
         return Training(

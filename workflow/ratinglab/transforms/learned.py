@@ -85,7 +85,8 @@ class Learned(Transform):
         presence, binarize = (threshold | {"bottom": vote, "below": vote, "top": 1.0} for vote in (1.0, -1.0))
         wcc = threshold | {"personal": 1.0}
         others = [threshold | {"step": cutoff} for cutoff in cutoffs_to_try(history, most=5)[1:] if cutoff > scale.low]
-        return [none, threshold, wcc, binarize, presence, *others]
+        ramp = threshold | {"bottom": -0.5, "below": 1.0, "top": 1.5}
+        return [none, threshold, wcc, binarize, presence, *others, ramp]
 
 
 def _anchor(scale: Scale) -> float:

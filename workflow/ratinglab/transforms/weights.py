@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.components import Undefined
+from ratinglab.components import NothingLeft
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.transforms.base import Training
 
@@ -42,7 +42,7 @@ def mean_like(training: Training) -> float:
         return training.mean_like
     likes = training.likes()
     if not likes.any():
-        raise Undefined("No training rating counts as a like. Is the threshold, --like, too high?")
+        raise NothingLeft("No training rating counts as a like. Is the threshold, --like, too high?")
     return float(_strengths(training)[likes].mean())
 
 

@@ -8,7 +8,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_within_users, generator, share_of
 from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, Cut, Splitter
 
-_ROLLED_SHARE = 0.5  # of each user's history, which the windows of `rolling` cover between them
+_LEAD = 5  # windows' worth of each user's history that `rolling` never tests, and that one search serves
 _ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
 
 
@@ -27,10 +27,13 @@ def _events_after(dataset: Dataset) -> Ints:
     return after
 
 
+def _latest(dataset: Dataset, counts: Ints) -> Bools:
+    """That many of each user's events, but a user's first always stays."""
+    return _events_after(dataset) < dataset.events.for_rows(np.minimum(counts, dataset.events.user_counts() - 1))
+
+
 def _latest_share(dataset: Dataset, share: float) -> Bools:
-    """A user's first event always stays."""
-    counts = dataset.events.user_counts()
-    return _events_after(dataset) < dataset.events.for_rows(np.minimum(share_of(counts, share), counts - 1))
+    return _latest(dataset, share_of(dataset.events.user_counts(), share))
 
 
 class Latest(Splitter):
@@ -46,8 +49,10 @@ class Latest(Splitter):
 
 
 class Rolling(Splitter):
+    """Each window is 1 / (folds + 5) of a user's history, so five folds test its later half, and ten two thirds."""
+
     name = "rolling"
-    meaning = "the later half of each user's history is tested window by window, training on all that came before"
+    meaning = "the later part of each user's history is tested window by window, training on all that came before"
     dependence = Dependence.PARTITION
     needs_times = True
 
@@ -61,10 +66,13 @@ class Rolling(Splitter):
         return _latest_share(train, _ROLLING_VALIDATION_SHARE)
 
     def searched_on(self, cut: Cut) -> int:
-        return 0  # all of its training rows come before every window
+        return cut.index - cut.index % _LEAD  # all of its training rows come before this window
 
     def _from_window(self, dataset: Dataset, index: int, count: int) -> Bools:
-        return _latest_share(dataset, _ROLLED_SHARE * (count - index) / count)
+        """Each user's counts are rounded by a draw, or short histories would all leave the same windows empty."""
+        counts = dataset.events.user_counts()
+        rounding = generator(0, "windows").integers(count + _LEAD, size=len(counts))
+        return _latest(dataset, (counts * (count - index) + rounding) // (count + _LEAD))
 
 
 class LeaveOneOut(Splitter):
