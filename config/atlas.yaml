@@ -20,8 +20,8 @@ studies:
     transforms: # one more line, such as `- mine.py:rule`, puts your rule into every table
       - default
 
-# The comparison alone, without the papers' studies.
+# The comparison alone, without the papers' studies, and with as many folds as `ratinglab compare` takes.
 catalog:
-  ml-latest-small: { studies: [comparison] }
-  ml-100k: { studies: [comparison] }
+  ml-latest-small: { studies: [comparison], repeats: 10 }
+  ml-100k: { studies: [comparison], repeats: 10 }
   ml-1m: { studies: [comparison] }

@@ -138,6 +138,7 @@ catalog:
     scale: [0, 10] # 0 is a rating
     like: 8
     split: rolling
+    repeats: 10
 
   movietweetings-100k-core-5:
     title: MovieTweetings (5-core)
@@ -177,6 +178,7 @@ catalog:
     scale: [1, 5]
     like: 4
     split: rolling
+    repeats: 10
 
   xwines-slim-core-5:
     title: X-Wines (5-core)
@@ -244,6 +246,7 @@ catalog:
     scale: [-1, 1] # disagree, pass, agree
     like: 1
     split: rolling
+    repeats: 10
 
   amazon-2023-digital-music: &amazon
     title: Amazon Reviews 2023, Digital Music
