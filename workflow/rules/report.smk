@@ -67,6 +67,7 @@ rule page:
         clock=wiring.clock("page", ancient),
     output:
         result("report.html"),
+        result("findings.txt"),
     log:
         result("logs/page.log"),
     localrule: True

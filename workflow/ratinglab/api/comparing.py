@@ -1,6 +1,7 @@
 """`compare`: the whole study as one call."""
 
 import sys
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
@@ -89,7 +90,7 @@ class Comparison:
         """Write the report, as one HTML file."""
         from ratinglab.report.standalone import write_report  # Matplotlib is slow to import
 
-        write_report(as_path(path), self._finished, self._quick)
+        write_report(as_path(path), replace(self._finished, comparison=self._comparison), self._quick, reworded)
 
     def _recipe(self, stored: RecipeFile) -> Recipe:
         return Recipe(

@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass
 
-SHARED_RESULTS = ("report.html", "claims.csv", "manifest.json", "timings.tsv", "recipe.json", "tables", "logs")
+SHARED_RESULTS = (
+    "report.html",
+    "findings.txt",
+    "claims.csv",
+    "manifest.json",
+    "timings.tsv",
+    "recipe.json",
+    "tables",
+    "logs",
+)
 
 
 @dataclass(frozen=True)

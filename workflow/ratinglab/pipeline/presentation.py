@@ -3,17 +3,21 @@
 from typing import TYPE_CHECKING, Any
 
 from ratinglab.code_digest import file_digest
-from ratinglab.report.figures.table import DATA_FIGURES, FIGURES
-from ratinglab.report.table_names import FORMATS, table_kinds, table_name
+from ratinglab.pipeline.experiment import PlannedStudy
+from ratinglab.report.figures.table import COMPARISON_FIGURES, COMPARISON_INPUTS, DATA_FIGURES, FIGURES, FigureKind
+from ratinglab.report.table_names import FORMATS, TableKind, table_name
 
 if TYPE_CHECKING:
     from ratinglab.pipeline.plan import Plan
 
 
+_TEMPLATES = ("page.html", "blocks.html", "page.css", "page.js")
+
+
 def add_presentation(plan: "Plan") -> None:
     experiment, paths = plan.experiment, plan.paths
     _add_recipes(plan)
-    figures = [path for dataset in experiment.datasets for path in _add_figures(plan, dataset)]
+    figures = [(dataset, study, name) for dataset in experiment.datasets for name, study in _add_figures(plan, dataset)]
     inputs = paths.shared("manifest.json", "claims.csv")
     for name in experiment.datasets:
         inputs += paths.of(name, "summary.json", "verdicts.csv", "tuning.csv", "comparisons.json")
@@ -21,18 +25,33 @@ def add_presentation(plan: "Plan") -> None:
     inputs += [
         path for name in experiment.cells if name not in experiment.datasets for path in paths.of(name, "summary.json")
     ]
-    names = [
-        table_name(dataset, study, kind)
+    tables = [
+        (dataset, name, kind)
         for dataset, studies in experiment.studies.items()
-        for study in studies
-        for kind in table_kinds(plan.config.studies[study].figures)
+        for name, study in studies.items()
+        for kind in _table_kinds(study, plan.config.studies[name].figures)
     ]
-    tables = paths.shared(*(f"tables/{name}.{suffix}" for name in ("claims", *names) for suffix in FORMATS))
-    plan.add(("tables",), "Write the tables", inputs, tables, root=paths.root)
-    template = file_digest("report/page.html")
+    names = ["claims", *(table_name(*table) for table in tables)]
+    files = paths.shared(*(f"tables/{name}.{suffix}" for name in names for suffix in FORMATS))
+    plan.add(("tables",), "Write the tables", inputs, files, root=paths.root, tables=tables)
     plan.add(
-        ("page",), "Write the report", inputs + figures, paths.shared("report.html"), root=paths.root, template=template
+        ("page",),
+        "Write the report",
+        inputs + [path for dataset, _, name in figures for path in plan.jobs["figure", dataset, name].outputs],
+        paths.shared("report.html", "findings.txt"),
+        root=paths.root,
+        figures=figures,
+        tables=tables,
+        templates=[file_digest(f"report/templates/{name}") for name in _TEMPLATES],
     )
+
+
+def _table_kinds(study: PlannedStudy, figures: list[str]) -> list[TableKind]:
+    if not study.plan.gives_answer:
+        return [TableKind.AUDIT if "wcc_audit" in figures else TableKind.CONTRASTS]  # that figure's own numbers
+    kinds = [TableKind.SCORES, TableKind.LISTS, TableKind.TUNING, TableKind.PAIRS]
+    first, *others = [arm.metric.key for block in study.plan.blocks.values() for arm in block.arms]
+    return [*kinds, TableKind.RATINGS] if first != "rmse" and "rmse" in others else kinds
 
 
 def _add_recipes(plan: "Plan") -> None:
@@ -51,29 +70,36 @@ def _add_recipes(plan: "Plan") -> None:
     plan.add(("recipes",), "Write the recipes", inputs, list(recipes), recipes=list(recipes.values()))
 
 
-def _add_figures(plan: "Plan", dataset: str) -> list[str]:
-    studies, files = plan.experiment.studies[dataset], []
-    of_studies = {
-        figure: name
-        for name, study in studies.items()
-        for figure in plan.config.studies[name].figures
-        if FIGURES[figure].can_draw(
-            {grid: {cell.arm.transform.name for cell in cells} for grid, cells in study.grids.items()}
-        )
-    }
-    for figure, study in (dict.fromkeys(DATA_FIGURES) | of_studies).items():
+def _add_figures(plan: "Plan", dataset: str) -> list[tuple[str, str | None]]:
+    """Each figure's name, and the study that it shows."""
+    studies, answering = plan.experiment.studies[dataset], plan.experiment.answering(dataset)
+    owners: dict[str, str | None] = dict.fromkeys(DATA_FIGURES)
+    for name in [*answering, *studies]:
+        wanted = plan.config.studies[name].figures
+        for figure in ["worth", *wanted] if name in answering else wanted:
+            if _can_draw(FIGURES[figure], studies[name]):
+                owners.setdefault(figure, name)
+    for figure, study in owners.items():
         settings: dict[str, Any] = {"figure": figure, "title": plan.experiment.title(dataset), "study": study}
-        if study and "metrics.csv" in FIGURES[figure].inputs:
+        inputs = COMPARISON_INPUTS if study in answering and figure in COMPARISON_FIGURES else FIGURES[figure].inputs
+        if study and "metrics.csv" in inputs:
             settings["cells"] = sorted({cell.name for cells in studies[study].grids.values() for cell in cells})
-        outputs = plan.paths.of(dataset, f"figures/{figure}.png", f"figures/{figure}.pdf")
         plan.add(
             ("figure", dataset, figure),
             f"Draw {figure} for {dataset}",
-            plan.paths.of(dataset, *FIGURES[figure].inputs),
-            outputs,
+            plan.paths.of(dataset, *inputs),
+            plan.paths.of(dataset, f"figures/{figure}.png", f"figures/{figure}.pdf"),
             log=figure,
             sources=(f"ratinglab.report.figures.{figure}",),
+            of_comparison=inputs is COMPARISON_INPUTS,
             **settings,
         )
-        files += outputs
-    return files
+    return list(owners.items())
+
+
+def _can_draw(kind: FigureKind, study: PlannedStudy) -> bool:
+    rules = {grid: [cell.arm.transform for cell in cells] for grid, cells in study.grids.items()}
+    cutting = [rule for some in rules.values() for rule in some if "threshold" in rule.settings]
+    has_sweep = any(rule.is_searched for rule in cutting) or len({rule.settings["threshold"] for rule in cutting}) > 1
+    names = {grid: {rule.name for rule in some} for grid, some in rules.items()}
+    return kind.can_draw(names) and (has_sweep or not kind.sweeps)

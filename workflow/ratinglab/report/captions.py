@@ -1,65 +1,74 @@
-"""Each figure's heading, and a caption that gives its method."""
+"""The heading, the caption and the alt text of each figure of the data and of a comparison."""
 
-CAPTIONS = {
-    "rating_ranges": (
-        "Rating ranges",
-        "Users are grouped by the lowest and the highest value that they gave, as in Figure 1 of Boratto and others "
-        "(2016). A user with few ratings is less likely to have met both ends of the scale.",
-    ),
+from ratinglab.report.answer import arm_name, change_in_words, worth_in_words
+from ratinglab.report.blocks import Figure, Picture
+from ratinglab.report.figures.paper_captions import CAPTIONS as PAPER_CAPTIONS
+from ratinglab.report.highlights import challengers, examined, threshold_arms, threshold_searches, weighed
+from ratinglab.study.comparison import ArmResult, Comparison
+
+_CAPTIONS = {
     "vote_distribution": (
-        "Votes",
-        "The share of each value among all user and item pairs, as in Figure 1 of Bobadilla and others (2010).",
+        "How often each value is given",
+        "The share of each value among all rows, as in Figure 1 of Bobadilla and others (2010).",
+        "Bar chart of the share of rows that have each value, from the lowest value to the highest.",
     ),
     "item_statistics": (
-        "Items",
-        "Histograms of each item's mean and standard deviation (divisor n), as in Figure 2 of Bobadilla and others "
-        "(2010). An item with one rating has a deviation of 0.",
+        "How items are rated",
+        "Each item's mean, and how much its users disagree (the standard deviation), as in Figure 2 of Bobadilla and "
+        "others (2010). An item with one row has a deviation of 0.",
+        "Two histograms, which count the items at each mean and at each standard deviation.",
     ),
-    "rmse_by_features": (
-        "The first paper's experiment",
-        "Matrix factorization by alternating least squares is trained on all training ratings (none), or on those at "
-        "or above each user's training mean (wcc). Mahout's implementation pairs a user's ratings with the wrong "
-        "items; a reconstruction of it stands beside the corrected algorithm. The published protocol scores the test "
-        "rows that an arm can predict. The fair one scores all rows, clips to the scale, and fills gaps with a bias "
-        "baseline.",
-    ),
-    "precision_recall": (
-        "The second paper's experiment",
-        "Each test user's K nearest neighbours are found by Pearson correlation, on numerical ratings or on positive "
-        "and non-positive (P/N) votes. Items are ranked by the neighbours' averaged deviations from their means, or by "
-        "counting positive neighbours. The top row is the paper's comparison; the rows below vary the two choices "
-        "separately, beside two baselines. The published protocol ranks a user's held-out items and divides hits by "
-        "the list's length. The fair one ranks the whole catalogue and divides by N.",
-    ),
-    "ranking_by_features": (
-        "Top-N lists",
-        "Implicit-feedback ALS, untuned, is trained on every rating as a like (presence), on ratings at or above the "
-        "user's mean (wcc) or the like threshold (threshold), or on likes and dislikes (binarize). A test item is "
-        "relevant if its rating reaches the like threshold.",
-    ),
-    "wcc_audit": (
-        "The audit",
-        "The starting point is the first paper's model with correct pairing and λ = 0.05, with WCC applied to training "
-        "ratings only. Each panel changes one thing. In (a), filtering before the split deliberately leaks: it removes "
-        "low ratings from the test set; predicting each user's mean shows how much that alone does. Tuning uses "
-        "validation rows only. Thinned data is a dataset of its own, with its own test rows.",
+    "worth": (
+        "What each value is worth",
+        "Each bar is the weight that the model is given for that value, on average over the training rows.",
+        "Bar chart of the weight of each value.",
     ),
     "intervals": (
-        "Each transform against doing nothing",
-        "Every arm is tuned on validation rows with the same number of candidates, then trained on all training rows. "
-        "Differences are paired by user. Intervals count the variation between users and between repeats, and hold "
-        "together over the study's contrasts (Bonferroni). An arm is the same if its whole interval is within δ of "
-        "the reference.",
+        "What each rule changes",
+        "A line that crosses 0 shows neither a gain nor a loss. The intervals allow for chance in both the users and "
+        "the folds, and for trying many rules at once.",
+        "Dot chart of each rule's change from the reference, with its interval and verdict.",
     ),
     "threshold_sweep": (
-        "The training threshold",
-        "The ranking model is trained on ratings at or above each threshold, and tuned anew for each. What counts as "
-        "relevant in the test rows does not move.",
+        "The threshold for training",
+        "The model is trained on the values at or above each threshold. What counts as relevant in the test does not "
+        "move.",
+        "Chart of the change in score at each threshold.",
     ),
     "who_gains": (
-        "Who gains",
-        "WCC's effect within groups of users, formed from their untransformed training ratings. The first paper argues "
-        "that users of part of the scale gain most; “part less whole” tests that. These breakdowns are exploratory, "
-        "and users of part of the scale also tend to have fewer ratings.",
+        "Who gains and who loses",
+        "Users are grouped by how many training rows they have and, where there is a scale, by how much of it they "
+        "use. Take a difference between groups as a hint to look into, not as a finding.",
+        "Dot chart of a rule's change for each group of users, with its interval.",
     ),
-}
+} | PAPER_CAPTIONS
+
+
+def figure_id(dataset: str, name: str) -> str:
+    return f"{dataset}-{name}"
+
+
+def captioned(dataset: str, name: str, picture: Picture, comparison: Comparison | None = None) -> Figure:
+    """With a comparison, the alt text gives what the figure shows of it."""
+    heading, caption, alt = _CAPTIONS[name]
+    if comparison:
+        alt = f"{alt} {_shown(name, comparison)}"
+        if name == "worth" and not comparison.recipe.scale.counts:
+            heading, caption = (text.replace("value", "rating") for text in (heading, caption))
+        if name == "threshold_sweep" and not threshold_arms(comparison.decision):
+            caption += " The dotted line was used to choose, so it proves nothing: only the upright bar is a test."
+    return Figure(figure_id(dataset, name), heading, caption, alt.strip(), picture)
+
+
+def _shown(name: str, comparison: Comparison) -> str:
+    decision = comparison.decision
+    if name == "worth":
+        return " ".join(f"{role}, {arm_name(arm)}: {worth_in_words(arm.worth)}." for role, arm in weighed(decision))
+    arms: dict[str, list[ArmResult]] = {
+        "intervals": challengers(decision)[:3],
+        "threshold_sweep": threshold_arms(decision) or [search.arm for search in threshold_searches(decision)],
+        "who_gains": [arm for _, arm in examined(comparison)],
+    }
+    return " ".join(
+        f"{arm_name(arm)} is {arm.change.verdict}, at {change_in_words(arm.change)}." for arm in arms.get(name, [])
+    )

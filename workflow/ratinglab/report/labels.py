@@ -1,20 +1,36 @@
 """Metrics and arms in words."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 _METRICS = {"rmse": "RMSE", "ndcg": "nDCG", "precision": "Precision", "recall": "Recall", "disliked": "Disliked"}
 _MEANINGS = {"": "relevant = liked", "own_mean": "relevant = own mean or above", "graded": "graded by rating"}
+_SETTINGS = {
+    "pairing=mahout": "Mahout's pairing",
+    "pairing=correct": "correct pairing",
+    "init=mahout": "Mahout's starting values",
+    "aggregation=count": "likes counted",
+    "aggregation=deviation": "ratings averaged",
+    "thresholded=True": "lists cut at the like threshold",
+    "thresholded=False": "whole lists",
+    "neighbors": "{} neighbours",
+    "min_overlap": "at least {} in common",
+    "features": "{} features",
+    "iterations": "{} iterations",
+}
 
 
 def metric_name(metric: str) -> str:
     """`ndcg_own_mean@10` is nDCG@10."""
     stem, at, n = metric.partition("@")
-    return _METRICS[stem.partition("_")[0]] + at + n
+    name = stem.removesuffix("_own_mean").removesuffix("_graded")
+    return _METRICS.get(name, name) + at + n
 
 
 def metric_meaning(metric: str) -> str:
-    return _MEANINGS[metric.partition("@")[0].partition("_")[2]]
+    stem = metric.partition("@")[0]
+    return _MEANINGS[next((kind for kind in ("own_mean", "graded") if stem.endswith(f"_{kind}")), "")]
 
 
 def metric_title(metric: str, among: Any) -> str:
@@ -34,3 +50,23 @@ def differing_settings(settings: Any) -> dict[str, str]:
         text: " ".join(part for part in own if any(part not in other for other in parts.values()))
         for text, own in parts.items()
     }
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return "".join(names) if len(names) < 2 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def setting_in_words(key: str, value: Any) -> str:
+    spelled = f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else str(value).removesuffix(".0")
+    return _SETTINGS.get(f"{key}={spelled}") or _SETTINGS.get(key, f"{key} {{}}").replace(
+        "{}", spelled.replace("-", "−")
+    )
+
+
+def settings_in_words(settings: str) -> str:
+    """From the `key=value …` of the result files."""
+    return ", ".join(setting_in_words(*part.partition("=")[::2]) for part in settings.split())

@@ -1,25 +1,23 @@
-"""A decision as a notebook shows it."""
+"""A decision as a notebook shows it. It sets no colours, so it suits any theme."""
 
 from html import escape
 
-from ratinglab.report.answer import Answer, percent, rule_name
-from ratinglab.study.comparison import ArmResult, Decision
-from ratinglab.study.statistics import Verdict
+from ratinglab.report.answer import Answer
+from ratinglab.report.comparison_tables import scores_table
+from ratinglab.report.table import Entry
+from ratinglab.study.comparison import Decision
 
 
 def notebook_view(answer: Answer, decision: Decision) -> str:
-    header = ("Rule", "Model", decision.measure.label, "Change", "95% interval", "Verdict")
-    rows = [f"<tr>{''.join(f'<th>{escape(title)}</th>' for title in header)}</tr>"]
-    for arm in (*decision.arms, *decision.baselines):
-        style = ' style="font-weight: bold"' if arm.cell == decision.best.cell else ""
-        rows.append(f"<tr{style}>{''.join(f'<td>{escape(text)}</td>' for text in _cells(arm))}</tr>")
     details = "".join(f"<li>{escape(detail)}</li>" for detail in answer.details)
-    return f"<p><b>{escape(answer.headline)}</b></p><ul>{details}</ul><table>{''.join(rows)}</table>"
+    view, table = f"<p><b>{escape(answer.headline)}</b></p><ul>{details}</ul>", scores_table("", decision)
+    if not table.rows:
+        return view
+    header = "".join(f"<th>{escape(column)}</th>" for column in table.columns)
+    rows = "".join(f"<tr>{''.join(map(_shown, row))}</tr>" for row in table.grid)
+    return f"{view}<table><tr>{header}</tr>{rows}</table><p><small>{escape(table.note)}</small></p>"
 
 
-def _cells(arm: ArmResult) -> tuple[str, ...]:
-    change, start = arm.change, (rule_name(arm), arm.model, f"{arm.value:.4f}")
-    if change.verdict in (Verdict.REFERENCE, Verdict.NO_REFERENCE):
-        return (*start, "", "", "reference" if change.verdict is Verdict.REFERENCE else "baseline")
-    interval = "" if change.low is None else f"{percent(change.low)} to {percent(change.high)}"
-    return (*start, percent(change.estimate), interval, f"same as {arm.same_as}" if arm.same_as else change.verdict)
+def _shown(entry: Entry) -> str:
+    text = escape(f"{entry.text} {entry.mark}".strip())
+    return f"<td><b>{text}</b></td>" if entry.bold else f"<td>{text}</td>"

@@ -1,76 +1,110 @@
-"""report.html: one file that needs no network."""
+"""report.html of a run: which sections it has, and in what order."""
 
-import base64
-import shlex
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-import yaml
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from ratinglab.data.options import ReadOptions
-from ratinglab.report.answer import answer_for, commands
-from ratinglab.report.captions import CAPTIONS
-from ratinglab.report.caveats import dataset_caveats, run_caveats
+from ratinglab.report.blocks import Block, Figure, Fold, Picture, Section, walk
+from ratinglab.report.labels import listed
+from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
-from ratinglab.report.summary_text import summary_lines
-from ratinglab.report.tables import claims_table, study_tables
+from ratinglab.report.sections import opening
+from ratinglab.report.sections.advice import advice_blocks
+from ratinglab.report.sections.answered import Answered
+from ratinglab.report.sections.citing import citing_section
+from ratinglab.report.sections.data import data_blocks
+from ratinglab.report.sections.evidence import evidence_blocks
+from ratinglab.report.sections.papers import claims_section, papers_named
+from ratinglab.report.sections.repeating import repeating_section
+from ratinglab.report.sections.run_limits import limits_section
+from ratinglab.report.sections.studies import study_section
+from ratinglab.report.sections.usage import shell_usage
+from ratinglab.report.table_names import TableKind
 
-_MAIN_CLAIMS = {
-    "W4": "The first paper says that dropping ratings below each user's mean (WCC) makes predictions more accurate.",
-    "B1": "The second paper says that reducing votes to positive and non-positive (P/N) makes lists more precise.",
-}
+_MOST_NAMED = 3  # datasets
+_SETTING_LIKE = "To change it, give compare the option --like, or set like in the dataset's catalogue entry."
 
 
-def render(run: RunResults, figures: list[Path]) -> str:
-    environment = Environment(
-        loader=PackageLoader("ratinglab.report", ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+@dataclass(frozen=True)
+class Exhibits:
+    """What the plan made for the page."""
+
+    figures: list[tuple[str, str | None, str]]  # dataset, study and name; a figure of the data has no study
+    tables: list[tuple[str, str, TableKind]]  # dataset, study and kind
+
+
+def render(run: RunResults, exhibits: Exhibits) -> str:
+    answers = [answered for data in run.datasets for answered in _answers(data, exhibits)]
+    experiments = _by_dataset(run, "experiments", lambda data: _experiments(data, exhibits))
+    data_parts = _by_dataset(
+        run, "data", lambda data: data_blocks(data.name, data.summary, _pictures(data, None, exhibits), _SETTING_LIKE)
     )
-    return environment.get_template("page.html").render(
-        datasets=[_section(data, [path for path in figures if path.parts[-3] == data.name]) for data in run.datasets],
-        claim_summaries=list(_claims_in_words(run)),
-        claims=claims_table(run),
-        measures=run.claims.drop_duplicates(["claim", "measure"]).groupby("claim", sort=False)["measure"].first(),
-        caveats=list(run_caveats(run)),
-        manifest=run.manifest,
-        config=yaml.safe_dump(run.config, sort_keys=False, allow_unicode=True, default_flow_style=None),
-    )
+    figures = {block.id for block in walk([*experiments, *data_parts]) if isinstance(block, Figure)}
+    titles = list(run.titles.values())
+    subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
+    sections = [
+        Section("answer", "The answer", _by_answer(answers, "answer", advice_blocks)),
+        claims_section(run, figures),
+        Section("evidence", "How the rules compare", _by_answer(answers, "evidence", evidence_blocks)),
+        Section("experiments", "The experiments", experiments),
+        Section("data", "The data", data_parts),
+        limits_section(run),
+        repeating_section(run),
+        citing_section(
+            run.manifest["code"]["version"], {data.title: data.origin | data.entry for data in run.datasets}
+        ),
+    ]
+    return html(Page(subject, _opening(run, subject, bool(answers)), sections))
 
 
-def _section(data: DatasetResults, figures: list[Path]) -> dict[str, Any]:
+def _opening(run: RunResults, subject: str, has_answer: bool) -> list[Block]:
+    blocks = papers_named(run, also=has_answer)
+    if has_answer or not blocks:
+        blocks.insert(0, opening.question(subject, all(data.summary["scale"]["counts"] for data in run.datasets)))
+    return [*blocks, opening.QUICK] if run.config["quick"] else blocks
+
+
+def _pictures(data: DatasetResults, study: str | None, exhibits: Exhibits) -> dict[str, Picture]:
     return {
-        "title": data.title,
-        "entry": data.entry,
-        "answer": answer_for(data.comparisons[0]) if data.comparisons else None,
-        "commands": list(map(shlex.join, _commands(data))),
-        "facts": list(summary_lines(data.summary)),
-        "warnings": [warning for reading in data.summary["readings"] for warning in reading["warnings"]],
-        "figures": [(*CAPTIONS[path.stem], base64.b64encode(path.read_bytes()).decode()) for path in figures],
-        "tables": [(kind == "contrasts", table) for _, kind, table in study_tables(data) if table.rows],
-        "caveats": list(dataset_caveats(data)),
+        name: Picture.read(data.run.locate(f"{data.name}/figures/{name}.png"))
+        for dataset, owner, name in exhibits.figures
+        if (dataset, owner) == (data.name, study)
     }
 
 
-def _commands(data: DatasetResults) -> list[list[str]]:
-    if not data.comparisons:
-        return []
-    reading = ReadOptions(**{key: data.origin[key] for key in ReadOptions.model_fields if key in data.origin})
-    recipe = Path(data.run.config["results"], data.name, "recipe.json")
-    return commands(data.comparisons[0].recipe, str(recipe), data.origin.get("path") or "RATINGS_FILE", reading)
+def _answers(data: DatasetResults, exhibits: Exhibits) -> list[Answered]:
+    """Only the first has a recipe on disk, and only a study's first split has figures."""
+    answers = []
+    for comparison in data.comparisons:
+        title, is_first_split = data.title, comparison is data.comparison_of(comparison.study)
+        if len({one.study for one in data.comparisons}) > 1:
+            title += f", study {comparison.study}"
+        if len({one.split for one in data.comparisons}) > 1:
+            title += f", {comparison.split} split"
+        usage = [] if answers else shell_usage(comparison, data.origin, data.run.config["results"])
+        pictures = _pictures(data, comparison.study, exhibits) if is_first_split else {}
+        answers.append(Answered(title, comparison, pictures, usage, is_first_split))
+    return answers
 
 
-def _claims_in_words(run: RunResults) -> Iterator[str]:
-    titles = {data.name: data.title for data in run.datasets}
-    for (dataset, split, main), rows in run.claims[run.claims["claim"].isin(_MAIN_CLAIMS)].groupby(
-        ["dataset", "split", "claim"], sort=False
-    ):
-        where = "the paper's own data" if rows["papers_own_dataset"].all() else "other data than the paper's"
-        verdicts = " and ".join(f"{row.verdict} under the {row.protocol} protocol" for row in rows.itertuples())
-        same = run.claims[(run.claims["dataset"] == dataset) & (run.claims["split"] == split)]
-        others = same[same["claim"].str.startswith(main[0]) & (same["claim"] != main)]
-        held = others.groupby("claim")["verdict"].agg(lambda found: (found == "supported").all())
-        yield (
-            f"{_MAIN_CLAIMS[main]} On {titles[dataset]}, {where}, with the {split} split, this is {verdicts}. "
-            f"Of its other claims, these are supported throughout: {', '.join(held[held].index) or 'none'}."
-        )
+def _experiments(data: DatasetResults, exhibits: Exhibits) -> list[Block]:
+    return [
+        study_section(data, study, kind, _pictures(data, study, exhibits))
+        for dataset, study, kind in exhibits.tables
+        if dataset == data.name and kind in (TableKind.AUDIT, TableKind.CONTRASTS)
+    ]
+
+
+def _by_answer(answers: list[Answered], part: str, blocks: Callable[[Answered], list[Block]]) -> Sequence[Block]:
+    return _grouped([Section(answered.id(part), answered.title, blocks(answered)) for answered in answers])
+
+
+def _by_dataset(run: RunResults, part: str, blocks: Callable[[DatasetResults], list[Block]]) -> Sequence[Block]:
+    return _grouped([Section(f"{part}_{data.name}", data.title, blocks(data)) for data in run.datasets])
+
+
+def _grouped(parts: list[Section]) -> Sequence[Block]:
+    """One part needs no heading, and many are folded away."""
+    if len(parts) == 1:
+        return parts[0].blocks
+    shown = [part for part in parts if part.blocks]
+    return shown if len(shown) <= _MOST_NAMED else [Fold(part.heading, part.blocks) for part in shown]

@@ -22,6 +22,7 @@ class RunResults:
         self.config: dict[str, Any] = self.manifest["config"]
         self.claims = read_table(locate("claims.csv"))
         self.datasets = [DatasetResults(self, name) for name in self.config["datasets"]]
+        self.titles = {data.name: data.title for data in self.datasets}
 
     @classmethod
     def declared(cls, root: Path, inputs: list[Path]) -> "RunResults":
@@ -83,8 +84,6 @@ class DatasetResults:
         names = [name for name in self.verdicts["dataset"].unique() if name != self.name]
         return {name: read_json(self.run.locate(f"{name}/summary.json")) for name in names}
 
-    def comparison(self, study: str) -> pd.DataFrame:
-        """A study's verdicts under its strictest protocol, on its first split."""
-        rows = self.verdicts[self.verdicts["study"] == study]
-        rows = rows[rows["protocol"] == "fair"] if (rows["protocol"] == "fair").any() else rows
-        return rows[rows["split"].isin(rows["split"].head(1))]
+    def comparison_of(self, study: str) -> Comparison:
+        """On the study's first split."""
+        return next(comparison for comparison in self.comparisons if comparison.study == study)

@@ -17,7 +17,7 @@ def plain_csv(table: Table) -> str:
     rows: list[dict[str, Plain]] = [{} for _ in table.rows]
     for column in table.every_column:
         entries = [Entry.of(row.get(column, "")) for row in table.rows]
-        if column in table.columns or any(spell(entry.value) for entry in entries):
+        if any(row.get(column) for row in table.rows):  # an `Entry` keeps its column, even without a value
             for row, entry in zip(rows, entries, strict=True):
                 row[column] = entry.value
                 row |= {f"{column}: {key}": entry.more.get(key) for other in entries for key in other.more}

@@ -1,14 +1,22 @@
 """Which tables a run writes."""
 
+from enum import StrEnum
+
 FORMATS = ("csv", "md", "tex")
 
 
-def table_kinds(figures: list[str]) -> list[str]:
-    """A study is tabulated in the manner of its figures."""
-    if "intervals" in figures:
-        return ["comparison", "lists"]
-    return ["audit"] if "wcc_audit" in figures else ["contrasts"]
+class TableKind(StrEnum):
+    # Of a study that gives an answer.
+    SCORES = "scores"
+    LISTS = "lists"
+    RATINGS = "ratings"
+    TUNING = "tuning"
+    PAIRS = "pairs"
+    # Of any other.
+    AUDIT = "audit"
+    CONTRASTS = "contrasts"
 
 
-def table_name(dataset: str, study: str, kind: str) -> str:
-    return f"{dataset}.{study}" + ".lists" * (kind == "lists")
+def table_name(dataset: str, study: str, kind: TableKind) -> str:
+    is_main = kind in (TableKind.SCORES, TableKind.AUDIT, TableKind.CONTRASTS)
+    return f"{dataset}.{study}" if is_main else f"{dataset}.{study}.{kind}"

@@ -1,8 +1,12 @@
 from importlib import import_module
 from typing import Any
 
+from ratinglab.files import read_json
+from ratinglab.report.figures.compared import Compared
 from ratinglab.report.figures.style import Subject, save
+from ratinglab.schema import from_plain
 from ratinglab.steps.job import Job
+from ratinglab.study.comparison import Comparison
 
 
 def prepare(settings: dict[str, Any]) -> None:
@@ -12,5 +16,18 @@ def prepare(settings: dict[str, Any]) -> None:
 
 def main(job: Job) -> None:
     settings = job.settings
-    subject = Subject(settings["title"], job.input[0], settings["study"], settings.get("cells", []))
-    save(import_module(f"ratinglab.report.figures.{settings['figure']}").draw(subject), *job.output)
+    module, title, study = (
+        import_module(f"ratinglab.report.figures.{settings['figure']}"),
+        settings["title"],
+        settings["study"],
+    )
+    if study is None:
+        figure = module.draw_summary(title, read_json(job.input[0]))
+    elif settings["of_comparison"]:
+        comparisons, breakdown = job.input
+        comparison = from_plain(Comparison, next(one for one in read_json(comparisons) if one["study"] == study))
+        rows = Subject(title, breakdown, study, []).rows
+        figure = module.draw_comparison(Compared(title, comparison, lambda: rows().to_dict("records")))
+    else:
+        figure = module.draw(Subject(title, job.input[0], study, settings.get("cells", [])))
+    save(figure, *job.output)

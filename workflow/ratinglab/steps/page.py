@@ -1,9 +1,14 @@
 from ratinglab.files import write_text
-from ratinglab.report.page import render
+from ratinglab.report.findings import findings
+from ratinglab.report.page import Exhibits, render
 from ratinglab.report.run_results import RunResults
+from ratinglab.report.table_names import TableKind
 from ratinglab.steps.job import Job
 
 
 def main(job: Job) -> None:
     results = RunResults.declared(job.folder / job.settings["root"], job.input)
-    write_text(job.output[0], render(results, [path for path in job.input if path.suffix == ".png"]))
+    tables = [(dataset, study, TableKind(kind)) for dataset, study, kind in job.settings["tables"]]
+    page, summary = job.output
+    write_text(page, render(results, Exhibits(job.settings["figures"], tables)))
+    write_text(summary, findings(results))

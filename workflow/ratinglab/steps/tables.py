@@ -1,13 +1,17 @@
 from ratinglab.files import write_text
+from ratinglab.report.claims_tables import claims_table
 from ratinglab.report.run_results import RunResults
+from ratinglab.report.study_tables import study_table
 from ratinglab.report.table_formats import WRITERS
-from ratinglab.report.tables import claims_table, study_tables
+from ratinglab.report.table_names import TableKind, table_name
 from ratinglab.steps.job import Job
 
 
 def main(job: Job) -> None:
     results = RunResults.declared(job.folder / job.settings["root"], job.input)
-    tables = {name: table for data in results.datasets for name, _, table in study_tables(data)}
-    tables["claims"] = claims_table(results)
+    datasets = {data.name: data for data in results.datasets}
+    tables = {"claims": claims_table(results.claims, results.titles)}
+    for dataset, study, kind in job.settings["tables"]:
+        tables[table_name(dataset, study, TableKind(kind))] = study_table(datasets[dataset], study, TableKind(kind))
     for path in job.output:
         write_text(path, WRITERS[path.suffix[1:]](tables[path.stem]))

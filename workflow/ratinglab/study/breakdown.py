@@ -9,13 +9,14 @@ from ratinglab.data.ratings import Bools
 from ratinglab.study.contrasts import by_user, lower_is_better
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import LABELS, CellResult
-from ratinglab.study.statistics import FEWEST_USERS, between_groups, interval, mean, user_count
+from ratinglab.study.statistics import FEWEST_USERS, Verdict, between_groups, interval, mean, user_count
 
 COLUMNS = (
     *("study", "grid", *LABELS, "protocol", "metric"),
-    *("by", "group", "users", "estimate", "low", "high", "verdict", "exploratory"),
+    *("by", "group", "users", "estimate", "low", "high", "verdict", "exploratory", "reference_value"),
 )
-WHOLE, PART, PART_LESS_WHOLE = "whole scale", "part of the scale", "part less whole"
+WHOLE, PART, HALF, PART_LESS_WHOLE = "whole scale", "part of the scale", "half the scale or less", "part less whole"
+GROUPS_DIFFER = "the groups differ"  # and not "better", since both may lose
 
 
 def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
@@ -40,13 +41,16 @@ def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
             for (by, name), effect in effects.items():
                 found = interval(effect, len(effects), cell.info.dependence)
                 if not np.isnan(found.estimate):
-                    verdict = found.verdict(
+                    verdict: str = found.verdict(
                         deltas.get((by, name), deltas["range", WHOLE]), lower_is_better(cell, metric)
                     )
+                    if name == PART_LESS_WHOLE and verdict in (Verdict.BETTER, Verdict.WORSE):
+                        verdict = GROUPS_DIFFER
                     yield (
                         shared
                         | vars(found)
                         | {"by": by, "group": name, "users": user_count(effect), "verdict": verdict}
+                        | {"reference_value": mean(before[by, name]) if (by, name) in before else None}
                     )
 
 
@@ -57,7 +61,7 @@ def _user_groups(cell: CellResult) -> dict[tuple[str, str], Bools]:
     return {
         ("range", WHOLE): used >= 1,
         ("range", PART): used < 1,
-        ("range", "half the scale or less"): used <= 0.5,
+        ("range", HALF): used <= 0.5,
         ("ratings", f"up to {few:.0f} ratings"): counts <= few,
         ("ratings", f"{few + 1:.0f} to {many:.0f} ratings"): (counts > few) & (counts <= many),
         ("ratings", f"over {many:.0f} ratings"): counts > many,

@@ -37,6 +37,7 @@ class Finished:
     comparison: Comparison
     results: StudyResults
     summary: dict[str, Any]
+    scored_users: int | None = None  # if only a sample was
 
 
 class InMemory:
@@ -77,7 +78,7 @@ class InMemory:
         run_tasks(tasks, cores, lambda task: on_progress(task.seconds / total))
         outline = outline_of(self.plan, STUDY, self.grids, self.cells, self.judging.delta)
         study, summary = outline.filled([results[cell.name] for cell in self.cells]), describe(self.dataset)
-        return Finished(judge(study, DATASET, self.split.name, summary), study, summary)
+        return Finished(judge(study, DATASET, self.split.name, summary), study, summary, self.sizing.scored_users)
 
     def _cached(self, cell: Cell, data: str) -> Path | None:
         """The name holds a digest of everything that the result is made from, so no stale one is ever opened."""

@@ -7,14 +7,13 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ratinglab.report.figures.bars import share_bars
-from ratinglab.report.figures.style import Subject, panels
+from ratinglab.report.figures.bars import room_below, share_bars
+from ratinglab.report.figures.narrow import stacked
 
 _SHOWN = 11
 
 
-def draw(subject: Subject) -> Figure:
-    summary = subject.summary()
+def draw_summary(title: str, summary: dict[str, Any]) -> Figure:
     scale = summary["scale"]
     label = f"A user's lowest and highest {'count' if scale['counts'] else 'rating'}"
     is_scattered = sum(list(summary["ranges"].values())[:_SHOWN]) < summary["users"] / 2
@@ -29,7 +28,7 @@ def draw(subject: Subject) -> Figure:
     note = f"All {summary['users']:,} users, before any split"
     if not scale["counts"]:
         note += f"; {summary['whole_scale_users'] / summary['users']:.0%} use the whole scale"
-    figure, [[axes]] = panels(subject, "the ranges that users use", note)
+    figure, [axes] = stacked(f"{title}: the ranges that users use", note, [1.5], below=room_below(totals))
     share_bars(axes, totals)
     axes.set(xlabel=label + ", rounded outward" * is_scattered, ylabel="Users")
     return figure

@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -96,12 +96,15 @@ def shared_legend(figure: Figure, columns: int = 4) -> None:
 
 
 def save(figure: Figure, png: Path, pdf: Path) -> None:
+    with atomic(png) as png_path, atomic(pdf) as pdf_path:
+        write(figure, png_path, pdf_path)
+
+
+def write(figure: Figure, png: Path | IO[bytes], pdf: Path | IO[bytes]) -> None:
     """Without dates, so that the same numbers give the same bytes."""
     for axes in figure.axes:
         if not axes.has_data():
             axes.text(0.5, 0.5, "nothing to show", ha="center", color=GREY, transform=axes.transAxes)
-    with atomic(png) as path:
-        figure.savefig(path, dpi=200, metadata={"Software": None})
-    figure.set_layout_engine("none")  # the layout is done, and costs as much as the drawing
-    with atomic(pdf) as path:
-        figure.savefig(path, metadata={"CreationDate": None})
+    figure.savefig(png, format="png", dpi=200, metadata={"Software": None})
+    figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})

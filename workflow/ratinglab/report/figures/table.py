@@ -1,4 +1,7 @@
-"""The figures. Each is drawn by `draw` in the module of its name, from the files that it lists here."""
+"""The figures. Each is drawn by `draw` in the module of its name, from the files that it lists here.
+
+A figure of the data is drawn by `draw_summary`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,6 +14,11 @@ class FigureKind:
     inputs: tuple[str, ...]
     can_draw: Callable[[Grids], bool] = lambda grids: any(grids.values())
     detail: bool = False  # it stands behind another figure, for a reader who wants more
+    sweeps: bool = False  # it needs a rule at several thresholds
+
+
+def _compares_rules(grids: Grids) -> bool:
+    return any(len(arms) > 1 for arms in grids.values())
 
 
 DATA_FIGURES = dict.fromkeys(("rating_ranges", "vote_distribution", "item_statistics"), FigureKind(("summary.json",)))
@@ -19,8 +27,11 @@ STUDY_FIGURES = {
     "precision_recall": FigureKind(("metrics.csv",)),
     "ranking_by_features": FigureKind(("verdicts.csv",)),
     "wcc_audit": FigureKind(("verdicts.csv",), lambda grids: "train-only" in grids),
-    "intervals": FigureKind(("verdicts.csv",), lambda grids: any(len(arms) > 1 for arms in grids.values())),
-    "threshold_sweep": FigureKind(("verdicts.csv",), lambda grids: "threshold" in grids.get("sweep", ())),
-    "who_gains": FigureKind(("breakdown.csv",), lambda grids: any("wcc" in arms for arms in grids.values())),
+    "intervals": FigureKind(("verdicts.csv",), _compares_rules),
+    "threshold_sweep": FigureKind(("verdicts.csv",), _compares_rules, sweeps=True),
+    "who_gains": FigureKind(("breakdown.csv",), _compares_rules),
 }
-FIGURES = DATA_FIGURES | STUDY_FIGURES
+# Where their study gives an answer, these are drawn from its decision instead, by `draw_comparison`.
+COMPARISON_FIGURES = ("worth", "intervals", "threshold_sweep", "who_gains")
+COMPARISON_INPUTS = ("comparisons.json", "breakdown.csv")
+FIGURES = DATA_FIGURES | STUDY_FIGURES | {"worth": FigureKind(COMPARISON_INPUTS)}  # every answer gets that one

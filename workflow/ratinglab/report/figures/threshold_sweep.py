@@ -1,25 +1,39 @@
-"""The training threshold moves, and what counts as relevant stays."""
+"""The threshold for training moves, and what counts as relevant stays."""
 
 from matplotlib.figure import Figure
 
-from ratinglab.report.figures.style import SPREAD, Subject, curve, look, panels, shared_legend
-from ratinglab.report.labels import metric_meaning, metric_name
+from ratinglab.report.figures.compared import Compared, panels_by_model
+from ratinglab.report.figures.forest import forest, in_percent, mark, panels_of_grids
+from ratinglab.report.figures.narrow import heading, stacked
+from ratinglab.report.figures.style import GREY, Subject
+from ratinglab.report.highlights import threshold_arms, threshold_searches
+
+_TITLE = "moving the threshold for training"
+_TESTED = "Test rows, with 95% intervals that hold together"
+
+
+def draw_comparison(compared: Compared) -> Figure:
+    decision, title = compared.comparison.decision, f"{compared.title}: {_TITLE}"
+    if arms := threshold_arms(decision):
+        return forest(title, _TESTED, panels_by_model(decision, arms))
+    searches = threshold_searches(decision)
+    note = (
+        f"Change in {decision.measure.label} from {decision.reference}. Dotted: validation rows, which only choose. "
+        "Upright bar: the choice on test rows, with its 95% interval."
+    )
+    figure, panels = stacked(title, note, [1.1] * len(searches))
+    for search, axes in zip(searches, panels, strict=False):
+        arm, thresholds = search.arm, list(search.changes)
+        axes.plot(thresholds, list(search.changes.values()), ".:", color=GREY, linewidth=1)
+        mark(axes, arm.change, arm.threshold or 0, upright=True)
+        axes.axhline(0, color="black", linewidth=0.8)
+        axes.set_xticks(thresholds, [f"{threshold:.3g}" for threshold in thresholds])
+        axes.set_xlabel("Train on values of at least")
+        in_percent(axes.yaxis)
+        heading(axes, f"With {arm.model}: {arm.threshold:g} was chosen, and is {arm.change.verdict}")
+    return figure
 
 
 def draw(subject: Subject) -> Figure:
     rows = subject.rows()
-    rows = rows[rows["grid"] == "sweep"]
-    rows = rows[rows["protocol"].isin(rows["protocol"].tail(1)) & rows["split"].isin(rows["split"].head(1))]
-    groups = list(rows.groupby("metric", sort=False))
-    note = "; ".join(
-        [*rows["model"].unique(), *(f"{protocol} protocol" for protocol in rows["protocol"].unique()), SPREAD]
-    )
-    figure, [row] = panels(subject, "moving the training threshold", note, columns=len(groups))
-    for (metric, group), axes in zip(groups, row, strict=False):
-        swept = group[group["transform"] == "threshold"].sort_values("threshold")
-        curve(axes, swept["threshold"], swept["value"], swept["value_sd"], label="threshold", **look("threshold"))
-        for value in group.loc[group["transform"] == "none", "value"]:
-            axes.axhline(value, color=look("none")["color"], linestyle="--", label="none")
-        axes.set(title=metric_meaning(metric), xlabel="Train on ratings of at least", ylabel=metric_name(metric))
-    shared_legend(figure)
-    return figure
+    return forest(f"{subject.title}: {_TITLE}", _TESTED, panels_of_grids(rows[rows["transform"] == "threshold"]))

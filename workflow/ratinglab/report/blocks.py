@@ -1,0 +1,138 @@
+"""What a page is made of. A new section is a `Section` of these, added to the list in page.py.
+
+Figures and tables are numbered in the order in which they stand, and each gets its downloads.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ratinglab.report.table import Table
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Term:
+    """A word, at the place where it is explained."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Link:
+    """To the section, figure or table with this `id`. Without a text it reads "Figure 3" or "Table 2"."""
+
+    target: str
+    text: str = ""
+    row: int | None = None  # of a table
+
+
+@dataclass(frozen=True)
+class Download:
+    file_name: str
+    content: str
+    text: str = ""
+
+
+Span = str | Code | Term | Link | Download
+Text = Span | Sequence[Span]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    style: str = ""  # headline, finding, aside or warning
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Facts:
+    lines: Sequence[tuple[Text, Text]]
+
+
+@dataclass(frozen=True)
+class Command:
+    """Lines break only between its `words`, which are quoted already."""
+
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Picture:
+    png: bytes
+    pdf: bytes
+
+    @classmethod
+    def read(cls, png: Path) -> "Picture":
+        return cls(png.read_bytes(), png.with_suffix(".pdf").read_bytes())
+
+
+@dataclass(frozen=True)
+class Figure:
+    id: str  # and the name of its download
+    heading: str
+    caption: str
+    alt: str
+    picture: Picture
+
+
+@dataclass(frozen=True)
+class TableBlock:
+    id: str  # and the name of its downloads
+    table: Table
+    as_cards: bool = False  # on a phone, for a table of long texts
+    links: Sequence[Sequence[Link]] = ()  # each row's evidence
+
+
+@dataclass(frozen=True)
+class Picker:
+    """Two lists to choose from, and a sentence for each two choices."""
+
+    id: str
+    choices: list[str]
+    sentences: list[list[str]]
+    first: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Card:
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Closed until it is asked for, linked to or printed."""
+
+    summary: str
+    blocks: Sequence["Block"]
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    heading: str
+    blocks: Sequence["Block"] = field(default_factory=list)
+
+
+Block = Paragraph | Bullets | Facts | Command | Listing | Figure | TableBlock | Picker | Card | Fold | Section
+
+
+def walk(blocks: Sequence[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield block
+        if isinstance(block, Card | Fold | Section):
+            yield from walk(block.blocks)

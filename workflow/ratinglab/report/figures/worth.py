@@ -1,0 +1,37 @@
+"""What each rating weighs in training."""
+
+from matplotlib.figure import Figure
+
+from ratinglab.report.answer import arm_name
+from ratinglab.report.figures.compared import Compared
+from ratinglab.report.figures.narrow import heading, stacked
+from ratinglab.report.figures.style import BLUE, RED
+from ratinglab.report.highlights import weighed
+from ratinglab.report.table import spelled
+
+
+def draw_comparison(compared: Compared) -> Figure:
+    arms = weighed(compared.comparison.decision)
+    kind = "count" if compared.comparison.recipe.scale.counts else "rating"
+    note = "The average like weighs 1. At 0 it is ignored; below, a dislike."
+    figure, panels = stacked(f"{compared.title}: what each {kind} is worth", note, [0.95] * len(arms), 0.1, 0.1, 0.42)
+    every = [0.0, *(level.weight for _, arm in arms for level in arm.worth)]
+    room = 0.2 * (max(every) - min(every) or 1)
+    for place, ((role, arm), axes) in enumerate(zip(arms, panels, strict=False)):
+        weights, places = [level.weight for level in arm.worth], range(len(arm.worth))
+        colours = [RED if weight < 0 else BLUE for weight in weights]
+        bars = axes.bar(places, weights, 0.7, color=colours, alpha=0.45 if place else 1)
+        size = 8.5 if len(weights) <= 8 else 7.5
+        axes.bar_label(bars, [spelled(round(one, 2) + 0.0, ".3g") for one in weights], padding=2, fontsize=size)
+        axes.set_xticks(places, [_short(level.rating) for level in arm.worth], fontsize=size)
+        axes.axhline(0, color="black", linewidth=0.8)
+        axes.set(yticks=[], xlabel=kind.title(), ylim=(min(every) - room if min(every) < 0 else 0, max(every) + room))
+        axes.spines[:].set_visible(False)
+        axes.tick_params(length=0)
+        axes.grid(visible=False)
+        heading(axes, f"{role}: {arm_name(arm)}")
+    return figure
+
+
+def _short(value: float) -> str:
+    return f"{value / 1000:,.0f}k" if value >= 9500 else spelled(value, ".0f" if abs(value) >= 100 else ".3g")

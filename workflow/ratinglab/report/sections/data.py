@@ -1,0 +1,42 @@
+"""The data: how it was read, and what is in it."""
+
+from typing import Any
+
+from ratinglab.report.blocks import Block, Facts, Fold, Paragraph, Picture, TableBlock
+from ratinglab.report.captions import captioned
+from ratinglab.report.figures.table import DATA_FIGURES
+from ratinglab.report.summary_text import summary_lines
+from ratinglab.report.table import Row, Table, number
+
+
+def data_blocks(name: str, summary: dict[str, Any], pictures: dict[str, Picture], how_to_set_like: str) -> list[Block]:
+    warnings = [warning for reading in summary["readings"] for warning in reading["warnings"]]
+    figures = [captioned(name, figure, pictures[figure]) for figure in DATA_FIGURES if figure in pictures]
+    return [
+        Facts(list(summary_lines(summary))),
+        *(Paragraph(warning, "warning") for warning in warnings),
+        Paragraph(f"{_like_threshold(summary['scale'])} {how_to_set_like}"),
+        *_first_rows(name, summary),
+        Fold("The data in figures", figures),
+    ]
+
+
+def _like_threshold(scale: dict[str, Any]) -> str:
+    if scale["like"] is None:
+        return "Counts have no like threshold unless you give one."
+    if scale["counts"]:
+        return f"The like threshold is {scale['like']:g}, as you gave it."
+    return (
+        f"The like threshold is {scale['like']:g}. Rules with a fixed threshold cut there, and unless you ask "
+        "otherwise a test item is relevant from there up. By default it lies three quarters of the way up the scale."
+    )
+
+
+def _first_rows(name: str, summary: dict[str, Any]) -> list[Block]:
+    kind = "Count" if summary["scale"]["counts"] else "Rating"
+    rows: list[Row] = [
+        {"User": row["user"], "Item": row["item"], kind: number(row["value"], ".10g"), "Time": row["time"] or ""}
+        for reading in summary["readings"][:1]
+        for row in reading.get("sample", [])
+    ]
+    return [TableBlock(f"{name}_first-rows", Table("The first rows, as they were read.", rows))] if rows else []
