@@ -73,7 +73,7 @@ def _pictures(data: DatasetResults, study: str | None, exhibits: Exhibits) -> di
 
 def _answers(data: DatasetResults, exhibits: Exhibits) -> list[Answered]:
     """Only the first has a recipe on disk, and only a study's first split has figures."""
-    answers = []
+    answers: list[Answered] = []
     for comparison in data.comparisons:
         title, is_first_split = data.title, comparison is data.comparison_of(comparison.study)
         if len({one.study for one in data.comparisons}) > 1:

@@ -46,7 +46,7 @@ def html(page: Page, reword: Callable[[str], str] = str) -> str:
 
 
 def _numbers(sections: list[Section]) -> dict[str, str]:
-    numbers = {}
+    numbers: dict[str, str] = {}
     for kind, word in ((Figure, "Figure"), (TableBlock, "Table")):
         ids = [block.id for block in walk(sections) if isinstance(block, Figure | TableBlock) and type(block) is kind]
         numbers |= {one: f"{word} {place}" for place, one in enumerate(ids, 1)}

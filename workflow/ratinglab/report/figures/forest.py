@@ -65,8 +65,8 @@ def mark(axes: Axes, change: Change, place: float, is_judged: bool = True, uprig
     look = _LOOKS.get(change.verdict, _NEUTRAL) if is_judged else _NEUTRAL
     bar, point = ([change.low, change.high], [place, place]), ([change.estimate], [place])
     if change.low is not None:
-        axes.plot(*(bar[::-1] if upright else bar), color=look["color"], linewidth=1.4)  # type: ignore[arg-type]
-    axes.plot(*(point[::-1] if upright else point), markersize=5, **look)  # type: ignore[arg-type]
+        axes.plot(*(bar[::-1] if upright else bar), color=look["color"], linewidth=1.4)
+    axes.plot(*(point[::-1] if upright else point), markersize=5, **look)
 
 
 def in_percent(axis: Any) -> None:

@@ -31,7 +31,7 @@ def evidence_blocks(answered: Answered) -> list[Block]:
     if decision.outcome is Outcome.TOO_LITTLE:
         warning = Paragraph("There is too little data for a verdict, so these scores may be chance alone.", "warning")
         return [warning, _method(answered), *answered.blocks(TableKind.SCORES), *glossary(comparison), *left_out]
-    parts = {
+    parts: dict[tuple[str, str], list[Block]] = {
         ("pairs", "Compare any two"): _picker(answered),
         ("threshold", "Where to put a threshold"): list(answered.figures("threshold_sweep")),
         ("who", "Who gains"): list(answered.figures("who_gains")),
@@ -82,8 +82,8 @@ def _picker(answered: Answered) -> list[Block]:
     ]
     advised = [arm.cell for arm in arms].index(decision.best.cell)
     note: list[Span] = [
-        "These intervals hold over all pairs at once, so they are wider than the table's, and may leave undecided what "
-        "it decides. All pairs: "
+        "These intervals hold over all pairs at once, so they may be wider than the table's, and leave undecided "
+        "what it decides. All pairs: "
     ]
     for suffix, label in (("csv", "CSV"), ("tex", "LaTeX")):
         content = WRITERS[suffix](answered.tables[TableKind.PAIRS])
