@@ -1,12 +1,10 @@
 """The second paper's split, on synthetic ratings."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from pytest import approx
 
-from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.read import read_dataset
+from helpers import dataset_of, synthetic
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.splitters.published import UsersItems
 from ratinglab.evaluation.protocols import Evaluator
@@ -14,16 +12,10 @@ from ratinglab.models.base import Context, from_item_scores
 from ratinglab.transforms.base import Training
 
 
-def synthetic(users, items, each):
-    rng = np.random.default_rng(0)
-    rows = [(user, item, rng.integers(1, 6)) for user in range(users) for item in rng.permutation(items)[:each]]
-    return read_dataset(pd.DataFrame(rows, columns=["user", "item", "rating"]), ReadOptions())
-
-
 @pytest.fixture(scope="module")
 def dataset():
     """Every user rates every item, and neither number divides by five."""
-    return synthetic(users=23, items=32, each=32)
+    return dataset_of(synthetic(users=23, items=32, each=32))
 
 
 def test_each_five_repeats_test_every_user_and_item_once(dataset):
@@ -45,7 +37,7 @@ def test_the_first_repeat_is_a_plain_draw_of_users_and_then_items(dataset):
 @pytest.mark.parametrize(("score", "fallback_users"), [(1.0, 0), (np.nan, 12)])
 def test_fair_lists_hold_only_the_drawn_items(score, fallback_users):
     """The arm prefers every other item. Without a score for the drawn ones, the popularity list stands in."""
-    dataset = synthetic(users=60, items=50, each=25)
+    dataset = dataset_of(synthetic(users=60, items=50, each=25))
     [fold] = UsersItems().split(dataset, seed=0, count=1).folds
     history, test = dataset.history(fold.train), dataset.ratings(fold.test)
     evaluator = Evaluator(history, test, Context(dataset.item_ids), [10], rankable=fold.rankable)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Floats, ratio
 from ratinglab.papers.finding import Finding, Sides, spelled
-from ratinglab.study.statistics import Interval, interval, mean
+from ratinglab.study.statistics import Family, Interval, mean
 
 
 @dataclass(frozen=True)
@@ -16,23 +15,17 @@ class Side:
     values: Floats  # repeats × users, with NaN where a user has none
 
 
-@dataclass(frozen=True)
-class Family:
-    """Differences whose intervals hold together."""
+def gap(family: Family, side: Side, reference: Side) -> Interval:
+    return family.interval(difference(side.values, reference.values))
 
-    size: int
-    dependence: Dependence
 
-    def interval(self, side: Side, reference: Side) -> Interval:
-        return interval(difference(side.values, reference.values), self.size, self.dependence)
-
-    def finding(
-        self, side: Side, reference: Side, measure: str, users: str, above: float = -np.inf, below: float = np.inf
-    ) -> Finding:
-        """On a claim that the difference lies between two bounds."""
-        found = self.interval(side, reference)
-        sides = Sides(mean(side.values), mean(reference.values), side.name, reference.name)
-        return Finding(found, found.claim(above, below), measure, spelled(found), users, sides)
+def judged(
+    family: Family, side: Side, reference: Side, measure: str, users: str, above: float = -np.inf, below: float = np.inf
+) -> Finding:
+    """A claim that the difference lies between two bounds."""
+    found = gap(family, side, reference)
+    sides = Sides(mean(side.values), mean(reference.values), side.name, reference.name)
+    return Finding(found, found.claim(above, below), measure, spelled(found), users, sides)
 
 
 def difference(values: Floats, reference: Floats) -> Floats:

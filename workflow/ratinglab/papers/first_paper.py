@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.papers.differences import Family, Side
+from ratinglab.papers.differences import Side, gap, judged
 from ratinglab.papers.finding import Claim, Finding, NotTested, pick
 from ratinglab.study.contrasts import by_user, has, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Interval, Verdict, mean, share_interval, user_count
+from ratinglab.study.statistics import Family, Interval, Verdict, mean, share_interval, user_count
 
 _ARMS = {"none": "all ratings", "wcc": "WCC"}
 _PAIRINGS = {"mahout": "Mahout's pairing", "correct": "correct pairing"}
@@ -52,7 +52,7 @@ class Evidence:
         large, small = self.rmse(transform, most), self.rmse(transform, fewest)
         measure = f"RMSE at {most} features less RMSE at {fewest}; {bound}"
         family = self.family(more=4)  # W2 and W3, in two readings
-        return family.finding(large, small, measure, self.users(large), above, below)
+        return judged(family, large, small, measure, self.users(large), above, below)
 
 
 def readings(
@@ -104,7 +104,7 @@ def _more_accurate(evidence: Evidence) -> Finding:
     ahead, verdicts = 0, []
     for size in evidence.sizes():
         wcc, reference = evidence.rmse("wcc", size), evidence.rmse("none", size)
-        found = evidence.family().interval(wcc, reference)
+        found = gap(evidence.family(), wcc, reference)
         pair = [pick(evidence.cells, transform, features=size) for transform in ("wcc", "none")]
         withheld = evidence.protocol == "fair" and rows_disagree(found.estimate, *rmse_on_common_rows(pair, "fair"))
         delta = evidence.study.delta * mean(reference.values)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.papers.differences import Family, Side, difference
+from ratinglab.papers.differences import Side, difference, gap, judged
 from ratinglab.papers.finding import Claim, Control, Finding, NotTested, pick, weakest
 from ratinglab.papers.knn_arms import (
     NEIGHBORS,
@@ -19,7 +19,7 @@ from ratinglab.papers.knn_arms import (
 from ratinglab.study.contrasts import by_user
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import mean, user_count
+from ratinglab.study.statistics import Family, mean, user_count
 
 _CONTRASTS = 13  # B1, B2, B3 and two of B4, in two readings; B5; and two controls. B6 uses B1's and B2's.
 
@@ -56,7 +56,7 @@ class Evidence:
             votes, counted = self.side(VOTES_COUNTED, metric), self.side(RATINGS_COUNTED, metric)
         except NotTested:
             return None
-        found, value = self.family.interval(votes, counted), mean(counted.values)
+        found, value = gap(self.family, votes, counted), mean(counted.values)
         return Control(counted.name, value, found, found.verdict(self.study.delta * value))
 
 
@@ -84,7 +84,7 @@ def _users(side: Side, reference: Side) -> str:
 def _improves(evidence: Evidence, metric: str) -> Finding:
     votes, numerical = evidence.pair(metric)
     measure = f"mean gain in {metric} over {_span(evidence.study.top)}; above 0"
-    finding = evidence.family.finding(votes, numerical, measure, _users(votes, numerical), above=0)
+    finding = judged(evidence.family, votes, numerical, measure, _users(votes, numerical), above=0)
     return replace(finding, control=evidence.control(metric))
 
 
@@ -94,7 +94,7 @@ def _greatest_at_high_n(evidence: Evidence) -> Finding:
         raise NotTested("needs list lengths of at most 6 and of at least 16")
     measure = "gain in precision at N ≥ 16 less the gain at N ≤ 6; above 0"
     users = _users(*evidence.pair("precision"))
-    return evidence.family.finding(evidence.gain(high), evidence.gain(low), measure, users, above=0)
+    return judged(evidence.family, evidence.gain(high), evidence.gain(low), measure, users, above=0)
 
 
 def _same_for_any_k(evidence: Evidence) -> Finding:
@@ -104,7 +104,7 @@ def _same_for_any_k(evidence: Evidence) -> Finding:
         users = _users(*evidence.pair("precision", neighbors=neighbors))
         if (papers_users := _users(*evidence.pair("precision"))) != users:
             users = f"at K = {neighbors}, {users}; at K = {NEIGHBORS}, {papers_users}"
-        finding = evidence.family.finding(gain, papers_gain, measure, users, above=-0.01, below=0.01)
+        finding = judged(evidence.family, gain, papers_gain, measure, users, above=-0.01, below=0.01)
         return _of_part(finding, f"K = {neighbors}")
 
     return weakest([at(100), at(200)], lambda found: -max(-found.low, found.high))
@@ -113,7 +113,7 @@ def _same_for_any_k(evidence: Evidence) -> Finding:
 def _comes_from_counting(evidence: Evidence) -> Finding:
     counted, averaged = (evidence.side(arm, "precision") for arm in (VOTES_COUNTED, VOTES_AVERAGED))
     measure = "mean precision of P/N votes counted, less that of P/N votes averaged; above 0"
-    finding = evidence.family.finding(counted, averaged, measure, _users(counted, averaged), above=0)
+    finding = judged(evidence.family, counted, averaged, measure, _users(counted, averaged), above=0)
     return replace(finding, control=evidence.control("precision"))
 
 
@@ -122,7 +122,7 @@ def _no_harm(evidence: Evidence) -> Finding:
         votes, numerical = evidence.pair(metric)
         delta = evidence.study.delta * mean(numerical.values)
         measure = f"mean gain in {metric}, the weaker of precision and recall; above −δ, which is −{delta:.2g}"
-        finding = evidence.family.finding(votes, numerical, measure, _users(votes, numerical), above=-delta)
+        finding = judged(evidence.family, votes, numerical, measure, _users(votes, numerical), above=-delta)
         return _of_part(finding, metric)
 
     return weakest([of("precision"), of("recall")], lambda found: found.low)
