@@ -4,7 +4,7 @@ studies:
   wcc:
     title: "The first paper: matrix factorization with and without WCC"
     claims: first-paper
-    figures: [rmse_by_features]
+    figures: [rmse_by_features, rmse_by_features_detail, ratings_kept]
     grids:
       paper:
         model: als-wr
@@ -14,7 +14,7 @@ studies:
   votes:
     title: "The second paper: numerical against positive and non-positive votes"
     claims: second-paper
-    figures: [precision_recall]
+    figures: [precision_recall, precision_recall_fair, precision_recall_detail, precision_recall_neighbors]
     split: users-items
     top: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20]
     metrics: [precision@10]
@@ -49,7 +49,7 @@ studies:
 
   audit:
     title: "What decides whether WCC wins"
-    figures: [wcc_audit]
+    figures: [wcc_audit, wcc_audit_detail, wcc_audit_leak]
     grids:
       train-only: &audit
         model: als-wr

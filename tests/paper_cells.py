@@ -1,5 +1,7 @@
 """Synthetic cells of the papers' studies, with planted values, and the files that a run makes of them."""
 
+import json
+
 import numpy as np
 
 from ratinglab.components import Spec
@@ -15,6 +17,7 @@ from ratinglab.study.groups import StudyOutline
 from ratinglab.study.results import CellInfo, Part
 
 USERS = 200
+EASY = np.arange(USERS) < 100
 TOP = [2, 10, 20]
 SIZES = (2, 20)
 SUMMARY = {"users": USERS, "whole_scale_users": 100}
@@ -59,6 +62,29 @@ def knn_cell(transform, aggregation, value, thresholded=False, neighbors=150):
     return cell("user-knn", transform, settings, means)
 
 
+def votes_cells(counted_ratings=0.3):
+    """As published, thresholded lists reach only the easy users, and are no better for them. Counting wins fairly."""
+
+    def scoring(fairly, thresholded=False):
+        def value(protocol, metric, n):
+            if protocol == "fair":
+                return fairly / (2 if metric == "recall" else 1)
+            if metric == "recall":
+                return n / (80 if thresholded else 40)
+            return np.where(EASY, 0.8, np.nan if thresholded else 0.4) - n / 1000
+
+        return value
+
+    cells = [knn_cell("binarize", "deviation", scoring(0.1)), knn_cell("none", "count", scoring(counted_ratings))]
+    for neighbors in (100, 150, 200):
+        cells += [
+            knn_cell("none", "deviation", scoring(0.1, thresholded=True), True, neighbors),
+            knn_cell("none", "deviation", scoring(0.1), False, neighbors),
+            knn_cell("binarize", "count", scoring(0.3), False, neighbors),
+        ]
+    return cells
+
+
 def study_of(cells):
     grids = {"any-name": list(range(len(cells)))}
     return StudyOutline("s", grids, {"any-name": "none"}, list(PROTOCOLS), [], TOP, delta=0.01).filled(cells)
@@ -67,5 +93,7 @@ def study_of(cells):
 def claims_of(paper, cells, folder, summary=SUMMARY):
     """The rows of claims.csv, written and read back."""
     rows = list(_claims(study_of(cells), paper, {"dataset": "d", "paper": None}, summary))
+    (folder / "work").mkdir(parents=True, exist_ok=True)
+    (folder / "work" / "claims.json").write_text(json.dumps(rows))
     write_csv(folder / "claims.csv", COLUMNS, rows)
     return read_table(folder / "claims.csv")

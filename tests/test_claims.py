@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from paper_cells import USERS, als_cells, claims_of, knn_cell
+from paper_cells import USERS, als_cells, claims_of, knn_cell, votes_cells
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
@@ -14,7 +14,6 @@ from ratinglab.papers.finding import COLUMNS
 from ratinglab.report.claims_summary import claims_in_words
 from ratinglab.study.statistics import interval, mean
 
-EASY = np.arange(USERS) < 100
 WCC_WINS, WCC_LOSES = {"none": (1.1, 1.2), "wcc": (1.05, 1.06)}, {"none": (1, 0.9), "wcc": (1.1, 1.2)}
 
 
@@ -25,29 +24,6 @@ def under(claims, protocol):
 def words(claims):
     [paragraph] = claims_in_words(claims, {"d": "Synthetic"})
     return paragraph
-
-
-def votes_cells(counted_ratings=0.3):
-    """As published, thresholded lists reach only the easy users, and are no better for them. Counting wins fairly."""
-
-    def scoring(fairly, thresholded=False):
-        def value(protocol, metric, n):
-            if protocol == "fair":
-                return fairly / (2 if metric == "recall" else 1)
-            if metric == "recall":
-                return n / (80 if thresholded else 40)
-            return np.where(EASY, 0.8, np.nan if thresholded else 0.4) - n / 1000
-
-        return value
-
-    cells = [knn_cell("binarize", "deviation", scoring(0.1)), knn_cell("none", "count", scoring(counted_ratings))]
-    for neighbors in (100, 150, 200):
-        cells += [
-            knn_cell("none", "deviation", scoring(0.1, thresholded=True), True, neighbors),
-            knn_cell("none", "deviation", scoring(0.1), False, neighbors),
-            knn_cell("binarize", "count", scoring(0.3), False, neighbors),
-        ]
-    return cells
 
 
 @pytest.mark.parametrize(

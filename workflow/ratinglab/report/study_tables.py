@@ -10,7 +10,7 @@ from ratinglab.report.table_names import TableKind
 
 # The stock audit's grids. Any other is shown by its name.
 _CONDITIONS = {
-    "train-only": "the paper's model",
+    "train-only": "start: correct pairing",
     "leak": "filtered before the split",
     "user-mean": "each user's mean",
     "user-mean-leak": "each user's mean, filtered before the split",

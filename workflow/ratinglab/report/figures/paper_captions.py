@@ -36,8 +36,9 @@ CAPTIONS: dict[str, tuple[str, str, str]] = {
     ),
     "wcc_audit": (
         "What decides whether WCC wins",
-        "Each row is WCC's error less the error with all ratings, so WCC wins to the left of 0. The first row is the "
-        "first paper's model, and the others change what they name. Lines are 95% intervals that hold together. "
+        "Each row sets WCC's error against that with all ratings, so WCC wins to the left of 0. The first row is the "
+        "first paper's model, with Mahout's fault in pairing ratings corrected, and the others change what they name. "
+        "Lines are 95% intervals that hold together; the row of the ratings that both models predict has none. "
         "Tuning chooses λ, the penalty on large factors, for each rule on validation ratings. Thinned data has fewer "
         "ratings for each user and item, as the paper's had.",
         "Dot chart of WCC's change in error under each condition, with its interval and verdict.",

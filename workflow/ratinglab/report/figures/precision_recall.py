@@ -1,87 +1,78 @@
-"""The second paper's Figure 3 at each K, and below it the experiment taken apart."""
+"""The second paper's Figure 3: precision against recall, as lists grow longer."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
-from ratinglab.report.figures import style
-from ratinglab.report.figures.style import Subject, curve, panels, shared_legend
+from ratinglab.files import read_json
+from ratinglab.papers.knn_arms import RATINGS_AVERAGED, RATINGS_COUNTED, THRESHOLDED, VOTES_COUNTED, KnnArm
+from ratinglab.report.figures.narrow import heading
+from ratinglab.report.figures.paper_parts import above_legend, add_legend, panel_name
+from ratinglab.report.figures.precision_recall_curves import Curve, at_papers_settings, by_panel, curves
+from ratinglab.report.figures.style import Subject
 
-_PAPERS_ARMS = ("numerical, only predictions ≥ θ", "numerical", "P/N votes, counted")
-_LOOKS = {
-    _PAPERS_ARMS[0]: (style.BLUE, "o", "-"),
-    _PAPERS_ARMS[1]: (style.SKY, "^", "-"),
-    _PAPERS_ARMS[2]: (style.RED, "s", "-"),
-    "P/N votes, averaged": (style.ORANGE, "v", "-"),
-    "numerical, likes counted": ("black", "", ":"),
-    "item-mean": (style.GREEN, "", "--"),
-    "random": (style.GREY, "", "-."),
-}
+_NEAR = 0.08  # as a share of a panel's height
 
 
 def draw(subject: Subject) -> Figure:
-    points = _points(subject.rows())
-    sizes = sorted(set(points["neighbors"].dropna()))
-    middle = sizes[len(sizes) // 2] if sizes else 0
-    note = f"user-knn, {', '.join(points['split'].unique())} split; each point is a list length N; {style.SPREAD}"
-    figure, grid = panels(subject, "numerical against positive/non-positive votes", note, 3, 3, height=2.2)
+    arms = (VOTES_COUNTED, THRESHOLDED, RATINGS_AVERAGED)
+    note = "After Figure 3 of Bobadilla and others (2010)."
+    return draw_curves(subject, "published", arms, "P/N votes against numerical ratings", note)
 
-    def arms(protocol: str, neighbors: float, overlap: int) -> Any:
-        knn = (points["neighbors"] == neighbors) & (points["min_overlap"] == overlap)
-        return points[(points["protocol"] == protocol) & (knn | points["neighbors"].isna())]
 
-    for axes, neighbors in zip(grid[0], dict.fromkeys([*sizes[:1], middle, *sizes[-1:]]), strict=False):
-        rows = arms("published", neighbors, 1)
-        _against_recall(axes, rows[rows["arm"].isin(_PAPERS_ARMS)])
-        axes.set(title=f"published, K = {neighbors:.0f}", xlabel="Recall", ylabel="Precision")
-        if axes is not grid[0][0]:
-            axes.sharex(grid[0][0])
-            axes.sharey(grid[0][0])
-    wide = int(points["min_overlap"].fillna(1).max())
-    for row, metric in zip(grid[1:], ("precision", "recall"), strict=True):
-        for axes, (protocol, overlap) in zip(row, (("published", 1), ("published", wide), ("fair", 1)), strict=True):
-            for name, arm in arms(protocol, middle, overlap).groupby("arm", sort=False):
-                curve(axes, arm["n"], arm[f"{metric}_mean"], arm[f"{metric}_std"], **_look(name))
-            axes.set(title=f"{protocol}, K = {middle:.0f}, overlap ≥ {overlap}", xlabel="N", ylabel=metric.title())
-            axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        row[1].sharey(row[0])
-        row[1].autoscale()
-    shared_legend(figure)
+def draw_curves(subject: Subject, protocol: str, arms: Sequence[KnnArm], headline: str, note: str) -> Figure:
+    """A study without any of those arms shows what it has."""
+    every = [curve for curve in at_papers_settings(curves(subject)) if curve.protocol == protocol]
+    panels = by_panel([curve for curve in every if curve.arm in arms] or every)
+    claims = [row for row in read_json(subject.source.parent / "work" / "claims.json") if row["protocol"] == protocol]
+    gains = _gains(claims, arms) if len(panels) == 1 else {}
+    entries = max(map(len, panels.values()), default=0) + len(gains) * 2
+    note += " Numbers mark the list length N. Up and to the right is better."
+    if gains:
+        note += " Gains are means over N, with 95% intervals."
+    figure, stack = above_legend(f"{subject.title}: {headline}", note, [2.3] * len(panels), entries, left=0.65)
+    for ((split, _), own), axes in zip(panels.items(), stack, strict=False):
+        for curve in own:
+            label = "\n".join([curve.name, *gains.get(curve.arm, [])])
+            axes.plot(curve.points["recall"], curve.points["precision"], label=label, markersize=3.5, **curve.look())
+        for curve in own:
+            if curve.arm != RATINGS_COUNTED:  # it runs along the curve of the votes
+                _mark_lengths(axes, curve, [other for other in own if other is not curve])
+        axes.margins(x=0.1, y=0.13)
+        axes.set(xlabel="Recall", ylabel="Precision")
+        around = f", {own[0].neighbourhood[0]} neighbours" if own[0].neighbourhood else ""
+        heading(axes, panel_name(protocol, split, len(panels) > 1) + around)
+    add_legend(figure)
     return figure
 
 
-def _against_recall(axes: Axes, rows: Any) -> None:
-    for name, arm in rows.groupby("arm", sort=False):
-        curve(axes, arm["recall_mean"], arm["precision_mean"], arm["precision_std"], **_look(name))
+def _gains(claims: list[dict[str, Any]], arms: Sequence[KnnArm]) -> dict[KnnArm | None, list[str]]:
+    """What P/N votes gain over each other arm, so that a gap between curves never stands without its interval."""
+    columns = {THRESHOLDED: "shown", RATINGS_AVERAGED: "other_shown", RATINGS_COUNTED: "control_shown"}
+    rows = {row["claim"]: row for row in claims}
+    gains: dict[KnnArm | None, list[str]] = {}
+    for arm, column in columns.items():
+        shown = [rows.get(claim, {}).get(column) for claim in ("B1", "B2")]
+        if arm in arms and all(shown):
+            gains[arm] = [f"  P/N gain in precision: {shown[0]}", f"  P/N gain in recall: {shown[1]}"]
+    return gains
 
 
-def _look(name: str) -> dict[str, Any]:
-    colour, marker, dashes = _LOOKS.get(name, ("black", "*", "-"))
-    return {"label": name, "color": colour, "marker": marker, "linestyle": dashes, "markersize": 2.5, "linewidth": 1.1}
-
-
-def _points(metrics: Any) -> Any:
-    """One row for each cell, protocol and N, with the mean and deviation of precision and of recall."""
-    rows = metrics.join(metrics["metric"].str.extract(r"^(?P<measure>precision|recall)@(?P<n>\d+)$")).dropna(subset="n")
-    keys = ["split", "model", "transform", "settings", "protocol", "n"]
-    points = rows.astype({"n": int}).pivot_table("value", keys, "measure", ["mean", "std"], dropna=True)
-    points.columns = [f"{measure}_{statistic}" for statistic, measure in points.columns]
-    points = points.reindex(columns=["precision_mean", "precision_std", "recall_mean", "recall_std"]).reset_index()
-    for key in ("neighbors", "min_overlap"):
-        points[key] = points["settings"].str.extract(rf"{key}=(\d+)", expand=False).astype(float)
-    points["arm"] = [_arm(row) for row in points.itertuples()]
-    place = {name: k for k, name in enumerate(_LOOKS)}
-    return points.sort_values("arm", key=lambda arms: arms.map(place), kind="stable")
-
-
-def _arm(row: Any) -> str:
-    if row.model != "user-knn":
-        return row.model
-    counted = "aggregation=count" in row.settings
-    if row.transform != "none":
-        return (
-            f"{'P/N votes' if row.transform == 'binarize' else row.transform}, {'counted' if counted else 'averaged'}"
+def _mark_lengths(axes: Axes, curve: Curve, others: list[Curve]) -> None:
+    """A number stands above its point, unless another curve passes there."""
+    points = curve.points.dropna()
+    between = [n for n in (5, 10) if n in points.index and curve.arm == VOTES_COUNTED]
+    for n in dict.fromkeys([*points.index[:1], *between, *points.index[-1:]]):
+        precision, recall = points.loc[n]
+        is_covered = any(
+            (
+                other.points["precision"].between(precision, precision + _NEAR * axes.dataLim.height)
+                & ((other.points["recall"] - recall).abs() <= _NEAR / 3 * axes.dataLim.width)
+            ).any()
+            for other in others
         )
-    return "numerical, likes counted" if counted else _PAPERS_ARMS["thresholded=True" not in row.settings]
+        offset = (-4, -13) if is_covered else (3, 6)
+        colour = curve.look().get("color")
+        axes.annotate(str(n), (recall, precision), offset, textcoords="offset points", ha="center", color=colour)

@@ -1,10 +1,14 @@
-"""Top-N precision and recall at each feature size."""
+"""Top-N precision and recall at each feature size, under the study's strictest protocol."""
 
 from matplotlib.figure import Figure
 
-from ratinglab.report.figures.by_features import draw_by_features
+from ratinglab.report.figures.by_features import draw_panels, panels_by_settings
 from ratinglab.report.figures.style import Subject
 
 
 def draw(subject: Subject) -> Figure:
-    return draw_by_features(subject, "top-N lists by what counts as a like (higher is better)", same_axis=False)
+    rows = subject.rows().dropna(subset="features")
+    if (rows["protocol"] == "fair").any():
+        rows = rows[rows["protocol"] == "fair"]
+    title = f"{subject.title}: top-N lists by what counts as a like"
+    return draw_panels(title, "Means over the repeats. Higher is better.", panels_by_settings(rows, rows))

@@ -28,6 +28,8 @@ def draw_summary(title: str, summary: dict[str, Any]) -> Figure:
     note = f"All {summary['users']:,} users, before any split"
     if not scale["counts"]:
         note += f"; {summary['whole_scale_users'] / summary['users']:.0%} use the whole scale"
+    if (from_one := summary.get("whole_scale_users_from_one")) is not None:
+        note += f", or {from_one / summary['users']:.0%} if 1 star counts as its bottom"
     figure, [axes] = stacked(f"{title}: the ranges that users use", note, [1.5], below=room_below(totals))
     share_bars(axes, totals)
     axes.set(xlabel=label + ", rounded outward" * is_scattered, ylabel="Users")

@@ -21,12 +21,23 @@ def _compares_rules(grids: Grids) -> bool:
     return any(len(arms) > 1 for arms in grids.values())
 
 
+def _compares_wcc(grids: Grids) -> bool:
+    return any({"none", "wcc"} <= arms for arms in grids.values())
+
+
 DATA_FIGURES = dict.fromkeys(("rating_ranges", "vote_distribution", "item_statistics"), FigureKind(("summary.json",)))
 STUDY_FIGURES = {
     "rmse_by_features": FigureKind(("verdicts.csv",)),
-    "precision_recall": FigureKind(("metrics.csv",)),
+    "rmse_by_features_detail": FigureKind(("verdicts.csv",), detail=True),
+    "ratings_kept": FigureKind(("metrics.csv",), detail=True),
+    "precision_recall": FigureKind(("metrics.csv", "work/claims.json")),
+    "precision_recall_fair": FigureKind(("metrics.csv", "work/claims.json")),
+    "precision_recall_detail": FigureKind(("metrics.csv",), detail=True),
+    "precision_recall_neighbors": FigureKind(("metrics.csv",), detail=True),
     "ranking_by_features": FigureKind(("verdicts.csv",)),
-    "wcc_audit": FigureKind(("verdicts.csv",), lambda grids: "train-only" in grids),
+    "wcc_audit": FigureKind(("verdicts.csv",), _compares_wcc),
+    "wcc_audit_detail": FigureKind(("verdicts.csv",), _compares_wcc, detail=True),
+    "wcc_audit_leak": FigureKind(("verdicts.csv",), _compares_wcc, detail=True),
     "intervals": FigureKind(("verdicts.csv",), _compares_rules),
     "threshold_sweep": FigureKind(("verdicts.csv",), _compares_rules, sweeps=True),
     "who_gains": FigureKind(("breakdown.csv",), _compares_rules),
