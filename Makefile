@@ -3,7 +3,7 @@ CORES ?= 4
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	$(BIN)/python -m snakemake --cores $(CORES)
@@ -47,7 +47,6 @@ lock: $(READY)  ## After a change to the dependencies in pyproject.toml
 		--group dev --group build pyproject.toml --output-file envs/requirements.txt
 	$(BIN)/python -m tools.conda_environment
 
-# Without Snakemake's records a code edit would go unnoticed, so the run starts from an empty folder.
 define run_from_empty
 	rm -rf build/verify
 	$(BIN)/python -m snakemake --cores $(CORES) --directory build/verify --quiet rules
@@ -75,6 +74,17 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 	.venv-bench/bin/python -m benchmarks.trials
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.overhead
+	$(BIN)/python -m benchmarks.study
+	.venv-bench/bin/python -m benchmarks.study_by_irspack
+
+bench-large: $(READY)  ## `compare` on 20 million synthetic ratings
+	$(BIN)/python -m benchmarks.large
+
+check-search: $(READY)  ## The default search beside one ten times as long
+	$(BIN)/python -m benchmarks.search_quality
+
+check-intervals: $(READY)  ## How often arms that are equal are found to differ
+	$(BIN)/python -m benchmarks.false_alarms
 
 bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow
 	$(BIN)/python -m benchmarks.scale

@@ -1,52 +1,23 @@
-"""The default run's CPU time, beside that of its fits and scoring alone in one warm process."""
+"""The default run beside the first release's, and the share of its CPU time that goes to fits and scoring."""
 
-import resource
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
 
-from benchmarks.common import in_new_process
-from ratinglab.data.arrays import map_arrays
-from ratinglab.data.dataset import load
-from ratinglab.evaluation.trial import Scoring, run_trial
-from ratinglab.models.base import Context
-from ratinglab.pipeline.config import load_config
-from ratinglab.pipeline.experiment import Experiment
+import pandas as pd
 
-
-def children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def work_alone(results: Path) -> float:
-    experiment, seconds, warm = Experiment(load_config({})), 0.0, set()
-    for name, cells in experiment.cells.items():
-        dataset = load(results / name / "work" / "ratings.arrays")
-        for cell in cells.values():
-            scoring = Scoring(sorted(experiment.top[name, cell.name]))
-            for repeat, labels in enumerate(
-                map_arrays(results / name / "work" / f"split-{cell.split}.arrays")[1].values()
-            ):
-                trial = (dataset, labels, cell.arm, scoring, Context(dataset.item_ids, repeat=repeat))
-                if cell.arm.model not in warm:
-                    run_trial(*trial)
-                    warm.add(cell.arm.model)
-                seconds += sum(run_trial(*trial).seconds.values())
-    return seconds
+from benchmarks.common import cost_of, first_release, ratinglab
 
 
 def main() -> None:
-    in_new_process("ratinglab.steps.compile")
-    with TemporaryDirectory() as folder:
-        command = ("snakemake", "--cores", 4, "--directory", folder, "--quiet", "all")
-        before, start = children_seconds(), perf_counter()
-        in_new_process(*command)
-        whole, elapsed, start = children_seconds() - before, perf_counter() - start, perf_counter()
-        in_new_process(*command)
-        print(f"The default run: {elapsed:.0f} s, and {perf_counter() - start:.1f} s when nothing has changed.")
-        alone = work_alone(Path(folder, "results"))
-    print(f"Its CPU time is {whole / alone:.2f} times that of its fits and scoring ({whole:.0f} s, {alone:.0f} s).")
+    cost_of("-m", "ratinglab.steps.compile")
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        ours, again = (ratinglab("run", "--cores", 4, "--directory", folder / "new") for _ in range(2))
+        work = pd.read_csv(folder / "new" / "results" / "timings.tsv", sep="\t").sum(numeric_only=True).sum()
+        print(f"The default run: {ours}, of which {work / ours.cpu_seconds:.0%} in searches, fits and scoring.")
+        print(f"When nothing has changed: {again.seconds:.1f} s.", flush=True)
+        old = ratinglab("run", "--cores", 4, "--directory", folder / "old", package=first_release(folder / "release"))
+        print(f"That is {ours.seconds / old.seconds:.2f} of the first release's time ({old}).")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -37,14 +38,15 @@ def watch(folder: Path) -> dict[str, tuple[float, float]]:
         "--configfile",
         str(folder / "config.json"),
     ]
-    run = psutil.Popen([sys.executable, "-m", "snakemake", *command])
+    cold = os.environ | {"RATINGLAB_WARM": "off"}  # so that each job is a process that names its step
+    run = psutil.Popen([sys.executable, "-m", "snakemake", *command], env=cold)
     costs: dict[str, tuple[float, float]] = {}
     while run.poll() is None:
         with contextlib.suppress(psutil.Error, OSError, IndexError):
             for job in run.children(recursive=True):
-                if (words := job.cmdline())[1:2] == ["-m"]:
+                if (words := job.cmdline())[1:2] == ["-P"]:
                     peak = int(Path(f"/proc/{job.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
-                    step = words[2].rpartition(".")[2]
+                    step = words[3]
                     seconds, megabytes = costs.get(step, (0, 0))
                     costs[step] = max(seconds, sum(job.cpu_times()[:2])), max(megabytes, peak)
         time.sleep(0.05)

@@ -10,12 +10,12 @@ USERS, ITEMS, RATINGS = 480_189, 17_770, 100_000_000
 _MOVIES_A_FILE = 4_500  # four files, like Kaggle's
 
 
-def write(folder: Path, ratings: int) -> None:
+def write(folder: Path, ratings: int, items: int = ITEMS) -> None:
     """Smaller sizes have fewer users and the same catalogue, so that a user's ratings stay as many."""
     rng = np.random.default_rng(0)
     n_users = USERS * ratings // RATINGS
     activity = rng.lognormal(0, 1.25, n_users)  # the mean user has about twice the median's ratings
-    popularity = rng.lognormal(0, 2.3, ITEMS)  # and the mean movie about ten times
+    popularity = rng.lognormal(0, 2.3, items)  # and the mean movie about ten times
     raters = _spread(popularity, ratings, most=n_users // 2)
     user_ids, odds = rng.permutation(2_649_429)[:n_users] + 1, np.cumsum(activity / activity.sum())
     tastes, leniency = rng.normal(0, 0.5, (n_users, 4)), rng.normal(0, 0.4, n_users)
@@ -23,9 +23,9 @@ def write(folder: Path, ratings: int) -> None:
     plain = pyarrow.csv.WriteOptions(include_header=False, quoting_style="none")
 
     folder.mkdir(parents=True)
-    for first in range(0, ITEMS, _MOVIES_A_FILE):
+    for first in range(0, items, _MOVIES_A_FILE):
         with (folder / f"combined_data_{first // _MOVIES_A_FILE + 1}.txt").open("wb") as file:
-            for item in range(first, min(first + _MOVIES_A_FILE, ITEMS)):
+            for item in range(first, min(first + _MOVIES_A_FILE, items)):
                 if raters[item] > n_users // 50:
                     users = np.argpartition(rng.exponential(size=n_users) / activity, raters[item])[: raters[item]]
                 else:  # cheaper, and for so few raters nearly the same

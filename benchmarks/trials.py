@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from implicit.cpu.als import AlternatingLeastSquares
 from irspack import DenseSLIMRecommender, Evaluator, IALSRecommender
-from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import movielens_1m
@@ -23,9 +22,10 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.ranking import rows_of, sweep
 from ratinglab.models.base import Fitted
-from ratinglab.models.solvers.ease import EaseSolver
+from ratinglab.models.solvers.ease import USERS_AT_ONCE, EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+from ratinglab.transforms.weights import as_matrix
 
 TOP = 10
 EASE_REGULARIZATION = 238.56
@@ -61,13 +61,9 @@ def report(work: str, ours: Timing, peers: dict[str, Timing]) -> None:
         print(f"  {ratio:.1f} times as fast as {name}, the fit alone {peer.fit / ours.fit:.1f}: {peer}", flush=True)
 
 
-def as_matrix(ratings: Ratings) -> Any:
-    return csr_matrix((ratings.values, ratings.items, ratings.offsets), (ratings.n_users, ratings.n_items))
-
-
 def our_ndcg(scorer: Callable[[Ints], Floats], train: Ratings, test: Ratings) -> float:
-    users, scores = np.flatnonzero(test.user_counts()), scorer(np.arange(train.n_users))
-    lists, _ = sweep(Fitted(lambda some: scores[some]), users, train, test, TOP, np.arange(train.n_items), 1)
+    users = np.flatnonzero(test.user_counts())
+    lists, _ = sweep(Fitted(scorer, users_at_once=USERS_AT_ONCE), users, train, test, TOP, np.arange(train.n_items), 1)
     discounts = 1 / np.log2(np.arange(TOP) + 2)
     ideal = discounts.cumsum()[np.minimum(test.user_counts()[users], TOP) - 1]
     return float(np.mean((rows_of(lists, users, test) >= 0) @ discounts / ideal))

@@ -9,25 +9,31 @@ dependencies:
   - pip:
       - annotated-doc==0.0.7
       - annotated-types==0.8.0
+      - appnope==1.0.0 ; sys_platform == 'darwin'
       - argparse-dataclass==2.0.0
       - ast-serialize==0.13.1
+      - asttokens==3.0.2
       - attrs==26.1.0
       - black==26.10.1
       - certifi==2026.10.19.post1
+      - cffi==2.1.1 ; implementation_name == 'pypy'
       - charset-normalizer==3.5.3
       - click==8.5.1
       - colorama==0.4.6 ; sys_platform == 'win32'
+      - comm==0.2.3
       - conda-inject==1.3.2
       - configargparse==1.10.2
       - connection-pool==0.0.3
       - contourpy==1.3.3 ; python_full_version < '3.12'
       - contourpy==1.4.0 ; python_full_version >= '3.12'
       - cycler==0.12.1
+      - debugpy==1.8.23
       - docutils==0.22.4
       - dpath==2.2.0
       - editables==0.6
       - et-xmlfile==2.0.0
       - execnet==2.1.2
+      - executing==2.3.0
       - fastjsonschema==2.22.3
       - fonttools==4.69.1
       - gitdb==4.0.12
@@ -40,9 +46,14 @@ dependencies:
       - immutables==0.21
       - implicit==0.7.3
       - iniconfig==2.3.1
+      - ipykernel==7.4.0
+      - ipython==9.19.1
+      - ipython-pygments-lexers==1.2.0
+      - jedi==0.20.2
       - jinja2==3.1.6
       - jsonschema==4.26.0
       - jsonschema-specifications==2025.9.1
+      - jupyter-client==8.10.0
       - jupyter-core==5.9.1
       - kiwisolver==1.5.1
       - librt==0.17.0 ; platform_python_implementation != 'PyPy'
@@ -50,26 +61,35 @@ dependencies:
       - markdown-it-py==4.4.0
       - markupsafe==3.0.4
       - matplotlib==3.11.2
+      - matplotlib-inline==0.2.2
       - mdurl==0.1.2
       - mypy==2.5.0
       - mypy-extensions==1.2.0
+      - nbclient==0.11.0
       - nbformat==5.11.1
+      - nest-asyncio2==1.7.4
       - numba==0.68.1
       - numpy==2.4.6 ; python_full_version < '3.12'
       - numpy==2.5.5 ; python_full_version >= '3.12'
       - openpyxl==3.1.5
       - packaging==25.0
       - pandas==3.1.2
+      - parso==0.8.8
       - pathspec==1.1.1
+      - pexpect==4.9.0 ; sys_platform != 'emscripten' and sys_platform != 'win32'
       - pillow==13.0.0
       - platformdirs==4.16.0
       - pluggy==1.7.0
       - polars==2.2.0
       - polars-runtime-32==2.2.0
       - pooch==1.9.0
+      - prompt-toolkit==3.0.53
       - psutil==7.2.2
+      - ptyprocess==0.7.0 ; sys_platform != 'emscripten' and sys_platform != 'win32'
       - pulp==3.3.2
+      - pure-eval==0.2.4
       - pyarrow==27.0.0
+      - pycparser==3.12 ; implementation_name == 'pypy'
       - pydantic==2.14.4
       - pydantic-core==2.50.5
       - pygments==2.21.1
@@ -80,6 +100,7 @@ dependencies:
       - python-dateutil==4.0.0
       - pytokens==0.4.1
       - pyyaml==6.0.5
+      - pyzmq==27.3.0
       - referencing==0.37.0
       - requests==2.34.2
       - rich==15.0.0
@@ -102,11 +123,13 @@ dependencies:
       - sortedcontainers==2.4.0
       - sqlalchemy==2.0.59
       - sqlmodel==0.0.37
+      - stack-data==0.6.3
       - tabulate==0.10.0
       - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - throttler==1.2.3
       - tomlkit==0.15.3
+      - tornado==6.6.2
       - tqdm==4.70.2
       - traitlets==5.16.1
       - trove-classifiers==2026.9.21.13
@@ -117,5 +140,6 @@ dependencies:
       - tzdata==2026.6
       - urllib3==2.8.1
       - uv==0.13.15
+      - wcwidth==0.9.6
       - wrapt==2.5.2
       - yte==1.9.4

@@ -1,160 +1,180 @@
-"""`compare` and `run` from an installed wheel, outside the checkout, and the page that they write."""
+"""The command `compare`: its answer, its folder, and the advice that it gives."""
 
-import html
 import json
-import os
-import re
 import shlex
-import shutil
-import subprocess
-import sys
-import zipfile
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from ratinglab.pipeline.own_data import comparison_config, dataset_name
+from pytest import approx
 
-from helpers import dataset_of, synthetic
-from project import ROOT, small_config
-from ratinglab.report.table_formats import latex, markdown
-from ratinglab.report.tables import Table
+import ratinglab
+from helpers import dataset_of, planted, synthetic
+from ratinglab.cli.answer_folder import dataset_name
+from ratinglab.study.sizing import sized
+from ratinglab.study.spec import Study
 
-ODD_NAME = "=<b>a {x} $(touch run) 'q' \"d\" 50%_$&#.csv"
-BROWSER = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-
-
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """Runs the command from the wheel's own files, which it must leave as they are."""
-    folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
-    site = folder / "site"
-    zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(site)
-    files = set(site.rglob("*"))
-    for path in files:
-        path.chmod(0o555)
-
-    def run(*arguments, cwd):
-        program = f"import ratinglab.cli.app as app; assert app.__file__.startswith({str(site)!r}); app.main()"
-        environment = os.environ | {"PYTHONPATH": str(site), "PYTHONDONTWRITEBYTECODE": "1"}
-        done = subprocess.run(
-            [sys.executable, "-c", program, *arguments], cwd=cwd, env=environment, capture_output=True, text=True
-        )
-        assert done.returncode == 0, done.stderr
-        assert set(site.rglob("*")) == files
-        return done
-
-    yield run
-    for path in files:
-        path.chmod(0o755)
+CASES = Path(__file__).parent / "cases"
+SMALL = ("--model", "item-knn", "--budget", 2, "--split", "kfold")
+RULE = "def likes(ratings):\n    print('noise')\n    return ratings[ratings.rating >= 4]\n"
 
 
-@pytest.fixture(scope="module")
-def compared(installed, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("compare")
-    table = synthetic(users=150, items=60)
-    table.assign(user="<i>" + table["user"].astype(str)).to_csv(folder / ODD_NAME, index=False, sep=";")
-    return folder, installed("compare", ODD_NAME, "--quick", "--out", "my {out}", cwd=folder)
+@pytest.fixture(autouse=True)
+def ratings(cli, monkeypatch):
+    from ratinglab.pipeline import presentation
+
+    monkeypatch.setattr(presentation, "_add_figures", lambda *arguments: [])  # drawing is tested with the page
+    planted(users=90).to_csv("ratings.csv", index=False)
 
 
-def test_compare_says_how_it_read_what_it_runs_and_what_it_found(compared):
-    folder, done = compared
-    assert re.search(r"separated by ';'.*quick, smaller comparison.*jobs done", done.stderr, re.DOTALL)
-    assert re.match(r"For top-N lists, .*\(Quick run\.\)", done.stdout)
-    assert done.stdout.endswith("Report: my {out}/report.html\n")
-    assert {path.name for path in folder.iterdir()} == {ODD_NAME, "my {out}"}
+def follow(cli, outcome, lead):
+    command = outcome.out.split(f"{lead}: ratinglab ")[1].splitlines()[0]
+    assert (done := cli(*shlex.split(command))).code == 0, done.err
 
 
-def test_the_command_that_it_gives_works(installed, compared):
-    folder, done = compared
-    installed(*shlex.split(done.stdout.split("To apply it: ratinglab ")[1].splitlines()[0]), cwd=folder)
-    assert pd.read_csv(folder / "recommendations.csv")["user"].str.startswith("<i>").sum() == 1500
-    (folder / "recommendations.csv").unlink()
-
-
-def test_run_again_it_resumes_even_past_a_stale_lock(installed, compared):
-    folder, first = compared
-    out = folder / "my {out}"
-    kept = {path: path.stat().st_mtime_ns for path in out.rglob("*.npz")}
-    (out / "report.html").unlink()
-    (out / ".snakemake/locks").mkdir(exist_ok=True)
-    (out / ".snakemake/locks/0.output.lock").write_text("report.html\n")
-    assert installed("compare", ODD_NAME, "--quick", "--out", out.name, cwd=folder).stdout == first.stdout
-    assert {path: path.stat().st_mtime_ns for path in out.rglob("*.npz")} == kept
-    assert "Nothing to be done" in installed("run", "--configfile", "config.yaml", cwd=out).stderr
-
-
-def test_the_page_is_whole_and_text_stays_text(installed, compared):
-    out = compared[0] / "my {out}"
-    page = (out / "report.html").read_text()
-    assert ODD_NAME in html.unescape(page)
-    assert "<b>a" not in page
-    assert not re.search(r"(src|href)=\"(?!data:)|<script|>nan<", page)
-    assert page.index("For top-N lists") < page.index("<figure>") < page.index("online test") < page.index("sha256:")
-    (out / "repeat.yaml").write_text(html.unescape(page.rpartition("<pre>")[2].partition("</pre>")[0]))
-    assert "Nothing to be done" in installed("run", "--configfile", "repeat.yaml", cwd=out).stderr
-
-
-def test_tables_escape_text():
-    table = Table("a_b & <c> $1 50% {x} \\", [{"Id": "[1]|*x*"}])
-    assert r"\caption{a\_b \& \textless{}c\textgreater{} \$1 50\% \{x\} \textbackslash{}}" in latex(table)
-    assert r"{[}1{]}\textbar{}{*}x{*} \\" in latex(table)
-    assert markdown(table).splitlines()[::4] == [r"a\_b \& \<c\> \$1 50% {x} \\", r"| [1]\|\*x\* |"]
-
-
-@pytest.mark.skipif(not BROWSER, reason="there is no Chromium on PATH")
-def test_the_page_fits_a_phone_a_wide_screen_and_paper(compared, tmp_path):
-    shutil.copy(compared[0] / "my {out}/report.html", tmp_path)
-    (tmp_path / "frames.html").write_text(
-        "".join(f'<iframe src="report.html" width="{width}"></iframe>' for width in (360, 1920))
-        + """<script>onload = () => document.body.textContent = JSON.stringify(Array.from(frames, frame => {
-            const page = frame.document.documentElement, images = [...frame.document.images];
-            return [page.scrollWidth <= page.clientWidth, images.length, images.every(image => image.naturalWidth > 0)];
-        }))</script>"""
+def test_it_finds_a_planted_rule_and_its_commands_apply_just_that(cli):
+    Path("my rule.py").write_text(RULE)
+    outcome = cli(
+        "compare", "ratings.csv", "--transform", "my rule.py:likes", "--transform", "presence", *SMALL, "-o", "o/{2024}"
     )
-
-    def browse(name, action):
-        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-        flags += " disable-sync allow-file-access-from-files" + " no-sandbox" * (os.geteuid() == 0)
-        command = [BROWSER, *(f"--{flag}" for flag in flags.split()), f"--user-data-dir={tmp_path / 'profile'}", action]
-        return subprocess.run(
-            [*command, (tmp_path / name).as_uri()], capture_output=True, text=True, timeout=120
-        ).stdout
-
-    assert json.loads(re.search(r"<body>(.*)</body>", browse("frames.html", "--dump-dom"))[1]) == [[True, 5, True]] * 2
-    browse("report.html", f"--print-to-pdf={tmp_path / 'report.pdf'}")
-    assert 2 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) <= 10
+    assert outcome.out.startswith("Use likes with item-knn.\n"), outcome.err
+    follow(cli, outcome, "Or for a model of your own")
+    follow(cli, outcome, "To apply it")
+    weights = pd.read_csv("weights.csv").merge(pd.read_csv("ratings.csv"))
+    assert ((weights["weight"] > 0) == (weights["rating"] >= 4)).all()
+    assert len(pd.read_csv("recommendations.csv")) == 900
 
 
-def test_run_works_in_an_empty_folder(installed, tmp_path):
-    config = small_config() | {"datasets": ["ml-latest-small"], "catalog": {"ml-latest-small": {"studies": ["small"]}}}
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
-    installed("run", "--configfile", "study.yaml", cwd=tmp_path)
-    assert "Which of the papers' claims hold" in (tmp_path / "results/report.html").read_text()
-    assert "Skipped yahoo-r4" in installed("run", "-n", "--configfile", "config/papers.yaml", cwd=tmp_path).stderr
-
-
-def test_with_too_little_data_it_cannot_decide(installed, tmp_path):
-    synthetic(users=5, each=2).to_csv(tmp_path / "few.csv", index=False)
-    assert installed("compare", "few.csv", cwd=tmp_path).stdout.startswith(
-        "With so little data, this study cannot decide."
+def test_json_and_python_give_the_same_numbers(cli):
+    flags = ("--transform", "learned", "--metric", "recall@20", "--relevant", "own-mean", "--core", 10, "--seed", 3)
+    printed = json.loads(cli("compare", "ratings.csv", *flags, *SMALL, "--set", "item-knn.shrinkage=500", "--json").out)
+    result = ratinglab.compare(
+        pd.read_csv("ratings.csv"),
+        **{"transforms": "learned", "metric": "recall@20", "relevant": "own-mean", "core": 10, "seed": 3},
+        **{"models": "item-knn", "budget": 2, "split": "kfold", "settings": {"item-knn.shrinkage": 500}},
     )
-    assert "too little data" in (tmp_path / "results/report.html").read_text()
+    assert (printed["metric"], printed["table"]) == ("recall_own_mean@20", result.table.to_dict("records"))
+    assert (printed["best"]["transform"], printed["best"]["settings"]["shrinkage"]) == (result.best.transform, 500)
+    assert ratinglab.Recipe.load("results/recipe.json") == result.recipe
 
 
-def test_arms_with_the_same_training_data_run_once():
-    table = synthetic()
-    thumbs = dataset_of(table.assign(rating=(table["rating"] > 3).astype(int)))
-    config = comparison_config(thumbs, "thumbs", {"path": "x", "split": "random"}, quick=False, seed=0)
-    assert config["catalog"]["thumbs"]["same_arms"]["ranking"]["binarize"] == "none"
-    assert config["catalog"]["thumbs"]["same_arms"]["ranking"]["threshold"] == "wcc"
-    assert config["studies"]["comparison"]["grids"]["sweep"] is None
+def test_one_core_and_two_give_the_same_table():
+    one, two = (ratinglab.compare(planted(users=60), budget=2, split="latest", cores=n).table for n in (1, 2))
+    pd.testing.assert_frame_equal(one, two, check_exact=True)
+    assert len(one) == 21
 
 
-def test_large_data_is_scored_on_a_sample():
-    many = dataset_of([(user, item, 1 + (user + item) % 5) for user in range(5001) for item in range(6)])
-    assert comparison_config(many, "many", {"path": "x", "split": "random"}, quick=True, seed=0)["scored_users"] == 5000
+def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
+    table = planted()
+    found = ratinglab.compare(table, models="ease", quick=True)
+    assert found.decision.outcome == "change"
+    assert [level.weight <= 0.1 for level in found.best.worth] == [True] * 3 + [False] * 2
+    shuffled = table.assign(rating=np.random.default_rng(0).permutation(table["rating"]))
+    blind = ratinglab.compare(shuffled, models="ease", quick=True)
+    assert (blind.best.transform, "better" in set(blind.table["verdict"])) == ("none", False)
+
+
+def test_it_resumes_and_an_edit_reruns_only_that_rules_cells(cli):
+    def run():
+        assert cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL).code == 0
+        return {path.name: path.stat().st_mtime_ns for path in Path("results").rglob("*.npz")}
+
+    Path("mine.py").write_text(RULE)
+    first = run()
+    Path("results/report.html").unlink()
+    Path("mine.py").write_text(RULE + "# a comment\ndef other(ratings): ...\n")
+    assert (run(), Path("results/report.html").exists()) == (first, True)
+    Path("mine.py").write_text(RULE.replace("4", "3"))
+    assert [name for name, time in run().items() if time != first[name]] == ["kfold_item-knn_likes_tuned_in-2.npz"]
+
+
+def test_a_users_failure_names_the_rule_and_the_line(cli):
+    Path("mine.py").write_text("def likes(ratings):\n    return ratings.stars\n")
+    outcome = cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL)
+    assert (outcome.code, outcome.err.count("Error: Cannot make")) == (1, 1)
+    assert "The transform 'likes' failed at mine.py, line 2" in outcome.err
+
+
+def test_a_users_own_folder_and_edits_are_never_replaced(cli):
+    def compare(file="ratings.csv"):
+        return cli("compare", file, "--transform", "none", *SMALL)
+
+    compare()
+    Path("results/notes").mkdir()
+    Path("results/notes/summary.json").write_text("mine")
+    Path("notes.csv").write_text(Path("ratings.csv").read_text())
+    assert "results/notes is in the way" in compare("notes.csv").err
+    assert Path("results/notes/summary.json").read_text() == "mine"
+
+    config = Path("results/config.yaml")
+    config.write_text(edited := config.read_text().replace("seed: 0", "seed: 7"))
+    refusal = compare().err
+    assert ("was edited" in refusal, config.read_text()) == (True, edited)
+    config.write_text(unsealed := edited.replace(refusal.rsplit("'", 2)[1] + "\n", ""))  # as the message advises
+    assert (compare().code, Path("results/config.1.yaml").read_text()) == (0, unsealed)
+
+    Path("results/recipe.json").write_text(Path("results/recipe.json").read_text().replace('"seed": 0', '"seed": 1'))
+    assert "recipe.json is in the way" in compare().err
+
+
+def test_a_test_file_is_the_split(cli):
+    train, test = ratinglab.split(planted(users=90), "latest")
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    fixed = ("--model", "ease", "--transform", "wcc", "--json")
+    table = json.loads(
+        cli("compare", "train.csv", "--test", "test.csv", *fixed, "--set", "ease.regularization=30").out
+    )["table"]
+    alone = json.loads(cli("evaluate", "train.csv", "test.csv", *fixed, "--set", "regularization=30").out)
+    assert {row["transform"]: row["value"] for row in table}["wcc"] == approx(alone["ndcg"]["10"], abs=1e-6)
+
+
+def test_no_advice_on_ratings_loses_to_the_mean():
+    result = ratinglab.compare(CASES / "mostly-fives.csv", models="default", transforms="wcc", budget=3, split="latest")
+    decision = result._comparison.rating_decision
+    assert decision.best.value <= min(baseline.value for baseline in decision.baselines)
+    assert "global-mean" in {baseline.model for baseline in decision.baselines}
+
+
+@pytest.mark.parametrize(
+    ("file", "cause"),
+    [
+        (CASES / "one-or-two-each.csv", "Each user has too few ratings"),
+        ("few.csv", "needs 30 users, and this data has 5"),
+    ],
+)
+def test_too_little_data_names_its_cause_and_still_ends_in_an_instruction(cli, file, cause):
+    synthetic(users=5, each=6).to_csv("few.csv", index=False)
+    outcome = cli("compare", file, "--quick")
+    assert outcome.out.startswith("Keep the ratings as they are: there is too little data"), outcome.err
+    assert cause in outcome.out
+    follow(cli, outcome, "To apply it")
+
+
+def test_a_play_log_reports_the_share_that_no_list_can_hold():
+    table = planted(users=90).drop(columns="rating")
+    log = pd.concat([table, table[::2].assign(time=table["time"] + 10**7)])
+    with pytest.warns(UserWarning):
+        result = ratinglab.compare(log, models="item-knn", budget=2, quick=True)
+    assert set(result.table["transform"]) == {"none", "presence", "log", "wcc", "learned"}
+    assert "of the held-out pairs repeat what the user had met before" in repr(result)
+
+
+def test_large_data_gets_a_sample_fewer_folds_and_a_limit_on_ease():
+    rows = np.arange(600_000)
+    many = dataset_of(pd.DataFrame({"user": rows // 20, "item": rows * 7919 % 9001, "rating": rows % 5 + 1}))
+    sizing = sized(many, Study(), quick=False)
+    assert (sizing.split, sizing.repeats, sizing.scored_users) == ("kfold", 3, 20_000)
+    assert sizing.study["settings"] == {"ease": {"max_items": 9000}}
+
+
+def test_ease_says_what_it_leaves_out(cli):
+    outcome = cli("compare", "ratings.csv", "--transform", "none", "--quick", "--set", "ease.max_items=50")
+    for stream in (outcome.err, outcome.out):
+        assert "ease ranks only the 50 most rated of the 120 items" in stream
+    assert yaml.safe_load(Path("results/config.yaml").read_text())["quick"] is True
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,12 @@ import pytest
 from pytest import approx
 
 import plain_models
-from helpers import all_scores, dataset_of, dense, frame, split, synthetic, trial
+from helpers import all_scores, dataset_of, dense, frame, planted, split, synthetic, trial
 from ratinglab import RatinglabError
 from ratinglab.data.sampling import generator, mahout_doubles
 from ratinglab.data.scale import DeclaredScale
-from ratinglab.evaluation.lookup import find_model
+from ratinglab.evaluation.lookup import find_model, find_transform
+from ratinglab.models.base import Context
 from ratinglab.models.solvers.mahout_pairing import mispaired
 from ratinglab.models.table import MODELS
 from ratinglab.tasks import make_arm
@@ -104,3 +105,27 @@ def test_a_diverged_fit_is_an_error(dataset):
 def test_a_bad_arm_is_refused(model, transform, settings, message):
     with pytest.raises(RatinglabError, match=message):
         make_arm(model, transform, settings, DeclaredScale())
+
+
+@pytest.mark.parametrize("model", ["ease", "item-knn", "implicit-als"])
+def test_the_search_fits_what_is_reported(dataset, model):
+    chosen, context = find_model(model), Context(dataset.item_ids)
+    training, users = find_transform("binarize").training(dataset.history(), context.rng()), np.arange(50)
+    chosen = chosen.with_settings({"regularization": 5, "iterations": 4} if model == "implicit-als" else {})
+    searched, reported = chosen.trainer(training, context)(chosen), chosen.train(training, context)
+    assert searched.scores(users) == approx(reported.scores(users), abs=2e-3, nan_ok=True)
+
+
+def test_bpr_is_implicits_own_on_the_likes_alone():
+    from implicit.cpu.bpr import BayesianPersonalizedRanking
+    from scipy.sparse import csr_matrix
+
+    table = planted(users=60)
+    likes = table[table["rating"] >= 4]
+    plain = BayesianPersonalizedRanking(
+        8, 0.03, 0.01, iterations=20, num_threads=1, random_state=Context([]).model_seed()
+    )
+    items, columns = np.unique(likes["item"], return_inverse=True)
+    plain.fit(csr_matrix((np.ones(len(likes), np.float32), (likes["user"], columns))), show_progress=False)
+    ours = all_scores(dataset_of(table), "bpr", "binarize", features=8, iterations=20)
+    assert ours[:, items] == approx(plain.user_factors @ plain.item_factors.T, abs=1e-5)

@@ -54,7 +54,7 @@ def test_twins_run_once_and_keep_their_rows():
 
     table = compare(RATINGS, transforms=["wcc", my_wcc], models=counted).table.set_index("transform")
     assert (len(fits), table.loc["my_wcc", "same_as"], table.loc["my_wcc", "value"]) == (
-        10,
+        2 * 10,
         "wcc",
         table.loc["wcc", "value"],
     )

@@ -1,6 +1,7 @@
 """Examples that can be worked out on paper."""
 
 from math import log2
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -141,6 +142,13 @@ def test_a_replayed_item_is_not_relevant_and_is_counted():
     dataset = dataset_of(TRAIN, [("ann", "e", 3), ("ann", "a", 1)], signal="counts")
     overall = trial(dataset, "item-mean", top=(1,)).scores["fair"].overall
     assert (overall["recall@1"], overall["ndcg@1"], overall["repeated_rows"], overall["test_rows"]) == (1, 1, 1, 2)
+
+
+def test_evaluate_does_not_print_a_baselines_error_under_a_models_name(cli):
+    cases = Path(__file__).parent / "cases"
+    outcome = cli("evaluate", cases / "ids-train.csv", cases / "ids-test-other-items.csv", "--model", "als-wr")
+    assert (outcome.code, outcome.out) == (1, "")
+    assert "No item of the test ratings is in the training ratings" in outcome.err
 
 
 @pytest.mark.parametrize("side", ["user", "item"])

@@ -1,10 +1,12 @@
 """Values from Mahout 0.9, CF4J 1.1.1, MyMediaLite and independent counts."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
-from helpers import labels_for, numeric_ids, split, trial
+from benchmarks.published_split import published_split
+from helpers import dataset_of, labels_for, numeric_ids, split, trial
 from ratinglab import tasks
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
@@ -28,6 +30,13 @@ def dataset(request):
 def every_fifth(embedded):
     users, items = numeric_ids(embedded)
     return labels_for((users + items) % 5 == 0)
+
+
+@pytest.fixture(scope="module")
+def published(licensed):
+    parts = published_split(licensed / "ml-1m")
+    train, test = (pd.DataFrame({"user": part.users(), "item": part.items, "plays": 1}) for part in parts)
+    return dataset_of(train, test)
 
 
 @pytest.fixture(scope="module")
@@ -153,3 +162,21 @@ def test_mymedialites_user_mean(u1):
 def test_tuned_rating_models_are_competitive(dataset, model):
     labels = split(dataset, "random", 0, 0)
     assert trial(dataset, model, labels=labels, tuned=True).scores["fair"].overall["rmse"] <= 0.860
+
+
+@pytest.mark.parametrize(
+    ("model", "settings", "expected", "tolerance"),
+    [
+        ("popularity", {}, (0.1622, 0.1393, 0.0858), 1e-4),
+        ("ease", {"regularization": 238.56}, (0.3362, 0.2737, 0.1941), 5e-4),
+    ],
+)
+def test_the_published_ranking_split(published, model, settings, expected, tolerance):
+    assert (len(published.events), len(published.user_ids), len(published.item_ids)) == (571_531, 5_949, 2_810)
+    overall = trial(published, model, **settings).scores["fair"].overall
+    assert [overall[f"{metric}@10"] for metric in ("ndcg", "precision", "recall")] == approx(expected, abs=tolerance)
+
+
+def test_searched_implicit_als_reaches_irspacks(published):
+    found = trial(published, "implicit-als", labels=split(published, "given"), tuned=True)
+    assert found.scores["fair"].overall["ndcg@10"] >= 0.99 * 0.3305

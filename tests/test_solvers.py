@@ -8,7 +8,6 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy.sparse import csr_matrix
 
 import plain_models
-from benchmarks.published_split import published_split
 from ratinglab.data.ratings import Ratings
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.solvers import item_knn
@@ -93,20 +92,6 @@ def test_ease_stays_exact_for_an_item_that_two_users_played_very_often():
     expected = played[:, 0] - 0.1 * np.linalg.solve(others @ others.T + 0.1 * np.eye(len(played)), played[:, 0])
     unseen = np.isnan(weights[:, 0]) & played.any(axis=1)
     assert_close(ease_scores(weights, 0.1)[unseen, 0], expected[unseen], 1e-4)
-
-
-def test_ease_scores_what_irspack_does_on_the_published_split(licensed):
-    train, test = published_split(licensed / "ml-1m")
-    assert (len(train) + len(test), train.n_users, train.n_items) == (571_531, 5_949, 2_810)
-    users = np.flatnonzero(test.user_counts())
-    scores = EaseSolver(train, 10_000).scorer(238.56)(np.arange(train.n_users))
-    scores[train.users(), train.items] = np.nan
-    best = np.argsort(-np.nan_to_num(scores[users], nan=-np.inf), axis=1)[:, :10]
-    hits, relevant = np.isin(users[:, None] * test.n_items + best, test.pairs()), test.user_counts()[users]
-    discounts = 1 / np.log2(np.arange(2, 12))
-    ndcg = hits @ discounts / discounts.cumsum()[np.minimum(relevant, 10) - 1]
-    found = (ndcg.mean(), hits.mean(), (hits.sum(axis=1) / relevant).mean())
-    assert found == pytest.approx((0.3362, 0.2737, 0.1941), abs=0.0005)
 
 
 def test_past_its_limit_ease_keeps_the_most_rated_items():

@@ -1,18 +1,27 @@
 #!/usr/bin/env bash
-# A small study in the conda environment gives the same tables as in .venv.
+# With `--sdm conda`, a small study runs in the environment that Snakemake makes, and gives the same tables.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-cp "$root/envs/environment.yaml" "$work"  # micromamba writes a temporary file beside it
-micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$work/env" --file "$work/environment.yaml"
-"$work/env/bin/python" -m pip install --quiet --no-deps --no-build-isolation "$root"
+micromamba create --quiet --yes --override-channels -c conda-forge --prefix "$work/conda" conda
+printf 'channels: [conda-forge]\nchannel_priority: strict\n' >"$work/conda/.condarc"
 
-study=(run --cores 2 --quiet all --configfile "$root/tests/small_study.yaml")
-"$work/env/bin/ratinglab" "${study[@]}" --directory "$work/conda"
-"$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/venv"
+# This rule notes which Python ran it.
+cat >"$work/where.py" <<PY
+import pathlib, sys
+def noted(ratings):
+    pathlib.Path("python.txt").write_text(sys.prefix)
+    return ratings
+PY
+echo "studies: { lists: { grids: { own: { model: popularity, transforms: ['$work/where.py:noted'] } } } }" >"$work/own.yaml"
+
+study=(run --cores 2 --configfile "$root/tests/small_study.yaml" "$work/own.yaml" --config 'features=[2]')
+PATH="$work/conda/condabin:$PATH" "$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/in-conda" --sdm conda
+"$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/in-venv"
+grep -q .snakemake/conda "$work/in-conda/python.txt"
 for table in claims.csv ml-latest-small/{metrics,verdicts}.csv; do
-    cmp "$work"/{conda,venv}/results/"$table"
+    cmp "$work"/in-{conda,venv}/results/"$table"
 done
 echo "The conda environment gives the same tables."

@@ -55,17 +55,38 @@ slurmd -D >"$work/slurmd.log" 2>&1 &
 for _ in $(seq 60); do [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ] || sleep 0.5; done
 [ "$(sinfo --noheader --format %t)" = idle ] || { tail "$work"/*.log; exit 1; }
 
-study=(run --quiet rules --configfile "$root/tests/small_study.yaml")
-# This cluster has no accounting for the plugin to ask.
-timeout 900 "$work/env/bin/ratinglab" "${study[@]}" --directory "$work/cluster" --profile "$root/profiles/slurm" \
-    --slurm-status-command squeue --slurm-no-account \
-    --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
+# This rule fails the first time, and takes its whole batch down. The other notes each time that it is run.
+cat >"$work/mine.py" <<'PY'
+import pathlib, time
+def fails_once(ratings):
+    if not pathlib.Path("failed").exists():
+        time.sleep(60)
+        pathlib.Path("failed").touch()
+        raise RuntimeError("once")
+    return ratings
+def counted(ratings):
+    with open("calls", "a") as calls:
+        print("call", file=calls)
+    return ratings
+PY
+own="{ model: popularity, transforms: ['$work/mine.py:fails_once', '$work/mine.py:counted'] }"
+echo "studies: { lists: { grids: { own: $own } } }" >"$work/own.yaml"
+
+study=(run --configfile "$root/tests/small_study.yaml" "$work/own.yaml" --config 'features=[2]')
+on_the_cluster() { # which has no accounting for the plugin to ask
+    timeout 900 "$work/env/bin/ratinglab" "${study[@]}" --directory "$work/cluster" --profile "$root/profiles/slurm" \
+        --slurm-status-command squeue --slurm-no-account \
+        --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
+}
+if on_the_cluster; then echo "The batch should have failed." && exit 1; fi
+calls=$(wc -l <"$work/cluster/calls")
+on_the_cluster
+[ "$(wc -l <"$work/cluster/calls")" = "$calls" ] || { echo "A finished cell was trained again." && exit 1; }
+mkdir "$work/local" && touch "$work/local/failed"
 "$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/local" --cores 2
 
 for table in claims.csv ml-latest-small/{metrics,verdicts}.csv; do
     cmp "$work"/{cluster,local}/results/"$table"
 done
-submitted=$(grep -c JobState=COMPLETED "$work/jobs.log")
-cells=$(find "$work/cluster/results" -name '*.npz' | wc -l)
-echo "Slurm gives the same tables. It ran $submitted jobs for a study of $cells cells."
-[ "$submitted" -gt 0 ] && [ "$submitted" -lt "$cells" ]
+echo "Slurm gives the same tables, and a failed batch kept its finished cells."
+echo "It ran $(wc -l <"$work/jobs.log") jobs. The longest asked for $(grep -o 'TimeLimit=[0-9]*' "$work/jobs.log" | cut -d= -f2 | sort -n | tail -1) minutes."

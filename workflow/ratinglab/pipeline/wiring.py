@@ -51,7 +51,7 @@ class Wiring:
         for note in self.plan.experiment.skipped.values() if is_main_process else ():
             print(note, file=sys.stderr)
         self._batches = batches([job for job in self.plan.jobs.values() if job.step == "train"])
-        os.environ.pop("RATINGLAB_WARM", None)
+        self._may_warm = os.environ.pop("RATINGLAB_WARM", None) != "off"
         # A conda environment drops PYTHONPATH, so jobs are started by a script that knows where its package is.
         os.environ["RATINGLAB_STEP"] = str(_LAUNCHER)
         os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
@@ -82,7 +82,7 @@ class Wiring:
     def start(self, runs_jobs_here: bool) -> None:
         """Compiling comes first, or the first parallel jobs would each do it. If it fails, so will a job."""
         subprocess.run([sys.executable, "-P", _LAUNCHER, "compile"], check=False)
-        if runs_jobs_here:
+        if runs_jobs_here and self._may_warm:
             with suppress(OSError):  # then each job starts by itself
                 os.environ["RATINGLAB_WARM"] = _start_warm_process()
 

@@ -7,6 +7,7 @@ import sys
 import traceback
 from argparse import ArgumentParser
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -58,13 +59,14 @@ class Job:
             receipts.keep(self.output[0])
 
     def failure(self, error: BaseException) -> str:
-        """One message with the file and the cause. The traceback goes to the log."""
-        try:
-            with self.log.open("a", encoding="utf-8") as log:
-                traceback.print_exception(error, file=log)
-        except OSError:
-            pass  # the disk may be the cause
-        cause = str(error) if isinstance(error, RatinglabError | OSError) else f"{type(error).__name__}: {error}"
+        """One message with the file and the cause. The traceback of a fault in code goes to the log."""
+        is_expected = isinstance(error, RatinglabError | OSError)
+        cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
+        with suppress(OSError), self.log.open("a", encoding="utf-8") as log:  # the disk may be the cause
+            if is_expected and (error.__cause__ is None or isinstance(error.__cause__, OSError)):
+                print(cause, file=log)
+            else:
+                traceback.print_exception(error.__cause__ or error, file=log)
         if isinstance(error, MemoryError):
             cause = "There is not enough memory. Run fewer jobs at once, with --cores."
         return f"Cannot make {self.output[0]}. {cause} (Log: {self.log})"

@@ -17,7 +17,7 @@ from ratinglab.data.ratings import Bools, Floats, ratio
 LEVEL = 0.95
 FEWEST_USERS = 30  # below this a t interval of such skewed values cannot be trusted
 _DRAWS = 20_000
-_BOUND = 0.85  # the confidence of the upper bound; the least at which simulated studies keep their level
+_BOUND = 0.85  # the confidence of that upper bound, set so that simulated studies keep their level
 _EFFICIENCY_OF_A_MEDIAN = 0.6
 
 
@@ -115,13 +115,15 @@ class Family:
 def _of_repeats(differences: Floats) -> tuple[float, float]:
     """s²(users' means) / users + s²(repeats' means) / repeats, and its degrees of freedom.
 
-    Satterthwaite's formula is too sure whenever few repeats happen to agree, so it gets an upper bound of their term.
+    Satterthwaite's formula is too sure whenever few repeats happen to agree, so a fit's own luck, the
+    part of their term that their users do not explain, enters it at an upper bound.
     """
     by_user, by_repeat = _means(differences, axis=0), _means(differences, axis=1)
     of_users, of_repeats = (float(means.var(ddof=1)) / len(means) for means in (by_user, by_repeat))
     if not of_users + of_repeats:
         return 0.0, 1.0
-    bound = of_repeats * (len(by_repeat) - 1) / chdtri(len(by_repeat) - 1, _BOUND)
+    luck = max(of_repeats - _spread(differences)[0], 0)
+    bound = of_repeats + luck * ((len(by_repeat) - 1) / chdtri(len(by_repeat) - 1, _BOUND) - 1)
     freedom = (of_users + bound) ** 2 / (of_users**2 / (len(by_user) - 1) + bound**2 / (len(by_repeat) - 1))
     return of_users + of_repeats, freedom
 
