@@ -26,6 +26,7 @@ class Range:
     high: float
     log: bool = False  # steps are ratios, not differences
     whole: bool = False
+    among: tuple[float, ...] = ()  # if there are any, the only values to try
     start: float | None = None  # the first value tried; by default the middle
     cost: float = 0.0  # the share of the score that a doubling must gain, where it makes a fit slower
     bounded: bool | Literal["below"] = False  # nothing lies beyond its ends, so a choice there is no edge
@@ -38,6 +39,8 @@ class Range:
         """The value that lies `position` of the way from `low` to `high`, to three digits."""
         low, high = self._scaled(self.low), self._scaled(self.high)
         value = low + position * (high - low)
+        if self.among:
+            return min(self.among, key=lambda one: abs(self._scaled(one) - value))
         value = math.exp(value) if self.log else value
         if self.whole:
             return round(value)

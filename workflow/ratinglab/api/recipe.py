@@ -51,7 +51,7 @@ class Recipe:
     @classmethod
     @in_api_words
     def load(cls, path: str | PathLike[str], *, transform: Any = None, model: Any = None) -> "Recipe":
-        """A recipe never runs code by itself. If its transform or model is your own, give it here."""
+        """A recipe never runs code by itself. Give your own transform or model here; it is used if it won."""
         return cls(RecipeFile.load(as_path(path)), transform, model)
 
     @in_api_words

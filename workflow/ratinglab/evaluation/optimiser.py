@@ -64,12 +64,20 @@ class Optimiser:
             axis = np.eye(len(centre))[unmoved[0]]
             ranked = centre + np.outer([1, -1, 2, -2, 4, -4], axis * _FIRST_STEP)
         else:
-            near = (centre + _offsets(len(centre))).clip(0, 1)
+            near = self._snapped((centre + _offsets(len(centre))).clip(0, 1))
             ranked = near[np.argsort(-_expected_improvement(points, self._net_scores()[alike], near), kind="stable")]
         return [
             best | {key: values.at(share) for (key, values), share in zip(self.space.items(), point, strict=True)}
             for point in ranked[:64].clip(0, 1).tolist()
         ]
+
+    def _snapped(self, points: Floats) -> Floats:
+        """Where a setting has few values, a proposal is judged at the one that would be tried."""
+        for axis, values in enumerate(self.space.values()):
+            if values.among:
+                places = np.array([values.position(value) for value in values.among])
+                points[:, axis] = places[np.abs(points[:, axis, None] - places).argmin(axis=1)]
+        return points
 
     def _position(self, settings: Settings) -> Floats:
         return np.array([values.position(settings[key]) for key, values in self.space.items()])

@@ -4,7 +4,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 
 from ratinglab.components import Range
 from ratinglab.models.base import Context, Features, Fitted, Model, Size
-from ratinglab.models.implicit_package import fit_factors
+from ratinglab.models.implicit_package import FEATURES, fit_factors
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, model_input
 
@@ -15,7 +15,7 @@ class Bpr(Model):
     reads = Reads.LIKES  # it ignores values, and would learn a dislike as a like
     libraries = ("implicit", "scipy")
     space = {
-        "features": Range(2, 512, log=True, whole=True, start=32, cost=0.003),
+        "features": FEATURES,
         "regularization": Range(1e-5, 1, log=True, start=0.01),
         "learning_rate": Range(5e-4, 0.5, log=True, start=0.03),
     }

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from ratinglab.components import Range
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Context, Features, Fitted, Model, Size
-from ratinglab.models.implicit_package import fit_factors, from_preferences
+from ratinglab.models.implicit_package import FEATURES, fit_factors, from_preferences
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
@@ -20,7 +20,7 @@ class ImplicitAls(Model):
     trial_share = 0.15
     libraries = ("implicit", "scipy")
     space = {
-        "features": Range(2, 512, log=True, whole=True, start=32, cost=0.003),
+        "features": FEATURES,
         "regularization": Range(0.01, 10_000, log=True, start=20),
         "alpha": Range(0.05, 1000, log=True, start=3),
     }

@@ -7,10 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from ratinglab.components import Range
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Diverged, Fitted, from_factors
 from ratinglab.transforms.weights import as_matrix
+
+# From 32 on, BLAS takes a multiple of 32 in about half the time of its neighbours.
+FEATURES = Range(
+    2, 512, log=True, whole=True, among=(2, 4, 8, 16, 32, 64, 96, 128, 192, 256, 384, 512), start=32, cost=0.003
+)
 
 
 def fit_factors(model: Any, weights: Ratings) -> Fitted:

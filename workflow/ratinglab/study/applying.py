@@ -1,5 +1,6 @@
 """A recipe at work on later ratings: the very matrix and mask that were tested."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -35,31 +36,36 @@ def reading_options(recipe: RecipeFile, given: dict[str, Any]) -> dict[str, Any]
 
 
 def transform_of(recipe: RecipeFile, named: Any = None) -> Transform:
-    _check_named(recipe.transform, named, "transform", TRANSFORMS)
-    return _pinned(find_transform(recipe.transform.name if named is None else named), recipe.transform)
+    return _pinned(find_transform(_to_load(recipe.transform, named, "transform", TRANSFORMS)), recipe.transform)
 
 
 def model_of(recipe: RecipeFile, named: Any = None) -> Model:
-    _check_named(recipe.model, named, "model", MODELS)
-    return _pinned(find_model(recipe.model.name if named is None else named), recipe.model)
+    return _pinned(find_model(_to_load(recipe.model, named, "model", MODELS)), recipe.model)
 
 
-def _check_named(ingredient: Ingredient, named: Any, kind: str, built_in: dict[str, str]) -> None:
+def _to_load(ingredient: Ingredient, named: Any, kind: str, built_in: dict[str, str]) -> Any:
+    """A program may offer its own object to any recipe. It is used only if the recipe is of a user's own."""
     if ingredient.source is None:
         if ingredient.name not in built_in:  # so that a recipe cannot name a file to run
             raise unknown(f"{kind} in the recipe", ingredient.name, built_in)
-        if named is not None and not (isinstance(named, str) and named == ingredient.name):
+        if isinstance(named, str) and named != ingredient.name:
             raise RatinglabError(
                 f"The recipe was tested with the {kind} {ingredient.name!r}, so --{kind} cannot be given."
             )
-    elif named is None:
+        return ingredient.name
+    if named is None:
         raise RatinglabError(
             f"The recipe's {kind} {ingredient.name!r} is your own code, which a recipe never runs by itself. "
             f"Name it with --{kind}, as file.py:{ingredient.name} or, in Python, as the object given to Recipe.load."
         )
+    return named
 
 
 def _pinned(component: Kind, ingredient: Ingredient) -> Kind:
+    if component.name not in (ingredient.name, re.sub(r"-\d+$", "", ingredient.name)):
+        raise RatinglabError(
+            f"The recipe was tested with the {component.kind} {ingredient.name!r}, not {component.name!r}."
+        )
     own = component.settings
     return component.with_settings(
         {key: value for key, value in ingredient.settings.items() if own.get(key, ()) != value}
