@@ -9,6 +9,7 @@ include: "workflow/rules/setup.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/aggregate.smk"
+include: "workflow/rules/across.smk"
 include: "workflow/rules/report.smk"
 
 

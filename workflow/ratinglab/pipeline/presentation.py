@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from ratinglab.code_digest import file_digest
+from ratinglab.pipeline.across_jobs import add_across
 from ratinglab.pipeline.experiment import PlannedStudy
 from ratinglab.report.figures.table import COMPARISON_FIGURES, COMPARISON_INPUTS, DATA_FIGURES, FIGURES, FigureKind
 from ratinglab.report.table_names import FORMATS, TableKind, table_name
@@ -34,13 +35,17 @@ def add_presentation(plan: "Plan") -> None:
     names = ["claims", *(table_name(*table) for table in tables)]
     files = paths.shared(*(f"tables/{name}.{suffix}" for name in names for suffix in FORMATS))
     plan.add(("tables",), "Write the tables", inputs, files, root=paths.root, tables=tables)
+    across = add_across(plan)
+    pictures = [path for dataset, _, name in figures for path in plan.jobs["figure", dataset, name].outputs]
+    pictures += paths.shared(*(f"figures/{name}.{suffix}" for name in across for suffix in ("png", "pdf")))
     plan.add(
         ("page",),
         "Write the report",
-        inputs + [path for dataset, _, name in figures for path in plan.jobs["figure", dataset, name].outputs],
+        inputs + pictures,
         paths.shared("report.html", "findings.txt"),
         root=paths.root,
         figures=figures,
+        across=across,
         tables=tables,
         templates=[file_digest(f"report/templates/{name}") for name in _TEMPLATES],
     )

@@ -8,6 +8,7 @@ from ratinglab.report.labels import listed
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
 from ratinglab.report.sections import opening
+from ratinglab.report.sections.across import across_sections
 from ratinglab.report.sections.advice import advice_blocks
 from ratinglab.report.sections.answered import Answered
 from ratinglab.report.sections.citing import citing_section
@@ -30,6 +31,7 @@ class Exhibits:
 
     figures: list[tuple[str, str | None, str]]  # dataset, study and name; a figure of the data has no study
     tables: list[tuple[str, str, TableKind]]  # dataset, study and kind
+    across: Sequence[str] = ()  # the names of the figures that span datasets
 
 
 def render(run: RunResults, exhibits: Exhibits) -> str:
@@ -43,6 +45,7 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
     subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
     sections = [
         Section("answer", "The answer", _by_answer(answers, "answer", advice_blocks)),
+        *across_sections(run, exhibits.across),
         claims_section(run, figures),
         Section("evidence", "How the rules compare", _by_answer(answers, "evidence", evidence_blocks)),
         Section("experiments", "The experiments", experiments),

@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 
 Plain = float | str | bool | None
+NOT_DEFINED = "n/a"
 
 
 class Tone(StrEnum):
@@ -41,6 +42,7 @@ class Table:
     rows: list[Row]
     note: str = ""  # how to read it
     names: int = 1  # how many of the first columns say which row it is
+    footer: int = 0  # how many of the last rows sum up the others
 
     @cached_property
     def columns(self) -> list[str]:
@@ -59,9 +61,8 @@ class Table:
 
     def is_numeric(self, column: str) -> bool:
         entries = (Entry.of(row.get(column, "")) for row in self.rows)
-        return all(
-            entry.text[0] in "+−0123456789" and not isinstance(entry.value, str) for entry in entries if entry.text
-        )
+        shown = (entry for entry in entries if entry.text not in ("", NOT_DEFINED))
+        return all(entry.text[0] in "+−0123456789" and not isinstance(entry.value, str) for entry in shown)
 
 
 def spelled(value: float | None, spec: str) -> str:

@@ -3,12 +3,15 @@
 Widths are in digits of \\footnotesize, and hold for a two-column article.
 """
 
+import re
+
 from ratinglab.report.table import Entry, Table
 
 _COLUMN, _PAGE = 52, 108
 _GAP = 2  # between columns
 _LINES = 52  # that fit on a page under a caption
 _NARROWEST_TEXT = 16
+_BREAKS = re.compile("[-_]")  # a heading may wrap after these
 
 _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -63,8 +66,10 @@ def _length(entry: Entry) -> int:
 def _span(table: Table, place: int) -> tuple[int, int]:
     """The least width that a column can be wrapped to, and the width at which only its heading is."""
     entries = [row[place] for row in table.grid]
-    words = [word for text in (table.columns[place], *(entry.text for entry in entries)) for word in text.split()]
-    longest_word = max(map(len, words)) + 1
+    texts = (_BREAKS.sub(r"\g<0> ", table.columns[place]), *(entry.text for entry in entries))
+    words = [word for text in texts for word in text.split()]
+    # A long word in lower case is narrower than as many digits. Any other may be wider.
+    longest_word = max(len(word) if word.islower() and len(word) > 7 else len(word) + 1 for word in words)
     whole = max(longest_word, *map(_length, entries))
     return min(whole, max(longest_word, _NARROWEST_TEXT)), whole
 
@@ -115,6 +120,9 @@ def _float(table: Table, places: list[int], widths: list[int], rows: list[list[E
     def line(texts: list[str]) -> str:
         return " & ".join(f"{align} {text}" for align, text in zip(aligns, texts, strict=True)) + r" \tabularnewline"
 
+    body = [line(list(map(_shown, row))) for row in rows]
+    if 0 < table.footer < len(rows) == len(table.rows):
+        body.insert(-table.footer, r"\midrule")
     return "\n".join(
         [
             rf"\begin{{{kind}}}[tp]",
@@ -122,9 +130,9 @@ def _float(table: Table, places: list[int], widths: list[int], rows: list[list[E
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\smallskip",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            line([_escaped(table.columns[k]) for k in places]),
+            line([_BREAKS.sub(r"\g<0>\\allowbreak{}", _escaped(table.columns[k])) for k in places]),
             r"\midrule",
-            *(line(list(map(_shown, row))) for row in rows),
+            *body,
             r"\bottomrule",
             r"\end{tabular}",
             rf"\end{{{kind}}}",

@@ -10,7 +10,7 @@ from ratinglab.pipeline.plan import Plan
 from ratinglab.steps.job import Job
 from ratinglab.study.runner import Task, run_tasks
 
-_DRAWING = ("figure", "page")  # Matplotlib is not written for threads
+_DRAWING = ("figure", "across", "page")  # Matplotlib is not written for threads
 
 
 def run_plan(plan: Plan, cores: int, on_progress: Callable[[float], None]) -> None:

@@ -10,5 +10,5 @@ def main(job: Job) -> None:
     results = RunResults.declared(job.folder / job.settings["root"], job.input)
     tables = [(dataset, study, TableKind(kind)) for dataset, study, kind in job.settings["tables"]]
     page, summary = job.output
-    write_text(page, render(results, Exhibits(job.settings["figures"], tables)))
+    write_text(page, render(results, Exhibits(job.settings["figures"], tables, job.settings["across"])))
     write_text(summary, findings(results))

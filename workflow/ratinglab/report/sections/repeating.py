@@ -10,9 +10,10 @@ from ratinglab.report.sections.usage import folder_in_words
 def repeating_section(run: RunResults) -> Section:
     manifest = run.manifest
     config = yaml.safe_dump(run.config, sort_keys=False, allow_unicode=True, default_flow_style=None)
+    own_repeats = [f"{data.entry['repeats']} for {data.title}" for data in run.datasets if data.entry.get("repeats")]
     facts: list[tuple[Text, Text]] = [
         ("Seed", str(run.config["seed"])),
-        ("Repeats", str(run.config["repeats"])),
+        ("Repeats", "; ".join([str(run.config["repeats"]), *own_repeats])),
         *((name, Code(", ".join(checksums))) for name, checksums in manifest["checksums"].items()),
         ("Code", [f"ratinglab {manifest['code']['version']}, digest ", Code(manifest["code"]["digest"])]),
         ("Packages", ", ".join(f"{name} {version}" for name, version in manifest["packages"].items())),

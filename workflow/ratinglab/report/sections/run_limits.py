@@ -18,15 +18,15 @@ def limits_section(run: RunResults) -> Section:
 
 def _of_run(run: RunResults) -> Iterator[str]:
     yield OFFLINE
-    if run.config["repeats"] == 1:
-        yield "With one repeat there are no intervals, and so no verdicts."
-    if run.config["candidates"] == "rated":
-        yield "The fair protocol ranked each user's held-out items only, not the whole catalogue."
     yield from run.manifest["skipped"].values()
 
 
 def _of_dataset(data: DatasetResults) -> Iterator[str]:
-    yield from sample_limits(data.run.config["scored_users"], data.summary)
+    yield from sample_limits(data.entry.get("scored_users") or data.run.config["scored_users"], data.summary)
+    if (data.entry.get("repeats") or data.run.config["repeats"]) == 1:
+        yield "With one repeat there are no intervals, and so no verdicts."
+    if (data.entry.get("candidates") or data.run.config["candidates"]) == "rated":
+        yield "The fair protocol ranked each user's held-out items only, not the whole catalogue."
     for comparison in data.comparisons:
         yield from comparison_limits(comparison, data.summary)
     for grid, same in data.entry.get("same_arms", {}).items():

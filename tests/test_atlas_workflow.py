@@ -1,0 +1,76 @@
+"""The walk-through of docs/atlas.md, with synthetic files in place of its datasets."""
+
+import re
+
+import pandas as pd
+import yaml
+
+from helpers import synthetic
+from project import ROOT, Project
+from ratinglab.files import read_json
+from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.plan import Plan
+from ratinglab.steps.in_process import run_plan
+
+PAGE = (ROOT / "docs/atlas.md").read_text()
+LINE = "mine.py:above_median"
+
+
+def block(language):
+    return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
+    project = Project(tmp_path)
+    (tmp_path / "mine.py").write_text(block("python"))
+    synthetic(seed=1).to_csv(tmp_path / "a.txt", index=False, header=False)
+    second = synthetic(seed=2)
+    second.assign(rating=second.rating.clip(upper=4.5) - 0.5).to_csv(tmp_path / "b.txt", index=False, header=False)
+    project.config = config = yaml.safe_load(block("yaml")) | {"repeats": 2}
+    config["catalog"] |= {"ml-100k": {"path": "a.txt", "member": None}, "filmtrust": {"path": "b.txt", "member": None}}
+    study = config["studies"]["comparison"]
+    study["budget"] = 2
+    tex = tmp_path / re.search(r"\\input\{(.*)\}", block("latex"))[1]
+
+    study["transforms"].remove(LINE)
+    run_plan(Plan(Experiment(load_config(config), tmp_path)), 1, lambda share: None)  # quicker than Snakemake
+    page = project.result("paper/report.html").read_text()
+    assert 'id="across.comparison.with-ease"' in page
+    assert "With ease, the best mean rank over 2 datasets" in page
+    before = pd.read_csv(tex.with_suffix(".csv"), index_col="Dataset")
+    study["transforms"].append(LINE)
+    trained = {job for job in project.run(str(tex.relative_to(tmp_path))) if job.startswith("Train")}
+    assert trained == {
+        f"Train on {dataset}: leave-one-out_{model}_above_median_tuned_in-2"
+        for dataset in ("films", "trust")
+        for model in ("ease", "item-knn")
+    }
+
+    after = pd.read_csv(tex.with_suffix(".csv"), index_col="Dataset")
+    assert after.index.tolist() == ["MovieLens 100K", "FilmTrust", "Mean rank", "p"]
+    assert after[["none", "wcc"]][:2].equals(before[["none", "wcc"]][:2])
+    arms = read_json(project.result("paper/trust/comparisons.json"))[0]["decision"]["arms"]
+    [own] = (arm for arm in arms if (arm["transform"], arm["model"]) == ("above_median", "ease"))
+    assert abs(after.loc["FilmTrust", "above_median"] - own["value"]) < 1e-6
+    assert after.loc["Mean rank", ["none", "wcc", "above_median"]].sum() == 1 + 2 + 3
+    assert "median" in tex.read_text()
+
+
+def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
+    (tmp_path / "mine.py").write_text(block("python"))
+    text = (ROOT / "config/atlas.yaml").read_text()
+    before, after = (
+        Plan(Experiment(load_config(yaml.safe_load(one)), tmp_path)).jobs
+        for one in (text, text.replace("      - default\n", f"      - default\n      - {LINE}\n"))
+    )
+    changed = [key for key, job in after.items() if job.step == "train" and job != before.get(key)]
+    assert len(changed) == 10 * 3  # without Jester, and with Coat's second test
+    assert all("above_median" in cell for _, _, cell in changed)
+    tables = [path.split(".")[2] for path in after["across",].outputs if path.endswith(".tex")]
+    models = ["with-ease", "with-item-knn", "with-implicit-als", "rmse-with-biased-als"]
+    assert tables == [*models, "ranks", "ranges", "test-coat-assigned"]
+
+
+def test_one_dataset_has_no_such_job():
+    assert ("across",) not in Plan(Experiment(load_config({}))).jobs
