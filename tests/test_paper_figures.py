@@ -77,7 +77,8 @@ def test_the_second_papers_claims_are_what_their_figures_draw(second, protocol):
     assert votes.mean(axis=0) == approx([b2.value, b1.value], abs=1e-6)
     assert numerical.mean(axis=0) == approx([b2.reference_value, b1.reference_value], abs=1e-6)
     assert (votes - numerical)[[-1, 0], 1] == approx([b3.value, b3.reference_value], abs=1e-6)
-    assert {str(n) for n in TOP} <= set(texts(figure))
+    marks = {int(mark.get_text()) for mark in figure.axes[0].texts}
+    assert marks == (set(TOP) if protocol == "published" else {20})  # the planted fair curves never move
     assert any(b1.shown in text and b2.shown in text for text in texts(figure))
 
     dots = second.draw(b4.figure).axes[panel].lines

@@ -13,7 +13,7 @@ from ratinglab.report.figures.paper_parts import above_legend, add_legend, panel
 from ratinglab.report.figures.precision_recall_curves import Curve, at_papers_settings, by_panel, curves
 from ratinglab.report.figures.style import Subject
 
-_NEAR = 0.08  # as a share of a panel's height
+_NEAR = 0.08  # as a share of a panel's width and height
 
 
 def draw(subject: Subject) -> Figure:
@@ -37,9 +37,7 @@ def draw_curves(subject: Subject, protocol: str, arms: Sequence[KnnArm], headlin
         for curve in own:
             label = "\n".join([curve.name, *gains.get(curve.arm, [])])
             axes.plot(curve.points["recall"], curve.points["precision"], label=label, markersize=3.5, **curve.look())
-        for curve in own:
-            if curve.arm != RATINGS_COUNTED:  # it runs along the curve of the votes
-                _mark_lengths(axes, curve, [other for other in own if other is not curve])
+        _mark_lengths(axes, own)
         axes.margins(x=0.1, y=0.13)
         axes.set(xlabel="Recall", ylabel="Precision")
         around = f", {own[0].neighbourhood[0]} neighbours" if own[0].neighbourhood else ""
@@ -60,19 +58,23 @@ def _gains(claims: list[dict[str, Any]], arms: Sequence[KnnArm]) -> dict[KnnArm 
     return gains
 
 
-def _mark_lengths(axes: Axes, curve: Curve, others: list[Curve]) -> None:
-    """A number stands above its point, unless another curve passes there."""
-    points = curve.points.dropna()
-    between = [n for n in (5, 10) if n in points.index and curve.arm == VOTES_COUNTED]
-    for n in dict.fromkeys([*points.index[:1], *between, *points.index[-1:]]):
-        precision, recall = points.loc[n]
-        is_covered = any(
-            (
-                other.points["precision"].between(precision, precision + _NEAR * axes.dataLim.height)
-                & ((other.points["recall"] - recall).abs() <= _NEAR / 3 * axes.dataLim.width)
-            ).any()
-            for other in others
-        )
-        offset = (-4, -13) if is_covered else (3, 6)
-        colour = curve.look().get("color")
-        axes.annotate(str(n), (recall, precision), offset, textcoords="offset points", ha="center", color=colour)
+def _mark_lengths(axes: Axes, drawn: list[Curve]) -> None:
+    """A number stands above its point, unless another curve passes there. Of two in one place, the first stays."""
+    wide, high = _NEAR * axes.dataLim.width, _NEAR * axes.dataLim.height
+    taken: list[tuple[float, float, bool]] = []
+    for curve in drawn:
+        if curve.arm == RATINGS_COUNTED:  # it runs along the curve of the votes
+            continue
+        points, others = curve.points.dropna(), [other.points for other in drawn if other is not curve]
+        between = [n for n in (5, 10) if n in points.index and curve.arm == VOTES_COUNTED]
+        for n in [*points.index[-1:], *points.index[:1], *between]:
+            y, x = points.loc[n]
+            below = any(
+                (other["precision"].between(y, y + high) & ((other["recall"] - x).abs() <= wide / 3)).any()
+                for other in others
+            )
+            if any(side == below and abs(x - at_x) < wide and abs(y - at_y) < high for at_x, at_y, side in taken):
+                continue
+            taken.append((x, y, below))
+            offset, colour = (-4, -13) if below else (3, 6), curve.look().get("color")
+            axes.annotate(str(n), (x, y), offset, textcoords="offset points", ha="center", color=colour)
