@@ -1,6 +1,5 @@
 """One study on several datasets."""
 
-
 if ("across",) in plan.jobs:
 
     rule across:
