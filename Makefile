@@ -56,13 +56,15 @@ verify: $(READY)  ## Run from empty, and name each value that differs from resul
 	$(run_from_empty)
 	$(BIN)/python -m tools.reference check build/verify/results
 
-reference: $(READY)  ## Run from empty, and update results/reference/ and the README's table
+reference: $(READY)  ## Run from empty, and update results/reference/ and its table in docs/findings.md
 	$(run_from_empty)
 	$(BIN)/python -m tools.reference update build/verify/results
 
-findings: $(READY)  ## Run the papers' own datasets, and update the tables of docs/findings.md
+findings: $(READY)  ## Run the papers' own datasets and the atlas, and update the tables of docs/findings.md
 	$(BIN)/python -m snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
-	$(BIN)/python -m tools.embed_tables docs/findings.md build/papers/results/tables
+	$(BIN)/python -m tools.embed_tables docs/findings.md papers build/papers/results/tables
+	$(BIN)/python -m snakemake --cores $(CORES) --directory build/atlas --configfile config/atlas.yaml $(CONFIG)
+	$(BIN)/python -m tools.embed_tables docs/findings.md atlas build/atlas/results/atlas/tables
 
 .venv-bench/.ready: benchmarks/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-bench

@@ -7,20 +7,43 @@ import shutil
 import tomllib
 from pathlib import Path
 
+import nbformat
+import numpy as np
 import pytest
 import yaml
+from nbclient import NotebookClient
 from packaging.requirements import Requirement
 
-from helpers import synthetic
+import ratinglab
+from helpers import planted
 from project import ROOT
-from ratinglab.models.table import MODELS, Model
-from ratinglab.pipeline.config import Config, Entry, Grid, Study, load_config
+from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.evaluation.lookup import find_model
+from ratinglab.evaluation.metrics.table import METRICS
+from ratinglab.models.table import MODELS
+from ratinglab.pipeline.config import Config, Entry, load_config
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.plan import Plan
+from ratinglab.study import sizing
+from ratinglab.study.spec import Grid, Study
 from ratinglab.transforms.table import TRANSFORMS
 from tools import conda_environment, reference
 from tools.embed_tables import with_tables
 
-LAYERS = ["data", "transforms", "models", "evaluation", "report", "pipeline", "tasks", "api", "steps", "cli"]
+LAYERS = [
+    "data",
+    "transforms",
+    "models",
+    "evaluation",
+    "study",
+    "papers",
+    "report",
+    "pipeline",
+    "tasks",
+    "api",
+    "steps",
+    "cli",
+]
 DOCS = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "config/README.md")] + sorted(ROOT.glob("docs/*.md"))
 
 
@@ -74,8 +97,10 @@ def test_verify_names_what_drifted(rerun, table, pattern, replacement, named):
         reference.main("check", rerun)
 
 
-def test_the_readmes_numbers_are_the_references():
-    assert with_tables(ROOT / "README.md", reference.REFERENCE / "tables") == (ROOT / "README.md").read_text()
+def test_the_default_runs_table_in_the_docs_is_the_references():
+    page = ROOT / "docs/findings.md"
+    assert "<!-- table default claims -->" in page.read_text()
+    assert with_tables(page, "default", reference.REFERENCE / "tables") == page.read_text()
 
 
 def test_links_in_the_docs_lead_somewhere():
@@ -84,27 +109,27 @@ def test_links_in_the_docs_lead_somewhere():
     assert [link for doc, link in links if not (doc.parent / link).exists()] == []
 
 
-def test_every_key_model_and_transform_is_documented():
+def test_every_key_and_built_in_is_documented():
     text = "".join(doc.read_text() for doc in DOCS)
-    keys = {
-        key
-        for schema in (Config, Entry, Study, Grid, *(one.settings for one in MODELS.values()))
-        for key in schema.model_fields
-    }
-    names = keys | set(MODELS) | set(TRANSFORMS)
-    assert [name for name in names if f"`{name}`" not in text and f"`--{name.replace('_', '-')}" not in text] == []
+    schemas = (Config, Entry, Study, Grid, *(type(find_model(name)) for name in MODELS))
+    names = {key for schema in schemas for key in schema.model_fields} | {*MODELS, *TRANSFORMS, *SPLITTERS, *METRICS}
+    assert [name for name in names if not re.search(f"`({name}[`@:]|--{name.replace('_', '-')})", text)] == []
 
 
-def examples(language):
-    blocks = [
-        (doc, block) for doc in DOCS for block in re.findall(rf"```{language}\n(.*?)```", doc.read_text(), re.DOTALL)
-    ]
-    return [pytest.param(block, id=doc.name) for doc, block in blocks]
+def test_every_public_name_is_documented():
+    text = (ROOT / "docs/python.md").read_text()
+    assert [name for name in ratinglab.__all__ if f"`{name}" not in text] == []
+
+
+def blocks(doc, language):
+    return re.findall(rf"```{language}\n(.*?)```", doc.read_text(), re.DOTALL)
 
 
 @pytest.fixture
-def example_files(cli):
-    table = synthetic()
+def example_files(cli, monkeypatch):
+    """Synthetic. The default study is cut to two folds, which changes no example's meaning."""
+    monkeypatch.setattr(sizing, "folds_for", lambda *arguments: 2)
+    table = planted(users=60)
     for name, rows in (
         ("ratings", table),
         ("train", table[table.index % 5 > 0]),
@@ -113,39 +138,53 @@ def example_files(cli):
         rows.to_csv(f"{name}.csv", index=False)
     table.to_csv("ml-1m.zip", index=False)
     table.rename(columns={"rating": "plays"}).to_csv("plays.tsv", sep="\t", index=False)
-    table.assign(rating=table["rating"].map(lambda stars: "up" if stars > 3 else "down")).to_csv(
-        "thumbs.csv", index=False
-    )
+    table.assign(rating=np.where(table["rating"] > 3, "up", "down")).to_csv("thumbs.csv", index=False)
+    [own_code] = (block for block in blocks(ROOT / "docs/extending.md", "python") if block.startswith("# mine.py"))
+    Path("mine.py").write_text(own_code)
 
 
-@pytest.mark.parametrize(
-    "block", [one for one in examples("sh") if re.search("^ratinglab", one.values[0], re.MULTILINE)]
-)
-def test_commands_in_the_docs_run(cli, example_files, block):
-    for line in re.findall(r"^ratinglab (?!run)(.*)", block, re.MULTILINE):
+def docs_with(language, pattern):
+    found = (doc for doc in DOCS if any(re.search(pattern, block, re.MULTILINE) for block in blocks(doc, language)))
+    return [pytest.param(doc, id=doc.name) for doc in found if doc.name != "atlas.md"]  # which has a test of its own
+
+
+@pytest.mark.parametrize("doc", docs_with("sh", "^ratinglab"))
+def test_a_pages_commands_run_in_turn(cli, example_files, doc):
+    for line in re.findall(r"^ratinglab (?!run)(.*)", "".join(blocks(doc, "sh")), re.MULTILINE):
         outcome = cli(*shlex.split(line, comments=True))
         assert outcome.code == 0, outcome.err
 
 
-@pytest.mark.parametrize("block", examples("yaml"))
-def test_configs_in_the_docs_make_a_plan(example_files, block):
-    assert Experiment(load_config(yaml.safe_load(block))).cells
+@pytest.mark.parametrize("doc", docs_with("yaml", "."))
+def test_a_pages_configs_make_a_plan(example_files, doc):
+    for block in blocks(doc, "yaml"):
+        assert Plan(Experiment(load_config(yaml.safe_load(block)))).experiment.cells
 
 
-@pytest.mark.parametrize("block", [one for one in examples("python") if "import ratinglab\n" in one.values[0]])
-def test_programs_in_the_docs_run(example_files, block, capsys):
-    exec(block, {})
+@pytest.mark.filterwarnings("ignore:OpenBLAS")
+@pytest.mark.parametrize("doc", [one for one in docs_with("python", "^import ratinglab$") if one.id != "extending.md"])
+def test_a_pages_programs_run(example_files, doc, capsys):
+    exec("".join(blocks(doc, "python")), {})
     assert capsys.readouterr().out
 
 
-def test_the_docs_new_transform_and_model_work(cli, example_files, monkeypatch):
-    from ratinglab import models, transforms
+def test_the_notebook_example_runs_in_a_jupyter_kernel(example_files):
+    cells = [nbformat.v4.new_code_cell(block) for block in blocks(ROOT / "docs/extending.md", "python")]
+    notebook = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=600, kernel_name="python3").execute()
+    [view] = (
+        output["data"]["text/html"] for output in notebook.cells[0].outputs if output.output_type == "execute_result"
+    )
+    assert "recent" in view and "Recall@20" in view and "<table" in view
+    recipe = ratinglab.Recipe.load("recipe.json")
+    assert (recipe.settings["factors"], notebook.cells[1].outputs[-1]["text"].split()[0]) == (64, recipe.transform)
+    assert "power" in notebook.cells[-1].outputs[-1]["text"]
 
-    new_transform, new_model = re.findall(r"```python\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
-    namespace = dict(vars(transforms))
-    exec(new_transform, namespace)
-    monkeypatch.setitem(TRANSFORMS, "favourites", transforms.Transform(namespace["favourites"]))
-    Path("global_mean.py").write_text(new_model)
-    monkeypatch.setattr(models, "__path__", [*models.__path__, str(Path.cwd())])
-    monkeypatch.setitem(MODELS, "global-mean", Model("global_mean", "ratings"))
-    assert "rmse" in cli("evaluate", "train.csv", "test.csv", "--model", "global-mean", "--transform", "favourites").out
+
+def test_a_new_built_in_is_one_class_and_one_line(cli, example_files, monkeypatch):
+    from ratinglab.transforms import own_mean
+
+    exec(*blocks(ROOT / "CONTRIBUTING.md", "python"), namespace := dict(vars(own_mean)))
+    monkeypatch.setattr(own_mean, "Favourites", namespace["Favourites"], raising=False)
+    monkeypatch.setitem(TRANSFORMS, "favourites", "ratinglab.transforms.own_mean:Favourites")
+    result = ratinglab.compare("ratings.csv", transforms="favourites", quick=True)
+    assert "keep each user's highest ratings" in {arm.transform_meaning for arm in result.decision.arms}

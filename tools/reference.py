@@ -50,7 +50,7 @@ def update(run: Path) -> None:
             Path(f"{target}.gz").write_bytes(gzip.compress(source.read_bytes(), mtime=0))
         else:
             shutil.copyfile(source, target)
-    embed(ROOT / "README.md", REFERENCE / "tables")
+    embed(ROOT / "docs" / "findings.md", "default", REFERENCE / "tables")
 
 
 def main(action: str, run: str) -> None:

@@ -73,6 +73,7 @@ class Component(Schema):
     # Of a user's component: `file.py:name`, or "" if it came as an object; and a digest of its code.
     users_source: ClassVar[str | None] = None
     users_digest: ClassVar[str] = ""
+    users_object: ClassVar[tuple[Any, ...]] = ()  # as it was given; in a tuple, or a function would become a method
 
     @property
     def settings(self) -> Settings:

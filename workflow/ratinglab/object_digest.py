@@ -1,4 +1,4 @@
-"""A digest of a live function, class or object, for a user's component that has no file, as in a notebook."""
+"""A digest of a live function, class or object, for a user's component in a notebook or an imported module."""
 
 import hashlib
 import inspect
@@ -18,8 +18,11 @@ _INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "
 def object_digest(given: Any) -> str:
     """It changes with the code, and with every value and function of the user's that the code names."""
     digest = hashlib.sha256()
-    for part in _parts(given, {}):
-        digest.update(part if isinstance(part, bytes) else part.encode())
+    try:
+        for part in _parts(given, {}):
+            digest.update(part if isinstance(part, bytes) else part.encode())
+    except Exception:  # what cannot be compared is never taken for the same
+        return uuid4().hex[:16]
     return digest.hexdigest()[:16]
 
 
@@ -89,7 +92,4 @@ def _whole(value: Any) -> bytes:
         return Path(str(value.__file__)).read_bytes()
     if inspect.isroutine(value) or inspect.isclass(value):
         return str(getattr(value, "__qualname__", "")).encode()
-    try:
-        return pickle.dumps(value)
-    except Exception:  # what cannot be compared is never taken for the same
-        return uuid4().bytes
+    return pickle.dumps(value)

@@ -19,7 +19,6 @@ from pydantic import create_model
 from ratinglab.code_digest import source_digest
 from ratinglab.components import Component, Spec
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.object_digest import object_digest
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -34,7 +33,7 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
             raise RatinglabError(f"{given.name!r} is a {given.kind}, not a {kind}.")
         return given  # type: ignore[return-value]
     if not isinstance(given, str):
-        return _as_users(adopt(given), name_of(given), "", object_digest(given))
+        return _as_users(adopt, given, name_of(given), "", "in memory")
     if ":" not in given:
         if given not in table:
             error = unknown(kind, given, table)
@@ -45,7 +44,7 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
     if not hasattr(module, name):
         raise RatinglabError(f"{where} has no {name!r}, which was named as a {kind}.")
     digest = source_digest(module, name, siblings=where.endswith(".py"))
-    return _as_users(adopt(getattr(module, name)), name, given, digest)
+    return _as_users(adopt, getattr(module, name), name, given, digest)
 
 
 def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str, folder: Path) -> Kind:
@@ -97,9 +96,10 @@ def name_of(given: Any) -> str:
     return re.sub(r"[^\w-]", "", name) or "unnamed"
 
 
-def _as_users(component: Kind, name: str, source: str, digest: str) -> Kind:
+def _as_users(adopt: Callable[[Any], Kind], given: Any, name: str, source: str, digest: str) -> Kind:
+    component = adopt(given)
     own_name = vars(type(component)).get("name", name)
-    return _subclassed(component, name=own_name, users_source=source, users_digest=digest)
+    return _subclassed(component, name=own_name, users_source=source, users_digest=digest, users_object=(given,))
 
 
 def renamed(component: Kind, name: str) -> Kind:

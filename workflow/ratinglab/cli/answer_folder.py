@@ -17,6 +17,8 @@ from ratinglab.pipeline.paths import SHARED_RESULTS
 
 _MARK = "# Written by `ratinglab compare`. To repeat the run, in this folder: ratinglab run --configfile config.yaml\n"
 _SEAL = "# As written: "
+# These may be ours without a receipt to show it.
+_OF_THE_FIRST_RELEASE = ("config.yaml", "report.html", "claims.csv", "manifest.json", "timings.tsv", "tables", "logs")
 
 
 def dataset_name(file_name: str) -> str:
@@ -35,7 +37,7 @@ def check_folder(out: Path, datasets: list[str], inputs: list[Path]) -> None:
         made_here = is_ours
         if name in datasets:
             made_here = is_ours and any((path / "logs" / f"{step}.log").is_file() for step in ("read", "derive"))
-        elif name == "recipe.json":
+        elif name not in _OF_THE_FIRST_RELEASE:
             made_here = receipts.is_unedited(path)
         if any(file.resolve().is_relative_to(path.resolve()) for file in inputs) or (path.exists() and not made_here):
             raise RatinglabError(

@@ -1,5 +1,6 @@
 """What a comparison is about to do, and roughly what that takes."""
 
+from ratinglab.files import cache_folder
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
 from ratinglab.study.cost import cell_bytes, cell_seconds
@@ -13,6 +14,8 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     seconds = sum(cell_seconds(cell.arm, size, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
     duration = "under a minute" if seconds < 60 else f"about {seconds / 60:.0f} min"
+    if not any((cache_folder() / "kernels").rglob("*.nbi")):
+        duration += ", after half a minute to compile, once,"
     return [
         (
             "Study",

@@ -100,9 +100,10 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
             f"{against}.{flattered}"
         )
     shown = best if decision.outcome is Outcome.CHANGE else bet
-    if shown and shown.worth and measure.top is not None:
-        kind = "count" if comparison.recipe.scale.counts else "rating"
-        yield f"What each {kind} weighs with {shown.transform}, on average: {worth_in_words(shown.worth)}."
+    learned = [arm for arm in decision.arms if (arm.transform, arm.model) == ("learned", best.model) and arm is not shown]
+    kind = "count" if comparison.recipe.scale.counts else "rating"
+    for arm in filter(None, [shown, *learned] if measure.top is not None else ()):
+        yield f"What each {kind} weighs with {arm.transform}, on average: {worth_in_words(arm.worth)}."
     if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
         yield f"On this data, {best.transform} is the same as {_listed(twins)}."
     tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best and not arm.same_as and not arm.is_control]
@@ -110,7 +111,7 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
         yield f"Tied for the highest score: {_listed(tied)}."
     if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
         yield (
-            f"By taking this advice you lose at most {percent(decision.at_stake, '')} against anything that was tried."
+            f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
         )
 
 

@@ -16,6 +16,7 @@ from ratinglab.data.folds import Split
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.memo import Memo
 from ratinglab.models.base import Size
+from ratinglab.object_digest import object_digest
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.cell_spec import cell_as_plain
 from ratinglab.study.cells import Judging, cells_of, outline_of
@@ -57,8 +58,10 @@ class InMemory:
         memo, size = Memo(), Size.of(self.dataset.events)
         data = _digest(self.dataset, self.split, self.seed) if self.cache else ""
 
+        files = {cell.name: self._cached(cell, data) for cell in self.cells}  # before any code of a user's has run
+
         def work(cell: Cell) -> None:
-            file = self._cached(cell, data)
+            file = files[cell.name]
             if file and file.exists():
                 results[cell.name] = CellResult.load(file)
                 return
@@ -84,7 +87,8 @@ class InMemory:
         """The name holds a digest of everything that the result is made from, so no stale one is ever opened."""
         if not self.cache:
             return None
-        key = hashlib.sha256(json.dumps([data, cell_as_plain(cell)]).encode()).hexdigest()[:16]
+        own = object_digest([part.users_object for part in (cell.arm.transform, cell.arm.model, cell.arm.metric)])
+        key = hashlib.sha256(json.dumps([data, cell_as_plain(cell), own]).encode()).hexdigest()[:16]
         return self.cache / f"{cell.name}.{key}.npz"
 
 

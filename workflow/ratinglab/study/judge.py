@@ -23,7 +23,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     cells = [cell for cell in study.cells() if cell.info.split == split]
     measures = list(dict.fromkeys(cell.info.measure for cell in cells))
     pools = [pool for measure in measures if (pool := Pool.of(study, split, measure)).arms]
-    if cells and pools and pools[0].measure != measures[0]:
+    if pools and (pools[0].measure != measures[0] or (study.skipped and _is_lone_baseline(pools[0]))):
         pools = []
     scale = Scale(*(summary["scale"][key] for key in ("low", "high", "like", "counts")))
     by_name = {cell.info.name: cell for cell in cells}
@@ -91,6 +91,10 @@ def decide(pool: Pool) -> Decision:
     )
 
 
+def _is_lone_baseline(pool: Pool) -> bool:
+    return len(pool.arms) == 1 and pool.arms[0].info.model.aside
+
+
 def _advice(ranked: list[ArmResult]) -> ModelAdvice:
     own = [arm for arm in ranked if not arm.is_control and not arm.mostly_popularity]
     safe = [arm for arm in own if arm.change.verdict in (Verdict.REFERENCE, Verdict.BETTER)]
@@ -116,7 +120,7 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
             f"Each user has too few ratings, {a_user:.1f} on average: a user needs some to train on, one to choose "
             "settings with and one to test on. Collect more for each user, or keep those who have five with --core 5."
         )
-    if not cells and study.skipped:
+    if not decision.arms and study.skipped:
         return next(iter(study.skipped.values()))
     like = summary["scale"]["like"]
     needs = f"A verdict needs {FEWEST_USERS} users with a relevant held-out item, and this data has {decision.users}."
