@@ -86,8 +86,8 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
     against = (
         "the same model with no rule" if decision.reference == "none" else f"{decision.reference} with the same model"
     )
-    flattered = ""
-    if decision.expected_change is not None:
+    shown, flattered = best if decision.outcome is Outcome.CHANGE else bet, ""
+    if shown and percent(decision.expected_change) not in (percent(None), percent(shown.change.estimate)):
         flattered = f" Picking the highest of several flatters it, so expect about {percent(decision.expected_change)}."
     if decision.outcome is Outcome.CHANGE:
         yield f"That is {change_in_words(best.change)} against {against}.{flattered}"
@@ -99,8 +99,7 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
             f"The best bet, which is not proven, is {arm_name(bet)}: {change_in_words(bet.change)} against "
             f"{against}.{flattered}"
         )
-    shown = best if decision.outcome is Outcome.CHANGE else bet
-    learned = [arm for arm in decision.arms if (arm.transform, arm.model) == ("learned", best.model) and arm is not shown]
+    learned = [arm for arm in decision.arms if (arm.transform, arm.model) == ("learned", best.model) and arm != shown]
     kind = "count" if comparison.recipe.scale.counts else "rating"
     for arm in filter(None, [shown, *learned] if measure.top is not None else ()):
         yield f"What each {kind} weighs with {arm.transform}, on average: {worth_in_words(arm.worth)}."

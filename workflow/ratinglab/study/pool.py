@@ -128,16 +128,18 @@ class Pool:
         return None if None in bounds else max([0.0, *(self._sign * bound for bound in bounds if bound is not None)])
 
     def unflattered_change(self, chosen: ArmResult) -> float | None:
-        """Its change, less the luck that the winner has on average when the choice is made again on other users."""
-        reference = self.references[chosen.model].info.name
-        rivals = [cell.info.name for cell in self.arms if cell.model == chosen.model and not cell.info.transform.aside]
-        gains = [self._sign * (self.values[name] - self.values[reference]) for name in rivals]
-        errors = joint_errors(gains)
-        winners = (np.array([mean(gain) for gain in gains]) + errors).argmax(axis=1)
-        luck, base = float(errors[np.arange(len(errors)), winners].mean()), abs(mean(self.values[reference]))
+        """Its change, less the luck that a winning rule has on average when the choice is made again on other users."""
+        rivals = [cell for cell in self.arms if not cell.info.transform.aside or cell in self.references.values()]
+        leads = [self._sign * (self.values[cell.info.name] - self.values[chosen.cell]) for cell in rivals]
+        errors = joint_errors(leads)
+        winners = (np.array([mean(lead) for lead in leads]) + errors).argmax(axis=1)
+        their_references = np.array([rivals.index(self.references[cell.model]) for cell in rivals])[winners]
+        draws = np.flatnonzero(winners != their_references)
+        luck = errors[draws, winners[draws]] - errors[draws, their_references[draws]]
+        base = abs(mean(self.values[self.references[chosen.model].info.name]))
         if chosen.change.estimate is None or not base:
             return None
-        return chosen.change.estimate - self._sign * max(luck, 0) / base
+        return chosen.change.estimate - self._sign * max(float(luck.mean()) if len(luck) else 0.0, 0) / base
 
     @property
     def _sign(self) -> int:
