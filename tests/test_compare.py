@@ -70,7 +70,10 @@ def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
     table = planted()
     found = ratinglab.compare(table, models="ease", quick=True)
     assert found.decision.outcome == "change"
-    assert [level.weight <= 0.1 for level in found.best.worth] == [True] * 3 + [False] * 2
+    verdicts = found.table.set_index("transform")["verdict"]
+    assert verdicts[["threshold", "learned", "presence"]].tolist() == ["better", "better", "worse"]
+    low, liked = np.split([level.weight for level in found.best.worth], [3])
+    assert low.mean() < 0.1 < 0.5 < liked.min()
     shuffled = table.assign(rating=np.random.default_rng(0).permutation(table["rating"]))
     blind = ratinglab.compare(shuffled, models="ease", quick=True)
     assert (blind.best.transform, "better" in set(blind.table["verdict"])) == ("none", False)

@@ -81,12 +81,19 @@ def test_each_step_fails_once_after_each_kind_of_change(tmp_path, monkeypatch, k
     change(kind, folder, config)
     failed = []
     for step in STEPS:
-        with monkeypatch.context() as patch:
-            patch.setattr(import_module(f"ratinglab.steps.{step}"), "main", lambda job: 1 / 0)
-            try:
-                run(folder, config)
-            except RatinglabError:
-                failed.append(step)
+        module = import_module(f"ratinglab.steps.{step}")
+
+        def fails_once(job, main=module.main):
+            if job.step not in failed:
+                failed.append(job.step)
+                raise OSError("No space left on device")
+            main(job)
+
+        monkeypatch.setattr(module, "main", fails_once)
+    for _ in STEPS:
+        with suppress(RatinglabError):
+            run(folder, config)
+            break
     run(folder, config)
     shutil.copytree(folder, fresh, ignore=shutil.ignore_patterns("results"))
     run(fresh, config)
