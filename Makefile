@@ -6,7 +6,7 @@ READY := .venv/.ready
 .PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
-	$(BIN)/python -m snakemake --cores $(CORES)
+	@$(BIN)/ratinglab run --cores $(CORES)
 
 setup: $(READY)
 

@@ -1,5 +1,8 @@
 """Recipes, figures, tables to take away, and the page."""
 
+if workflow.is_main_process and not workflow.output_settings.dryrun:
+    wiring.follow(logger)
+
 
 rule recipes:
     input:

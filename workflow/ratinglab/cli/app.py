@@ -59,7 +59,7 @@ app = typer.Typer(
     ),
 )
 def run(context: typer.Context) -> None:
-    """Run the workflow in the current folder. Every option is passed on to Snakemake."""
+    """Run the workflow in the current folder. Every option is passed on to Snakemake; --verbose shows its log."""
     from ratinglab.cli import workflow
 
     workflow.replace_with_snakemake(context.args)

@@ -1,6 +1,7 @@
 """What the Snakemake rules ask of a plan, and what happens once around a run."""
 
 import atexit
+import logging
 import os
 import socket
 import subprocess
@@ -22,6 +23,7 @@ from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.jobs import PlannedJob
 from ratinglab.pipeline.plan import Plan
+from ratinglab.pipeline.terminal import BRIEF, Terminal
 from ratinglab.study.runner import memory_budget
 
 _STALE_LOCK = (
@@ -85,6 +87,10 @@ class Wiring:
         if runs_jobs_here and self._may_warm:
             with suppress(OSError):  # then each job starts by itself
                 os.environ["RATINGLAB_WARM"] = _start_warm_process()
+
+    def follow(self, logger: logging.Logger) -> None:
+        """Ends the run with its findings."""
+        logger.addFilter(Terminal(self.plan.jobs[("page",)], is_brief=bool(os.environ.pop(BRIEF, ""))))
 
     def finish(self) -> None:
         for output in self._batches:

@@ -38,7 +38,8 @@ _CAPTIONS = {
     "who_gains": (
         "Who gains and who loses",
         "Users are grouped by how many training rows they have and, where there is a scale, by how much of it they "
-        "use. Take a difference between groups as a hint to look into, not as a finding.",
+        "use. A user can be in other groups in other folds. Take a difference between groups as a hint to look into, "
+        "not as a finding.",
         "Dot chart of a rule's change for each group of users, with its interval.",
     ),
 } | PAPER_CAPTIONS

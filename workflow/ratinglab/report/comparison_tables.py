@@ -2,14 +2,27 @@
 
 from ratinglab.components import Settings
 from ratinglab.report.answer import arm_name, percent, rule_name
-from ratinglab.report.labels import metric_meaning, setting_in_words
-from ratinglab.report.table import Entry, Row, Table, Tone, number, spelled, with_interval
+from ratinglab.report.labels import metric_meaning, short
+from ratinglab.report.table import Entry, Row, Table, Tone, number, with_interval
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import ArmResult, Comparison, Decision, Outcome
 from ratinglab.study.results import spell_settings
 from ratinglab.study.statistics import Verdict
 
 TONES: dict[str, Tone] = {Verdict.BETTER: Tone.GOOD, Verdict.WORSE: Tone.BAD}
+_SETTING_MEANINGS = {
+    "regularization": "how hard the model is held back from fitting noise",
+    "features": "how many numbers describe each user and item",
+    "alpha": "how much more a like counts than an unseen item",
+    "neighbors": "how many similar items or users are consulted",
+    "shrinkage": "how much a similarity with little evidence is discounted",
+    "step": "the rating from which a like begins",
+    "bottom": "the weight of the lowest rating",
+    "below": "the weight just under the step",
+    "top": "the weight of the highest rating",
+    "personal": "how far the step moves toward each user's own mean",
+    "exponent": "the power to which a count is raised",
+}
 
 
 def comparison_tables(title: str, comparison: Comparison) -> dict[TableKind, Table]:
@@ -129,7 +142,7 @@ def _tuning(title: str, comparison: Comparison) -> Table:
                 "Trials": Entry(f"{trials} + {extra}" if extra else str(trials), trials, {"extra": extra}),
                 "Tried": _tried(arm),
                 "Chosen": Entry(
-                    ", ".join(setting_in_words(key, value) for key, value in chosen.items()),
+                    ", ".join(f"{key} {short(value)}" for key, value in chosen.items()),
                     spell_settings(chosen),
                 ),
                 "At the edge": ", ".join(arm.on_edge),
@@ -141,6 +154,9 @@ def _tuning(title: str, comparison: Comparison) -> Table:
         note += " After the + come the extra trials that the rule's own settings took."
     if any(arm.on_edge for arm in every_arm(comparison)):
         note += " A setting at the edge of its range may have a better value beyond it."
+    keys = {key for arm in every_arm(comparison) for key in (*arm.searched, *arm.transform_settings)}
+    if meanings := [f"{key} is {meaning}" for key, meaning in _SETTING_MEANINGS.items() if key in keys]:
+        note += f" Of the settings, {'; '.join(meanings)}."
     return Table(f"{title}: the settings that were tried and chosen.", rows, note)
 
 
@@ -150,10 +166,9 @@ def _tried(arm: ArmResult) -> str:
     for key in dict.fromkeys(key for one in attempts for key in one):
         values = list(dict.fromkeys(one[key] for one in attempts if key in one))
         if len(values) > 1 and all(type(value) in (int, float) for value in values):
-            ends = (spelled(end, ".3g" if abs(end) < 100 else ".0f") for end in (min(values), max(values)))
-            parts.append(f"{key} {' to '.join(ends)}")
+            parts.append(f"{key} {short(min(values))} to {short(max(values))}")
         else:
-            parts.append(" or ".join(setting_in_words(key, value) for value in values))
+            parts.append(f"{key} {' or '.join(map(short, values))}")
     return ", ".join(parts)
 
 

@@ -60,13 +60,16 @@ def listed(names: Sequence[str]) -> str:
     return "".join(names) if len(names) < 2 else f"{', '.join(names[:-1])} and {names[-1]}"
 
 
-def setting_in_words(key: str, value: Any) -> str:
-    spelled = f"{value:.3g}" if isinstance(value, float) and abs(value) < 100 else str(value).removesuffix(".0")
-    return _SETTINGS.get(f"{key}={spelled}") or _SETTINGS.get(key, f"{key} {{}}").replace(
-        "{}", spelled.replace("-", "−")
-    )
+def short(value: Any) -> str:
+    """A number to three digits or as a whole number, and anything else as it is."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    return format(value, ".3g" if abs(value) < 100 else ".0f").replace("-", "−")
 
 
 def settings_in_words(settings: str) -> str:
     """From the `key=value …` of the result files."""
-    return ", ".join(setting_in_words(*part.partition("=")[::2]) for part in settings.split())
+    parts = ((part, *part.partition("=")[::2]) for part in settings.split())
+    return ", ".join(
+        _SETTINGS.get(part) or _SETTINGS.get(key, key + " {}").replace("{}", value) for part, key, value in parts
+    )

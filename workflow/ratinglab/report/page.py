@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ratinglab.report.blocks import Block, Figure, Fold, Picture, Section, walk
+from ratinglab.report.blocks import Block, Code, Figure, Fold, Picture, Section, Span, walk
 from ratinglab.report.labels import listed
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
@@ -22,7 +22,7 @@ from ratinglab.report.sections.usage import shell_usage
 from ratinglab.report.table_names import TableKind
 
 _MOST_NAMED = 3  # datasets
-_SETTING_LIKE = "To change it, give compare the option --like, or set like in the dataset's catalogue entry."
+_SETTING_LIKE: list[Span] = ["The option ", Code("--like"), " changes it, as does ", Code("like"), " in a config."]
 
 
 @dataclass(frozen=True)

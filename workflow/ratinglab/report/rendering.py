@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from ratinglab.report.table_formats import WRITERS
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _DOTS_AN_INCH, _NARROW_INCHES = 200, 5
+_INTERVAL = re.compile(r"(.*?)(\[[+−\d.%]+, [+−\d.%]+\])(.*)")
 _MEDIA_TYPES = {"png": "image/png", "pdf": "application/pdf", "csv": "text/csv", "json": "application/json"}
 
 
@@ -32,6 +34,7 @@ def html(page: Page, reword: Callable[[str], str] = str) -> str:
         loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"kind": lambda block: type(block).__name__, "reword": reword, "data_url": _data_url}
+    environment.filters["around_interval"] = _around_interval
     return environment.get_template("page.html").render(
         page=page,
         sections=sections,
@@ -57,6 +60,11 @@ def _data_url(content: str | bytes, file_name: str) -> str:
     encoded = base64.b64encode(content.encode() if isinstance(content, str) else content).decode()
     # A browser adds .txt to the name of any file that is said to be plain text.
     return f"data:{_MEDIA_TYPES.get(file_name.rpartition('.')[2], 'application/octet-stream')};base64,{encoded}"
+
+
+def _around_interval(text: str) -> tuple[str, ...]:
+    found = _INTERVAL.fullmatch(text)
+    return found.groups() if found else (text, "", "")
 
 
 def _size_of(png: bytes) -> tuple[int, int]:

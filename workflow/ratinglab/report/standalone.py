@@ -8,7 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ratinglab.files import write_text
-from ratinglab.report.blocks import Bullets, Picture, Section
+from ratinglab.report.blocks import Bullets, Code, Picture, Section, Span
 from ratinglab.report.figures import (
     intervals,
     item_statistics,
@@ -34,6 +34,7 @@ from ratinglab.study.breakdown import breakdown_rows
 from ratinglab.study.in_memory import Finished
 
 _TITLE = "Your data"
+_SETTING_LIKE: list[Span] = ["The keyword ", Code("like"), " changes it."]
 _OF_COMPARISON = {"worth": worth, "intervals": intervals, "threshold_sweep": threshold_sweep, "who_gains": who_gains}
 _OF_DATA = {"rating_ranges": rating_ranges, "vote_distribution": vote_distribution, "item_statistics": item_statistics}
 
@@ -56,7 +57,7 @@ def write_report(target: Path, finished: Finished, quick: bool, reword: Callable
         Section(
             "data",
             "The data",
-            data_blocks(comparison.dataset, summary, pictures, "To change it, give compare the keyword like."),
+            data_blocks(comparison.dataset, summary, pictures, _SETTING_LIKE),
         ),
         Section("limits", "Limits", [Bullets(limits)]),
         citing_section(version("ratinglab"), {}),

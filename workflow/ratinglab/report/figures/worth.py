@@ -7,25 +7,27 @@ from ratinglab.report.figures.compared import Compared
 from ratinglab.report.figures.narrow import heading, stacked
 from ratinglab.report.figures.style import BLUE, RED
 from ratinglab.report.highlights import weighed
-from ratinglab.report.table import spelled
+from ratinglab.report.labels import short
 
 
 def draw_comparison(compared: Compared) -> Figure:
     arms = weighed(compared.comparison.decision)
     kind = "count" if compared.comparison.recipe.scale.counts else "rating"
     note = "The average like weighs 1. At 0 it is ignored; below, a dislike."
-    figure, panels = stacked(f"{compared.title}: what each {kind} is worth", note, [0.95] * len(arms), 0.1, 0.1, 0.42)
     every = [0.0, *(level.weight for _, arm in arms for level in arm.worth)]
-    room = 0.2 * (max(every) - min(every) or 1)
+    span = max(every) - min(every) or 1
+    limits = [_limits([level.weight for level in arm.worth], 0.22 * span) for _, arm in arms]
+    heights = [0.85 * (high - low) / span for low, high in limits]  # so that the panels have one scale
+    figure, panels = stacked(f"{compared.title}: what each {kind} is worth", note, heights, 0.1, 0.1, 0.42)
     for place, ((role, arm), axes) in enumerate(zip(arms, panels, strict=False)):
         weights, places = [level.weight for level in arm.worth], range(len(arm.worth))
         colours = [RED if weight < 0 else BLUE for weight in weights]
         bars = axes.bar(places, weights, 0.7, color=colours, alpha=0.45 if place else 1)
         size = 8.5 if len(weights) <= 8 else 7.5
-        axes.bar_label(bars, [spelled(round(one, 2) + 0.0, ".3g") for one in weights], padding=2, fontsize=size)
-        axes.set_xticks(places, [_short(level.rating) for level in arm.worth], fontsize=size)
+        axes.bar_label(bars, [short(round(one, 2) + 0.0) for one in weights], padding=2, fontsize=size)
+        axes.set_xticks(places, [_tick(level.rating) for level in arm.worth], fontsize=size)
         axes.axhline(0, color="black", linewidth=0.8)
-        axes.set(yticks=[], xlabel=kind.title(), ylim=(min(every) - room if min(every) < 0 else 0, max(every) + room))
+        axes.set(yticks=[], xlabel=kind.title(), ylim=limits[place])
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0)
         axes.grid(visible=False)
@@ -33,5 +35,9 @@ def draw_comparison(compared: Compared) -> Figure:
     return figure
 
 
-def _short(value: float) -> str:
-    return f"{value / 1000:,.0f}k" if value >= 9500 else spelled(value, ".0f" if abs(value) >= 100 else ".3g")
+def _limits(weights: list[float], room: float) -> tuple[float, float]:
+    return min(weights) - room if min(weights) < 0 else 0, max(0, *weights) + room
+
+
+def _tick(value: float) -> str:
+    return f"{value / 1000:,.0f}k" if value >= 9500 else short(value)

@@ -3,12 +3,12 @@
 import json
 
 from ratinglab.evaluation.records import Worth
-from ratinglab.report.answer import answer_for
+from ratinglab.report.answer import answer_for, worth_in_words
 from ratinglab.report.blocks import Block, Bullets, Card, Code, Download, Facts, Link, Paragraph, Section, Span, Term
 from ratinglab.report.comparison_tables import every_arm
-from ratinglab.report.labels import listed
+from ratinglab.report.highlights import weighed
+from ratinglab.report.labels import listed, short
 from ratinglab.report.sections.answered import Answered
-from ratinglab.report.table import spelled
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import Comparison, Outcome
 from ratinglab.study.recipe import RecipeFile
@@ -29,7 +29,9 @@ def advice_blocks(answered: Answered) -> list[Block]:
     blocks: list[Block] = [Card([headline, Paragraph(gist), *answered.figures("worth")])]
     if answered.usage:
         blocks.append(Section(answered.id("apply"), "How to apply it", [*_warnings(answered), *answered.usage]))
-    why = [Bullets(answer.details), Paragraph(evidence), *glossary(comparison)]
+    drawn = [worth_in_words(arm.worth) for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
+    details = [detail for detail in answer.details if not any(weights in detail for weights in drawn)]
+    why = [Bullets(details), Paragraph(evidence), *glossary(comparison)]
     return [*blocks, Section(answered.id("why"), "Why", why)]
 
 
@@ -54,7 +56,7 @@ def what_counts(comparison: Comparison) -> str:
 
 
 def _stretch(some: list[Worth], every: list[Worth]) -> str:
-    names = [spelled(level.rating, ".0f" if abs(level.rating) >= 100 else ".3g") for level in some]
+    names = [short(level.rating) for level in some]
     is_unbroken = every.index(some[-1]) - every.index(some[0]) == len(some) - 1
     return f"{names[0]} to {names[-1]}" if len(names) > 2 and is_unbroken else " or ".join(names)
 

@@ -2,20 +2,22 @@
 
 from typing import Any
 
-from ratinglab.report.blocks import Block, Facts, Fold, Paragraph, Picture, TableBlock
+from ratinglab.report.blocks import Block, Facts, Fold, Paragraph, Picture, Span, TableBlock
 from ratinglab.report.captions import captioned
 from ratinglab.report.figures.table import DATA_FIGURES
 from ratinglab.report.summary_text import summary_lines
 from ratinglab.report.table import Row, Table, number
 
 
-def data_blocks(name: str, summary: dict[str, Any], pictures: dict[str, Picture], how_to_set_like: str) -> list[Block]:
+def data_blocks(
+    name: str, summary: dict[str, Any], pictures: dict[str, Picture], how_to_set_like: list[Span]
+) -> list[Block]:
     warnings = [warning for reading in summary["readings"] for warning in reading["warnings"]]
     figures = [captioned(name, figure, pictures[figure]) for figure in DATA_FIGURES if figure in pictures]
     return [
         Facts(list(summary_lines(summary))),
         *(Paragraph(warning, "warning") for warning in warnings),
-        Paragraph(f"{_like_threshold(summary['scale'])} {how_to_set_like}"),
+        Paragraph([_like_threshold(summary["scale"]), " ", *how_to_set_like]),
         *_first_rows(name, summary),
         Fold("The data in figures", figures),
     ]
@@ -28,7 +30,8 @@ def _like_threshold(scale: dict[str, Any]) -> str:
         return f"The like threshold is {scale['like']:g}, as you gave it."
     return (
         f"The like threshold is {scale['like']:g}. Rules with a fixed threshold cut there, and unless you ask "
-        "otherwise a test item is relevant from there up. By default it lies three quarters of the way up the scale."
+        "otherwise a test item is relevant from there up. Unless it is set, it is a default: three quarters of the "
+        "way up the scale."
     )
 
 

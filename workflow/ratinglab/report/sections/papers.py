@@ -56,15 +56,17 @@ def claims_section(run: RunResults, figures: set[str]) -> Section:
         evidence = dict.fromkeys(figure_id(test.dataset, test.figure) for test in tests)
         links.append([*(Link(one) for one in evidence if one in figures), Link(_NUMBERS, "Numbers", row)])
         row += len(tests)
-    found = claims_in_words(run.claims, run.titles)
+    found: list[Block] = []
+    for letter in letters:
+        paragraphs = claims_in_words(run.claims[run.claims["claim"].str.startswith(letter)], run.titles)
+        found += [Paragraph(_EXPLAINED[letter]), *(Paragraph(text, "finding") for text in paragraphs)]
     margin: list[Span] = [
         Term("δ"),
         f" is the least change that matters: {100 * run.config['delta']:g}% of the reference's score.",
     ]
     numbers = TableBlock(_NUMBERS, claim_numbers_table(run.claims, run.titles), as_cards=True)
     blocks: list[Block] = [
-        *(Paragraph(_EXPLAINED[letter]) for letter in letters),
-        *(Paragraph(paragraph, "finding") for paragraph in found),
+        *found,
         TableBlock("claims.verdicts", claims_table(run.claims, run.titles), as_cards=True, links=links),
         Fold("The numbers behind each claim", [Paragraph(margin), numbers]),
     ]
