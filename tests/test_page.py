@@ -83,14 +83,14 @@ def test_the_notebook_shows_the_pages_table(result):
 @pytest.mark.parametrize(
     ("rule", "sentence"),
     [
-        ("none", "Every rating counts as a like, even the lowest, and the highest weighs more than the lowest."),
-        ("presence", "Every rating counts as an equal like, whatever its value."),
-        ("binarize", "A rating of 4 or 5 counts as a like; 1 to 3 counts as a dislike."),
+        ("none", r"Every rating is a like, even the lowest: it weighs 0\.\d+, and the highest weighs 1\.\d+\."),
+        ("presence", "Every rating is an equal like, whatever its value."),
+        ("binarize", "A rating of 4 or 5 is a like; 1 to 3 is a dislike."),
     ],
 )
 def test_a_sentence_says_what_counts_as_a_like(comparison, rule, sentence):
     (arm,) = (arm for arm in comparison.decision.arms if arm.transform == rule)
-    assert what_counts(replace(comparison, decision=replace(comparison.decision, best=arm))) == sentence
+    assert re.fullmatch(sentence, what_counts(replace(comparison, decision=replace(comparison.decision, best=arm))))
 
 
 def test_figures_give_the_decisions_verdicts_and_no_others(compared):
@@ -139,7 +139,7 @@ def test_a_workflows_commands_are_for_the_folder_where_it_ran_and_need_a_file_of
 def test_counts_are_not_called_ratings():
     plays = STARS.assign(rating=np.rint(3.0 ** STARS["rating"]))
     comparison = compare(plays, transforms=["none", "log"], signal="counts")._finished.comparison
-    assert "Every count counts as a like" in said(comparison)
+    assert re.search("Every count is an? (equal )?like", said(comparison))
     assert "low rating" not in said(comparison)
 
 

@@ -13,8 +13,6 @@ from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import Comparison, Outcome
 from ratinglab.study.recipe import RecipeFile
 
-_WEIGHTLESS = 0.005  # what the figure shows as 0
-
 
 def advice_blocks(answered: Answered) -> list[Block]:
     comparison = answered.comparison
@@ -43,16 +41,17 @@ def what_counts(comparison: Comparison) -> str:
         return ""
     if comparison.recipe.needs_history:
         return f"What a {kind} is worth then depends on who gave it, so the picture shows averages."
-    likes = [level for level in worth if level.weight > _WEIGHTLESS]
+    likes = [level for level in worth if level.weight > 0]
     if len(likes) < len(worth):
-        dislikes = [level for level in worth if level.weight < -_WEIGHTLESS]
-        ignored = [level for level in worth if abs(level.weight) <= _WEIGHTLESS]
-        parts = ((likes, "counts as a like"), (ignored, "is ignored"), (dislikes, "counts as a dislike"))
-        return f"A {kind} of {'; '.join(f'{_stretch(some, worth)} {fate}' for some, fate in parts if some)}."
-    if len(worth) == 1 or max(one.weight for one in worth) - min(one.weight for one in worth) < _WEIGHTLESS:
-        return f"Every {kind} counts as an equal like, whatever its value."
-    more = "more" if worth[-1].weight > worth[0].weight else "less"
-    return f"Every {kind} counts as a like, even the lowest, and the highest weighs {more} than the lowest."
+        dislikes = [level for level in worth if level.weight < 0]
+        ignored = [level for level in worth if level.weight == 0]
+        parts = ((likes, "is a like"), (ignored, "is ignored"), (dislikes, "is a dislike"))
+        about = "about " if any(level.rating % 0.5 for level in worth) else ""  # then they are means of stretches
+        return f"A {kind} of {about}{'; '.join(f'{_stretch(some, worth)} {fate}' for some, fate in parts if some)}."
+    if len({level.weight for level in worth}) == 1:
+        return f"Every {kind} is an equal like, whatever its value."
+    lowest, highest = (short(level.weight) for level in (worth[0], worth[-1]))
+    return f"Every {kind} is a like, even the lowest: it weighs {lowest}, and the highest weighs {highest}."
 
 
 def _stretch(some: list[Worth], every: list[Worth]) -> str:
