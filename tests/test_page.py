@@ -83,7 +83,7 @@ def test_the_notebook_shows_the_pages_table(result):
 @pytest.mark.parametrize(
     ("rule", "sentence"),
     [
-        ("none", r"Every rating is a like, even the lowest: it weighs 0\.\d+, and the highest weighs 1\.\d+\."),
+        ("none", r"Every rating is a like, even the lowest: it weighs about 0\.\d+, and the highest 1\.\d+\."),
         ("presence", "Every rating is an equal like, whatever its value."),
         ("binarize", "A rating of 4 or 5 is a like; 1 to 3 is a dislike."),
     ],

@@ -50,8 +50,8 @@ def what_counts(comparison: Comparison) -> str:
         return f"A {kind} of {about}{'; '.join(f'{_stretch(some, worth)} {fate}' for some, fate in parts if some)}."
     if len({level.weight for level in worth}) == 1:
         return f"Every {kind} is an equal like, whatever its value."
-    lowest, highest = (short(level.weight) for level in (worth[0], worth[-1]))
-    return f"Every {kind} is a like, even the lowest: it weighs {lowest}, and the highest weighs {highest}."
+    lowest, highest = (short(float(f"{level.weight:.2g}")) for level in (worth[0], worth[-1]))
+    return f"Every {kind} is a like, even the lowest: it weighs about {lowest}, and the highest {highest}."
 
 
 def _stretch(some: list[Worth], every: list[Worth]) -> str:

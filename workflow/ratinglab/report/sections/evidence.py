@@ -1,7 +1,7 @@
 """A comparison's numbers: the scores, any two of them, who gains, and the search."""
 
 from ratinglab.report.answer import change_in_words
-from ratinglab.report.blocks import Block, Bullets, Download, Fold, Paragraph, Picker, Section, Span, Term
+from ratinglab.report.blocks import Block, Download, Fold, Paragraph, Picker, Section, Span, Term
 from ratinglab.report.comparison_tables import by_score, every_arm, extra_trials, full_name, verdicts_in_words
 from ratinglab.report.labels import counted, listed
 from ratinglab.report.sections.advice import glossary
@@ -22,15 +22,11 @@ _RELATIONS = {
 def evidence_blocks(answered: Answered) -> list[Block]:
     comparison = answered.comparison
     decision = comparison.decision
-    skipped = [f"{arm}: {reason}" for arm, reason in comparison.skipped.items()]
-    left_out: list[Block] = (
-        [Fold(f"Not run: {counted(len(skipped), 'combination')}", [Bullets(skipped)])] if skipped else []
-    )
     if not decision.arms:
-        return left_out
+        return []
     if decision.outcome is Outcome.TOO_LITTLE:
         warning = Paragraph("There is too little data for a verdict, so these scores may be chance alone.", "warning")
-        return [warning, _method(answered), *answered.blocks(TableKind.SCORES), *glossary(comparison), *left_out]
+        return [warning, _method(answered), *answered.blocks(TableKind.SCORES), *glossary(comparison)]
     parts: dict[tuple[str, str], list[Block]] = {
         ("pairs", "Compare any two"): _picker(answered),
         ("threshold", "Where to put a threshold"): list(answered.figures("threshold_sweep")),
@@ -48,7 +44,6 @@ def evidence_blocks(answered: Answered) -> list[Block]:
             ]
         ),
         *answered.blocks(TableKind.SCORES),
-        *left_out,
         *answered.figures("intervals"),
         Fold("What the lists are like", answered.blocks(TableKind.LISTS) if decision.measure.top else []),
         *(Section(answered.id(part), heading, blocks) for (part, heading), blocks in parts.items() if blocks),
@@ -88,7 +83,8 @@ def _picker(answered: Answered) -> list[Block]:
     for suffix, label in (("csv", "CSV"), ("tex", "LaTeX")):
         content = WRITERS[suffix](answered.tables[TableKind.PAIRS])
         note += [Download(f"{answered.table_id(TableKind.PAIRS)}.{suffix}", content, label), " "]
-    picker = Picker(answered.id("picker"), list(map(full_name, arms)), sentences, (0, advised or 1))
+    rival = next((place for place, arm in enumerate(arms) if place and not arm.same_as), 1)
+    picker = Picker(answered.id("picker"), list(map(full_name, arms)), sentences, (0, advised or rival))
     return [picker, Paragraph(note, "aside")]
 
 

@@ -18,7 +18,7 @@ def comparison_limits(comparison: Comparison, summary: dict[str, Any]) -> Iterat
 def who_was_scored(split: str, arms: list[dict[str, float]], users: int) -> Iterator[str]:
     """`arms` holds each arm's metrics, as means over the folds."""
     where, first = f"In a fold of the {split} split", arms[0]
-    if "ranked_users" in first:
+    if round(first.get("ranked_users", users)) < users:
         yield (
             f"{where}, lists were scored for about {first['ranked_users']:,.0f} of the {counted(users, 'user')}. A "
             "user needs a relevant test item to be scored."
