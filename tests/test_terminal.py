@@ -80,7 +80,7 @@ def test_a_failure_gives_its_cause_and_the_log(tmp_path):
     assert code == 1
     assert len(re.findall(r"^Error: Cannot make .*toy\.csv.*often", output, re.MULTILINE)) == 1
     assert "Traceback" not in output
-    assert "Traceback" in Path(re.search(r"The run failed.*Log: (.*)\n$", output)[1]).read_text()
+    assert "Error in rule read" in Path(re.search(r"The run failed.*Log: (.*)\n$", output)[1]).read_text()
 
 
 def test_ctrl_c_stops_it_and_says_that_it_can_resume(tmp_path):

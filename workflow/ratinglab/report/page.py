@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from ratinglab.report.answer import answer_for
 from ratinglab.report.blocks import Block, Code, Figure, Fold, Picture, Section, Span, walk
 from ratinglab.report.labels import listed
 from ratinglab.report.rendering import Page, html
@@ -44,10 +45,10 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
     titles = list(run.titles.values())
     subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
     sections = [
-        Section("answer", "The answer", _by_answer(answers, "answer", advice_blocks)),
+        Section("answer", "The answer", _advice(answers)),
         *across_sections(run, exhibits.across),
         claims_section(run, figures),
-        Section("evidence", "How the rules compare", _by_answer(answers, "evidence", evidence_blocks)),
+        Section("evidence", "How the rules compare", _evidence(answers)),
         Section("experiments", "The experiments", experiments),
         Section("data", "The data", data_parts),
         limits_section(run),
@@ -97,8 +98,14 @@ def _experiments(data: DatasetResults, exhibits: Exhibits) -> list[Block]:
     ]
 
 
-def _by_answer(answers: list[Answered], part: str, blocks: Callable[[Answered], list[Block]]) -> Sequence[Block]:
-    return _grouped([Section(answered.id(part), answered.title, blocks(answered)) for answered in answers])
+def _advice(answers: list[Answered]) -> Sequence[Block]:
+    if len(answers) > _MOST_NAMED:  # each can be read without unfolding it
+        return [Fold(f"{one.title}. {answer_for(one.comparison).headline}", advice_blocks(one)) for one in answers]
+    return _grouped([Section(one.id("answer"), one.title, advice_blocks(one)) for one in answers])
+
+
+def _evidence(answers: list[Answered]) -> Sequence[Block]:
+    return _grouped([Section(one.id("evidence"), one.title, evidence_blocks(one)) for one in answers])
 
 
 def _by_dataset(run: RunResults, part: str, blocks: Callable[[DatasetResults], list[Block]]) -> Sequence[Block]:
