@@ -96,6 +96,7 @@ class TableBlock:
     table: Table
     as_cards: bool = False  # on a phone, for a table of long texts
     links: Sequence[Sequence[Link]] = ()  # each row's evidence
+    is_wordy: bool = False  # then it is shown as cards on a wide screen too
 
 
 @dataclass(frozen=True)

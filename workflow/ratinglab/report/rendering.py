@@ -15,7 +15,7 @@ from ratinglab.report.table_formats import WRITERS
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _DOTS_AN_INCH, _NARROW_INCHES = 200, 5
-_INTERVAL = re.compile(r"(.*?)(\[[+−\d.%]+, [+−\d.%]+\])(.*)")
+_INTERVAL = re.compile(r"(.*?)(\[[+−\d.%]+, [+−\d.%]+\],?)(.*)")
 _MEDIA_TYPES = {"png": "image/png", "pdf": "application/pdf", "csv": "text/csv", "json": "application/json"}
 
 

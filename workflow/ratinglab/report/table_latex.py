@@ -9,7 +9,7 @@ from ratinglab.report.table import Entry, Table
 
 _COLUMN, _PAGE = 52, 108
 _GAP = 2  # between columns
-_LINES = 52  # that fit on a page under a caption
+_LINES = 44  # that fit on a page under a caption
 _NARROWEST_TEXT = 16
 _BREAKS = re.compile("[-_]")  # a heading may wrap after these
 
@@ -97,12 +97,16 @@ def _widths(table: Table, places: list[int]) -> list[int]:
     return widths
 
 
+def _height(row: list[Entry], widths: list[int]) -> int:
+    return max(-(-_length(entry) // width) for entry, width in zip(row, widths, strict=True))
+
+
 def _row_parts(rows: list[list[Entry]], widths: list[int]) -> list[list[list[Entry]]]:
     """A float cannot break across pages, and `longtable` does not work in two columns."""
     parts: list[list[list[Entry]]] = [[]]
-    lines = 0
+    lines = 0.0
     for row in rows:
-        height = max(-(-_length(entry) // width) for entry, width in zip(row, widths, strict=True))
+        height = _height(row, widths) + (0.25 if _height(row, widths) > 1 else 0)
         if parts[-1] and lines + height > _LINES:
             parts.append([])
             lines = 0
@@ -120,7 +124,8 @@ def _float(table: Table, places: list[int], widths: list[int], rows: list[list[E
     def line(texts: list[str]) -> str:
         return " & ".join(f"{align} {text}" for align, text in zip(aligns, texts, strict=True)) + r" \tabularnewline"
 
-    body = [line(list(map(_shown, row))) for row in rows]
+    apart = r" \addlinespace[2pt]"  # after a row that wraps
+    body = [line(list(map(_shown, row))) + (apart if _height(row, widths) > 1 else "") for row in rows]
     if 0 < table.footer < len(rows) == len(table.rows):
         body.insert(-table.footer, r"\midrule")
     return "\n".join(

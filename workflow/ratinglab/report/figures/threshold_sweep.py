@@ -36,4 +36,5 @@ def draw_comparison(compared: Compared) -> Figure:
 
 def draw(subject: Subject) -> Figure:
     rows = subject.rows()
-    return forest(f"{subject.title}: {_TITLE}", _TESTED, panels_of_grids(rows[rows["transform"] == "threshold"]))
+    swept = rows[rows["transform"] == "threshold"].sort_values("threshold", kind="stable")
+    return forest(f"{subject.title}: {_TITLE}", _TESTED, panels_of_grids(swept))

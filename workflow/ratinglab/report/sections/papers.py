@@ -61,10 +61,13 @@ def claims_section(run: RunResults, figures: set[str]) -> Section:
         paragraphs = claims_in_words(run.claims[run.claims["claim"].str.startswith(letter)], run.titles)
         found += [Paragraph(_EXPLAINED[letter]), *(Paragraph(text, "finding") for text in paragraphs)]
     margin: list[Span] = [
+        "An ",
+        Term("arm"),
+        " is one side of a comparison. ",
         Term("δ"),
         f" is the least change that matters: {100 * run.config['delta']:g}% of the reference's score.",
     ]
-    numbers = TableBlock(_NUMBERS, claim_numbers_table(run.claims, run.titles), as_cards=True)
+    numbers = TableBlock(_NUMBERS, claim_numbers_table(run.claims, run.titles), as_cards=True, is_wordy=True)
     blocks: list[Block] = [
         *found,
         TableBlock("claims.verdicts", claims_table(run.claims, run.titles), as_cards=True, links=links),
