@@ -93,6 +93,18 @@ def test_it_resumes_and_an_edit_reruns_only_that_rules_cells(cli):
     assert [name for name, time in run().items() if time != first[name]] == ["kfold_item-knn_likes_tuned_in-2.npz"]
 
 
+def test_a_rule_in_a_package_is_found_from_the_folder_of_the_config(cli):
+    Path("shop").mkdir()
+    Path("shop/__init__.py").touch()
+    Path("shop/limits.py").write_text("LOWEST = 4\n")
+    Path("shop/rules.py").write_text("from .limits import LOWEST\ndef likes(r): return r[r.rating >= LOWEST]\n")
+    outcome = cli("compare", "ratings.csv", "--transform", "shop.rules:likes", *SMALL)
+    assert "--transform shop.rules:likes" in outcome.out
+    assert yaml.safe_load(Path("results/config.yaml").read_text())["studies"]["comparison"]["transforms"] == [
+        "../shop/rules.py:likes"
+    ]
+
+
 def test_a_users_failure_names_the_rule_and_the_line(cli):
     Path("mine.py").write_text("def likes(ratings):\n    return ratings.stars\n")
     outcome = cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL)

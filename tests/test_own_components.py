@@ -124,6 +124,22 @@ def test_components_of_one_name_are_numbered():
     assert set(compare(RATINGS, transforms=rules, models="ease").table["transform"]) == {"none", "lambda", "lambda-2"}
 
 
+def test_a_model_that_keeps_state_starts_each_fit_afresh():
+    class Accumulating:
+        def __init__(self):
+            self.together = 0
+
+        def fit(self, weights):
+            self.weights, self.together = weights, self.together + (weights.T @ weights).toarray()
+            return self.scores
+
+        def scores(self, users):
+            return self.weights[users] @ self.together
+
+    found = values(compare(RATINGS, transforms="wcc", models=[Accumulating, cooccurrence], cores=2))["wcc"]
+    assert found["Accumulating"] == approx(found["cooccurrence"])
+
+
 def test_a_functions_keywords_are_its_settings():
     plain, fixed = (
         compare(RATINGS, transforms="threshold", models=cooccurrence, settings=one)

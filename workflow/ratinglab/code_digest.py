@@ -2,6 +2,8 @@
 
 import ast
 import hashlib
+import sys
+import sysconfig
 from collections.abc import Callable
 from functools import cache
 from importlib.util import resolve_name
@@ -17,15 +19,19 @@ def code_digest(*sources: str) -> str:
     return _digest(_PACKAGE_PARENT, sources, "ratinglab.", _parse_own)
 
 
-def source_digest(module: ModuleType, name: str, siblings: bool) -> str:
-    """The same for a user's code. It follows imports within its package or, with `siblings`, within its folder."""
-    path = Path(module.__file__ or "")
-    if path.suffix != ".py":
+def source_digest(module: ModuleType, name: str) -> str:
+    """The same for a user's code. It follows imports within its package, or else among the modules beside it."""
+    path = Path(getattr(module, "__file__", None) or sys.executable)
+    if path.suffix != ".py" or (is_installed(path) and not module.__package__):
         return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    if siblings:
+    if not module.__package__:
         return _digest(path.parent, (f"{path.stem}:{name}",), "", _parse)
     root = path.parents[module.__name__.count(".") + (path.stem == "__init__")]
     return _digest(root, (f"{module.__name__}:{name}",), module.__name__.partition(".")[0] + ".", _parse)
+
+
+def is_installed(file: Path) -> bool:
+    return any(file.is_relative_to(sysconfig.get_path(place)) for place in ("stdlib", "purelib", "platlib"))
 
 
 def _digest(root: Path, sources: tuple[str, ...], prefix: str, parse: Callable[..., tuple[str, list[str]]]) -> str:

@@ -4,7 +4,6 @@ import hashlib
 import inspect
 import pickle
 import sys
-import sysconfig
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from types import CodeType, ModuleType
 from typing import Any
 from uuid import uuid4
 
-_INSTALLED = [Path(sysconfig.get_path(name)) for name in ("stdlib", "purelib", "platlib")]
+from ratinglab.code_digest import is_installed
 
 
 def object_digest(given: Any) -> str:
@@ -82,7 +81,7 @@ def _is_installed(value: Any) -> bool:
     if str(name).partition(".")[0] in (*sys.builtin_module_names, "ratinglab"):
         return True
     file = getattr(sys.modules.get(str(name)), "__file__", None)
-    return file is not None and any(map(Path(file).is_relative_to, _INSTALLED))
+    return file is not None and is_installed(Path(file))
 
 
 def _whole(value: Any) -> bytes:

@@ -1,5 +1,6 @@
 """Loading the code that a user names, making a component of it, and blaming it for its failures."""
 
+import copy
 import inspect
 import re
 import sys
@@ -12,11 +13,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from threading import RLock
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import create_model
 
-from ratinglab.code_digest import source_digest
+from ratinglab.code_digest import is_installed, source_digest
 from ratinglab.components import Component, Spec
 from ratinglab.errors import RatinglabError, unknown
 
@@ -43,7 +44,7 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
     module = _load(where, folder, kind)
     if not hasattr(module, name):
         raise RatinglabError(f"{where} has no {name!r}, which was named as a {kind}.")
-    digest = source_digest(module, name, siblings=where.endswith(".py"))
+    digest = source_digest(module, name)
     return _as_users(adopt, getattr(module, name), name, given, digest)
 
 
@@ -68,10 +69,14 @@ def _load(where: str, folder: Path, kind: str) -> ModuleType:
     if where.endswith(".py") and not path.is_file():
         raise RatinglabError(f"There is no file {where}, which was named for a {kind}.")
     with blamed(f"Loading {where}"):
-        if where.endswith(".py"):
+        if not where.endswith(".py"):
+            _make_importable(folder.resolve())
+            return import_module(where)
+        root = next(parent for parent in path.parents if not (parent / "__init__.py").exists())
+        if root == path.parent:
             return _run_file(path, path.read_bytes())
-        _make_importable(folder.resolve())
-        return import_module(where)
+        _make_importable(root)  # a file in a package may import from that package
+        return import_module(".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"))
 
 
 @lru_cache(maxsize=32)
@@ -88,6 +93,17 @@ def _run_file(path: Path, source: bytes) -> ModuleType:
 def _make_importable(folder: Path) -> None:
     if str(folder) not in sys.path:
         sys.path.append(str(folder))
+
+
+def own_file(source: str) -> Path | None:
+    """The file of a component that was named and has been loaded, unless it is a built-in or in an installed
+    package.
+    """
+    where = source.rpartition(":")[0]
+    if where.endswith(".py"):
+        return Path(where)
+    file = getattr(sys.modules.get(where), "__file__", None)
+    return Path(file) if file and not is_installed(Path(file)) else None
 
 
 def name_of(given: Any) -> str:
@@ -118,7 +134,7 @@ def adopted(given: Any, base: type[Kind], method: str) -> Kind:
     """
     if isinstance(given, type):
         with blamed(f"The {base.kind} {name_of(given)!r}"):
-            given = given()
+            given = cast(Any, given)()
     if isinstance(given, base):
         return given
     function = getattr(given, method, given)
@@ -128,7 +144,8 @@ def adopted(given: Any, base: type[Kind], method: str) -> Kind:
         )
 
     def call(self: Kind, *arguments: Any) -> Any:
-        return function(*arguments, **{key: getattr(self, key) for key in fields})
+        fresh = copy.deepcopy(function) if base.kind == "model" else function  # no fit may start from an earlier one
+        return fresh(*arguments, **{key: getattr(self, key) for key in fields})
 
     fields: dict[str, Any] = {
         name: (type(one.default) if isinstance(one.default, bool | str) else int | float, one.default)

@@ -34,6 +34,7 @@ from ratinglab.study.plan import Setup, plan_study
 from ratinglab.study.runner import available_cores
 from ratinglab.study.sizing import Sizing, sized
 from ratinglab.study.spec import Study
+from ratinglab.user_code import own_file
 
 _COMPONENT_KEYS = ("transforms", "models", "reference", "metric", "split")
 
@@ -102,8 +103,8 @@ def _config(request: Request, dataset: Dataset, sizing: Sizing, out: Path, sourc
     def relocated(component: Any) -> Any:
         if isinstance(component, list):
             return list(map(relocated, component))
-        file, is_file, name = component.rpartition(".py:")
-        moved = f"{within(Path(f'{file}.py'))}:{name}" if is_file else component
+        file = own_file(component)
+        moved = f"{within(file)}:{component.rpartition(':')[2]}" if file else component
         sources[moved] = component
         return moved
 

@@ -66,6 +66,7 @@ class Model(Component):
     reads: ClassVar[Reads] = Reads.WEIGHTS
     is_random: ClassVar[bool] = True  # two seeds give two fits
     is_baseline: ClassVar[bool] = False  # advice must not lose to it
+    is_reentrant: ClassVar[bool] = True  # two fits may be in use at once
     trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`
 
     def train(self, training: Training, context: Context) -> Fitted:

@@ -19,6 +19,8 @@ from ratinglab.transforms.weights import Reads, as_matrix, model_input
 class CustomModel(Model):
     """The class form of a model. Its fields are its settings, and `space` gives the `Range` of those to search."""
 
+    is_reentrant = False
+
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.reads = Reads(cls.reads)  # a user may write "likes"
@@ -30,7 +32,7 @@ class CustomModel(Model):
     def train(self, training: Training, context: Context) -> Fitted:
         ratings, what = model_input(training, self.reads), f"The model {self.name!r}"
         with user_code.blamed(what):
-            score = self.fit(as_matrix(ratings))
+            score = copy.deepcopy(self).fit(as_matrix(ratings))
         if not callable(score):
             raise RatinglabError(f"{what} returned {type(score).__name__}, not a function from users to their scores.")
         unknown_users = ratings.user_counts() == 0

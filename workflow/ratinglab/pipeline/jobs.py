@@ -16,6 +16,7 @@ class Resources:
     seconds: float = 1  # the estimate for one thread
     memory: int = 100 * 10**6  # bytes, beside the interpreter's
     threads: int = 1
+    group: str = ""  # within one process, jobs of one group run one at a time
 
     @property
     def memory_mb(self) -> int:

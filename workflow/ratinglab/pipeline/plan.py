@@ -18,7 +18,7 @@ from ratinglab.pipeline.receipts import stamp_of
 from ratinglab.study.cell import Cell
 from ratinglab.study.cell_spec import cell_as_plain, installed_version
 from ratinglab.study.cells import outline_of
-from ratinglab.study.cost import cell_bytes, cell_seconds, data_bytes
+from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, data_bytes
 
 _LIBRARIES = {
     "read": ("numpy", "pyarrow", "pandas", "openpyxl"),
@@ -143,7 +143,9 @@ class Plan:
             f"Train on {cell.dataset}: {cell.name}",
             self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays"),
             self.paths.of(cell.dataset, f"cells/{cell.name}.npz"),
-            Resources(seconds, cell_bytes(cell.arm, size), min(1 + size.rows // _RATINGS_A_THREAD, 8)),
+            Resources(
+                seconds, cell_bytes(cell.arm, size), min(1 + size.rows // _RATINGS_A_THREAD, 8), cell_group(cell.arm)
+            ),
             log=cell.name,
             cell=cell_as_plain(cell),
             seed=self.config.seed,

@@ -41,7 +41,7 @@ def run_plan(plan: Plan, cores: int, on_progress: Callable[[float], None]) -> No
     for job in plan.jobs.values():
         after = [tasks[first] for path in job.inputs if (first := plan.maker[path].outputs[0]) in tasks]
         if job.outputs and (after or not job.is_done(folder)):
-            group = "drawing" if job.step in _DRAWING else ""
+            group = "drawing" if job.step in _DRAWING else job.resources.group
             tasks[job.outputs[0]] = Task(partial(work, job), job.resources.seconds, job.resources.memory, after, group)
     total = sum(task.seconds for task in tasks.values())
     run_tasks(list(tasks.values()), cores, lambda task: on_progress(task.seconds / total))

@@ -17,6 +17,11 @@ def cell_seconds(arm: Arm, size: Size, split: str, repeats: int) -> float:
     return arm.model.seconds(size) * (repeats + searches * trials * arm.model.trial_share)
 
 
+def cell_group(arm: Arm) -> str:
+    """Cells of one group must not run side by side in one process."""
+    return "" if arm.model.is_reentrant else "a user's model"
+
+
 def data_bytes(size: Size) -> int:
     return size.rows * _BYTES_A_RATING
 

@@ -21,7 +21,7 @@ from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.cell_spec import cell_as_plain
 from ratinglab.study.cells import Judging, cells_of, outline_of
 from ratinglab.study.comparison import Comparison
-from ratinglab.study.cost import cell_bytes, cell_seconds
+from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.judge import judge
 from ratinglab.study.plan import Setup, plan_study
@@ -74,6 +74,7 @@ class InMemory:
                 partial(work, cell),
                 cell_seconds(cell.arm, size, cell.split, self.sizing.repeats),
                 cell_bytes(cell.arm, size),
+                group=cell_group(cell.arm),
             )
             for cell in self.cells
         ]
