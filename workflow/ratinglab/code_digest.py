@@ -2,15 +2,21 @@
 
 import ast
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
 from types import ModuleType
 
+from ratinglab.errors import RatinglabError
+from ratinglab.files import cache_folder, read_json, write_json
+
 _PACKAGE_PARENT = Path(__file__).parents[1]
+_THIS_CODE = hashlib.sha256(Path(__file__).read_bytes()).hexdigest()
 
 
 @cache
@@ -46,19 +52,34 @@ def _digest(root: Path, sources: tuple[str, ...], prefix: str, parse: Callable[.
 
 
 def _file(root: Path, module: str) -> Path | None:
-    path = root.joinpath(*module.split("."))
-    places = (root / f"{module}.py", Path(f"{path}.py"), path / "__init__.py")
-    return next((place for place in places if place.is_file()), None)
+    path = f"{root}/{module.replace('.', '/')}"
+    places = (f"{root}/{module}.py", f"{path}.py", f"{path}/__init__.py")  # the first is a script such as rule.v2.py
+    return next(map(Path, filter(os.path.isfile, places)), None)
 
 
 def _parse(root: Path, module: str, name: str = "") -> tuple[str, list[str]]:
-    """A module's code without docstrings, and the modules under `root` that it imports."""
+    """A digest of a module's code without docstrings, and the modules under `root` that it imports.
+
+    Parsing the package takes seconds, and every start needs it, so each result is cached under its source's hash.
+    """
     path = _file(root, module)
     assert path is not None, module
-    tree = ast.parse(path.read_bytes())
+    source, package = path.read_bytes(), module if path.stem == "__init__" else module.rpartition(".")[0]
+    key = hashlib.sha256(source + repr((name, package, sys.version, _THIS_CODE)).encode()).hexdigest()[:32]
+    cached = cache_folder() / "digests" / key
+    try:
+        digest, names = read_json(cached)
+    except (OSError, ValueError):
+        digest, names = _syntax(source, package, name)
+        with suppress(RatinglabError):  # the cache may be read-only
+            write_json(cached, [digest, names])
+    return digest, [name for name in names if _file(root, name)]
+
+
+def _syntax(source: bytes, package: str, name: str) -> tuple[str, list[str]]:
+    tree = ast.parse(source)
     if name:
         _drop_unused_definitions(tree, name)
-    package = module if path.stem == "__init__" else module.rpartition(".")[0]
     names: list[str] = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
@@ -68,7 +89,7 @@ def _parse(root: Path, module: str, name: str = "") -> tuple[str, list[str]]:
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             parent = resolve_name("." * node.level + (node.module or ""), package)
             names += [parent, *(f"{parent}.{alias.name}" for alias in node.names)]
-    return ast.dump(tree), [name for name in names if _file(root, name)]
+    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), names
 
 
 _parse_own = cache(_parse)

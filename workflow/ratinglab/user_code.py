@@ -96,9 +96,7 @@ def _make_importable(folder: Path) -> None:
 
 
 def own_file(source: str) -> Path | None:
-    """The file of a component that was named and has been loaded, unless it is a built-in or in an installed
-    package.
-    """
+    """The file of a component that has been loaded, unless it is a built-in or in an installed package."""
     where = source.rpartition(":")[0]
     if where.endswith(".py"):
         return Path(where)

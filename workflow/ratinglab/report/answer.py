@@ -105,7 +105,7 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
         yield f"What each {kind} weighs with {arm.transform}, on average: {worth_in_words(arm.worth)}."
     if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
         yield f"On this data, {best.transform} is the same as {_listed(twins)}."
-    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best and not arm.same_as and not arm.is_control]
+    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
     if len(tied) > 1:
         yield f"Tied for the highest score: {_listed(tied)}."
     if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
