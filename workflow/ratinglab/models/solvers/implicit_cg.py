@@ -33,6 +33,8 @@ from ratinglab.models.solvers.sparse import transposed, with_items, without_empt
 
 _STEPS = 3
 _SOLVED = 1e-20  # a squared residual at which `implicit` stops early
+# Of YᵀY beside λ. A large λ shrinks the factors until their products are denormal numbers, which are 30 times slower.
+_NEGLIGIBLE = 1e-14
 _GROUP = 8  # rows whose dot products are summed together
 _BATCH_USERS = 24
 _BATCH_FLOATS = 2**16  # of the vectors that a batch reads, so that they stay in the second cache between steps
@@ -113,6 +115,7 @@ class _Side:
         width = self.factors.shape[1]
         gram = aligned_zeros(width, width)
         np.matmul(self.factors.T, self.factors, out=gram)
+        gram[np.abs(gram) < regularization * _NEGLIGIBLE] = 0
         gram.flat[:: width + 1] += regularization
         return gram
 
@@ -177,6 +180,8 @@ def _improve(
             if len(gram) > 1:
                 np.dot(directions[:size], gram, products[:size])
             for k in range(size):
+                if step and norms[k] < _SOLVED:
+                    continue
                 at, begin, end = k * width, offsets[first + k], offsets[first + k + 1]
                 if len(gram) == 1:
                     for column in range(0, width, LANES):
