@@ -129,7 +129,7 @@ def test_one_length_of_list_needs_no_sequence():
         (lambda table: ratinglab.read(table, max_rows=5), "raise `max_rows`"),
         (lambda table: ratinglab.split(table, seed=-1), "seed: .* greater than or equal to 0, not -1"),
         (lambda table: ratinglab.split(table, repeat=0.5), "repeat"),
-        (lambda table: ratinglab.transform(table, ["wcc"]), "name: .* string"),
+        (lambda table: ratinglab.transform(table, ["wcc"]), "A transform is a name"),
         (lambda table: ratinglab.transform(table, "threshold", threshold="high"), "threshold"),
         (lambda table: ratinglab.transform(table, "threshold", signal="counts"), "`like`"),
         (lambda table: ratinglab.evaluate(table, None, "bias"), "`test`"),

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+import pandas as pd
 import pytest
 import yaml
 from nbclient import NotebookClient
@@ -97,6 +98,25 @@ def test_verify_names_what_drifted(rerun, table, pattern, replacement, named):
         reference.main("check", rerun)
 
 
+def test_verify_holds_a_cell_with_other_settings_to_its_score(rerun, capsys):
+    def scale(table, column, factor):
+        path = rerun / "ml-latest-small" / table
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False)
+        of_cell = (rows["cell"] == "rolling_ease_wcc_tuned") & (rows[column] != "")
+        rows.loc[of_cell, column] = [factor and str(float(text) * factor) for text in rows.loc[of_cell, column]]
+        rows.to_csv(path, index=False)
+
+    scale("verdicts.csv", "value", 1.08)
+    with pytest.raises(SystemExit, match="rolling_ease_wcc_tuned"):
+        reference.main("check", rerun)
+    scale("tuning.csv", "chosen", "")
+    reference.main("check", rerun)
+    assert "other settings for rolling_ease_wcc_tuned." in capsys.readouterr().out
+    scale("verdicts.csv", "value", 1.08)
+    with pytest.raises(SystemExit, match="rolling_ease_wcc_tuned.*ndcg@10.*value was"):
+        reference.main("check", rerun)
+
+
 def test_the_default_runs_table_in_the_docs_is_the_references():
     page = ROOT / "docs/findings.md"
     assert "<!-- table default claims -->" in page.read_text()
@@ -176,8 +196,9 @@ def test_the_notebook_example_runs_in_a_jupyter_kernel(example_files):
     )
     assert "recent" in view and "Recall@20" in view and "<table" in view
     recipe = ratinglab.Recipe.load("recipe.json")
-    assert (recipe.settings["factors"], notebook.cells[1].outputs[-1]["text"].split()[0]) == (64, recipe.transform)
-    assert "power" in notebook.cells[-1].outputs[-1]["text"]
+    printed = ["".join(out.text for out in cell.outputs if out.get("name") == "stdout") for cell in notebook.cells]
+    assert (recipe.settings["factors"], printed[1].split()[0]) == (64, recipe.transform)
+    assert "power" in printed[-1]
 
 
 def test_a_new_built_in_is_one_class_and_one_line(cli, example_files, monkeypatch):

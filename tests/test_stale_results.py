@@ -95,9 +95,10 @@ def test_each_step_fails_once_after_each_kind_of_change(tmp_path, monkeypatch, k
             run(folder, config)
             break
     run(folder, config)
+    assert {"train", "judge", "recipes", "page"} <= set(failed)
+    failed.extend(STEPS)
     shutil.copytree(folder, fresh, ignore=shutil.ignore_patterns("results"))
     run(fresh, config)
-    assert {"train", "judge", "recipes", "page"} <= set(failed)
     assert results(folder) == results(fresh) != before
 
 

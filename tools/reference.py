@@ -11,19 +11,25 @@ from pathlib import Path
 
 from PIL import Image
 
-from tools.drift import drifts
+from tools.drift import drifts, searched_apart
 from tools.embed_tables import embed
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
 _TABLES = ("claims.csv", "*/description.csv", "*/verdicts.csv", "*/metrics.csv")
-_COPIED = ("manifest.json", "tables/claims.md")
+_TUNING = "*/tuning.csv"
+_COPIED = (_TUNING, "manifest.json", "tables/claims.md")
 _FIGURES = "*/figures/*.png"
 _LARGE = 300_000  # bytes, above which a table is kept gzipped
 
 
 def check(run: Path, reference: Path = REFERENCE) -> Iterator[str]:
     """Figures are drawn from the tables, so only their presence is compared."""
+    apart: set[str] = set()
+    for chosen in reference.glob(_TUNING):
+        apart |= searched_apart(chosen, run / chosen.relative_to(reference))
+    if apart:
+        print(f"The search chose other settings for {', '.join(sorted(apart))}. Only their main scores are compared.")
     for pattern in (*_TABLES, _FIGURES):
         kept = {
             path.relative_to(reference).as_posix().removesuffix(".gz"): path
@@ -32,7 +38,7 @@ def check(run: Path, reference: Path = REFERENCE) -> Iterator[str]:
         made = {path.relative_to(run).as_posix() for path in run.glob(pattern)}
         yield from (f"{name} is {'new' if name in made else 'missing'}" for name in sorted(made ^ kept.keys()))
         for name in sorted(made & kept.keys()) if pattern != _FIGURES else ():
-            yield from drifts(kept[name], run / name)
+            yield from drifts(kept[name], run / name, apart)
 
 
 def _with_gzipped(folder: Path, pattern: str) -> list[Path]:
