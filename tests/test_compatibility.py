@@ -10,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from ratinglab.pipeline.config import load_config
 from tools import record_release as build
 
 STORED = Path(__file__).parent / "release-1"
@@ -55,7 +56,9 @@ def test_python_names_keep_their_parameters_in_order():
 
 
 def test_the_stock_datasets_and_studies_keep_their_names():
-    assert set(RELEASE["stock"]) <= set(build.stock_names())
+    """The comparison has its grids for a config that speaks of them."""
+    grids = load_config({"studies": {"comparison": {"grids": {}}}}).studies["comparison"].grids
+    assert set(RELEASE["stock"]) <= {*build.stock_names(), *(f"study comparison, grid {name}" for name in grids)}
 
 
 def test_json_keeps_its_keys():

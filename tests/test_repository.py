@@ -113,7 +113,7 @@ def test_verify_holds_a_cell_with_other_settings_to_its_score(rerun, capsys):
     reference.main("check", rerun)
     assert "other settings for rolling_ease_wcc_tuned." in capsys.readouterr().out
     scale("verdicts.csv", "value", 1.08)
-    with pytest.raises(SystemExit, match="rolling_ease_wcc_tuned.*ndcg@10.*value was"):
+    with pytest.raises(SystemExit, match=r"rolling_ease_wcc_tuned.*ndcg@10.*value was"):
         reference.main("check", rerun)
 
 

@@ -84,7 +84,7 @@ def stock_names() -> list[str]:
     names = [f"dataset {name}" for name in catalog["catalog"]]
     names += [f"derivation {name}" for name in studies["derivations"]]
     for name, study in studies["studies"].items():
-        names += [f"study {name}, grid {grid}" for grid in study["grids"]]
+        names += [f"study {name}, grid {grid}" for grid in study.get("grids", {})]
         names += [f"study {name}, figure {figure}" for figure in study["figures"]]
     return names
 
