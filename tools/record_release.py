@@ -136,7 +136,8 @@ def transformed(name: str) -> str:
 
 
 def held_out(method: str) -> str:
-    return _digest(ratinglab.split(ratinglab.read("synthetic.csv"), method, seed=3, repeat=1)[1])
+    repeat = 0 if method == "users-items" else 1  # its later repeats take turns, which they did not at first
+    return _digest(ratinglab.split(ratinglab.read("synthetic.csv"), method, seed=3, repeat=repeat)[1])
 
 
 def evaluated(model: str) -> dict[str, float]:

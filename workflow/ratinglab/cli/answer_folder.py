@@ -36,7 +36,7 @@ def check_folder(out: Path, datasets: list[str], inputs: list[Path]) -> None:
         path = out / name
         made_here = is_ours
         if name in datasets:
-            made_here = is_ours and any((path / "logs" / f"{step}.log").is_file() for step in ("read", "derive"))
+            made_here = is_ours and _holds_results(path)
         elif name not in _OF_THE_FIRST_RELEASE:
             made_here = receipts.is_unedited(path)
         if any(file.resolve().is_relative_to(path.resolve()) for file in inputs) or (path.exists() and not made_here):
@@ -62,6 +62,12 @@ def write_config(out: Path, overrides: dict[str, Any]) -> Path | None:
     body = yaml.safe_dump(overrides, sort_keys=False, allow_unicode=True)
     write_text(config, f"{_MARK}{_sealed(body)}\n{body}")
     return kept
+
+
+def _holds_results(folder: Path) -> bool:
+    """A run that failed early left only a log, and a folder that was passed on may have lost its logs."""
+    has_log = any((folder / "logs" / f"{step}.log").is_file() for step in ("read", "derive"))
+    return has_log or ((folder / "summary.json").is_file() and any(folder.glob("cells/*.npz")))
 
 
 def _is_ours(out: Path) -> bool:
