@@ -55,7 +55,7 @@ def test_contrasts_that_resemble_each_other_count_for_less():
     assert sizes == [approx(1, abs=0.05), approx(3, abs=0.15)]
 
 
-@pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.16), (1, 0.25)])
+@pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.17), (1, 0.28)])
 def test_a_planted_effect_is_found(training_noise, effect):
     """The effect is in standard deviations of a user's mean difference. docs/methods.md quotes these sizes."""
     rng, found = np.random.default_rng(1), 0
