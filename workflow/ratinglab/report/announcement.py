@@ -1,10 +1,14 @@
 """What a comparison is about to do, and roughly what that takes."""
 
+import math
+
 from ratinglab.files import cache_folder
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
 from ratinglab.study.cost import cell_bytes, cell_seconds
 from ratinglab.study.sizing import Sizing
+
+_SLOWEST = 4  # times the estimate, where the search goes to many features
 
 
 def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
@@ -13,7 +17,8 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     kind = "quick, smaller" if quick else "full"
     seconds = sum(cell_seconds(cell.arm, size, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
-    duration = "under a minute" if seconds < 60 else f"about {seconds / 60:.0f} min"
+    least, most = int(seconds / 60), math.ceil(_SLOWEST * seconds / 60)
+    duration = f"{least} to {most} min" if least else f"up to {most} min"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration += ", after half a minute to compile, once,"
     return [
