@@ -103,7 +103,8 @@ def measure(name: str) -> None:
     ours = process_time() - start
     print(f"{name}: our study takes {ours:.0f} s.", flush=True)
 
-    start, folds, searches, ratios = process_time(), run.split.folds, [], []
+    start, folds, ratios = process_time(), run.split.folds, []
+    searches: list[Found] = []
     tests = [Part(dataset, fold.train, fold.test) for fold in folds]
     validations = {
         fold.index: Part(dataset, fold.fit, fold.validation) for fold in folds if fold.searched_on == fold.index

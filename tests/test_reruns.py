@@ -121,11 +121,6 @@ def test_the_code_of_one_transform(project):
     assert project.run() == als(["wcc"]) | AGGREGATES
 
 
-def test_without_snakemakes_records_nothing_reruns(project):
-    shutil.rmtree(project.folder / ".snakemake")
-    assert project.run() == set()
-
-
 def test_a_data_files_content_with_its_size_and_time_unchanged(project):
     path = project.folder / "toy.csv"
     status = path.stat()
@@ -146,3 +141,9 @@ def test_the_version_of_a_numerical_library(project):
     (record / "METADATA").write_text("Name: numba\nVersion: 9.9\n")
     project.environment["PYTHONPATH"] = str(record.parent)
     assert project.run() == SPLIT_ONWARD
+
+
+def test_without_snakemakes_records_nothing_reruns(project):
+    """Snakemake then goes by times alone, so this follows the tests that rerun what was touched or copied."""
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.run() == set()

@@ -152,7 +152,8 @@ def adopted(given: Any, base: type[Kind], method: str) -> Kind:
     }
     meaning = (getattr(given, "__doc__", None) or "").strip().partition("\n")[0].rstrip(".")
     attributes = {"__module__": __name__, method: call, "meaning": "" if isinstance(given, partial) else meaning}
-    return create_model(name_of(given), __base__=type(name_of(given), (base,), attributes), **fields)()
+    wrapper: Any = type(name_of(given), (base,), attributes)
+    return create_model(name_of(given), __base__=wrapper, **fields)()
 
 
 @contextmanager
