@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -8,7 +10,7 @@ from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.trial import Scoring
 from ratinglab.study import statistics
 from ratinglab.study.cell import Cell, run_cell
-from ratinglab.study.contrasts import by_user, rmse_on_common_rows
+from ratinglab.study.contrasts import by_user, rmse_on_common_rows, search_luck
 from ratinglab.study.statistics import Family, Interval, between_groups, interval, linearised_rmse, mean, share_interval
 from ratinglab.tasks import make_arm
 
@@ -47,6 +49,21 @@ def test_equal_arms_rarely_differ_over_folds(training_noise, noise_of_folds, fol
         alarms += any(family.interval(arm - reference).verdict(delta=0) != "undecided" for arm in others)
     print(f"{alarms / studies:.1%} of studies name a difference")
     assert alarms <= stats.binom.ppf(0.975, studies, 0.05)
+
+
+def test_equal_arms_rarely_differ_when_folds_share_a_search():
+    rng, alarms = np.random.default_rng(0), np.zeros(2)
+    for _ in range(STUDIES):
+        difference = rng.normal(size=(10, 100)) + rng.normal(0, 1000**-0.5, 2).repeat(5)[:, None]
+        found = (interval(difference, 1, Dependence.PARTITION, luck) for luck in (0, 1 / 2))
+        alarms += [one.verdict(delta=0) != "undecided" for one in found]
+    assert alarms[1] <= 0.05 * STUDIES < alarms[0]
+
+
+@pytest.mark.parametrize(("trials", "luck"), [([8, 0, 0], 1), ([8, 0, 8, 0], 1 / 2), ([8, 8], 0), ([0, 0], 0)])
+def test_only_a_shared_search_widens_an_interval(trials, luck):
+    cell = SimpleNamespace(repeats=[SimpleNamespace(attempts=range(count)) for count in trials])
+    assert search_luck([cell]) == luck
 
 
 def test_contrasts_that_resemble_each_other_count_for_less():

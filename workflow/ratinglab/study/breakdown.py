@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Bools
-from ratinglab.study.contrasts import by_user, lower_is_better
+from ratinglab.study.contrasts import by_user, lower_is_better, search_luck
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import LABELS, CellResult
 from ratinglab.study.statistics import FEWEST_USERS, Verdict, between_groups, interval, mean, user_count
@@ -39,7 +39,7 @@ def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
             shared = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": "fair", "metric": metric}
             shared["exploratory"] = True
             for (by, name), effect in effects.items():
-                found = interval(effect, len(effects), cell.info.dependence)
+                found = interval(effect, len(effects), cell.info.dependence, search_luck(group.cells))
                 if not np.isnan(found.estimate):
                     verdict: str = found.verdict(
                         deltas.get((by, name), deltas["range", WHOLE]), lower_is_better(cell, metric)

@@ -26,6 +26,15 @@ def by_user(result: CellResult, protocol: str, metric: str, among: Bools | bool 
     return linearised_rmse(*arrays) if metric == "rmse" else arrays[0]
 
 
+def search_luck(results: Sequence[CellResult]) -> float:
+    """Folds that share a search share the luck of its choice, so their spread does not show it.
+
+    In A/A studies on real ratings, that of one search varies about as much as all else does, and searches average out.
+    """
+    searches = [(sum(len(one.attempts) > 1 for one in cell.repeats), len(cell.repeats)) for cell in results]
+    return max((1 / count for count, folds in searches if 0 < count < folds), default=0.0)
+
+
 def rmse_on_common_rows(results: Sequence[CellResult], protocol: str) -> Floats:
     """cells × repeats: the RMSE on the test rows that every one of these cells predicts itself."""
     by_repeat = []

@@ -52,9 +52,11 @@ class Interval:
         return "contradicted" if self.high < above or self.low > below else "inconclusive"
 
 
-def interval(differences: Floats, contrasts: float, dependence: Dependence = Dependence.INDEPENDENT) -> Interval:
+def interval(
+    differences: Floats, contrasts: float, dependence: Dependence = Dependence.INDEPENDENT, search_luck: float = 0.0
+) -> Interval:
     """One of `contrasts` intervals that hold together, by Bonferroni's rule."""
-    return Family(contrasts, dependence).interval(differences)
+    return Family(contrasts, dependence, search_luck).interval(differences)
 
 
 @dataclass(frozen=True)
@@ -63,25 +65,26 @@ class Family:
 
     size: float  # the number of independent contrasts that they are worth
     dependence: Dependence
+    search_luck: float = 0.0  # variance that no fold shows, as a share of the rest
     usual_spread: float = 1.0  # see `_spread`; the typical one among them
     witnesses: float = 0.0  # how many independent contrasts that is as sure as
 
     @classmethod
-    def of(cls, contrasts: Sequence[Floats], dependence: Dependence) -> "Family":
+    def of(cls, contrasts: Sequence[Floats], dependence: Dependence, search_luck: float = 0.0) -> "Family":
         """The size gives the max-t level: arms that resemble each other count for less than one each."""
         contrasts = [one for one in contrasts if _users_shares(one).any()]
         if len(contrasts) < 2:
-            return cls(1.0, dependence)
+            return cls(1.0, dependence, search_luck)
         draws = joint_errors(contrasts)
         draws /= draws.std(axis=0)
         critical = np.quantile(np.abs(draws).max(axis=1), LEVEL)
         size, folds = float(np.clip((1 - LEVEL) / (2 * ndtr(-critical)), 1, len(contrasts))), len(contrasts[0])
         if dependence is Dependence.INDEPENDENT or folds < 2:
-            return cls(size, dependence)
+            return cls(size, dependence, search_luck)
         # A median, since an arm that is far behind also varies more from fold to fold.
         usual = np.median([_spread(one)[1] for one in contrasts]) * (folds - 1) / chdtri(folds - 1, 0.5)
         independent = len(contrasts) ** 2 / np.sum((draws.T @ draws / len(draws)) ** 2)
-        return cls(size, dependence, float(usual), max(_EFFICIENCY_OF_A_MEDIAN * float(independent), 1))
+        return cls(size, dependence, search_luck, float(usual), max(_EFFICIENCY_OF_A_MEDIAN * float(independent), 1))
 
     def interval(self, differences: Floats) -> Interval:
         estimate = mean(differences)
@@ -89,7 +92,9 @@ class Family:
             return Interval(estimate)
         noise = _of_repeats if self.dependence is Dependence.INDEPENDENT else self._of_folds
         variance, freedom = noise(differences)
-        half_width = float(stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * np.sqrt(variance))
+        half_width = float(
+            stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * np.sqrt(variance * (1 + self.search_luck))
+        )
         return Interval(estimate, estimate - half_width, estimate + half_width)
 
     def _of_folds(self, differences: Floats) -> tuple[float, float]:
