@@ -15,6 +15,7 @@ if ("across",) in plan.jobs:
         conda:
             ENVIRONMENT
         params:
+            step="across",
             job=wiring.of("across", "argument"),
         message:
             "Set the datasets side by side"

@@ -16,6 +16,7 @@ rule aggregate:
         mem_mb=wiring.of("aggregate", "resources.memory_mb"),
         runtime=wiring.of("aggregate", "resources.minutes"),
     params:
+        step="aggregate",
         job=wiring.of("aggregate", "argument"),
     message:
         "Gather the metrics of {wildcards.dataset}"
@@ -43,6 +44,7 @@ rule judge:
         mem_mb=wiring.of("judge", "resources.memory_mb"),
         runtime=wiring.of("judge", "resources.minutes"),
     params:
+        step="judge",
         job=wiring.of("judge", "argument"),
     message:
         "Judge the studies of {wildcards.dataset}"
@@ -65,6 +67,7 @@ rule collect:
     conda:
         ENVIRONMENT
     params:
+        step="collect",
         job=wiring.of("collect", "argument"),
     message:
         "Collect the claims and write the manifest"

@@ -14,6 +14,7 @@ rule download:
     conda:
         ENVIRONMENT
     params:
+        step="download",
         job=wiring.of("download", "argument"),
     message:
         "Download {wildcards.dataset}"
@@ -37,6 +38,7 @@ rule read:
         mem_mb=wiring.of("read", "resources.memory_mb"),
         runtime=wiring.of("read", "resources.minutes"),
     params:
+        step="read",
         job=wiring.of("read", "argument"),
     message:
         "Read {wildcards.dataset}"
@@ -61,6 +63,7 @@ rule derive:
         mem_mb=wiring.of("derive", "resources.memory_mb"),
         runtime=wiring.of("derive", "resources.minutes"),
     params:
+        step="derive",
         job=wiring.of("derive", "argument"),
     message:
         "Derive {wildcards.dataset}"
@@ -84,6 +87,7 @@ rule describe:
         mem_mb=wiring.of("describe", "resources.memory_mb"),
         runtime=wiring.of("describe", "resources.minutes"),
     params:
+        step="describe",
         job=wiring.of("describe", "argument"),
     message:
         "Describe {wildcards.dataset}"
@@ -106,6 +110,7 @@ rule split:
         mem_mb=wiring.of("split", "resources.memory_mb"),
         runtime=wiring.of("split", "resources.minutes"),
     params:
+        step="split",
         job=wiring.of("split", "argument"),
     message:
         "Split {wildcards.dataset}: {wildcards.split}"

@@ -16,6 +16,7 @@ rule recipes:
     conda:
         ENVIRONMENT
     params:
+        step="recipes",
         job=wiring.of("recipes", "argument"),
     message:
         "Write the recipes"
@@ -37,6 +38,7 @@ rule figure:
         mem_mb=wiring.of("figure", "resources.memory_mb"),
         runtime=wiring.of("figure", "resources.minutes"),
     params:
+        step="figure",
         job=wiring.of("figure", "argument"),
     message:
         "Draw {wildcards.figure} for {wildcards.dataset}"
@@ -57,6 +59,7 @@ rule tables:
     conda:
         ENVIRONMENT
     params:
+        step="tables",
         job=wiring.of("tables", "argument"),
     message:
         "Write the tables"
@@ -77,6 +80,7 @@ rule page:
     conda:
         ENVIRONMENT
     params:
+        step="page",
         job=wiring.of("page", "argument"),
     message:
         "Write the report"

@@ -14,10 +14,11 @@ plan = wiring.plan
 result = plan.paths.file
 ENVIRONMENT = str(Path(workflow.basedir, "envs", "environment.yaml"))
 STEP = (
-    'python -P "$RATINGLAB_STEP" {rule} {params.job:q}'
+    'python -P "$RATINGLAB_STEP" {params.step} {params.job:q}'
     " --input {input.files} --output {output} --log {log} --threads {threads}"
-    ' || {{ status=$?; [ $status -lt 128 ] || echo "Error: Cannot make {output[0]}. Its job was killed by signal'
-    ' $((status - 128)), most often for lack of memory. Run fewer jobs at once, with --cores." >&2; exit $status; }}'
+    ' || {{ status=$?; set -- {output}; [ $status -lt 128 ] || echo "Error: Cannot make $1. Its job was killed'
+    ' by signal $((status - 128)), most often for lack of memory. Run fewer jobs at once, with --cores." >&2;'
+    " exit $status; }}"
 )
 
 is_local_run = workflow.is_main_process and workflow.resource_settings.nodes is None

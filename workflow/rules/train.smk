@@ -19,6 +19,7 @@ rule train:
         mem_mb=wiring.of("train", "resources.memory_mb"),
         runtime=wiring.of("train", "resources.minutes"),
     params:
+        step="train",
         job=wiring.of("train", "argument"),
     message:
         "Train on {wildcards.dataset}: {wildcards.cell}"
