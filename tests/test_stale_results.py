@@ -203,7 +203,7 @@ def test_batches_are_sized_by_cost_and_memory_follows_the_model():
     for job in jobs:
         members.setdefault(named[job.outputs[0]], []).append(job.resources.minutes)
     assert all(sum(minutes) <= 30 or len(minutes) == 1 for minutes in members.values())
-    assert max(map(len, members.values())) >= 20
+    assert max(map(len, members.values())) == 10  # each asks for the least, three minutes
     ease, popularity = (
         plan.jobs["train", "ml-20m", f"rolling_{name}"] for name in ("ease_none_tuned", "popularity_none")
     )

@@ -8,6 +8,7 @@ from pathlib import Path
 from ratinglab.pipeline import receipts
 
 _START_MB, _START_SECONDS = 500, 10
+_LEAST_MINUTES = 3  # on a busy node, starting Snakemake alone can take one
 _SAFETY = 3  # Slurm kills what overruns, and an estimate is rough
 
 
@@ -24,7 +25,7 @@ class Resources:
 
     @property
     def minutes(self) -> int:
-        return math.ceil(_SAFETY * (_START_SECONDS + self.seconds) / 60)
+        return max(math.ceil(_SAFETY * (_START_SECONDS + self.seconds) / 60), _LEAST_MINUTES)
 
 
 @dataclass(frozen=True)
