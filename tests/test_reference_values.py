@@ -177,7 +177,6 @@ def test_the_published_ranking_split(published, model, settings, expected, toler
     assert [overall[f"{metric}@10"] for metric in ("ndcg", "precision", "recall")] == approx(expected, abs=tolerance)
 
 
-@pytest.mark.xfail(strict=False, reason="0.324: the search's 16 trials stay at 32 features; see docs/methods.md")
 def test_searched_implicit_als_reaches_irspacks(published):
     found = trial(published, "implicit-als", labels=split(published, "given"), tuned=True)
     assert found.scores["fair"].overall["ndcg@10"] >= 0.99 * 0.3305

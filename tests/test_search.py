@@ -84,7 +84,7 @@ def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
     assert result.recipe.settings["shrinkage"] == 500
     assert not result.trials["tried"].str.contains("shrinkage").any()
     trials = result.trials.query("repeat == 0").groupby("transform").size()
-    assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 4)
+    assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 3 + 3)
     assert trials["learned"] > 5 + 5
 
 

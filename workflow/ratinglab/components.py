@@ -9,6 +9,8 @@ from ratinglab.schema import Schema
 
 Settings = dict[str, Any]
 
+_USUAL_STEP = 0.12
+
 
 class Undefined(RatinglabError):
     """A component cannot run on this data. A comparison skips its arms, and says why."""
@@ -30,6 +32,8 @@ class Range:
     start: float | None = None  # the first value tried; by default the middle
     cost: float = 0.0  # the share of the score that a doubling must gain, where it makes a fit slower
     bounded: bool | Literal["below"] = False  # nothing lies beyond its ends, so a choice there is no edge
+    step: float | None = None  # a ratio or difference that should change the score; by default 12% of the range
+    follows: tuple[tuple[str, float], ...] = ()  # other settings, with how many steps it takes along for one of theirs
 
     def __post_init__(self) -> None:
         if not self.low < self.high or (self.log and self.low <= 0):
@@ -50,6 +54,15 @@ class Range:
     def position(self, value: float) -> float:
         low, high = self._scaled(self.low), self._scaled(self.high)
         return (self._scaled(value) - low) / (high - low)
+
+    def nearest(self, value: float) -> float:
+        return self.at(self.position(value))
+
+    def step_share(self) -> float:
+        """The step, as a share of the range."""
+        if self.step is None:
+            return _USUAL_STEP
+        return self._scaled(self.step) / (self._scaled(self.high) - self._scaled(self.low))
 
     def first(self) -> float:
         return self.at(0.5) if self.start is None else self.start

@@ -14,9 +14,9 @@ from scipy.special import ndtr
 from ratinglab.components import Range, Settings
 from ratinglab.data.ratings import Floats
 
-_FIRST_STEP = 0.12  # of a range
-_RADII = (0.04, 0.1, 0.22)  # around the best point so far, within which the next is sought
-_LENGTHS, _NOISES = (0.1, 0.18, 0.32, 0.56), (1e-4, 0.02, 0.15)
+_RADII = (1 / 3, 5 / 6, 11 / 6)  # in steps around the best point so far, within which the next is sought
+_UNMOVED = 0.02  # steps, which rounding a setting can move it by
+_LENGTHS, _NOISES = (5 / 6, 3 / 2, 8 / 3, 14 / 3), (1e-4, 0.02, 0.15)
 
 
 class Optimiser:
@@ -25,6 +25,7 @@ class Optimiser:
     def __init__(self, space: dict[str, Range], score: Callable[[Settings], float]) -> None:
         self.space, self._score = space, score
         self.tried: list[tuple[Settings, float]] = []
+        self._steps = _steps(space)
 
     def attempt(self, settings: Settings) -> None:
         if not self._was_tried(settings):
@@ -60,12 +61,13 @@ class Optimiser:
         alike = [k for k, (settings, _) in enumerate(self.tried) if others.items() <= settings.items()]
         points = np.array([self._position(self.tried[k][0]) for k in alike])
         centre = self._position(best)
-        if len(unmoved := np.flatnonzero(np.ptp(points, axis=0) == 0)):
-            axis = np.eye(len(centre))[unmoved[0]]
-            ranked = centre + np.outer([1, -1, 2, -2, 4, -4], axis * _FIRST_STEP)
+        in_steps = np.linalg.inv(self._steps)
+        if len(unmoved := np.flatnonzero(np.ptp(points @ in_steps, axis=0) < _UNMOVED)):
+            ranked = centre + np.outer([1, -1, 2, -2, 4, -4], self._steps[unmoved[0]])
         else:
-            near = self._snapped((centre + _offsets(len(centre))).clip(0, 1))
-            ranked = near[np.argsort(-_expected_improvement(points, self._net_scores()[alike], near), kind="stable")]
+            near = self._snapped((centre + _offsets(len(centre)) @ self._steps).clip(0, 1))
+            promise = _expected_improvement(points @ in_steps, self._net_scores()[alike], near @ in_steps)
+            ranked = near[np.argsort(-promise, kind="stable")]
         return [
             best | {key: values.at(share) for (key, values), share in zip(self.space.items(), point, strict=True)}
             for point in ranked[:64].clip(0, 1).tolist()
@@ -81,6 +83,12 @@ class Optimiser:
 
     def _position(self, settings: Settings) -> Floats:
         return np.array([values.position(settings[key]) for key, values in self.space.items()])
+
+
+def _steps(space: dict[str, Range]) -> Floats:
+    """A row for each setting: where a step in it leads, as shares of the ranges."""
+    along = [[dict(one.follows).get(key, float(key == name)) for name, one in space.items()] for key in space]
+    return np.array(along).reshape(len(space), len(space)) * [one.step_share() for one in space.values()]
 
 
 @cache

@@ -108,7 +108,9 @@ def _rank_catalogue(
             while contenders:
                 item = start + trailing_zeros(contenders)
                 contenders &= contenders - 1
-                _insert(item, scores[item], ties, best, best_scores, k)
+                last = best_scores[k, -1]
+                if scores[item] > last or (scores[item] == last and ties[item] < ties[best[k, -1]]):
+                    _insert(item, scores[item], ties, best, best_scores, k)
             bar = max(bar, best_scores[k, -1])
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.history import History
 from ratinglab.evaluation.arm import Arm
@@ -36,18 +38,20 @@ def model_budget(arm: Arm) -> int:
 def search(arm: Arm, validation: Evaluator, memo: Memo) -> Choice:
     """The model's settings get the same number of trials in every arm.
 
-    A rule with settings of its own is searched halfway through those, in extra trials.
+    A rule with settings of its own is searched halfway through those, in extra trials. The first half is repeated for
+    its first few starts, since settings that suit a rule which keeps all ratings do not suit one which drops half.
     """
     trials, history = _Trials(arm, validation, memo), validation.truth.history
     rules = _rule_starts(arm, history)
-    budget, rule = model_budget(arm), rules[0]
+    budget = model_budget(arm)
     first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
-    of_model = trials.search_model(rule, arm.listed(), first)
+    tuned = [(rule, trials.search_model(rule, arm.listed(), first)) for rule in rules[: arm.transform.tuned_starts]]
+    rule, of_model = max(tuned, key=lambda pair: np.nan_to_num(trials.score(*pair), nan=-np.inf))
     if arm.searches_rule():
         space = arm.transform.search_space(history.scale)
         space = {key: values for key, values in space.items() if key not in arm.transform.fixed}
         optimiser = Optimiser(space, lambda settings: trials.score(settings, of_model))
-        for start in rules:
+        for start in (rule, *rules):
             optimiser.attempt(start)
         optimiser.run(
             arm.search.budget if arm.search and arm.search.budget else _RULE_TRIALS_A_SETTING * (len(space) + 1)
@@ -86,7 +90,7 @@ class _Trials:
     def search_model(self, rule: Settings, starts: list[Settings], trials: int) -> Settings:
         space = self.arm.model_space()
         optimiser = self._optimisers.setdefault(str(rule), Optimiser(space, lambda one: self.score(rule, one)))
-        for start in starts or [{key: values.first() for key, values in space.items()}]:
+        for start in starts or [self._start(rule)]:
             optimiser.attempt(start)
         optimiser.run(trials - 1)
         return optimiser.best()
@@ -102,11 +106,22 @@ class _Trials:
         value = self.attempts[key].value
         return math.nan if value is None else -value if metric.lower_is_better else value
 
-    def _value(self, rule: Settings, of_model: Settings) -> float:
+    def _start(self, rule: Settings) -> Settings:
+        space = self.arm.model_space()
+        try:
+            start = self.arm.model.start(self._prepare(rule).training)
+        except Undefined:  # the trial will record why
+            return {key: values.first() for key, values in space.items()}
+        return {key: start[key] for key in space}
+
+    def _prepare(self, rule: Settings) -> "_Prepared":
         if self._prepared is None or self._prepared.rule != rule:
             self._prepared = None  # frees the last solver before the next is made
             self._prepared = _Prepared(self.arm, rule, self.validation)
-        prepared, model, metric = self._prepared, self.arm.model.with_settings(of_model), self.arm.metric
+        return self._prepared
+
+    def _value(self, rule: Settings, of_model: Settings) -> float:
+        prepared, model, metric = self._prepare(rule), self.arm.model.with_settings(of_model), self.arm.metric
         value = self.memo.get(
             lambda: (self.validation, prepared.digest, str(model.spec()), str(metric.spec())),
             lambda: self.validation.value(prepared.trainer(model), prepared.training, metric),

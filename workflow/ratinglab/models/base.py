@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from ratinglab.components import Component
+from ratinglab.components import Component, Settings
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError
@@ -76,6 +76,10 @@ class Model(Component):
         """For the search: fits models of this kind, sharing the work that no searched setting changes."""
         return lambda model: model.train(training, context)
 
+    def start(self, training: Training) -> Settings:
+        """The settings that the search tries first."""
+        return {key: values.first() for key, values in self.space.items()}
+
     def ranks_only(self) -> bool:
         """Its scores are no ratings."""
         return self.reads is not Reads.RATINGS
@@ -105,7 +109,7 @@ def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: 
             raise Diverged("The fit diverged. Raise the regularization, or lower the learning rate.")
         factors[~known] = np.nan
     by_feature = np.ascontiguousarray(items.T)
-    return Fitted(lambda some: users[some] @ by_feature)
+    return Fitted(lambda some: users[some] @ by_feature, users_at_once=64)
 
 
 def from_item_scores(scores: Floats) -> Fitted:

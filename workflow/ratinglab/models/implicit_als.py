@@ -1,17 +1,18 @@
 """A preference score p_u · q_i: the ALS of Hu, Koren and Volinsky, with confidence alpha × weight."""
 
 from collections.abc import Callable
+from math import sqrt
 from typing import Self
 
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from ratinglab.components import Range
+from ratinglab.components import Range, Settings
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Context, Features, Fitted, Model, Size
 from ratinglab.models.implicit_package import FEATURES, fit_factors, from_preferences
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.transforms.base import Training
-from ratinglab.transforms.weights import model_input
+from ratinglab.transforms.weights import Reads, model_input
 
 
 class ImplicitAls(Model):
@@ -19,10 +20,11 @@ class ImplicitAls(Model):
     meaning = "matrix factorization of likes, from the implicit package (iALS)"
     trial_share = 0.15
     libraries = ("implicit", "scipy")
+    # The best λ lies just under where it shrinks the factors to nothing, on a ridge that rises with the other two.
     space = {
+        "regularization": Range(0.01, 10_000, log=True, step=1.6, follows=(("alpha", 1.5), ("features", 0.45))),
+        "alpha": Range(0.05, 1000, log=True, start=3, step=2.5),
         "features": FEATURES,
-        "regularization": Range(0.01, 10_000, log=True, start=20),
-        "alpha": Range(0.05, 1000, log=True, start=3),
     }
 
     features: Features = 20
@@ -54,6 +56,13 @@ class ImplicitAls(Model):
             return from_preferences(*factors, weights)
 
         return fit
+
+    def start(self, training: Training) -> Settings:
+        """λ cuts off the singular values under it. Were it above them all, no small step would change the lists."""
+        likes, first = Size.of(model_input(training, Reads.LIKES)), super().start(training) | self.fixed
+        of_noise = sqrt(likes.rows / likes.users) + sqrt(likes.rows / likes.items)  # the largest, for likes at random
+        values = self.space["regularization"]
+        return first | {"regularization": values.nearest(0.6 * first["alpha"] * of_noise)}
 
     def memory(self, size: Size) -> int:
         return 40 * size.rows + 8000 * (size.users + size.items)

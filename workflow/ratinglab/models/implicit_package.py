@@ -15,7 +15,7 @@ from ratinglab.transforms.weights import as_matrix
 
 # From 32 on, BLAS takes a multiple of 32 in about half the time of its neighbours.
 FEATURES = Range(
-    2, 512, log=True, whole=True, among=(2, 4, 8, 16, 32, 64, 96, 128, 192, 256, 384, 512), start=32, cost=0.003
+    2, 512, log=True, whole=True, among=(2, 4, 8, 16, 32, 64, 96, 128, 192, 256, 384, 512), start=32, step=2, cost=0.003
 )
 
 

@@ -55,6 +55,7 @@ class Transform(Component):
     on_scale: ClassVar[bool] = True  # predictions are ratings, or are mapped back to ratings
     is_control: ClassVar[bool] = False  # it explains a result, and is never advised
     is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows
+    tuned_starts: ClassVar[int] = 1  # so many of its first `starts` each get a search of the model's settings
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         raise NotImplementedError

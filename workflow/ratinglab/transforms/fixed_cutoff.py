@@ -70,6 +70,7 @@ class BestThreshold(Threshold):
     name = "best-threshold"
     meaning = "keep what reaches the threshold that did best on validation rows"
     is_searched = True
+    tuned_starts = 2
 
     def why_not(self, declared: DeclaredScale, ranks_only: bool) -> str:
         return ""

@@ -35,6 +35,7 @@ class Learned(Transform):
     meaning = "weigh each rating by what it proved to be worth on validation rows"
     on_scale = False
     is_searched = True
+    tuned_starts = 3
 
     bottom: float = 0
     below: float = 0
