@@ -1,16 +1,18 @@
-"""The default study beside the same arms, models and folds scripted with irspack and Optuna, both on one thread.
+"""The default study beside the same arms, models and folds scripted with irspack and Optuna, both on two cores.
 
     python -m benchmarks.study_by_irspack [ml-100k] [ml-1m]
 
-Each of Optuna's searches runs until it is within 1% of our validation score, or has had twice our trials. irspack's
-iALS takes no dislikes, so it is given the likes. Ours also studies the rating model, which the script leaves out.
+Each of Optuna's searches starts where ours does, and runs until it is within 1% of our validation score, or has had
+twice our trials. irspack's iALS takes no dislikes, so it is given the likes. Ours also studies the rating model, which
+the script leaves out.
 """
 
 import io
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
-from time import process_time
+from multiprocessing import get_context
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -21,14 +23,18 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import MOVIELENS, cost_of, shared_data
 from ratinglab.components import Range, Settings, Undefined
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import Fold
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm
 from ratinglab.study.in_memory import InMemory
+from ratinglab.study.results import CellResult
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
+
+_CORES = 2
 
 
 class Part:
@@ -69,7 +75,7 @@ class Found:
     reached: bool
 
 
-def search(arm: Arm, validation: Part, goal: float, most: int) -> Found:
+def search(arm: Arm, validation: Part, start: Settings, goal: float, most: int) -> Found:
     def suggested(trial: Any, space: dict[str, Range]) -> Settings:
         return {
             key: (trial.suggest_int if one.whole else trial.suggest_float)(key, one.low, one.high, log=one.log)
@@ -89,41 +95,61 @@ def search(arm: Arm, validation: Part, goal: float, most: int) -> Found:
         return value
 
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
-    study.enqueue_trial({key: one.first() for key, one in arm.model.space.items()})  # where ours starts
+    study.enqueue_trial(start)
     study.optimize(objective, n_trials=most)
     rule, settings = study.best_trial.user_attrs["tried"]
     return Found(rule, settings, study.best_value >= goal)
 
 
-def measure(name: str) -> None:
-    dataset = read_dataset(shared_data(MOVIELENS[name]), ReadOptions())
-    start = process_time()
-    run = InMemory(dataset, sized(dataset, Study(), quick=False), seed=0)
-    results = {cell.info.name: cell for cell in run.run(cores=1).results.cells()}
-    ours = process_time() - start
-    print(f"{name}: our study takes {ours:.0f} s.", flush=True)
+@dataclass
+class Script:
+    """What each of the script's processes inherits."""
 
-    start, folds, ratios = process_time(), run.split.folds, []
-    searches: list[Found] = []
-    tests = [Part(dataset, fold.train, fold.test) for fold in folds]
-    validations = {
-        fold.index: Part(dataset, fold.fit, fold.validation) for fold in folds if fold.searched_on == fold.index
-    }
-    for cell in run.grids["ranking"]:
-        found, values = {}, []
-        for fold, test, repeat in zip(folds, tests, results[cell.name].repeats, strict=True):
+    folds: list[Fold]
+    tests: list[Part]
+    validations: dict[int, Part]
+    arms: list[tuple[Arm, CellResult]]
+
+    def run(self, place: int) -> tuple[list[bool], float]:
+        """Whether each search reached our score, and the arm's test score as a share of ours."""
+        (arm, ours), found, values = self.arms[place], {}, []
+        for fold, test, repeat in zip(self.folds, self.tests, ours.repeats, strict=True):
             if repeat.attempts:
                 goal = 0.99 * max(attempt.value or 0 for attempt in repeat.attempts)
-                found[fold.index] = search(cell.arm, validations[fold.index], goal, 2 * len(repeat.attempts))
-            values.append(test.ndcg(cell.arm, found[fold.searched_on].rule, found[fold.searched_on].settings))
-        searches += found.values()
-        ratios.append(np.mean(values) / results[cell.name].overall("fair", "ndcg@10").mean())
-    theirs = process_time() - start
+                start, most = repeat.attempts[0].of_model, 2 * len(repeat.attempts)
+                found[fold.index] = search(arm, self.validations[fold.index], start, goal, most)
+            values.append(test.ndcg(arm, found[fold.searched_on].rule, found[fold.searched_on].settings))
+        return [one.reached for one in found.values()], np.mean(values) / ours.overall("fair", "ndcg@10").mean()
+
+
+_scripts: list[Script] = []
+
+
+def _run_arm(place: int) -> tuple[list[bool], float]:
+    return _scripts[-1].run(place)
+
+
+def measure(name: str) -> None:
+    dataset = read_dataset(shared_data(MOVIELENS[name]), ReadOptions())
+    start = perf_counter()
+    run = InMemory(dataset, sized(dataset, Study(), quick=False), seed=0)
+    results = {cell.info.name: cell for cell in run.run(_CORES).results.cells()}
+    ours = perf_counter() - start
+    print(f"{name}: our study takes {ours:.0f} s.", flush=True)
+
+    start, folds = perf_counter(), run.split.folds
+    tests = [Part(dataset, fold.train, fold.test) for fold in folds]
+    validations = {one.index: Part(dataset, one.fit, one.validation) for one in folds if one.searched_on == one.index}
+    cells = sorted(run.grids["ranking"], key=lambda cell: not cell.arm.searches_rule())  # the longest first
+    _scripts.append(Script(folds, tests, validations, [(cell.arm, results[cell.name]) for cell in cells]))
+    with get_context("fork").Pool(_CORES) as pool:
+        by_arm, ratios = zip(*pool.map(_run_arm, range(len(cells)), chunksize=1), strict=True)
+    theirs, reached = perf_counter() - start, np.concatenate(by_arm)
     print(
         f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s), which reached our validation "
-        "score "
-        f"in {sum(one.reached for one in searches)} of {len(searches)} searches. Its arms' test scores are "
-        f"{np.median(ratios):.3f} of ours at the median, from {min(ratios):.3f} to {max(ratios):.3f}."
+        f"score in {reached.sum()} of {len(reached)} searches. Its arms' test scores are {np.median(ratios):.3f} of "
+        f"ours at the median, from {min(ratios):.3f} to {max(ratios):.3f}.",
+        flush=True,
     )
 
 

@@ -12,7 +12,7 @@ from ratinglab.data.readers.read import read_dataset
 from ratinglab.papers.differences import difference
 from ratinglab.papers.finding import COLUMNS
 from ratinglab.report.claims_summary import claims_in_words
-from ratinglab.study.statistics import interval, mean
+from ratinglab.study.statistics import mean
 
 WCC_WINS, WCC_LOSES = {"none": (1.1, 1.2), "wcc": (1.05, 1.06)}, {"none": (1, 0.9), "wcc": (1.1, 1.2)}
 
@@ -105,7 +105,7 @@ def test_the_error_of_a_difference_over_unequal_users_is_right():
 def test_a_repeat_without_any_list_leaves_the_difference_of_the_means():
     values, reference = np.random.default_rng(0).random((2, 3, 40))
     reference[1] = np.nan
-    assert interval(difference(values, reference), 1).estimate == approx(mean(values) - mean(reference))
+    assert mean(difference(values, reference)) == approx(mean(values) - mean(reference))
 
 
 @pytest.mark.parametrize(("scale", "from_one"), [((0.5, 5), 2), ((0, 5), None)])

@@ -39,7 +39,7 @@ def test_it_finds_a_planted_rule_and_its_commands_apply_just_that(cli):
     outcome = cli(
         "compare", "ratings.csv", "--transform", "my rule.py:likes", "--transform", "presence", *SMALL, "-o", "o/{2024}"
     )
-    assert outcome.out.startswith("Use likes with item-knn.\n"), outcome.err
+    assert outcome.out.startswith("Use the model item-knn and the rule likes.\n"), outcome.err
     follow(cli, outcome, "Or for a model of your own")
     follow(cli, outcome, "To apply it")
     weights = pd.read_csv("weights.csv").merge(pd.read_csv("ratings.csv"))

@@ -75,10 +75,24 @@ def judged(cells, **options):
 @pytest.mark.parametrize(
     ("wcc", "threshold", "noise", "outcome", "advised", "headline"),
     [
-        (0.6, 0.55, 0.002, Outcome.CHANGE, "wcc", "Use wcc with ease"),
-        (0.5, 0.5, 0.002, Outcome.NO_DIFFERENCE, "none", "Keep the ratings as they are, and use ease: no rule does"),
+        (0.6, 0.55, 0.002, Outcome.CHANGE, "wcc", "Use the model ease and the rule wcc"),
+        (
+            0.5,
+            0.5,
+            0.002,
+            Outcome.NO_DIFFERENCE,
+            "none",
+            "Keep the ratings as they are, and use the model ease: no rule does",
+        ),
         (0.4, 0.5, 0.002, Outcome.NO_DIFFERENCE, "none", "Keep the ratings as they are"),
-        (0.5, 0.51, 0.3, Outcome.KEEP, "none", "Keep the ratings as they are, and use ease: no rule is shown"),
+        (
+            0.5,
+            0.51,
+            0.3,
+            Outcome.KEEP,
+            "none",
+            "Keep the ratings as they are, and use the model ease: no rule is shown",
+        ),
     ],
 )
 def test_the_recipe_is_the_instruction(cell, wcc, threshold, noise, outcome, advised, headline):

@@ -11,10 +11,14 @@ from ratinglab.evaluation.trial import Scoring
 from ratinglab.study import statistics
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.contrasts import by_user, rmse_on_common_rows, search_luck
-from ratinglab.study.statistics import Family, Interval, between_groups, interval, linearised_rmse, mean, share_interval
+from ratinglab.study.statistics import Family, Interval, between_groups, linearised_rmse, mean, share_interval
 from ratinglab.tasks import make_arm
 
 USERS, REPEATS, ARMS, STUDIES = 671, 5, 8, 1000
+
+
+def interval(differences, contrasts, dependence=Dependence.INDEPENDENT, luck=0):
+    return Family(contrasts, dependence, luck).interval(differences)
 
 
 def simulated_arms(rng, training_noise, noise_of_repeats, users=USERS, repeats=REPEATS):

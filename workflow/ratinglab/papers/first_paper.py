@@ -7,7 +7,7 @@ import numpy as np
 
 from ratinglab.papers.differences import Side, gap, judged
 from ratinglab.papers.finding import Claim, Finding, NotTested, pick
-from ratinglab.study.contrasts import by_user, has, rmse_on_common_rows, rows_disagree
+from ratinglab.study.contrasts import by_user, family_for, has, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Family, Interval, Verdict, mean, share_interval, user_count
@@ -39,7 +39,7 @@ class Evidence:
 
     def family(self, more: int = 0) -> Family:
         """The study's own contrasts, so that W4's sizes have the verdicts of verdicts.csv and of the figure."""
-        return Family(max(self.study.contrasts(self.protocol), len(self.sizes())) + more, self.cells[0].info.dependence)
+        return family_for(self.cells, max(self.study.contrasts(self.protocol), len(self.sizes())) + more)
 
     def users(self, side: Side) -> str:
         rows = "all test ratings" if self.protocol == "fair" else "the test ratings that each arm can predict,"

@@ -16,7 +16,7 @@ from ratinglab.papers.knn_arms import (
     VOTES_COUNTED,
     KnnArm,
 )
-from ratinglab.study.contrasts import by_user
+from ratinglab.study.contrasts import by_user, family_for
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Family, mean, user_count
@@ -33,7 +33,7 @@ class Evidence:
 
     @property
     def family(self) -> Family:
-        return Family(_CONTRASTS, self.cells[0].info.dependence)
+        return family_for(self.cells, _CONTRASTS)
 
     def side(self, arm: KnnArm, metric: str, lengths: list[int] | None = None, neighbors: int = NEIGHBORS) -> Side:
         """Each user's mean over the list lengths."""

@@ -70,11 +70,11 @@ def _instruction(decision: Decision, comparison: Comparison) -> str:
         return f"Use {best.model}, {best.model_meaning}: no other model is shown to do better on this data."
     if decision.outcome is Outcome.CHANGE:
         meaning = f": {best.transform_meaning}" if best.transform_meaning else ""
-        return f"Use {arm_name(best)}{meaning}."
+        return f"Use the model {best.model} and the rule {rule_name(best)}{meaning}."
     why = "no rule is shown to do better" if decision.outcome is Outcome.KEEP else "no rule does better"
     if all(arm.change.verdict is not Verdict.BETTER for arm in decision.arms):
-        return f"{_keep(decision, comparison)}, and use {best.model}: {why}."
-    return f"{_keep(decision, comparison)}, and use {best.model}: with that model, {why}."
+        return f"{_keep(decision, comparison)}, and use the model {best.model}: {why}."
+    return f"{_keep(decision, comparison)}, and use the model {best.model}: with it, {why}."
 
 
 def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _evidence(decision: Decision, comparison: Comparison) -> Iterator[str]:
     learned = [arm for arm in decision.arms if (arm.transform, arm.model) == ("learned", best.model) and arm != shown]
     kind = "count" if comparison.recipe.scale.counts else "rating"
     for arm in filter(None, [shown, *learned] if measure.top is not None else ()):
-        yield f"What each {kind} weighs with {arm.transform}, on average: {worth_in_words(arm.worth)}."
+        yield f"What each {kind} weighs under {arm_name(arm)}, on average: {worth_in_words(arm.worth)}."
     if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
         yield f"On this data, {best.transform} is the same as {_listed(twins)}."
     tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
@@ -148,8 +148,10 @@ def _for_each_model(decision: Decision) -> Iterator[str]:
 def _second_views(decision: Decision) -> Iterator[str]:
     for one in decision.disagreements:
         effect = "does better" if one.change.verdict is Verdict.BETTER else "does worse"
+        measured = "Their share" if one.metric.startswith("disliked") else "The score"
         yield (
-            f"A second view disagrees: if {one.view}, {rule_name(one.arm)} {effect}, at {change_in_words(one.change)}."
+            f"A second view disagrees: if {one.view}, {rule_name(one.arm)} {effect}. {measured} changes by "
+            f"{change_in_words(one.change)}."
         )
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import rankdata, wilcoxon
+import scipy  # which loads `stats`, a second's work, only when it is used
 
 from ratinglab.data.ratings import Floats
 
@@ -36,7 +36,7 @@ def rank(gains: list[Gains], rules: list[str], reference: str) -> Ranking:
     """
     if len(gains) < 2 or len(rules) < 2:
         return Ranking(len(gains), {})
-    ranks = rankdata([[-one.get(rule, 0.0) for rule in rules] for one in gains], axis=1)
+    ranks = scipy.stats.rankdata([[-one.get(rule, 0.0) for rule in rules] for one in gains], axis=1)
     defined = {rule: np.array([one[rule] for one in gains if rule in one]) for rule in rules}
     corrected = holm({rule: _signed_rank_p(values) for rule, values in defined.items() if rule != reference})
     standings = {
@@ -67,7 +67,7 @@ def holm(p_values: dict[str, float]) -> dict[str, float]:
 
 def _signed_rank_p(gains: Floats) -> float:
     differing = gains[gains != 0]
-    return float(wilcoxon(differing).pvalue) if len(differing) > 1 else 1.0
+    return float(scipy.stats.wilcoxon(differing).pvalue) if len(differing) > 1 else 1.0
 
 
 def _friedman_p(ranks: Floats) -> float:

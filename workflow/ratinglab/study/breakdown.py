@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Bools
-from ratinglab.study.contrasts import by_user, lower_is_better, search_luck
+from ratinglab.study.contrasts import by_user, family_for, lower_is_better
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import LABELS, CellResult
-from ratinglab.study.statistics import FEWEST_USERS, Verdict, between_groups, interval, mean, user_count
+from ratinglab.study.statistics import FEWEST_USERS, Verdict, between_groups, mean, user_count
 
 COLUMNS = (
     *("study", "grid", *LABELS, "protocol", "metric"),
@@ -38,8 +38,9 @@ def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
                 effects["range", PART_LESS_WHOLE] = between_groups(*sides)
             shared = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": "fair", "metric": metric}
             shared["exploratory"] = True
+            family = family_for(group.cells, len(effects))
             for (by, name), effect in effects.items():
-                found = interval(effect, len(effects), cell.info.dependence, search_luck(group.cells))
+                found = family.interval(effect)
                 if not np.isnan(found.estimate):
                     verdict: str = found.verdict(
                         deltas.get((by, name), deltas["range", WHOLE]), lower_is_better(cell, metric)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Bools, Floats
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import linearised_rmse
+from ratinglab.study.statistics import Family, linearised_rmse
 
 
 def lower_is_better(result: CellResult, metric: str) -> bool:
@@ -24,6 +24,12 @@ def by_user(result: CellResult, protocol: str, metric: str, among: Bools | bool 
     names = ("squared_error", "scored") if metric == "rmse" else (metric,)
     arrays = [np.where(among, array, np.nan) for array in result.arrays(*(f"{protocol}/{name}" for name in names))]
     return linearised_rmse(*arrays) if metric == "rmse" else arrays[0]
+
+
+def family_for(results: Sequence[CellResult], contrasts: float | Sequence[Floats]) -> Family:
+    """For intervals between these cells. Given only a number of contrasts, they hold together by Bonferroni's rule."""
+    noise = results[0].info.dependence, search_luck(results)
+    return Family.of(contrasts, *noise) if isinstance(contrasts, Sequence) else Family(contrasts, *noise)
 
 
 def search_luck(results: Sequence[CellResult]) -> float:

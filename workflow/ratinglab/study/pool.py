@@ -9,10 +9,10 @@ import numpy as np
 from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.records import Measure
 from ratinglab.study.comparison import ArmResult, Change, Pair
-from ratinglab.study.contrasts import by_user, has, lower_is_better, rmse_on_common_rows, rows_disagree, search_luck
+from ratinglab.study.contrasts import by_user, family_for, has, lower_is_better, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Family, Interval, Verdict, joint_errors, mean, user_count
+from ratinglab.study.statistics import Interval, Verdict, joint_errors, mean, user_count
 
 PROTOCOL = "fair"
 
@@ -71,7 +71,7 @@ class Pool:
         differences = {
             cell: by_user(cell, PROTOCOL, metric) - before[cell.model] for cell in others if has(cell, PROTOCOL, metric)
         }
-        family, changes = self._family(list(differences.values())), {}
+        family, changes = family_for(self.arms, list(differences.values())), {}
         for cell, difference in differences.items():
             found = family.interval(difference)
             withheld = metric == "rmse" and rows_disagree(
@@ -159,16 +159,13 @@ class Pool:
         differences = {
             (one, other): self.values[one] - self.values[other] for one, other in combinations(self.values, 2)
         }
-        family, changes = self._family(list(differences.values())), {}
+        family, changes = family_for(self.arms, list(differences.values())), {}
         for (one, other), difference in differences.items():
             found = family.interval(difference)
             mirrored = Interval(-found.estimate, -found.high, -found.low)
             changes[one, other] = self._change(found, mean(self.values[other]), self.measure.lower_is_better)
             changes[other, one] = self._change(mirrored, mean(self.values[one]), self.measure.lower_is_better)
         return changes
-
-    def _family(self, differences: list[Floats]) -> Family:
-        return Family.of(differences, self.arms[0].info.dependence, search_luck(self.arms))
 
     def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False) -> Change:
         def share(value: float) -> float | None:

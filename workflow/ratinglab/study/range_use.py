@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import spearmanr
+import scipy
 
 from ratinglab.data.ratings import Floats
 
@@ -51,4 +51,4 @@ def rank_correlation(points: list[tuple[float, float]]) -> float | None:
     """Spearman's ρ. Two points always agree or disagree wholly, so they give none."""
     if len(points) < 3 or any(len(set(values)) < 2 for values in zip(*points, strict=True)):
         return None
-    return float(spearmanr(points).statistic)
+    return float(scipy.stats.spearmanr(points).statistic)

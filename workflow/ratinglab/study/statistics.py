@@ -52,13 +52,6 @@ class Interval:
         return "contradicted" if self.high < above or self.low > below else "inconclusive"
 
 
-def interval(
-    differences: Floats, contrasts: float, dependence: Dependence = Dependence.INDEPENDENT, search_luck: float = 0.0
-) -> Interval:
-    """One of `contrasts` intervals that hold together, by Bonferroni's rule."""
-    return Family(contrasts, dependence, search_luck).interval(differences)
-
-
 @dataclass(frozen=True)
 class Family:
     """Contrasts whose intervals hold together."""

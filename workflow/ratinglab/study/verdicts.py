@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Floats
-from ratinglab.study.contrasts import by_user, lower_is_better, rmse_on_common_rows, rows_disagree, search_luck
+from ratinglab.study.contrasts import by_user, family_for, lower_is_better, rmse_on_common_rows, rows_disagree
 from ratinglab.study.groups import Group, StudyResults
 from ratinglab.study.pool import PROTOCOL, Pool
 from ratinglab.study.results import LABELS, CellResult
-from ratinglab.study.statistics import Verdict, interval, mean
+from ratinglab.study.statistics import Verdict, mean
 
 COLUMNS = (
     *("study", "grid", *LABELS, "protocol", "metric", "value", "value_sd", "reference", "reference_value"),
@@ -62,23 +62,19 @@ def _group_rows(
     reference = group.cells.index(group.reference) if group.reference else None
     delta = study.delta * abs(means[best if reference is None else reference])
     # The best arm is known only afterwards, so its intervals must hold over every pair of arms.
-    pairs = max(comb(len(values), 2), 1)
-    luck = search_luck(group.cells)
+    pairs, changes = (family_for(group.cells, count) for count in (max(comb(len(values), 2), 1), contrasts))
 
     for k, cell in enumerate(group.cells):
         row = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": protocol, "metric": metric}
         row["value"], row["value_sd"] = _mean_and_deviation(cell.overall(protocol, metric))
         row["common_value"], row["common_sd"] = _mean_and_deviation(common[k])
         row["best"] = k == best
-        row["tied_with_best"] = (
-            interval(values[k] - values[best], pairs, cell.info.dependence, luck).verdict(delta, lower)
-            is not Verdict.WORSE
-        )
+        row["tied_with_best"] = pairs.interval(values[k] - values[best]).verdict(delta, lower) is not Verdict.WORSE
         row["verdict"], row["withheld"] = Verdict.REFERENCE if k == reference else Verdict.NO_REFERENCE, False
         if reference is not None:
             row |= {"reference": group.cells[reference].transform, "reference_value": means[reference]}
         if reference is not None and k != reference:
-            found = interval(values[k] - values[reference], contrasts, cell.info.dependence, luck)
+            found = changes.interval(values[k] - values[reference])
             row["withheld"] = protocol == "fair" and rows_disagree(found.estimate, common[k], common[reference])
             row |= vars(found) | {"verdict": Verdict.UNDECIDED if row["withheld"] else found.verdict(delta, lower)}
         yield row

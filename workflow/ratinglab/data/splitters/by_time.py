@@ -1,5 +1,7 @@
 """Splits that test on what came later."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
@@ -10,6 +12,7 @@ from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, Cut, Spl
 
 _LEAD = 5  # windows' worth of each user's history that `rolling` never tests, and that one search serves
 _ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
+_SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
 
 
 def _times(dataset: Dataset) -> Floats:
@@ -21,10 +24,11 @@ def _events_after(dataset: Dataset) -> Ints:
     """For each event, how many of its user's came later. Equal times are ordered by a draw for each row."""
     events = dataset.events
     ties = generator(0, "equal times").random(len(events))  # the same in every fold
-    by_time = np.lexsort((ties, _times(dataset), events.users()))
-    after = np.empty(len(events), dtype=np.int64)
-    after[by_time] = events.for_rows(events.offsets[1:]) - 1 - np.arange(len(events))
-    return after
+    keys, places = (ties, _times(dataset), events.users()), np.empty(len(events), dtype=np.int64)
+    firsts = events.offsets[np.searchsorted(events.offsets, np.arange(0, len(events), _SORTED_AT_ONCE))]
+    for begin, end in pairwise([*firsts.tolist(), len(events)]):
+        places[begin + np.lexsort([key[begin:end] for key in keys])] = np.arange(begin, end)
+    return events.for_rows(events.offsets[1:]) - 1 - places
 
 
 def _latest(dataset: Dataset, counts: Ints) -> Bools:

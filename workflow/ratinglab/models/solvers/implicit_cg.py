@@ -57,7 +57,7 @@ class ImplicitSolver:
     ) -> tuple[Floats, Floats]:
         """The users' and the items' float32 factors: zeros for those without rows, and not finite if it diverged."""
         rng = np.random.default_rng(seed)
-        users, items = _Side(self._by_user, features, alpha, rng), _Side(self._by_item, features, alpha, rng)
+        users, items = (_Side(rows, features, alpha, rng, self._threads) for rows in (self._by_user, self._by_item))
         basis = None
         with np.errstate(over="ignore", invalid="ignore"):
             for side, fixed in [(users, items), (items, users)] * iterations:
@@ -67,7 +67,7 @@ class ImplicitSolver:
                     side.turn(turn)
                     fixed.turn(turn)
                     basis = turn if basis is None else basis @ turn
-                side.improve(fixed.factors, gram, self._threads)
+                side.improve(fixed.factors, gram)
             if basis is not None:
                 users.turn(basis.T)
                 items.turn(basis.T)
@@ -102,7 +102,7 @@ def _in_groups(weights: Ratings) -> Ratings:
 class _Side:
     """The users, or the items, during one fit. Factors are padded with zeros to whole vectors, and by one row."""
 
-    def __init__(self, rows: Ratings, features: int, alpha: float, rng: np.random.Generator) -> None:
+    def __init__(self, rows: Ratings, features: int, alpha: float, rng: np.random.Generator, threads: int) -> None:
         width = -(-features // LANES) * LANES
         self.factors = aligned_zeros(rows.n_users + 1, width)
         self.factors[:-1, :features] = rng.random((rows.n_users, features), dtype=np.float32) * 0.01
@@ -110,6 +110,10 @@ class _Side:
         starts = np.multiply(rows.items, width, dtype=np.int64)
         self._rows = (rows.offsets, starts, np.abs(confidences) - 1, np.maximum(confidences, 0))
         self._batches = _batches(rows.offsets, max(_BATCH_FLOATS // width, 4 * width))
+        self._scratch = [
+            (*aligned_zeros(4, _BATCH_USERS, width), aligned_zeros(_RUN_FLOATS), aligned_zeros(_BATCH_USERS))
+            for _ in range(threads)
+        ]
 
     def gram(self, regularization: float) -> Floats:
         width = self.factors.shape[1]
@@ -125,17 +129,14 @@ class _Side:
             some = self.factors[first : first + _TURNED_AT_ONCE]
             some[:] = some @ basis
 
-    def improve(self, fixed: Floats, gram: Floats, threads: int) -> None:
+    def improve(self, fixed: Floats, gram: Floats) -> None:
         """A `gram` of one row is a diagonal."""
-        width = fixed.shape[1]
         claimed = np.zeros(1, dtype=np.int64)
 
-        def work(_: int) -> None:
-            vectors = aligned_zeros(4, _BATCH_USERS, width)
-            scratch = (*vectors, aligned_zeros(_RUN_FLOATS), aligned_zeros(_BATCH_USERS))
+        def work(scratch: tuple[Floats, ...]) -> None:
             _improve(*self._rows, fixed, gram, self._batches, claimed, scratch, self.factors)
 
-        run_all(work, range(threads), threads)
+        run_all(work, self._scratch, len(self._scratch))
 
 
 @kernel
