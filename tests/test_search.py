@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import ratinglab
 from helpers import dataset_of, planted, split, synthetic, trial
 from ratinglab import Range
 from ratinglab.evaluation.optimiser import Optimiser
+from ratinglab.models.implicit_als import ImplicitAls
 
 QUIET = {"progress": False, "cores": 1}
 
@@ -26,6 +28,44 @@ def test_a_planted_optimum_is_found(peak):
     optimiser.run(3 + 4 * len(peak))
     assert len(optimiser.tried) == 4 + 4 * len(peak)
     assert score(optimiser.best()) > 0.99
+
+
+@pytest.mark.parametrize("peak", [0.4, 20, 60])
+def test_a_setting_that_follows_another_gets_further_along_a_ridge(peak):
+    def score(settings):
+        across = math.log(settings["regularization"] / settings["alpha"] ** 0.75 / 9)
+        return 1 / (1 + across**2 + 0.02 * math.log(settings["alpha"] / peak) ** 2)
+
+    def shortfall(regularization):
+        optimiser = Optimiser({"regularization": regularization, "alpha": ImplicitAls.space["alpha"]}, score)
+        optimiser.attempt({"regularization": 20, "alpha": 3})
+        optimiser.run(11)
+        return 1 - score(optimiser.best())
+
+    following = ImplicitAls.space["regularization"]
+    assert shortfall(following) < 0.5 * shortfall(replace(following, follows=()))
+
+
+def test_implicit_als_starts_with_less_regularization_on_less_data():
+    def first(users):
+        dataset = dataset_of(synthetic(users=users))
+        return trial(dataset, "implicit-als", labels=split(dataset, "random"), tuned=True, features=4).choice.attempts[
+            0
+        ]
+
+    assert first(40).of_model["regularization"] < 0.7 * first(400).of_model["regularization"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "starts"), [("learned", ["none", "threshold", "wcc"]), ("best-threshold", ["threshold"])]
+)
+def test_a_searched_rule_starts_from_fixed_rules_at_their_own_settings(rule, starts):
+    def best(transform, budget):
+        options = {"transforms": transform, "reference": transform, "models": "item-knn", "budget": budget}
+        return ratinglab.compare(planted(), **options, **QUIET).trials.query("repeat == 0")["value"]
+
+    tried = best(rule, 6)
+    assert all(np.isclose(tried, best(start, 3).max()).any() for start in starts)
 
 
 class Blurred(ratinglab.Model):

@@ -109,7 +109,7 @@ class _Trials:
     def _start(self, rule: Settings) -> Settings:
         space = self.arm.model_space()
         try:
-            start = self.arm.model.start(self._prepare(rule).training)
+            start = self.arm.model.first_trial(self._prepare(rule).training)
         except Undefined:  # the trial will record why
             return {key: values.first() for key, values in space.items()}
         return {key: start[key] for key in space}

@@ -76,7 +76,7 @@ class Model(Component):
         """For the search: fits models of this kind, sharing the work that no searched setting changes."""
         return lambda model: model.train(training, context)
 
-    def start(self, training: Training) -> Settings:
+    def first_trial(self, training: Training) -> Settings:
         """The settings that the search tries first."""
         return {key: values.first() for key, values in self.space.items()}
 

@@ -57,9 +57,11 @@ class ImplicitAls(Model):
 
         return fit
 
-    def start(self, training: Training) -> Settings:
+    def first_trial(self, training: Training) -> Settings:
         """λ cuts off the singular values under it. Were it above them all, no small step would change the lists."""
-        likes, first = Size.of(model_input(training, Reads.LIKES)), super().start(training) | self.fixed
+        likes, first = Size.of(model_input(training, Reads.LIKES)), super().first_trial(training) | self.fixed
+        if not likes.rows:
+            return first
         of_noise = sqrt(likes.rows / likes.users) + sqrt(likes.rows / likes.items)  # the largest, for likes at random
         values = self.space["regularization"]
         return first | {"regularization": values.nearest(0.6 * first["alpha"] * of_noise)}
