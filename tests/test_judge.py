@@ -120,6 +120,14 @@ def test_an_unproven_winner_is_the_best_bet_and_its_gain_is_not_flattered(cell):
     assert decision.at_stake > decision.best_bet.change.estimate
 
 
+def test_a_gain_that_is_advised_for_being_proven_is_not_flattered(cell):
+    """Of equal studies of a modest gain, those that prove it are the lucky ones."""
+    studies = [judged([cell("ease", "none", 0.5, noise=0.3), cell("ease", "wcc", 0.525, noise=0.3)]) for _ in range(60)]
+    proven = [one.decision for one in studies if one.decision.outcome is Outcome.CHANGE]
+    measured, expected = np.mean([(one.best.change.estimate, one.expected_change) for one in proven], axis=0)
+    assert 0.05 < expected < measured - 0.008
+
+
 def test_a_clear_winner_keeps_its_gain_and_risks_nothing(cell):
     decision = judged([cell("ease", "none", 0.5), cell("ease", "wcc", 0.6), cell("ease", "binarize", 0.4)]).decision
     assert (decision.expected_change, decision.at_stake) == (approx(0.2, abs=1e-3), 0)

@@ -55,7 +55,9 @@ def arm_name(arm: ArmResult) -> str:
 
 
 def worth_in_words(worth: list[Worth]) -> str:
-    return ", ".join(f"{level.rating:.3g} → {round(level.weight, 2) + 0.0:g}" for level in worth).replace("-", "−")
+    levels = (f"{one.rating:.0f}" if abs(one.rating) >= 100 else f"{one.rating:.3g}" for one in worth)
+    pairs = (f"{level} → {round(one.weight, 2) + 0.0:g}" for level, one in zip(levels, worth, strict=True))
+    return ", ".join(pairs).replace("-", "−")
 
 
 def _keep(decision: Decision, comparison: Comparison) -> str:
@@ -70,6 +72,8 @@ def _instruction(decision: Decision, comparison: Comparison) -> str:
         return f"Use {best.model}, {best.model_meaning}: no other model is shown to do better on this data."
     if decision.outcome is Outcome.CHANGE:
         meaning = f": {best.transform_meaning}" if best.transform_meaning else ""
+        if comparison.recipe.scale.counts and not comparison.recipe.transform.source:
+            meaning = meaning.replace("rating", "count")
         return f"Use the model {best.model} and the rule {rule_name(best)}{meaning}."
     why = "no rule is shown to do better" if decision.outcome is Outcome.KEEP else "no rule does better"
     if all(arm.change.verdict is not Verdict.BETTER for arm in decision.arms):

@@ -128,18 +128,34 @@ class Pool:
         return None if None in bounds else max([0.0, *(self._sign * bound for bound in bounds if bound is not None)])
 
     def unflattered_change(self, chosen: ArmResult) -> float | None:
-        """Its change, less the luck that a winning rule has on average when the choice is made again on other users."""
+        """Its change, less the luck that a winning rule has on average when the choice is made again on other data.
+
+        If it was chosen for being proven, so must the winners be.
+        """
+        before = self.values[self.references[chosen.model].info.name]
+        if chosen.change.estimate is None or not mean(before):
+            return None
         rivals = [cell for cell in self.arms if not cell.info.transform.aside or cell in self.references.values()]
         leads = [self._sign * (self.values[cell.info.name] - self.values[chosen.cell]) for cell in rivals]
         errors = joint_errors(leads)
-        winners = (np.array([mean(lead) for lead in leads]) + errors).argmax(axis=1)
-        their_references = np.array([rivals.index(self.references[cell.model]) for cell in rivals])[winners]
-        draws = np.flatnonzero(winners != their_references)
-        luck = errors[draws, winners[draws]] - errors[draws, their_references[draws]]
-        base = abs(mean(self.values[self.references[chosen.model].info.name]))
-        if chosen.change.estimate is None or not base:
-            return None
-        return chosen.change.estimate - self._sign * max(float(luck.mean()) if len(luck) else 0.0, 0) / base
+        their_references = np.array([rivals.index(self.references[cell.model]) for cell in rivals])
+        if of_users := errors[:, rivals.index(self.references[chosen.model])].std():  # but one source of the noise
+            errors *= family_for(self.arms, 1).standard_error(self.values[chosen.cell] - before)[0] / of_users
+        scores, luck = np.array([mean(lead) for lead in leads]) + errors, errors - errors[:, their_references]
+        if chosen.change.verdict is Verdict.BETTER:
+            scores[luck + [self._margin(cell) for cell in rivals] <= 0] = -np.inf
+        winners = scores.argmax(axis=1)
+        draws = np.flatnonzero(winners != their_references[winners])
+        flattered = max(float(luck[draws, winners[draws]].mean()), 0) if len(draws) else 0
+        return chosen.change.estimate - self._sign * flattered / abs(mean(before))
+
+    def _margin(self, cell: CellResult) -> float:
+        """How far its interval lies on the good side of 0. A reference needs no proof."""
+        if (change := self._primary.get(cell.info.name)) is None:
+            return np.inf
+        bound = change.high if self.measure.lower_is_better else change.low
+        base = abs(mean(self.values[self.references[cell.model].info.name]))
+        return -np.inf if bound is None else self._sign * bound * base
 
     @property
     def _sign(self) -> int:

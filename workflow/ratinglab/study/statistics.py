@@ -83,12 +83,15 @@ class Family:
         estimate = mean(differences)
         if user_count(differences) < FEWEST_USERS or len(_means(differences, axis=1)) < 2:
             return Interval(estimate)
+        error, freedom = self.standard_error(differences)
+        half_width = float(stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * error)
+        return Interval(estimate, estimate - half_width, estimate + half_width)
+
+    def standard_error(self, differences: Floats) -> tuple[float, float]:
+        """With its degrees of freedom."""
         noise = _of_repeats if self.dependence is Dependence.INDEPENDENT else self._of_folds
         variance, freedom = noise(differences)
-        half_width = float(
-            stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * np.sqrt(variance * (1 + self.search_luck))
-        )
-        return Interval(estimate, estimate - half_width, estimate + half_width)
+        return float(np.sqrt(variance * (1 + self.search_luck))), freedom
 
     def _of_folds(self, differences: Floats) -> tuple[float, float]:
         """The variance between users, plus what folds vary by beyond what their users explain: a fit's own luck.
