@@ -143,6 +143,7 @@ def test_a_claim_with_an_inconclusive_reading_is_not_summed_up_as_supported(tmp_
     ("counted_ratings", "ending"),
     [
         (0.3, "(0.300) scores the same as P/N votes, so credit the counting, not the votes."),
+        (0.28, "(0.280) scores below P/N votes, but gives most of their gain."),
         (0.1, "(0.100) scores below P/N votes. "),
     ],
 )

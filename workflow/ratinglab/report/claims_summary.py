@@ -75,7 +75,8 @@ def _on_counting(main: dict[str, Any]) -> Iterator[str]:
     }[row.control_verdict]
     text = f"Scored fairly, counting likes on the numerical ratings ({row.control_value:.3f}) {compared} P/N votes"
     if row.control_high < row.low / 2:  # even at its most, the votes' own part is under half of the least gain
-        text += ", so credit the counting, not the votes"
+        votes_help = row.control_verdict == "better"
+        text += ", but gives most of their gain" if votes_help else ", so credit the counting, not the votes"
     yield text + "."
 
 

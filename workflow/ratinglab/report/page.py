@@ -42,7 +42,7 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
         run, "data", lambda data: data_blocks(data.name, data.summary, _pictures(data, None, exhibits), _SETTING_LIKE)
     )
     figures = {block.id for block in walk([*experiments, *data_parts]) if isinstance(block, Figure)}
-    titles = list(run.titles.values())
+    titles = [data.title for data in run.datasets if not data.entry.get("second_test_of")] or [run.datasets[0].title]
     subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
     sections = [
         Section("answer", "The answer", _advice(answers)),
