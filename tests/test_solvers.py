@@ -134,6 +134,14 @@ def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch
     np.testing.assert_array_equal(knn_scores(weights), expected)
 
 
+@pytest.mark.parametrize("dense_rows", [0, 1, 7])
+def test_item_knn_is_its_formula_with_room_for_few_dense_rows(monkeypatch, dense_rows):
+    weights = synthetic_weights("tall")
+    monkeypatch.setattr(item_knn, "_DENSE_FLOATS", dense_rows * weights.shape[1])
+    scores = ItemKnnSolver(as_ratings(weights)).scorer(40, 3.0)(everyone(weights))
+    assert_close(scores, plain_models.item_knn(weights, 40, 3.0), 1e-5)
+
+
 @pytest.mark.parametrize(
     ("shape", "features"), [*(("tall", features) for features in (1, 7, 16, 40, 64, 200, 512)), ("lopsided", 40)]
 )

@@ -1,8 +1,9 @@
 """A dataset in memory, and on disk in a form that parallel jobs share through memory maps."""
 
 import re
-from dataclasses import asdict, dataclass, replace
-from functools import partial
+from dataclasses import asdict, dataclass, fields, replace
+from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,9 +12,11 @@ import numpy as np
 from ratinglab.data.arrays import map_arrays, save_arrays
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.sampling import generator
 from ratinglab.data.scale import DeclaredScale, Scale
 
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
+_SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,18 @@ class Dataset:
             return part.times
         return np.maximum.reduceat(part.times, np.flatnonzero(opens_pair(part.events.pairs())))
 
+    @cached_property
+    def events_after(self) -> Ints:
+        """For each event, how many of its user's came later. Equal times are ordered by a draw for each row."""
+        assert self.times is not None
+        events = self.events
+        ties = generator(0, "equal times").random(len(events))  # the same in every fold
+        keys, places = (ties, self.times, events.users()), np.empty(len(events), dtype=np.int64)
+        firsts = events.offsets[np.searchsorted(events.offsets, np.arange(0, len(events), _SORTED_AT_ONCE))]
+        for begin, end in pairwise([*firsts.tolist(), len(events)]):
+            places[begin + np.lexsort([key[begin:end] for key in keys])] = np.arange(begin, end)
+        return (events.for_rows(events.offsets[1:]) - 1 - places).astype(np.int32)
+
     def select(self, keep: Bools) -> Self:
         return replace(
             self,
@@ -98,7 +113,8 @@ def save(dataset: Dataset, target: Path) -> None:
     events = dataset.events
     arrays = {"offsets": events.offsets, "items": events.items, "values": events.values}
     optional = {"times": dataset.times, "held_out": dataset.held_out}
-    facts = {name: value for name, value in vars(dataset).items() if name not in (*optional, "events", "given_ids")}
+    apart = (*optional, "events", "given_ids")
+    facts = {field.name: getattr(dataset, field.name) for field in fields(dataset) if field.name not in apart}
     facts["declared"] = asdict(dataset.declared)
     save_arrays(target, facts, arrays | {name: array for name, array in optional.items() if array is not None})
 

@@ -1,7 +1,5 @@
 """Splits that test on what came later."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
@@ -12,7 +10,6 @@ from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, Cut, Spl
 
 _LEAD = 5  # windows' worth of each user's history that `rolling` never tests, and that one search serves
 _ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
-_SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
 
 
 def _times(dataset: Dataset) -> Floats:
@@ -20,20 +17,9 @@ def _times(dataset: Dataset) -> Floats:
     return dataset.times
 
 
-def _events_after(dataset: Dataset) -> Ints:
-    """For each event, how many of its user's came later. Equal times are ordered by a draw for each row."""
-    events = dataset.events
-    ties = generator(0, "equal times").random(len(events))  # the same in every fold
-    keys, places = (ties, _times(dataset), events.users()), np.empty(len(events), dtype=np.int64)
-    firsts = events.offsets[np.searchsorted(events.offsets, np.arange(0, len(events), _SORTED_AT_ONCE))]
-    for begin, end in pairwise([*firsts.tolist(), len(events)]):
-        places[begin + np.lexsort([key[begin:end] for key in keys])] = np.arange(begin, end)
-    return events.for_rows(events.offsets[1:]) - 1 - places
-
-
 def _latest(dataset: Dataset, counts: Ints) -> Bools:
     """That many of each user's events, but a user's first always stays."""
-    return _events_after(dataset) < dataset.events.for_rows(np.minimum(counts, dataset.events.user_counts() - 1))
+    return dataset.events_after < dataset.events.for_rows(np.minimum(counts, dataset.events.user_counts() - 1))
 
 
 def _latest_share(dataset: Dataset, share: float) -> Bools:
@@ -91,7 +77,7 @@ class LeaveOneOut(Splitter):
 
     def _one_each(self, dataset: Dataset, rng: np.random.Generator) -> Bools:
         if dataset.times is not None:
-            return (_events_after(dataset) == 0) & dataset.events.for_rows(dataset.events.user_counts() > 1)
+            return (dataset.events_after == 0) & dataset.events.for_rows(dataset.events.user_counts() > 1)
         ratings = dataset.ratings()
         return dataset.for_events(draw_within_users(ratings, ratings.user_counts() > 1, rng))
 

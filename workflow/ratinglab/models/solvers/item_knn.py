@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import transposed, with_items
@@ -17,7 +17,7 @@ __all__ = ["USERS_AT_ONCE", "ItemKnnSolver", "bytes_needed"]
 
 _BLOCK = 256  # items whose cosines are found, and kept, together
 _KEPT_COSINES = 2**27  # 1 GB. Any more are found again for each scorer
-_DENSE_ITEMS = 8192  # the most for which the similarities may be laid out as a dense matrix
+_DENSE_FLOATS = 2**26  # the most similarities that are laid out in dense rows
 _DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
 
 
@@ -25,7 +25,7 @@ def bytes_needed(users: int, items: int, rows: int, neighbors: int = 3000) -> in
     """The peak of a solver, one scorer in the making or in use, and one call for `USERS_AT_ONCE` users."""
     cosines = 8 * min(items**2, rows**2, _KEPT_COSINES) + 16 * _BLOCK * items
     nearest = 8 * items * min(neighbors, items)
-    laid_out = max(nearest, 4 * min(items, _DENSE_ITEMS) ** 2)
+    laid_out = nearest * 3 // 2 + 4 * min(items**2, _DENSE_FLOATS)
     return cosines + nearest + laid_out + 4 * USERS_AT_ONCE * items + 48 * (rows + users + items) + 2**25
 
 
@@ -54,29 +54,31 @@ class ItemKnnSolver:
         nearest = self._nearest(int(neighbors), float(shrinkage))
         reach = np.zeros(len(codes), dtype=np.int64)
         _count(nearest.items, reach)
-        products = weights.user_sums(reach[weights.items] * (weights.values != 0))
-        dense_products = len(codes) * (len(weights) / _DENSE_GAIN + len(codes) + np.count_nonzero(products))
-        if len(codes) <= _DENSE_ITEMS and dense_products < products.sum():
-            panels = empty_panels(len(codes), len(codes))
-            _fill_panels(nearest.offsets, nearest.items, nearest.values, panels)
-
-            def score_all(users: Ints) -> Floats:
-                return panel_scores(weights, users, panels, codes, n_items)
-        else:
-            reached = transposed(nearest, 1, np.float32)
-
-            def score_all(users: Ints) -> Floats:
-                scores = np.full((len(users), n_items), np.nan, dtype=np.float32)
-                rows = (weights.offsets[users], weights.offsets[users + 1], weights.items, weights.values)
-                _spread(*rows, reached.offsets, reached.items, reached.values, codes, scores)
-                return scores
+        reaches_any = weights.user_sums((reach > 0)[weights.items] & (weights.values != 0)) > 0
+        dense = self._dense_rows(reach)
+        dense_weights, panels = with_items(weights, dense), empty_panels(np.count_nonzero(dense), len(codes))
+        rest = _fill_panels(nearest.offsets, nearest.items, nearest.values, np.cumsum(dense) * dense - 1, panels)
+        reached = transposed(
+            Ratings(nearest.offsets, nearest.items[:rest], nearest.values[:rest], len(codes)), 1, np.float32
+        )
+        targets = codes.astype(np.int32)[reached.items]
 
         def score(users: Ints) -> Floats:
-            scores = score_all(users)
-            scores[products[users] == 0] = np.nan
+            scores = panel_scores(dense_weights, users, panels, codes, n_items)
+            rows = (weights.offsets[users], weights.offsets[users + 1], weights.items, weights.values)
+            _spread(*rows, reached.offsets, targets, reached.values, scores)
+            scores[~reaches_any[users]] = np.nan
             return scores
 
         return score
+
+    def _dense_rows(self, reach: Ints) -> Bools:
+        """The items that are neighbours of so many others, and so often rated, that a dense row is quicker."""
+        count, raters = len(self._codes), self._by_item.user_counts()
+        saved = raters * (reach - count / _DENSE_GAIN) - count
+        dense = saved > 0
+        dense[np.argsort(-saved, kind="stable")[_DENSE_FLOATS // max(count, 1) :]] = False
+        return dense
 
     def _cosines(self, first: int) -> Ratings:
         """The positive cosines of a block of items with all other items."""
@@ -190,10 +192,20 @@ def _count(items: Ints, counts: Ints) -> None:
 
 
 @kernel
-def _fill_panels(offsets: Ints, nearest: Ints, similarities: Floats, panels: Floats) -> None:
+def _fill_panels(offsets: Ints, nearest: Ints, similarities: Floats, dense_row: Ints, panels: Floats) -> int:
+    """Move the neighbours that have a dense row into it. The others close up in place, and their count is returned."""
+    begin, rest = 0, 0
     for item in range(len(offsets) - 1):
-        for entry in range(offsets[item], offsets[item + 1]):
-            panels[item // PANEL, nearest[entry], item % PANEL] = similarities[entry]
+        for entry in range(begin, offsets[item + 1]):
+            row = dense_row[nearest[entry]]
+            if row >= 0:
+                panels[item // PANEL, row, item % PANEL] = similarities[entry]
+            else:
+                nearest[rest], similarities[rest] = nearest[entry], similarities[entry]
+                rest += 1
+        begin = offsets[item + 1]
+        offsets[item + 1] = rest
+    return rest
 
 
 @kernel
@@ -205,14 +217,10 @@ def _spread(
     offsets: Ints,
     reached: Ints,
     similarities: Floats,
-    codes: Ints,
     scores: Floats,
 ) -> None:
-    sums = np.zeros(len(codes), dtype=np.float32)
     for k in range(len(begins)):
         for row in range(begins[k], ends[k]):
             item, value = items[row], values[row]
             for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
-                sums[np.uint32(reached[entry])] += value * similarities[entry]
-        for item in range(len(codes)):
-            scores[k, np.uint64(codes[item])], sums[item] = sums[item], 0
+                scores[k, np.uint32(reached[entry])] += value * similarities[entry]
