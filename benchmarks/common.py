@@ -54,7 +54,7 @@ class Cost:
     seconds: float
     cpu_seconds: float
     peak_gb: float  # of the largest process so far
-    output: str
+    messages: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} s of CPU"
@@ -69,7 +69,7 @@ def cost_of(*command: Any, package: Path | None = None) -> Cost:
     if done.returncode:
         sys.exit(done.stderr)
     cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Cost(seconds, cpu_seconds, after.ru_maxrss * 1024 / 1e9, done.stdout)
+    return Cost(seconds, cpu_seconds, after.ru_maxrss * 1024 / 1e9, done.stderr)
 
 
 def ratinglab(*arguments: Any, package: Path | None = None) -> Cost:

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from benchmarks import synthetic_netflix
 from benchmarks.common import cost_of, ratinglab
 
@@ -18,6 +20,9 @@ def main(millions: float) -> None:
     with TemporaryDirectory() as folder:
         synthetic_netflix.write(Path(folder, "synthetic"), round(millions * 10**6), _ITEMS)
         cost = ratinglab("compare", Path(folder, "synthetic"), "--cores", 2, "--out", Path(folder, "answer"))
+        timings = pd.read_csv(Path(folder, "answer", "timings.tsv"), sep="\t")
+    print(*(line for line in cost.messages.splitlines() if line.startswith(("Expect", "Limit"))), sep="\n")
+    print(timings.groupby(timings["cell"].str.split("_").str[1]).sum(numeric_only=True).round())
     print(f"{millions:g} million ratings of {_ITEMS:,} items: {cost}, and {cost.peak_gb:.1f} GB at the peak.")
 
 

@@ -18,6 +18,7 @@ RUN = [sys.executable, "-c", "from ratinglab.cli.app import main; main()", "run"
 def start(project, *arguments):
     (project.folder / "study.yaml").write_text(yaml.safe_dump(project.config, sort_keys=False))
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background shell job ignores it
     return subprocess.Popen([*RUN, *arguments, "--configfile", "study.yaml"], cwd=project.folder, **options)
 
 

@@ -97,7 +97,7 @@ class Model(Component):
         return 1000 * (size.users + size.items)
 
     def seconds(self, size: Size) -> float:
-        """Roughly, one fit and its scoring on one slow core."""
+        """Roughly, one fit and its scoring on one core of a middling machine."""
         return 4e-7 * size.rows + 1e-9 * size.users * size.items
 
 

@@ -5,10 +5,8 @@ import math
 from ratinglab.files import cache_folder
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
-from ratinglab.study.cost import cell_bytes, cell_seconds
+from ratinglab.study.cost import cell_bytes, cell_seconds, slowness
 from ratinglab.study.sizing import Sizing
-
-_SLOWEST = 4  # times the estimate, where the search goes to many features
 
 
 def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
@@ -17,10 +15,14 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     kind = "quick, smaller" if quick else "full"
     seconds = sum(cell_seconds(cell.arm, size, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
-    least, most = int(seconds / 60), math.ceil(_SLOWEST * seconds / 60)
-    duration = f"{least} to {most} min" if least else f"up to {most} min"
+    duration = f"about {math.ceil(seconds * slowness() / 60)} min"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration += ", after half a minute to compile, once,"
+    expected = (
+        f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {1 + memory / 1e9:.0f} GB of memory"
+    )
+    if any("features" in cell.arm.model_space() for cell in cells):
+        expected += "; longer if many features score best"
     return [
         (
             "Study",
@@ -30,8 +32,5 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
         ("Rules", ", ".join(dict.fromkeys(arm.transform.name for arm in primary))),
         ("Models", ", ".join(dict.fromkeys(arm.model.name for arm in primary))),
         *(("Limit", limit) for limit in dict.fromkeys(arm.model.limit(size) for arm in primary) if limit),
-        (
-            "Expect",
-            f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {1 + memory / 1e9:.0f} GB of memory",
-        ),
+        ("Expect", expected),
     ]

@@ -1,20 +1,32 @@
 """What a cell may take in time and memory, from its model and the size of the data."""
 
+import timeit
+
+import numpy as np
+
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.search import model_budget
 from ratinglab.models.base import Size
 
 _BYTES_A_RATING = 72
-_RULE_TRIALS = 20
+_RULE_TRIALS_A_START = 7  # `learned` has three starts and about twenty such trials
+_SHUFFLE_SECONDS = 0.0075  # on the core for which models state their seconds
 
 
 def cell_seconds(arm: Arm, size: Size, split: str, repeats: int) -> float:
-    """On one core of a slow machine."""
-    trials = 0
-    if arm.is_searched():
-        trials = model_budget(arm) + (_RULE_TRIALS if arm.searches_rule() else 0)
+    """On one core of a middling machine."""
+    trials = model_budget(arm) if arm.is_searched() else 0
+    if arm.searches_rule():
+        starts = arm.transform.tuned_starts
+        trials += (starts - 1) * trials // 2 + starts * _RULE_TRIALS_A_START
     searches = -(-repeats // 5) if split == "rolling" else repeats
     return arm.model.seconds(size) * (repeats + searches * trials * arm.model.trial_share)
+
+
+def slowness() -> float:
+    """This machine's time for a task, over that of the middling one. Processors in use differ threefold."""
+    rng = np.random.default_rng(0)
+    return min(timeit.repeat(lambda: rng.permutation(2**19), number=1, repeat=5)) / _SHUFFLE_SECONDS
 
 
 def cell_group(arm: Arm) -> str:
