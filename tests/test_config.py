@@ -113,6 +113,16 @@ def test_the_manifests_config_repeats_the_run():
     assert (list(Plan(second).maker), used_config(second)) == (list(Plan(first).maker), used_config(first))
 
 
+def test_a_search_over_features_asks_for_the_time_of_the_most():
+    plan = Plan(experiment(datasets=["ml-20m"], catalog={"ml-20m": {"studies": ["comparison"]}}))
+    asked = {
+        model: next(job.resources for key, job in plan.jobs.items() if f"_{model}_none_" in key[-1])
+        for model in ("implicit-als", "item-knn")
+    }
+    assert asked["implicit-als"].minutes * 60 > 15 * asked["implicit-als"].seconds
+    assert asked["item-knn"].minutes * 60 < 5 * asked["item-knn"].seconds
+
+
 def test_jobs_on_large_data_ask_for_more():
     plan = Plan(experiment(datasets=["ml-latest-small", "ml-32m"]))
     small, large = (

@@ -70,4 +70,5 @@ class ImplicitAls(Model):
         return 40 * size.rows + 8000 * (size.users + size.items)
 
     def seconds(self, size: Size) -> float:
-        return 3e-6 * size.rows + 4e-5 * (size.users + size.items) + 2e-9 * size.users * size.items
+        width = max(self.features / 64, 1)
+        return 3e-6 * size.rows * width + 4e-5 * (size.users + size.items) * width**2 + 2e-9 * size.users * size.items

@@ -18,6 +18,7 @@ class Resources:
     memory: int = 100 * 10**6  # bytes, beside the interpreter's
     threads: int = 1
     group: str = ""  # within one process, jobs of one group run one at a time
+    seconds_at_most: float = 0  # where the job may choose to do more than `seconds` assumes
 
     @property
     def memory_mb(self) -> int:
@@ -25,7 +26,8 @@ class Resources:
 
     @property
     def minutes(self) -> int:
-        return max(math.ceil(_SAFETY * (_START_SECONDS + self.seconds) / 60), _LEAST_MINUTES)
+        seconds = _START_SECONDS + max(self.seconds, self.seconds_at_most)
+        return max(math.ceil(_SAFETY * seconds / 60), _LEAST_MINUTES)
 
 
 @dataclass(frozen=True)

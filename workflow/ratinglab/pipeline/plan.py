@@ -18,7 +18,7 @@ from ratinglab.pipeline.receipts import stamp_of
 from ratinglab.study.cell import Cell
 from ratinglab.study.cell_spec import cell_as_plain, installed_version
 from ratinglab.study.cells import outline_of
-from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, data_bytes
+from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
 
 _LIBRARIES = {
     "read": ("numpy", "pyarrow", "pandas", "openpyxl"),
@@ -137,14 +137,18 @@ class Plan:
 
     def _add_cell(self, cell: Cell) -> None:
         size = self.experiment.origin(cell.dataset).size
-        seconds = cell_seconds(cell.arm, size, cell.split, self.experiment.repeats(cell.dataset))
+        work = (cell.arm, size, cell.split, self.experiment.repeats(cell.dataset))
         self.add(
             ("train", cell.dataset, cell.name),
             f"Train on {cell.dataset}: {cell.name}",
             self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays"),
             self.paths.of(cell.dataset, f"cells/{cell.name}.npz"),
             Resources(
-                seconds, cell_bytes(cell.arm, size), min(1 + size.rows // _RATINGS_A_THREAD, 8), cell_group(cell.arm)
+                cell_seconds(*work),
+                cell_bytes(cell.arm, size),
+                min(1 + size.rows // _RATINGS_A_THREAD, 8),
+                cell_group(cell.arm),
+                cell_seconds_at_most(*work),
             ),
             log=cell.name,
             cell=cell_as_plain(cell),

@@ -8,12 +8,15 @@ from ratinglab.study.cell import Cell
 from ratinglab.study.cost import cell_bytes, cell_seconds, slowness
 from ratinglab.study.sizing import Sizing
 
+_TRAINED_ON = 0.65  # the share of the ratings in a fit, on average
+
 
 def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
     primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
-    seconds = sum(cell_seconds(cell.arm, size, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
+    fitted = Size(round(_TRAINED_ON * size.rows), sizing.scored_users or size.users, size.items)
+    seconds = sum(cell_seconds(cell.arm, fitted, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
     duration = f"about {math.ceil(seconds * slowness() / 60)} min"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
