@@ -56,7 +56,7 @@ class ItemKnnSolver:
         _count(nearest.items, reach)
         reaches_any = weights.user_sums((reach > 0)[weights.items] & (weights.values != 0)) > 0
         dense = self._dense_rows(reach)
-        dense_weights, panels = with_items(weights, dense), empty_panels(np.count_nonzero(dense), len(codes))
+        dense_weights, panels = with_items(weights, dense), empty_panels(int(dense.sum()), len(codes))
         rest = _fill_panels(nearest.offsets, nearest.items, nearest.values, np.cumsum(dense) * dense - 1, panels)
         reached = transposed(
             Ratings(nearest.offsets, nearest.items[:rest], nearest.values[:rest], len(codes)), 1, np.float32
