@@ -5,11 +5,12 @@ from typing import Any
 
 from benchmarks.common import movielens_1m
 from ratinglab.data.history import History
+from ratinglab.data.log import Log
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.scale import Scale
-from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.evaluation.lookup import find_model, find_splitter
 from ratinglab.evaluation.protocols import Evaluator, Scores
 from ratinglab.models.base import Context, Fitted
@@ -28,7 +29,7 @@ class Experiment:
     @classmethod
     def of(cls, method: str) -> "Experiment":
         dataset = read_dataset(movielens_1m(), ReadOptions())
-        fold = find_splitter(method).fold(dataset, Cut())
+        fold = find_splitter(method).fold(dataset, FoldRequest())
         return cls(dataset.ratings(fold.train), dataset.ratings(fold.test), dataset.item_ids)
 
     def fit(self, model: str, threads: int, **settings: Any) -> Fitted:
@@ -37,6 +38,6 @@ class Experiment:
     def score(
         self, fitted: Fitted, threads: int, top: list[int], scale: Scale = SCALE, ratings: bool = True
     ) -> dict[str, Scores]:
-        history = History(self.train, scale, [], self.item_ids, lambda: None)
+        history = History.of(Log(events=self.train, user_ids=[], item_ids=self.item_ids), scale)
         evaluator = Evaluator(history, self.test, Context(self.item_ids, threads=threads), top)
         return evaluator.score(fitted, Training(self.train, scale), predicts_ratings=ratings)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ratinglab.data.scale import Scale
 from ratinglab.evaluation.records import Measure
-from ratinglab.study.across import Studied
-from ratinglab.study.comparison import ArmResult, Change, Comparison, Decision, Outcome
+from ratinglab.study.across.rows import Studied
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.statistics import Interval, Verdict
 
@@ -35,7 +35,7 @@ def studied(name, scores, measure=NDCG, outcome=Outcome.KEEP, skipped=None, twin
     arms = scores if isinstance(scores, list) else arms_of(scores, measure=measure)
     arms = [replace(arm, same_as=(twins or {}).get(arm.transform, "")) for arm in arms]
     decision, recipe = decision_of(arms, measure, outcome), RecipeFile.untested(STARS)
-    comparison = Comparison(
+    comparison = JudgedStudy(
         name, "s", "kfold", "a fifth is held out", 5, 0.01, decision, None, recipe, {}, skipped or {}, []
     )
     return Studied(comparison, **{"title": name} | facts)

@@ -10,7 +10,7 @@ import pandas as pd
 from ratinglab.data.folds import FIT, TEST, Fold
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.evaluation.arm import Search
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.trial import Scoring, Trials
@@ -58,7 +58,7 @@ def labels_for(is_test):
 
 def split(dataset, name, seed=0, repeat=0, **settings):
     """The part that each event belongs to."""
-    return find_splitter(name).with_settings(settings).fold(dataset, Cut(seed, repeat)).labels
+    return find_splitter(name).with_settings(settings).fold(dataset, FoldRequest(seed, repeat)).labels
 
 
 def train_and_test(dataset, labels):

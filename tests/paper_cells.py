@@ -14,7 +14,7 @@ from ratinglab.report.frames import read_table
 from ratinglab.steps.judge import _claims
 from ratinglab.study.cell import gathered
 from ratinglab.study.groups import StudyOutline
-from ratinglab.study.results import CellInfo, Part
+from ratinglab.study.results import CellInfo, ComponentInfo
 
 USERS = 200
 EASY = np.arange(USERS) < 100
@@ -39,7 +39,7 @@ def cell(model, transform, settings, means, dataset="d", tuned=False, noise=0.00
         trials.append(Trial(np.arange(USERS), {}, scores))
     top = None if "rmse" in means("fair") else 10
     measure = Measure("precision@10" if top else "rmse", "", "", lower_is_better=top is None, top=top)
-    parts = (Part(Spec(one, "", {})) for one in (transform, model))
+    parts = (ComponentInfo(Spec(one, "", {})) for one in (transform, model))
     return gathered(CellInfo(dataset, name, "random", *parts, settings, measure, top is None, tuned=tuned), trials)
 
 

@@ -9,17 +9,17 @@ from dataclasses import replace
 import pytest
 
 from atlas_cases import RMSE, arms_of, studied
-from ratinglab.report.atlas_results import Atlas
-from ratinglab.report.atlas_second_test import second_test_table
-from ratinglab.report.atlas_summary import model_sentence, two_tests_sentence
-from ratinglab.report.atlas_tables import atlas_tables, model_table
-from ratinglab.report.figures.atlas_table import atlas_figures
+from ratinglab.report.atlas.figures.table import atlas_figures
+from ratinglab.report.atlas.results import Atlas
+from ratinglab.report.atlas.second_test import second_test_table
+from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
+from ratinglab.report.atlas.tables import atlas_tables, model_table
 from ratinglab.report.table_formats import WRITERS
-from ratinglab.study.across import across
-from ratinglab.study.across_ranks import holm
+from ratinglab.study.across.range_use import RangeUse
+from ratinglab.study.across.ranks import holm
+from ratinglab.study.across.rows import across
+from ratinglab.study.across.second_test import two_tests
 from ratinglab.study.comparison import Outcome
-from ratinglab.study.range_use import RangeUse
-from ratinglab.study.second_test import two_tests
 
 
 def ordered(count, **facts):

@@ -11,7 +11,7 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.papers.differences import difference
 from ratinglab.papers.finding import COLUMNS
-from ratinglab.report.claims_summary import claims_in_words
+from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.study.statistics import mean
 
 WCC_WINS, WCC_LOSES = {"none": (1.1, 1.2), "wcc": (1.05, 1.06)}, {"none": (1, 0.9), "wcc": (1.1, 1.2)}

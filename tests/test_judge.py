@@ -9,16 +9,16 @@ from ratinglab.components import Spec
 from ratinglab.data.scale import Scale
 from ratinglab.evaluation.lookup import find_metric, find_model, find_transform
 from ratinglab.evaluation.protocols import Scores
-from ratinglab.evaluation.records import Pins
+from ratinglab.evaluation.records import TrainingFacts
 from ratinglab.evaluation.trial import Trial
-from ratinglab.report.answer import answer_for
+from ratinglab.report.answer.words import answer_for
 from ratinglab.study import verdicts
 from ratinglab.study.breakdown import breakdown_rows
 from ratinglab.study.cell import gathered
 from ratinglab.study.comparison import Outcome
 from ratinglab.study.groups import StudyOutline
 from ratinglab.study.judge import judge
-from ratinglab.study.results import CellInfo, Part
+from ratinglab.study.results import CellInfo, ComponentInfo
 
 USERS = 200
 USES_PART = np.arange(USERS) < 80
@@ -42,19 +42,21 @@ def cell():
                 scores.by_user |= {"squared_error": scores.by_user["rmse"] ** 2, "scored": np.ones(USERS)}
                 scores.errors = np.where(USES_PART & forgets, np.nan, scores.by_user["rmse"])
             profile = {"range_used": np.where(USES_PART, 0.5, 1), "train_rows": np.arange(USERS) % 9 + 1}
-            pins = Pins(Scale(1, 5, 4), {"threshold": threshold} if threshold else {}, 1, False, 20, 0, 0, name, [])
+            trained = TrainingFacts(
+                Scale(1, 5, 4), {"threshold": threshold} if threshold else {}, 1, False, 20, 0, 0, name, []
+            )
             trials.append(
                 Trial(
                     np.arange(USERS),
                     profile,
                     dict.fromkeys(("published", "fair"), scores),
                     threshold=threshold,
-                    pins=pins,
+                    trained=trained,
                 )
             )
         parts = (
-            Part(Spec(transform, "", {}), aside=find_transform(transform).is_control),
-            Part(Spec(model, "", {}), aside=find_model(model).is_baseline),
+            ComponentInfo(Spec(transform, "", {}), is_control=find_transform(transform).is_control),
+            ComponentInfo(Spec(model, "", {}), is_baseline=find_model(model).is_baseline),
         )
         return gathered(
             CellInfo("d", name, "random", *parts, {}, find_metric(metric).measure(), metric == "rmse"), trials

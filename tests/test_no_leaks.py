@@ -54,7 +54,7 @@ def check_test_ratings_change_nothing(model, transform, method, seed, search=Non
     (before, fits_before), (after, fits_after) = (every_fit(one, arm, needed) for one in (dataset, changed))
     assert len(fits_before) >= 1
     assert np.array_equal(fits_before, fits_after, equal_nan=True)
-    assert (before.choice, before.pins) == (after.choice, after.pins)
+    assert (before.choice, before.trained) == (after.choice, after.trained)
     return before.choice
 
 

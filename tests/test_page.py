@@ -13,18 +13,18 @@ import yaml
 import ratinglab
 from helpers import synthetic
 from project import ROOT
+from ratinglab.report.answer.advice import advice_blocks, what_counts
+from ratinglab.report.answer.answered import Answered
+from ratinglab.report.answer.evidence import evidence_blocks
+from ratinglab.report.answer.figures import intervals, threshold_sweep, who_gains, worth
+from ratinglab.report.answer.figures.compared import Compared
+from ratinglab.report.answer.tables import comparison_tables
+from ratinglab.report.answer.usage import shell_usage
 from ratinglab.report.blocks import Section
-from ratinglab.report.comparison_tables import comparison_tables
-from ratinglab.report.figures import intervals, threshold_sweep, who_gains, worth
-from ratinglab.report.figures.compared import Compared
 from ratinglab.report.rendering import Page
 from ratinglab.report.rendering import html as rendered
-from ratinglab.report.sections.advice import advice_blocks, what_counts
-from ratinglab.report.sections.answered import Answered
 from ratinglab.report.sections.citing import bibtex
-from ratinglab.report.sections.evidence import evidence_blocks
 from ratinglab.report.sections.limits import who_was_scored
-from ratinglab.report.sections.usage import shell_usage
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.breakdown import PART_LESS_WHOLE, breakdown_rows
 

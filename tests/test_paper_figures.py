@@ -13,10 +13,10 @@ from ratinglab.data.describe import describe
 from ratinglab.papers import knn_arms
 from ratinglab.pipeline.config import load_config
 from ratinglab.report.csv_files import write_csv
-from ratinglab.report.figures.paper_captions import CAPTIONS
 from ratinglab.report.figures.rating_ranges import draw_summary
 from ratinglab.report.figures.style import Subject
-from ratinglab.report.figures.table import FIGURES
+from ratinglab.report.figures.table import FIGURES, figure_module
+from ratinglab.report.papers.figures.captions import CAPTIONS
 from ratinglab.steps import aggregate
 from ratinglab.study import verdicts
 
@@ -37,7 +37,7 @@ class Run:
 
     def draw(self, name):
         subject = Subject("Synthetic", self.folder / FIGURES[name].inputs[0], "s", [c.info.name for c in self.cells])
-        return import_module(f"ratinglab.report.figures.{name}").draw(subject)
+        return import_module(figure_module(name)).draw(subject)
 
 
 @pytest.fixture(scope="module")

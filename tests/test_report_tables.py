@@ -7,7 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from ratinglab.report.table import Entry, Table, number, with_interval
+from ratinglab.report.table import Table, TableCell, number, with_interval
 from ratinglab.report.table_formats import latex, markdown, plain_csv
 
 SMALL = Table(
@@ -18,7 +18,7 @@ SMALL = Table(
             "Score": number(0.18224, ".3f", True, "†"),
             "Change": with_interval(0.015, -0.01, 0.04, "+.1%"),
         },
-        {"Rule": "none", "Score": number(0.17955, ".3f"), "Unused": "", "For scripts": Entry("", 7)},
+        {"Rule": "none", "Score": number(0.17955, ".3f"), "Unused": "", "For scripts": TableCell("", 7)},
     ],
     "† is tied.",
 )

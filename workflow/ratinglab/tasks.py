@@ -11,7 +11,7 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.scale import DeclaredScale
-from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.published import Given
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm
@@ -73,7 +73,7 @@ def evaluate_on_test_file(
         raise RatinglabError("A list's length, `top`, must be at least 1.")
     lengths = sorted(set(top))
     scoring = Scoring(lengths, candidates, more=[kind(top=n) for n in lengths for kind in (Mrr, Map, HitRate)])
-    [trial] = Trials(dataset, [Given().fold(dataset, Cut(seed))], seed, threads_for(dataset)).run(arm, scoring)
+    [trial] = Trials(dataset, [Given().fold(dataset, FoldRequest(seed))], seed, threads_for(dataset)).run(arm, scoring)
     overall = trial.scores[protocol].overall
     if overall.get("fallback_rows", 0) > overall["test_rows"] / 2:
         warn(

@@ -15,9 +15,9 @@ from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.errors import unknown
 from ratinglab.models.base import Size
-from ratinglab.report import answer_table
-from ratinglab.report.announcement import announcement
-from ratinglab.report.answer import Answer, answer_for
+from ratinglab.report.answer import rows as answer_table
+from ratinglab.report.answer.announcement import announcement
+from ratinglab.report.answer.words import Answer, answer_for
 from ratinglab.report.progress import progress as shown_progress
 from ratinglab.schema import Schema
 from ratinglab.study import search_tables
@@ -29,7 +29,7 @@ from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
 
 
-class _Arguments(Schema):
+class _CompareArguments(Schema):
     core: PositiveInt | None
     cores: PositiveInt | None
     seed: NonNegativeInt
@@ -88,7 +88,7 @@ class Comparison:
     @in_api_words
     def report(self, path: str | PathLike[str]) -> None:
         """Write the report, as one HTML file."""
-        from ratinglab.report.standalone import write_report  # Matplotlib is slow to import
+        from ratinglab.report.answer.standalone import write_report  # Matplotlib is slow to import
 
         write_report(as_path(path), replace(self._finished, comparison=self._comparison), self._quick, reworded)
 
@@ -106,7 +106,7 @@ class Comparison:
         return "\n".join([answer.headline, *(f"- {detail}" for detail in answer.details)])
 
     def _repr_html_(self) -> str:
-        from ratinglab.report.notebook import notebook_view
+        from ratinglab.report.answer.notebook import notebook_view
 
         return notebook_view(self._answer(), self.decision)
 
@@ -138,7 +138,7 @@ def compare(
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
     `cache` is a folder in which finished arms are kept. `options` are the reading options.
     """
-    given = _Arguments.checked(
+    given = _CompareArguments.checked(
         {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress}, "Arguments"
     )
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}

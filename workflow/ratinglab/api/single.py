@@ -12,7 +12,7 @@ from ratinglab.api.frames import Ids, dataset_and_ids, ratings_frame
 from ratinglab.api.wording import in_api_words, warn
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools
-from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.schema import Schema
@@ -64,7 +64,7 @@ def split(
     """The training and the test ratings, exactly as the workflow cuts them."""
     given = _checked(seed=seed, repeat=repeat)
     dataset, ids = dataset_and_ids(ratings, options)
-    fold = find_splitter(method).fold(dataset, Cut(given.seed, given.repeat))
+    fold = find_splitter(method).fold(dataset, FoldRequest(given.seed, given.repeat))
     return _part(dataset, fold.train, ids), _part(dataset, fold.test, ids)
 
 

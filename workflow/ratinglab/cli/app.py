@@ -130,7 +130,7 @@ def compare(
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
     given = {key: value for key, value in asked.items() if value is not None}
-    comparison.compare(comparison.Request(file, reading, given, test, core, quick, seed), out, cores, as_json)
+    comparison.compare(comparison.CompareRequest(file, reading, given, test, core, quick, seed), out, cores, as_json)
 
 
 @app.command(epilog=_examples("apply results/recipe.json ratings.csv -o weights.csv"))
@@ -190,7 +190,7 @@ def evaluate(
     """Train one model on TRAIN, with the settings given, and score it on TEST."""
     from ratinglab.cli import commands
 
-    choice = commands.Choice(model, transform, settings or [], threshold, seed)
+    choice = commands.NamedArm(model, transform, settings or [], threshold, seed)
     commands.evaluate(train, test, reading, choice, protocol, top or [10], candidates, as_json)
 
 
@@ -219,7 +219,7 @@ def recommend(
     from ratinglab.cli import commands
 
     if recipe is None:
-        choice = commands.Choice(model or "implicit-als", transform or "none", settings or [], threshold, seed)
+        choice = commands.NamedArm(model or "implicit-als", transform or "none", settings or [], threshold, seed)
         commands.recommend(file, reading, choice, top, out, spreadsheet)
     elif settings or threshold is not None or seed:
         raise RatinglabError("A recipe pins the settings, the threshold and the seed. Leave those out, or --recipe.")
@@ -253,7 +253,7 @@ def export(
     from ratinglab.cli import exporting
 
     exporting.export(
-        file, reading, toolkit, out, exporting.Request(transform, threshold, split, seed, repeat, likes_only)
+        file, reading, toolkit, out, exporting.ExportRequest(transform, threshold, split, seed, repeat, likes_only)
     )
 
 

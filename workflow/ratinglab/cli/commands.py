@@ -23,7 +23,7 @@ from ratinglab.study.recipe import RecipeFile
 
 
 @dataclass(frozen=True)
-class Choice:
+class NamedArm:
     """An arm, as the command line spells it."""
 
     model: str
@@ -78,7 +78,7 @@ def evaluate(
     train: Path,
     test: Path,
     reading: dict[str, Any],
-    choice: Choice,
+    choice: NamedArm,
     protocol: str,
     top: list[int],
     candidates: str,
@@ -109,7 +109,7 @@ def evaluate(
 
 
 def recommend(
-    file: Path, reading: dict[str, Any], choice: Choice, top: int, out: Path | None, spreadsheet: bool
+    file: Path, reading: dict[str, Any], choice: NamedArm, top: int, out: Path | None, spreadsheet: bool
 ) -> None:
     choice.arm(DeclaredScale())
     streams.refuse_overwriting(file, out)

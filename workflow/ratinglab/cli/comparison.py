@@ -22,14 +22,14 @@ from ratinglab.pipeline import lock
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
-from ratinglab.report.announcement import announcement
-from ratinglab.report.answer import answer_for, commands
-from ratinglab.report.answer_table import as_json
+from ratinglab.report.answer.announcement import announcement
+from ratinglab.report.answer.rows import as_json
+from ratinglab.report.answer.words import answer_for, commands
 from ratinglab.report.progress import progress
 from ratinglab.report.summary_text import summary_lines
 from ratinglab.schema import from_plain
 from ratinglab.steps.in_process import run_plan
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.plan import Setup, plan_study
 from ratinglab.study.runner import available_cores
 from ratinglab.study.sizing import Sizing, sized
@@ -40,7 +40,7 @@ _COMPONENT_KEYS = ("transforms", "models", "reference", "metric", "split")
 
 
 @dataclass(frozen=True)
-class Request:
+class CompareRequest:
     file: Path
     reading: dict[str, Any]
     study: dict[str, Any]  # the keys of a `Study` that were given
@@ -50,7 +50,7 @@ class Request:
     seed: int = 0
 
 
-def compare(request: Request, out: Path, cores: int | None, print_json: bool) -> None:
+def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # what a user's own code prints is no part of the result
         comparison, sources = _run(request, out, cores or available_cores())
     answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
@@ -65,7 +65,7 @@ def compare(request: Request, out: Path, cores: int | None, print_json: bool) ->
     print(f"To apply it: {lists}\nOr for a model of your own: {weights}\nReport: {report}")
 
 
-def _run(request: Request, out: Path, cores: int) -> tuple[Comparison, dict[str, str]]:
+def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, dict[str, str]]:
     """The comparison, and how the user spelled each component that the config names from within `out`."""
     asked = Study.checked(request.study, "The study")
     dataset = streams.read(request.file, request.reading, request.test)
@@ -89,12 +89,14 @@ def _run(request: Request, out: Path, cores: int) -> tuple[Comparison, dict[str,
         )
         with progress("Comparing") as advance:
             run_plan(plan, cores, advance)
-        return from_plain(Comparison, read_json(out / name / "comparisons.json")[0]), sources
+        return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0]), sources
     finally:
         os.close(held)
 
 
-def _config(request: Request, dataset: Dataset, sizing: Sizing, out: Path, sources: dict[str, str]) -> dict[str, Any]:
+def _config(
+    request: CompareRequest, dataset: Dataset, sizing: Sizing, out: Path, sources: dict[str, str]
+) -> dict[str, Any]:
     """Overrides of the defaults, with which `ratinglab run` in `out` runs the same jobs."""
 
     def within(path: Path) -> str:

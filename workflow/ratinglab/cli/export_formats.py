@@ -18,7 +18,7 @@ _RECBOLE_PARTS = {"fit": "train", "validation": "valid"}  # it validates while i
 
 
 @dataclass(frozen=True)
-class Part:
+class ExportedRows:
     ratings: Ratings
     times: Floats | None = None
 
@@ -44,14 +44,14 @@ class Format:
             if set(name) & set("\t\r\n") or (self.toolkit == "recbole" and name.startswith('"')):
                 raise RatinglabError(f"The id {name!r} cannot be written in this format, which has no quoting.")
 
-    def write(self, path: Path, part: Part) -> None:
+    def write(self, path: Path, part: ExportedRows) -> None:
         if self.toolkit == "lenskit":
             pyarrow.parquet.write_table(self._table(part), path)
         else:
             with path.open("wb") as file:
                 file.writelines(self._lines(part))
 
-    def holds(self, path: Path, part: Part) -> bool:
+    def holds(self, path: Path, part: ExportedRows) -> bool:
         """Whether writing `part` would give the content that is there."""
         if not path.is_file():
             return False
@@ -63,7 +63,7 @@ class Format:
         with path.open("rb") as file:
             return all(theirs == ours for theirs, ours in zip_longest(file, self._lines(part)))
 
-    def _table(self, part: Part) -> pa.Table:
+    def _table(self, part: ExportedRows) -> pa.Table:
         columns = {
             "user_id": pa.array(self.dataset.user_ids).take(part.ratings.users()),
             "item_id": pa.array(self.dataset.item_ids).take(part.ratings.items),
@@ -74,7 +74,7 @@ class Format:
             columns["timestamp"] = part.times.astype(np.int64) if whole_seconds else part.times
         return pa.table(columns)
 
-    def _lines(self, part: Part) -> Iterator[bytes]:
+    def _lines(self, part: ExportedRows) -> Iterator[bytes]:
         header = ["user_id:token", "item_id:token", "rating:float"]
         rows: Iterator[tuple[str, ...]]
         rows = streams.rating_rows(part.ratings, self.dataset.user_ids, self.dataset.item_ids)

@@ -12,13 +12,13 @@ import numpy as np
 
 from ratinglab import tasks
 from ratinglab.cli import streams
-from ratinglab.cli.export_formats import Format, Part
+from ratinglab.cli.export_formats import ExportedRows, Format
 from ratinglab.cli.export_record import ExportRecord
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Fold
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ratings
-from ratinglab.data.splitters.base import Cut
+from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.hits import Truth
@@ -32,7 +32,7 @@ _READS_ROWS_AS_LIKES = {"lenskit": "LensKit's implicit models and ranking metric
 
 
 @dataclass(frozen=True)
-class Request:
+class ExportRequest:
     transform: str
     threshold: float | None
     split: str
@@ -41,7 +41,7 @@ class Request:
     likes_only: bool = False
 
     def fold(self, dataset: Dataset) -> Fold:
-        return find_splitter(self.split).fold(dataset, Cut(self.seed, self.repeat))
+        return find_splitter(self.split).fold(dataset, FoldRequest(self.seed, self.repeat))
 
     def training(self, history: History) -> Training:
         transform, context = find_transform(self.transform, self.threshold), Context([], self.seed, self.repeat)
@@ -49,7 +49,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _SplitPart:
     """One part of the split."""
 
     ratings: Ratings
@@ -57,7 +57,7 @@ class _Rows:
     likes: Bools  # of a held-out part: the ratings that a list should find
 
 
-def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request: Request) -> None:
+def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request: ExportRequest) -> None:
     if out.exists() and not out.is_dir():
         raise RatinglabError(f"{out} is a file. Give --out the name of a folder.")
     dataset = streams.read(file, reading)
@@ -79,7 +79,7 @@ def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request
         _warn_of_other_rows(form, rows)
 
 
-def _parts(dataset: Dataset, request: Request) -> dict[str, _Rows]:
+def _parts(dataset: Dataset, request: ExportRequest) -> dict[str, _SplitPart]:
     """Only what a model trains on is transformed. Each history is such a part as it was before."""
     fold = request.fold(dataset)
     scale = dataset.history(fold.train).scale
@@ -90,13 +90,13 @@ def _parts(dataset: Dataset, request: Request) -> dict[str, _Rows]:
     ):
         history, held = dataset.history(past, scale), dataset.ratings(future)
         training = request.training(history)
-        parts[training_name] = _Rows(training.ratings, past, training.likes())
-        parts[held_name] = _Rows(held, future, Truth(history, held, length=1).gains("liked") > 0)
-        histories[history_name] = _Rows(history.ratings, past, np.ones(len(history.ratings), dtype=np.bool_))
+        parts[training_name] = _SplitPart(training.ratings, past, training.likes())
+        parts[held_name] = _SplitPart(held, future, Truth(history, held, length=1).gains("liked") > 0)
+        histories[history_name] = _SplitPart(history.ratings, past, np.ones(len(history.ratings), dtype=np.bool_))
     return parts | histories
 
 
-def _files(form: Format, parts: dict[str, _Rows], likes_only: bool) -> dict[Path, Part]:
+def _files(form: Format, parts: dict[str, _SplitPart], likes_only: bool) -> dict[Path, ExportedRows]:
     files = {}
     for name, rows in parts.items():
         if likes_only and name != "validation" and not rows.likes.any():
@@ -105,7 +105,9 @@ def _files(form: Format, parts: dict[str, _Rows], likes_only: bool) -> dict[Path
             ratings = rows.ratings.select(rows.likes) if likes_only else rows.ratings
             # Surprise's files have no header, so a fourth column would mislead a program that expects three.
             with_times = form.toolkit != "surprise" or name.endswith("history")
-            files[path] = Part(ratings, _latest_times(form.dataset, rows.events, ratings) if with_times else None)
+            files[path] = ExportedRows(
+                ratings, _latest_times(form.dataset, rows.events, ratings) if with_times else None
+            )
     return files
 
 
@@ -115,7 +117,7 @@ def _latest_times(dataset: Dataset, events: Bools, ratings: Ratings) -> Floats |
     return None if times is None else times[np.searchsorted(dataset.ratings(events).pairs(), ratings.pairs())]
 
 
-def _warn_of_other_rows(form: Format, parts: dict[str, _Rows]) -> None:
+def _warn_of_other_rows(form: Format, parts: dict[str, _SplitPart]) -> None:
     counts = [
         f"{np.count_nonzero(~rows.likes):,} of {len(rows.likes):,} in {path.name}"
         for name, rows in parts.items()
@@ -128,7 +130,9 @@ def _warn_of_other_rows(form: Format, parts: dict[str, _Rows]) -> None:
         )
 
 
-def _refuse_foreign_files(form: Format, record: ExportRecord, files: dict[Path, Part], request: Request) -> None:
+def _refuse_foreign_files(
+    form: Format, record: ExportRecord, files: dict[Path, ExportedRows], request: ExportRequest
+) -> None:
     foreign = [
         path
         for path, part in files.items()
@@ -137,7 +141,9 @@ def _refuse_foreign_files(form: Format, record: ExportRecord, files: dict[Path, 
     if not foreign:
         return
     for name, ratings in _unrecorded_exports(form, request):
-        foreign = [path for path in foreign if not (path == form.path(name) and form.holds(path, Part(ratings)))]
+        foreign = [
+            path for path in foreign if not (path == form.path(name) and form.holds(path, ExportedRows(ratings)))
+        ]
         if not foreign:
             return
     raise RatinglabError(
@@ -146,7 +152,7 @@ def _refuse_foreign_files(form: Format, record: ExportRecord, files: dict[Path, 
     )
 
 
-def _unrecorded_exports(form: Format, asked: Request) -> Iterator[tuple[str, Ratings]]:
+def _unrecorded_exports(form: Format, asked: ExportRequest) -> Iterator[tuple[str, Ratings]]:
     """What the first release, which left no record, may have written. What we can make again is safe to replace."""
     dataset, test_file = form.dataset, form.path("test")
     if not (test_file and test_file.is_file()):
@@ -158,7 +164,7 @@ def _unrecorded_exports(form: Format, asked: Request) -> Iterator[tuple[str, Rat
         except RatinglabError:  # this data does not allow the split
             continue
         test = dataset.ratings(fold.test)
-        if not form.holds(test_file, Part(test)):
+        if not form.holds(test_file, ExportedRows(test)):
             continue
         yield from (("test", test), ("validation", dataset.ratings(fold.validation)))
         for transform, threshold in product(TRANSFORMS, {asked.threshold, None}):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,11 +55,16 @@ class Split:
     folds: list[Fold]
     why_no_folds: str = ""
 
-    def save(self, target: Path) -> None:
+    def facts(self) -> dict[str, Any]:
         facts = {key: value for key, value in vars(self).items() if key != "folds"}
-        arrays = {str(fold.index): fold.labels for fold in self.folds}
+        return facts | {"searched_on": [fold.searched_on for fold in self.folds]}
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
         limits = {f"rankable {fold.index}": fold.rankable for fold in self.folds if fold.rankable is not None}
-        save_arrays(target, facts | {"searched_on": [fold.searched_on for fold in self.folds]}, arrays | limits)
+        return {str(fold.index): fold.labels for fold in self.folds} | limits
+
+    def save(self, target: Path) -> None:
+        save_arrays(target, self.facts(), self.arrays())
 
     @classmethod
     def load(cls, path: Path) -> "Split":

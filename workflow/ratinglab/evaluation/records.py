@@ -35,7 +35,7 @@ class Worth:
 
 
 @dataclass(frozen=True)
-class Pins:
+class TrainingFacts:
     """The numbers that a fit took from its training rows."""
 
     scale: Scale

@@ -41,7 +41,7 @@ def search(arm: Arm, validation: Evaluator, memo: Memo) -> Choice:
     A rule with settings of its own is searched halfway through those, in extra trials. The first half is repeated for
     its first few starts, since settings that suit a rule which keeps all ratings do not suit one which drops half.
     """
-    trials, history = _Trials(arm, validation, memo), validation.truth.history
+    trials, history = _Attempts(arm, validation, memo), validation.truth.history
     rules = _rule_starts(arm, history)
     budget = model_budget(arm)
     first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
@@ -79,7 +79,7 @@ def _edges(arm: Arm, rule: Settings, of_model: Settings) -> list[str]:
     return edges
 
 
-class _Trials:
+class _Attempts:
     def __init__(self, arm: Arm, validation: Evaluator, memo: Memo) -> None:
         self.arm, self.validation, self.memo = arm, validation, memo
         self.attempts: dict[str, Attempt] = {}

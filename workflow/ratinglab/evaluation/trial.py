@@ -16,7 +16,7 @@ from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Scores
-from ratinglab.evaluation.records import Pins, Worth
+from ratinglab.evaluation.records import TrainingFacts, Worth
 from ratinglab.evaluation.search import Choice, search
 from ratinglab.models.base import Context
 from ratinglab.transforms.base import Training
@@ -42,7 +42,7 @@ class Trial:
     choice: Choice = field(default_factory=Choice)
     threshold: float | None = None  # the training threshold, if the transform has one
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
-    pins: Pins | None = None
+    trained: TrainingFacts | None = None
 
 
 class Trials:
@@ -98,7 +98,7 @@ class Trials:
         chosen, clock = arm.with_settings(choice.of_transform, choice.of_model), _Clock(searching)
         chosen.check(DeclaredScale((history.scale.low, history.scale.high), history.scale.like, history.scale.counts))
         training = chosen.transform.training(history, context.rng("transform"))
-        pins = _pins(chosen, history, training, context) if scoring.for_recipe else None
+        trained = _recipe_facts(chosen, history, training, context) if scoring.for_recipe else None
         clock.lap("transform")
         more = [metric for metric in (arm.metric, *scoring.more) if not isinstance(metric, Rmse)]
         predicts_ratings = arm.predicts_ratings(history.scale.counts)
@@ -108,14 +108,14 @@ class Trials:
             clock.lap("fit")
             return evaluator.score(fitted, training, predicts_ratings, more)
 
-        if pins:
-            key = (evaluator, pins.digest, str(chosen.model.spec()), predicts_ratings, *(one.key for one in more))
+        if trained:
+            key = (evaluator, trained.digest, str(chosen.model.spec()), predicts_ratings, *(one.key for one in more))
             scores = self.memo.get(lambda: key, fit_and_score)
         else:
             scores = fit_and_score()
         clock.lap("score")
 
-        facts = _training_facts(train, training, history.scale)
+        facts = _rule_facts(train, training, history.scale)
         if choice.attempts:
             facts["on_edge"] = int(bool(choice.on_edge))
         scores = {protocol: replace(result, overall=result.overall | facts) for protocol, result in scores.items()}
@@ -127,7 +127,7 @@ class Trials:
         }
         users = evaluator.truth.users
         by_test_user = {name: values[users].astype(np.float64) for name, values in profile.items()}
-        return Trial(users, by_test_user, scores, choice, chosen.transform.cutoff(history), clock.seconds, pins)
+        return Trial(users, by_test_user, scores, choice, chosen.transform.cutoff(history), clock.seconds, trained)
 
 
 def _nothing_to_score(for_search: bool, scoring: Scoring) -> str:
@@ -136,9 +136,9 @@ def _nothing_to_score(for_search: bool, scoring: Scoring) -> str:
     return "No sampled user has a test rating. Raise `scored_users`."
 
 
-def _pins(arm: Arm, history: History, training: Training, context: Context) -> Pins:
+def _recipe_facts(arm: Arm, history: History, training: Training, context: Context) -> TrainingFacts:
     reads, ratings = arm.model.reads, history.ratings
-    return Pins(
+    return TrainingFacts(
         history.scale,
         arm.transform.pinned(history).settings,
         mean_like(training) if reads is Reads.WEIGHTS else None,
@@ -167,7 +167,7 @@ def _worth(history: History, weights: Ratings) -> list[Worth]:
     ]
 
 
-def _training_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
+def _rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
     """The share of ratings that the transform keeps, and how many low ratings it treats as likes."""
     facts: dict[str, float] = {"kept": len(training.ratings) / len(train)}
     if not scale.counts:

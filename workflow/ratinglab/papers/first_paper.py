@@ -20,7 +20,7 @@ _FEWEST_WINS = 0.8
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FirstPaperEvidence:
     study: StudyResults
     cells: list[CellResult]  # of one split and one pairing
     protocol: str
@@ -57,19 +57,19 @@ class Evidence:
 
 def readings(
     study: StudyResults, cells: list[CellResult], protocol: str, summary: dict[str, Any]
-) -> dict[str, Evidence]:
+) -> dict[str, FirstPaperEvidence]:
     """The paper most likely ran Mahout's faulty pairing. A fair test uses the correct one."""
     usable = [cell for cell in cells if has(cell, protocol, "rmse")]
     first, other = ("mahout", "correct") if protocol == "published" else ("correct", "mahout")
 
-    def evidence(pairing: str) -> Evidence:
+    def evidence(pairing: str) -> FirstPaperEvidence:
         own = [cell for cell in usable if cell.settings.get("pairing") == pairing]
-        return Evidence(study, own, protocol, _PAIRINGS[pairing], summary, strict=pairing == other)
+        return FirstPaperEvidence(study, own, protocol, _PAIRINGS[pairing], summary, strict=pairing == other)
 
     return {_PAIRINGS[pairing]: evidence(pairing) for pairing in (first, other)}
 
 
-def _few_use_the_whole_scale(evidence: Evidence) -> Finding:
+def _few_use_the_whole_scale(evidence: FirstPaperEvidence) -> Finding:
     """Users who rated before a site had half stars could not go below 1."""
     summary = evidence.summary
     whole, users, from_one = summary["whole_scale_users"], summary["users"], summary.get("whole_scale_users_from_one")
@@ -90,16 +90,16 @@ def _few_use_the_whole_scale(evidence: Evidence) -> Finding:
     )
 
 
-def _worsens_without(evidence: Evidence) -> Finding:
+def _worsens_without(evidence: FirstPaperEvidence) -> Finding:
     return evidence.growth("none", "above 0", above=0)
 
 
-def _no_worse_with(evidence: Evidence) -> Finding:
+def _no_worse_with(evidence: FirstPaperEvidence) -> Finding:
     bound = _MOST_GROWTH * mean(evidence.rmse("wcc", evidence.sizes()[0]).values)
     return evidence.growth("wcc", f"below {_MOST_GROWTH:+.0%}, which is {bound:.3f}", below=bound)
 
 
-def _more_accurate(evidence: Evidence) -> Finding:
+def _more_accurate(evidence: FirstPaperEvidence) -> Finding:
     """The estimate counts the sizes at which WCC's curve is the lower. The verdict counts by each size's interval."""
     ahead, verdicts = 0, []
     for size in evidence.sizes():
@@ -123,7 +123,7 @@ def _more_accurate(evidence: Evidence) -> Finding:
     return Finding(Interval(ahead / sizes), verdict, measure, shown, evidence.users(reference))
 
 
-def _cheaper(evidence: Evidence) -> Finding:
+def _cheaper(evidence: FirstPaperEvidence) -> Finding:
     kept = float(pick(evidence.cells, "wcc", features=evidence.sizes()[0]).overall(evidence.protocol, "kept").mean())
     measure = "share of the training ratings that WCC keeps"
     return Finding(Interval(kept), "described", measure, f"keeps {kept:.1%} of the ratings", "all training users")

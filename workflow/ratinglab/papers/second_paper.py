@@ -25,7 +25,7 @@ _CONTRASTS = 13  # B1, B2, B3 and two of B4, in two readings; B5; and two contro
 
 
 @dataclass(frozen=True)
-class Evidence:
+class SecondPaperEvidence:
     study: StudyResults
     cells: list[CellResult]  # of one split
     protocol: str
@@ -62,11 +62,11 @@ class Evidence:
 
 def readings(
     study: StudyResults, cells: list[CellResult], protocol: str, summary: dict[str, Any]
-) -> dict[str, Evidence]:
+) -> dict[str, SecondPaperEvidence]:
     """The paper thresholds its numerical predictions, without saying how."""
     return {
-        "numerical lists hold only predictions ≥ θ": Evidence(study, cells, protocol, THRESHOLDED),
-        "numerical lists not thresholded": Evidence(study, cells, protocol, RATINGS_AVERAGED),
+        "numerical lists hold only predictions ≥ θ": SecondPaperEvidence(study, cells, protocol, THRESHOLDED),
+        "numerical lists not thresholded": SecondPaperEvidence(study, cells, protocol, RATINGS_AVERAGED),
     }
 
 
@@ -81,14 +81,14 @@ def _users(side: Side, reference: Side) -> str:
     return f"each arm's own users, those whose list is not empty: {own:,} and {others:,}"
 
 
-def _improves(evidence: Evidence, metric: str) -> Finding:
+def _improves(evidence: SecondPaperEvidence, metric: str) -> Finding:
     votes, numerical = evidence.pair(metric)
     measure = f"mean gain in {metric} over {_span(evidence.study.top)}; above 0"
     finding = judged(evidence.family, votes, numerical, measure, _users(votes, numerical), above=0)
     return replace(finding, control=evidence.control(metric))
 
 
-def _greatest_at_high_n(evidence: Evidence) -> Finding:
+def _greatest_at_high_n(evidence: SecondPaperEvidence) -> Finding:
     high, low = [n for n in evidence.study.top if n >= 16], [n for n in evidence.study.top if n <= 6]
     if not high or not low:
         raise NotTested("needs list lengths of at most 6 and of at least 16")
@@ -97,7 +97,7 @@ def _greatest_at_high_n(evidence: Evidence) -> Finding:
     return judged(evidence.family, evidence.gain(high), evidence.gain(low), measure, users, above=0)
 
 
-def _same_for_any_k(evidence: Evidence) -> Finding:
+def _same_for_any_k(evidence: SecondPaperEvidence) -> Finding:
     def at(neighbors: int) -> Finding:
         gain, papers_gain = evidence.gain(evidence.study.top, neighbors), evidence.gain(evidence.study.top)
         measure = f"B1's gain at K = {neighbors} less its gain at 150, the weaker of K = 100 and 200; within ±0.01"
@@ -110,14 +110,14 @@ def _same_for_any_k(evidence: Evidence) -> Finding:
     return weakest([at(100), at(200)], lambda found: -max(-found.low, found.high))
 
 
-def _comes_from_counting(evidence: Evidence) -> Finding:
+def _comes_from_counting(evidence: SecondPaperEvidence) -> Finding:
     counted, averaged = (evidence.side(arm, "precision") for arm in (VOTES_COUNTED, VOTES_AVERAGED))
     measure = "mean precision of P/N votes counted, less that of P/N votes averaged; above 0"
     finding = judged(evidence.family, counted, averaged, measure, _users(counted, averaged), above=0)
     return replace(finding, control=evidence.control("precision"))
 
 
-def _no_harm(evidence: Evidence) -> Finding:
+def _no_harm(evidence: SecondPaperEvidence) -> Finding:
     def of(metric: str) -> Finding:
         votes, numerical = evidence.pair(metric)
         delta = evidence.study.delta * mean(numerical.values)

@@ -1,18 +1,15 @@
 """The job that sets a study's answers on several datasets side by side."""
 
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from ratinglab.pipeline.experiment import Experiment, PlannedStudy
+from ratinglab.pipeline.job_list import JobList
 from ratinglab.pipeline.jobs import Resources
-from ratinglab.report.atlas_names import LEARNED, WCC, across_name, model_part, second_test_part
+from ratinglab.report.atlas.names import LEARNED, WCC, across_name, model_part, second_test_part
 from ratinglab.report.table_names import FORMATS
 
-if TYPE_CHECKING:
-    from ratinglab.pipeline.plan import Plan
 
-
-def add_across(plan: "Plan") -> list[str]:
+def add_across(plan: JobList) -> list[str]:
     """Returns its figures' names. Most runs have one dataset, and then no such job."""
     experiment, paths = plan.experiment, plan.paths
     tables, figures = [], []

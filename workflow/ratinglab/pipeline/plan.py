@@ -8,11 +8,10 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from ratinglab.code_digest import code_digest
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.jobs import PlannedJob, Resources
+from ratinglab.pipeline.job_list import LIBRARIES, JobList
+from ratinglab.pipeline.jobs import Resources
 from ratinglab.pipeline.manifest import used_config
-from ratinglab.pipeline.paths import Paths
 from ratinglab.pipeline.presentation import add_presentation
 from ratinglab.pipeline.receipts import stamp_of
 from ratinglab.study.cell import Cell
@@ -20,25 +19,14 @@ from ratinglab.study.cell_spec import cell_as_plain, installed_version
 from ratinglab.study.cells import outline_of
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
 
-_LIBRARIES = {
-    "read": ("numpy", "pyarrow", "pandas", "openpyxl"),
-    "derive": ("numpy", "numba"),
-    "describe": ("numpy",),
-    "split": ("numpy", "numba"),
-    "judge": ("numpy", "scipy"),
-    "figure": ("matplotlib", "pandas"),
-}
 _ALSO_RECORDED = ("llvmlite", "implicit", "snakemake")
 _SECONDS_A_RATING = 2e-6  # of a job that reads, describes or splits
 _RATINGS_A_THREAD = 5_000_000  # small cells are best run side by side
 
 
-class Plan:
+class Plan(JobList):
     def __init__(self, experiment: Experiment) -> None:
-        self.experiment, self.config = experiment, experiment.config
-        self.paths = Paths(self.config.results)
-        self.jobs: dict[tuple[str, ...], PlannedJob] = {}  # by step and wildcards; each after those that it needs
-        self.maker: dict[str, PlannedJob] = {}  # by output
+        super().__init__(experiment)
         for dataset in experiment.entries:
             self._add_data(dataset)
         for dataset, cells in experiment.cells.items():
@@ -50,28 +38,6 @@ class Plan:
             self._add_judge(dataset)
         self._add_collect()
         add_presentation(self)
-
-    def add(
-        self,
-        key: tuple[str, ...],
-        message: str,
-        inputs: list[str],
-        outputs: list[str],
-        resources: Resources = Resources(),  # noqa: B008  (it is frozen)
-        log: str = "",
-        sources: tuple[str, ...] = (),
-        **settings: Any,
-    ) -> None:
-        """`key` is the step, then the dataset if there is one, then any other wildcard. `sources` are loaded by
-        name.
-        """
-        step = key[0]
-        settings["code"] = code_digest(f"ratinglab.steps.{step}", *sources)
-        settings["versions"] = {name: installed_version(name) for name in _LIBRARIES.get(step, ())}
-        settings["made_from"] = [self.maker[path].stamp for path in inputs]
-        log = self.paths.log(key[1] if len(key) > 1 else "", log or step)
-        self.jobs[key] = job = PlannedJob(step, message, json.dumps(settings), inputs, outputs, log, resources)
-        self.maker |= dict.fromkeys(outputs, job)
 
     def targets(self) -> list[str]:
         """The results that a user reads. What they are made from is made only when they need it."""
@@ -191,7 +157,7 @@ class Plan:
         experiment = self.experiment
         codes = [json.loads(job.argument) for job in self.jobs.values()]
         digests = sorted({*(one["code"] for one in codes), *(one["cell"]["code"] for one in codes if "cell" in one)})
-        libraries = sorted({*(name for names in _LIBRARIES.values() for name in names), *_ALSO_RECORDED})
+        libraries = sorted({*(name for names in LIBRARIES.values() for name in names), *_ALSO_RECORDED})
         manifest = {
             "config": used_config(experiment),
             "seeds": {

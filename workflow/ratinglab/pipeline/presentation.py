@@ -1,21 +1,25 @@
 """The jobs that show a run's results: recipes, figures, tables and the page."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ratinglab.code_digest import file_digest
 from ratinglab.pipeline.across_jobs import add_across
 from ratinglab.pipeline.experiment import PlannedStudy
-from ratinglab.report.figures.table import COMPARISON_FIGURES, COMPARISON_INPUTS, DATA_FIGURES, FIGURES, FigureKind
+from ratinglab.pipeline.job_list import JobList
+from ratinglab.report.figures.table import (
+    COMPARISON_FIGURES,
+    COMPARISON_INPUTS,
+    DATA_FIGURES,
+    FIGURES,
+    FigureKind,
+    figure_module,
+)
 from ratinglab.report.table_names import FORMATS, TableKind, table_name
-
-if TYPE_CHECKING:
-    from ratinglab.pipeline.plan import Plan
-
 
 _TEMPLATES = ("page.html", "blocks.html", "page.css", "page.js")
 
 
-def add_presentation(plan: "Plan") -> None:
+def add_presentation(plan: JobList) -> None:
     experiment, paths = plan.experiment, plan.paths
     _add_recipes(plan)
     figures = [(dataset, study, name) for dataset in experiment.datasets for name, study in _add_figures(plan, dataset)]
@@ -59,7 +63,7 @@ def _table_kinds(study: PlannedStudy, figures: list[str]) -> list[TableKind]:
     return [*kinds, TableKind.RATINGS] if first != "rmse" and "rmse" in others else kinds
 
 
-def _add_recipes(plan: "Plan") -> None:
+def _add_recipes(plan: JobList) -> None:
     """Each dataset's recipe, and one for each model. A lone dataset's recipe is at the top too."""
     experiment, paths = plan.experiment, plan.paths
     answered = [name for name in experiment.datasets if experiment.answering(name)]
@@ -75,7 +79,7 @@ def _add_recipes(plan: "Plan") -> None:
     plan.add(("recipes",), "Write the recipes", inputs, list(recipes), recipes=list(recipes.values()))
 
 
-def _add_figures(plan: "Plan", dataset: str) -> list[tuple[str, str | None]]:
+def _add_figures(plan: JobList, dataset: str) -> list[tuple[str, str | None]]:
     """Each figure's name, and the study that it shows."""
     studies, answering = plan.experiment.studies[dataset], plan.experiment.answering(dataset)
     owners: dict[str, str | None] = dict.fromkeys(DATA_FIGURES)
@@ -95,7 +99,7 @@ def _add_figures(plan: "Plan", dataset: str) -> list[tuple[str, str | None]]:
             plan.paths.of(dataset, *inputs),
             plan.paths.of(dataset, f"figures/{figure}.png", f"figures/{figure}.pdf"),
             log=figure,
-            sources=(f"ratinglab.report.figures.{figure}",),
+            sources=(figure_module(figure),),
             of_comparison=inputs is COMPARISON_INPUTS,
             **settings,
         )

@@ -115,7 +115,7 @@ class Card:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Collapsed:
     """Closed until it is asked for, linked to or printed."""
 
     summary: str
@@ -129,11 +129,11 @@ class Section:
     blocks: Sequence["Block"] = field(default_factory=list)
 
 
-Block = Paragraph | Bullets | Facts | Command | Listing | Figure | TableBlock | Picker | Card | Fold | Section
+Block = Paragraph | Bullets | Facts | Command | Listing | Figure | TableBlock | Picker | Card | Collapsed | Section
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:
     for block in blocks:
         yield block
-        if isinstance(block, Card | Fold | Section):
+        if isinstance(block, Card | Collapsed | Section):
             yield from walk(block.blocks)

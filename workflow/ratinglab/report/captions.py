@@ -1,10 +1,10 @@
 """The heading, the caption and the alt text of each figure of the data and of a comparison."""
 
-from ratinglab.report.answer import arm_name, change_in_words, worth_in_words
+from ratinglab.report.answer.highlights import challengers, examined, threshold_arms, threshold_searches, weighed
+from ratinglab.report.answer.words import arm_name, change_in_words, worth_in_words
 from ratinglab.report.blocks import Figure, Picture
-from ratinglab.report.figures.paper_captions import CAPTIONS as PAPER_CAPTIONS
-from ratinglab.report.highlights import challengers, examined, threshold_arms, threshold_searches, weighed
-from ratinglab.study.comparison import ArmResult, Comparison
+from ratinglab.report.papers.figures.captions import CAPTIONS as PAPER_CAPTIONS
+from ratinglab.study.comparison import ArmResult, JudgedStudy
 
 _CAPTIONS = {
     "vote_distribution": (
@@ -49,7 +49,7 @@ def figure_id(dataset: str, name: str) -> str:
     return f"{dataset}-{name}"
 
 
-def captioned(dataset: str, name: str, picture: Picture, comparison: Comparison | None = None) -> Figure:
+def captioned(dataset: str, name: str, picture: Picture, comparison: JudgedStudy | None = None) -> Figure:
     """With a comparison, the alt text gives what the figure shows of it."""
     heading, caption, alt = _CAPTIONS[name]
     if comparison:
@@ -61,7 +61,7 @@ def captioned(dataset: str, name: str, picture: Picture, comparison: Comparison 
     return Figure(figure_id(dataset, name), heading, caption, alt.strip(), picture)
 
 
-def _shown(name: str, comparison: Comparison) -> str:
+def _shown(name: str, comparison: JudgedStudy) -> str:
     decision = comparison.decision
     if name == "worth":
         return " ".join(f"{role}, {arm_name(arm)}: {worth_in_words(arm.worth)}." for role, arm in weighed(decision))

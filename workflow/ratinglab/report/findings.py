@@ -1,7 +1,7 @@
 """A run's findings in a few lines, for the terminal."""
 
-from ratinglab.report.answer import answer_for
-from ratinglab.report.claims_summary import claims_in_words
+from ratinglab.report.answer.words import answer_for
+from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.report.run_results import RunResults
 
 _MOST_DETAILS = 2

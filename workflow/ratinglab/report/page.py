@@ -3,23 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ratinglab.report.answer import answer_for
-from ratinglab.report.blocks import Block, Code, Figure, Fold, Picture, Section, Span, walk
+from ratinglab.report.answer.advice import advice_blocks
+from ratinglab.report.answer.answered import Answered
+from ratinglab.report.answer.evidence import evidence_blocks
+from ratinglab.report.answer.usage import shell_usage
+from ratinglab.report.answer.words import answer_for
+from ratinglab.report.atlas.section import across_sections
+from ratinglab.report.blocks import Block, Code, Collapsed, Figure, Picture, Section, Span, walk
 from ratinglab.report.labels import listed
+from ratinglab.report.papers.section import claims_section, papers_named
+from ratinglab.report.papers.studies import study_section
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
 from ratinglab.report.sections import opening
-from ratinglab.report.sections.across import across_sections
-from ratinglab.report.sections.advice import advice_blocks
-from ratinglab.report.sections.answered import Answered
 from ratinglab.report.sections.citing import citing_section
 from ratinglab.report.sections.data import data_blocks
-from ratinglab.report.sections.evidence import evidence_blocks
-from ratinglab.report.sections.papers import claims_section, papers_named
 from ratinglab.report.sections.repeating import repeating_section
 from ratinglab.report.sections.run_limits import limits_section
-from ratinglab.report.sections.studies import study_section
-from ratinglab.report.sections.usage import shell_usage
 from ratinglab.report.table_names import TableKind
 
 _MOST_NAMED = 3  # datasets
@@ -100,7 +100,7 @@ def _experiments(data: DatasetResults, exhibits: Exhibits) -> list[Block]:
 
 def _advice(answers: list[Answered]) -> Sequence[Block]:
     if len(answers) > _MOST_NAMED:  # each can be read without unfolding it
-        return [Fold(f"{one.title}. {answer_for(one.comparison).headline}", advice_blocks(one)) for one in answers]
+        return [Collapsed(f"{one.title}. {answer_for(one.comparison).headline}", advice_blocks(one)) for one in answers]
     return _grouped([Section(one.id("answer"), one.title, advice_blocks(one)) for one in answers])
 
 
@@ -117,4 +117,4 @@ def _grouped(parts: list[Section]) -> Sequence[Block]:
     if len(parts) == 1:
         return parts[0].blocks
     shown = [part for part in parts if part.blocks]
-    return shown if len(shown) <= _MOST_NAMED else [Fold(part.heading, part.blocks) for part in shown]
+    return shown if len(shown) <= _MOST_NAMED else [Collapsed(part.heading, part.blocks) for part in shown]

@@ -11,7 +11,7 @@ import pandas as pd
 from ratinglab.files import read_json
 from ratinglab.report.frames import read_table
 from ratinglab.schema import from_plain
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 
 
 class RunResults:
@@ -52,9 +52,9 @@ class DatasetResults:
         return read_json(self.run.locate(f"{self.name}/summary.json"))
 
     @cached_property
-    def comparisons(self) -> list[Comparison]:
+    def comparisons(self) -> list[JudgedStudy]:
         """One for each study that ends in an instruction, and each of its splits. The first gives the recipe."""
-        return [from_plain(Comparison, one) for one in read_json(self.run.locate(f"{self.name}/comparisons.json"))]
+        return [from_plain(JudgedStudy, one) for one in read_json(self.run.locate(f"{self.name}/comparisons.json"))]
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -84,6 +84,6 @@ class DatasetResults:
         names = [name for name in self.verdicts["dataset"].unique() if name != self.name]
         return {name: read_json(self.run.locate(f"{name}/summary.json")) for name in names}
 
-    def comparison_of(self, study: str) -> Comparison:
+    def comparison_of(self, study: str) -> JudgedStudy:
         """On the study's first split."""
         return next(comparison for comparison in self.comparisons if comparison.study == study)

@@ -18,7 +18,7 @@ class Tone(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class TableCell:
     """People read `text`. A CSV holds `value` in its place, and each of `more` in a column of its own."""
 
     text: str
@@ -29,11 +29,11 @@ class Entry:
     tone: Tone = Tone.PLAIN
 
     @classmethod
-    def of(cls, given: "Entry | str") -> "Entry":
-        return given if isinstance(given, Entry) else cls(given, given)
+    def of(cls, given: "TableCell | str") -> "TableCell":
+        return given if isinstance(given, TableCell) else cls(given, given)
 
 
-Row = dict[str, Entry | str]
+Row = dict[str, TableCell | str]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Table:
     @cached_property
     def columns(self) -> list[str]:
         """Those in which anything is shown."""
-        shown = {key for row in self.rows for key, given in row.items() if Entry.of(given).text}
+        shown = {key for row in self.rows for key, given in row.items() if TableCell.of(given).text}
         return [key for key in self.every_column if key in shown]
 
     @property
@@ -56,11 +56,11 @@ class Table:
         return list(dict.fromkeys(key for row in self.rows for key in row))
 
     @cached_property
-    def grid(self) -> list[list[Entry]]:
-        return [[Entry.of(row.get(column, "")) for column in self.columns] for row in self.rows]
+    def grid(self) -> list[list[TableCell]]:
+        return [[TableCell.of(row.get(column, "")) for column in self.columns] for row in self.rows]
 
     def is_numeric(self, column: str) -> bool:
-        entries = (Entry.of(row.get(column, "")) for row in self.rows)
+        entries = (TableCell.of(row.get(column, "")) for row in self.rows)
         shown = (entry for entry in entries if entry.text not in ("", NOT_DEFINED))
         return all(entry.text[0] in "+−0123456789" and not isinstance(entry.value, str) for entry in shown)
 
@@ -70,15 +70,15 @@ def spelled(value: float | None, spec: str) -> str:
     return "" if value is None or not math.isfinite(value) else format(value, spec).replace("-", "−")
 
 
-def number(value: float | None, spec: str, bold: bool = False, mark: str = "") -> Entry:
-    return Entry(spelled(value, spec), value, bold=bold, mark=mark)
+def number(value: float | None, spec: str, bold: bool = False, mark: str = "") -> TableCell:
+    return TableCell(spelled(value, spec), value, bold=bold, mark=mark)
 
 
 def with_interval(
     estimate: float | None, low: float | None, high: float | None, spec: str, tone: Tone = Tone.PLAIN
-) -> Entry:
+) -> TableCell:
     """As in +0.046 [+0.036, +0.055]."""
     text = spelled(estimate, spec)
     if text and spelled(low, spec):
         text += f" [{spelled(low, spec)}, {spelled(high, spec)}]"
-    return Entry(text, estimate, {"low": low, "high": high}, tone=tone)
+    return TableCell(text, estimate, {"low": low, "high": high}, tone=tone)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from ratinglab.report.csv_files import spell
-from ratinglab.report.table import Entry, Plain, Table
+from ratinglab.report.table import Plain, Table, TableCell
 from ratinglab.report.table_latex import latex
 
 _EMPTY = "No rows"
@@ -16,8 +16,8 @@ def plain_csv(table: Table) -> str:
     """Each field is one number or one text, and a share is a fraction: 0.03 is 3%."""
     rows: list[dict[str, Plain]] = [{} for _ in table.rows]
     for column in table.every_column:
-        entries = [Entry.of(row.get(column, "")) for row in table.rows]
-        if any(row.get(column) for row in table.rows):  # an `Entry` keeps its column, even without a value
+        entries = [TableCell.of(row.get(column, "")) for row in table.rows]
+        if any(row.get(column) for row in table.rows):  # a `TableCell` keeps its column, even without a value
             for row, entry in zip(rows, entries, strict=True):
                 row[column] = entry.value
                 row |= {f"{column}: {key}": entry.more.get(key) for other in entries for key in other.more}
@@ -32,7 +32,7 @@ def markdown(table: Table) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_<>|$&~#]|\](?=[(\[:])|^[-+=](?!\d)", r"\\\g<0>", " ".join(text.split()))
 
-    def shown(entry: Entry) -> str:
+    def shown(entry: TableCell) -> str:
         text = f"**{escaped(entry.text)}**" if entry.bold and entry.text else escaped(entry.text)
         return f"{text} {escaped(entry.mark)}".rstrip()
 

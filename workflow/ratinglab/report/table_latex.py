@@ -5,7 +5,7 @@ Widths are in digits of \\footnotesize, and hold for a two-column article.
 
 import re
 
-from ratinglab.report.table import Entry, Table
+from ratinglab.report.table import Table, TableCell
 
 _COLUMN, _PAGE = 52, 108
 _GAP = 2  # between columns
@@ -54,12 +54,12 @@ def _escaped(text: str) -> str:
     return "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
 
 
-def _shown(entry: Entry) -> str:
+def _shown(entry: TableCell) -> str:
     text = rf"\textbf{{{_escaped(entry.text)}}}" if entry.bold else _escaped(entry.text)
     return rf"{text}\rlap{{\textsuperscript{{{_escaped(entry.mark)}}}}}" if entry.mark else text
 
 
-def _length(entry: Entry) -> int:
+def _length(entry: TableCell) -> int:
     return round(len(entry.text) * (1.15 if entry.bold else 1))
 
 
@@ -97,13 +97,13 @@ def _widths(table: Table, places: list[int]) -> list[int]:
     return widths
 
 
-def _height(row: list[Entry], widths: list[int]) -> int:
+def _height(row: list[TableCell], widths: list[int]) -> int:
     return max(-(-_length(entry) // width) for entry, width in zip(row, widths, strict=True))
 
 
-def _row_parts(rows: list[list[Entry]], widths: list[int]) -> list[list[list[Entry]]]:
+def _row_parts(rows: list[list[TableCell]], widths: list[int]) -> list[list[list[TableCell]]]:
     """A float cannot break across pages, and `longtable` does not work in two columns."""
-    parts: list[list[list[Entry]]] = [[]]
+    parts: list[list[list[TableCell]]] = [[]]
     lines = 0.0
     for row in rows:
         height = _height(row, widths) + (0.25 if _height(row, widths) > 1 else 0)
@@ -115,7 +115,7 @@ def _row_parts(rows: list[list[Entry]], widths: list[int]) -> list[list[list[Ent
     return parts
 
 
-def _float(table: Table, places: list[int], widths: list[int], rows: list[list[Entry]], caption: str) -> str:
+def _float(table: Table, places: list[int], widths: list[int], rows: list[list[TableCell]], caption: str) -> str:
     total = sum(widths) + _GAP * len(widths)
     kind = "table" if total <= _COLUMN else "table*"
     aligns = [r"\raggedleft" if table.is_numeric(table.columns[k]) else r"\raggedright" for k in places]

@@ -2,10 +2,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ratinglab.files import write_text
-from ratinglab.report.atlas_results import read_atlases
-from ratinglab.report.atlas_tables import atlas_tables
-from ratinglab.report.figures.atlas_layout import grid
-from ratinglab.report.figures.atlas_table import atlas_figures
+from ratinglab.report.atlas.figures.layout import grid
+from ratinglab.report.atlas.figures.table import atlas_figures
+from ratinglab.report.atlas.results import read_atlases
+from ratinglab.report.atlas.tables import atlas_tables
 from ratinglab.report.figures.style import save
 from ratinglab.report.table import Table
 from ratinglab.report.table_formats import WRITERS

@@ -36,7 +36,7 @@ def _run_every_model() -> None:
     for users, items in ((10, 20), (20, 10)):  # EASE takes one way for few users, and another for few items
         ids, rows = [str(k) for k in range(20)], np.arange(200, dtype=np.int32)
         events = Ratings(np.arange(0, 201, items), rows % items, rows % 7 + 1.0, items)
-        dataset = Dataset(events, ids[:users], ids[:items], DeclaredScale(), None, None, "", None, [])
+        dataset = Dataset(events=events, user_ids=ids[:users], item_ids=ids[:items], declared=DeclaredScale())
         trials = Trials(dataset, find_splitter("random").split(dataset, 0, 1).folds)
         for model, settings in [*((model, {}) for model in MODELS), *variants]:
             trials.run(replace(make_arm(model, "none", settings, dataset.declared), search=Search(1)), Scoring([2]))

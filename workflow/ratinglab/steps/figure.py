@@ -2,22 +2,23 @@ from importlib import import_module
 from typing import Any
 
 from ratinglab.files import read_json
-from ratinglab.report.figures.compared import Compared
+from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.figures.style import Subject, save
+from ratinglab.report.figures.table import figure_module
 from ratinglab.schema import from_plain
 from ratinglab.steps.job import Job
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 
 
 def prepare(settings: dict[str, Any]) -> None:
-    import_module(f"ratinglab.report.figures.{settings['figure']}")
+    import_module(figure_module(settings["figure"]))
     import_module("ratinglab.report.frames")
 
 
 def main(job: Job) -> None:
     settings = job.settings
     module, title, study = (
-        import_module(f"ratinglab.report.figures.{settings['figure']}"),
+        import_module(figure_module(settings["figure"])),
         settings["title"],
         settings["study"],
     )
@@ -25,7 +26,7 @@ def main(job: Job) -> None:
         figure = module.draw_summary(title, read_json(job.input[0]))
     elif settings["of_comparison"]:
         comparisons, breakdown = job.input
-        comparison = from_plain(Comparison, next(one for one in read_json(comparisons) if one["study"] == study))
+        comparison = from_plain(JudgedStudy, next(one for one in read_json(comparisons) if one["study"] == study))
         rows = Subject(title, breakdown, study, []).rows
         figure = module.draw_comparison(Compared(title, comparison, lambda: rows().to_dict("records")))
     else:

@@ -1,10 +1,10 @@
 from ratinglab.files import read_json
 from ratinglab.schema import from_plain
 from ratinglab.steps.job import Job
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 
 
 def main(job: Job) -> None:
-    comparisons = [from_plain(Comparison, read_json(path)[0]) for path in job.input]
+    comparisons = [from_plain(JudgedStudy, read_json(path)[0]) for path in job.input]
     for path, (place, model) in zip(job.output, job.settings["recipes"], strict=True):
         comparisons[place].recipes_by_model.get(model, comparisons[place].recipe).save(path)

@@ -1,7 +1,7 @@
 from ratinglab.files import write_text
-from ratinglab.report.claims_tables import claims_table
+from ratinglab.report.papers.claims_tables import claims_table
+from ratinglab.report.papers.study_tables import study_table
 from ratinglab.report.run_results import RunResults
-from ratinglab.report.study_tables import study_table
 from ratinglab.report.table_formats import WRITERS
 from ratinglab.report.table_names import TableKind, table_name
 from ratinglab.steps.job import Job

@@ -16,7 +16,7 @@ from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.lookup import find_model, find_transform
 from ratinglab.models.base import Context, Model
 from ratinglab.models.table import MODELS
-from ratinglab.study.recipe import Ingredient, RecipeFile
+from ratinglab.study.recipe import RecipeFile, StoredComponent
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads, model_input
@@ -43,33 +43,29 @@ def model_of(recipe: RecipeFile, named: Any = None) -> Model:
     return _pinned(find_model(_to_load(recipe.model, named, "model", MODELS)), recipe.model)
 
 
-def _to_load(ingredient: Ingredient, named: Any, kind: str, built_in: dict[str, str]) -> Any:
+def _to_load(stored: StoredComponent, named: Any, kind: str, built_in: dict[str, str]) -> Any:
     """A program may offer its own object to any recipe. It is used only if the recipe is of a user's own."""
-    if ingredient.source is None:
-        if ingredient.name not in built_in:  # so that a recipe cannot name a file to run
-            raise unknown(f"{kind} in the recipe", ingredient.name, built_in)
-        if isinstance(named, str) and named != ingredient.name:
-            raise RatinglabError(
-                f"The recipe was tested with the {kind} {ingredient.name!r}, so --{kind} cannot be given."
-            )
-        return ingredient.name
+    if stored.source is None:
+        if stored.name not in built_in:  # so that a recipe cannot name a file to run
+            raise unknown(f"{kind} in the recipe", stored.name, built_in)
+        if isinstance(named, str) and named != stored.name:
+            raise RatinglabError(f"The recipe was tested with the {kind} {stored.name!r}, so --{kind} cannot be given.")
+        return stored.name
     if named is None:
         raise RatinglabError(
-            f"The recipe's {kind} {ingredient.name!r} is your own code, which a recipe never runs by itself. "
-            f"Name it with --{kind}, as file.py:{ingredient.name} or, in Python, as the object given to Recipe.load."
+            f"The recipe's {kind} {stored.name!r} is your own code, which a recipe never runs by itself. "
+            f"Name it with --{kind}, as file.py:{stored.name} or, in Python, as the object given to Recipe.load."
         )
     return named
 
 
-def _pinned(component: Kind, ingredient: Ingredient) -> Kind:
-    if component.name not in (ingredient.name, re.sub(r"-\d+$", "", ingredient.name)):
+def _pinned(component: Kind, stored: StoredComponent) -> Kind:
+    if component.name not in (stored.name, re.sub(r"-\d+$", "", stored.name)):
         raise RatinglabError(
-            f"The recipe was tested with the {component.kind} {ingredient.name!r}, not {component.name!r}."
+            f"The recipe was tested with the {component.kind} {stored.name!r}, not {component.name!r}."
         )
     own = component.settings
-    return component.with_settings(
-        {key: value for key, value in ingredient.settings.items() if own.get(key, ()) != value}
-    )
+    return component.with_settings({key: value for key, value in stored.settings.items() if own.get(key, ()) != value})
 
 
 @dataclass

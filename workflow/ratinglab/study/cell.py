@@ -14,7 +14,7 @@ from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.search import model_budget
 from ratinglab.evaluation.trial import Scoring, Trial, Trials
 from ratinglab.models.base import Size
-from ratinglab.study.results import CellInfo, CellResult, Part, Repeat
+from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Repeat
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         cell.dataset,
         cell.name,
         cell.split,
-        Part(arm.transform.spec(), arm.transform.meaning, arm.transform.is_control),
-        Part(arm.model.spec(), arm.model.meaning, arm.model.is_baseline),
+        ComponentInfo(arm.transform.spec(), arm.transform.meaning, arm.transform.is_control),
+        ComponentInfo(arm.model.spec(), arm.model.meaning, is_baseline=arm.model.is_baseline),
         arm.model.settings,
         arm.metric.measure(),
         arm.predicts_ratings(dataset.declared.counts),
@@ -81,5 +81,5 @@ def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
         choice, overall = trial.choice, {protocol: scores.overall for protocol, scores in trial.scores.items()}
         attempts = [] if repeat and choice is trials[repeat - 1].choice else choice.attempts
         of_search = (choice.of_transform, choice.on_edge, attempts)
-        repeats.append(Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.pins))
+        repeats.append(Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained))
     return CellResult(info, repeats, list(arrays), arrays.__getitem__)

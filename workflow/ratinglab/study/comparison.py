@@ -103,7 +103,7 @@ class Decision:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class JudgedStudy:
     dataset: str
     study: str
     split: str
@@ -118,7 +118,7 @@ class Comparison:
     limits: list[str]  # what a model left out
     repeated_share: float = 0.0  # of the test pairs that training has too, which no list can hold
 
-    def read_with(self, options: dict[str, Any]) -> "Comparison":
+    def read_with(self, options: dict[str, Any]) -> "JudgedStudy":
         """With the reading options in its recipes."""
         by_model = {model: recipe.read_with(options) for model, recipe in self.recipes_by_model.items()}
         return replace(self, recipe=self.recipe.read_with(options), recipes_by_model=by_model)

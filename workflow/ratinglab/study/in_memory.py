@@ -20,7 +20,7 @@ from ratinglab.object_digest import object_digest
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.cell_spec import cell_as_plain
 from ratinglab.study.cells import Judging, cells_of, outline_of
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.judge import judge
@@ -35,7 +35,7 @@ DATASET, STUDY = "ratings", "comparison"
 
 @dataclass(frozen=True)
 class Finished:
-    comparison: Comparison
+    comparison: JudgedStudy
     results: StudyResults
     summary: dict[str, Any]
     scored_users: int | None = None  # if only a sample was
@@ -94,9 +94,9 @@ class InMemory:
 
 
 def _digest(dataset: Dataset, split: Split, seed: int) -> str:
-    events, kinds = dataset.events, [str(ids.dtype) for ids in dataset.given_ids or ()]
-    facts = (dataset.user_ids, dataset.item_ids, kinds, dataset.declared, dataset.duplicates, seed, split.dependence)
-    digest = hashlib.sha256(repr((*facts, [fold.searched_on for fold in split.folds])).encode())
-    for array in (events.offsets, events.items, events.values, dataset.times, *(fold.labels for fold in split.folds)):
-        digest.update(b"" if array is None else np.ascontiguousarray(array).data)
+    id_types = [str(ids.dtype) for ids in dataset.given_ids or ()]
+    facts = {key: value for key, value in dataset.facts().items() if key != "readings"}
+    digest = hashlib.sha256(repr((facts, list(dataset.arrays()), id_types, seed, split.facts())).encode())
+    for array in (*dataset.arrays().values(), *split.arrays().values()):
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

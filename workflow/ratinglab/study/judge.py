@@ -7,7 +7,7 @@ import numpy as np
 
 from ratinglab.data.scale import Scale
 from ratinglab.evaluation.records import Measure
-from ratinglab.study.comparison import ArmResult, Change, Comparison, Decision, ModelAdvice, Outcome
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, ModelAdvice, Outcome
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.pool import Pool
 from ratinglab.study.recipe import RecipeFile
@@ -18,7 +18,7 @@ from ratinglab.study.statistics import FEWEST_USERS, Verdict
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
 
 
-def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]) -> Comparison:
+def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]) -> JudgedStudy:
     """The first metric that the study's arms were run for decides. `summary` is what `describe` says of the data."""
     cells = [cell for cell in study.cells() if cell.info.split == split]
     measures = list(dict.fromkeys(cell.info.measure for cell in cells))
@@ -38,7 +38,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     repeated, held_out = (
         sum(one.overall("fair", key).sum() for one in cells[:1]) for key in ("repeated_rows", "test_rows")
     )
-    return Comparison(
+    return JudgedStudy(
         dataset,
         study.name,
         split,
@@ -92,7 +92,7 @@ def decide(pool: Pool) -> Decision:
 
 
 def _is_lone_baseline(pool: Pool) -> bool:
-    return len(pool.arms) == 1 and pool.arms[0].info.model.aside
+    return len(pool.arms) == 1 and pool.arms[0].info.model.is_baseline
 
 
 def _advice(ranked: list[ArmResult]) -> ModelAdvice:

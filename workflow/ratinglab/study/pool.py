@@ -32,7 +32,7 @@ class Pool:
 
         cells = list(filter(belongs, study.cells()))
         alone = [cell for cell in cells if sum(other.model == cell.model for other in cells) == 1]
-        baselines = [cell for cell in alone if cell.info.model.aside]
+        baselines = [cell for cell in alone if cell.info.model.is_baseline]
         if len(baselines) == len(cells):
             baselines = baselines[1:]
         references: dict[str, CellResult] = {}
@@ -102,7 +102,7 @@ class Pool:
             fallback_share=0.0
             if self.measure.top is None
             else float(cell.overall(PROTOCOL, "fallback_users").sum() / (known or 1)),
-            is_control=info.transform.aside,
+            is_control=info.transform.is_control,
             transform_meaning=info.transform.meaning,
             model_meaning=info.model.meaning,
             settings=info.settings | last.chosen,
@@ -111,7 +111,7 @@ class Pool:
             on_edge=last.on_edge,
             attempts=next((repeat.attempts for repeat in reversed(cell.repeats) if repeat.attempts), []),
             budget=info.budget,
-            worth=last.pins.worth if last.pins else [],
+            worth=last.trained.worth if last.trained else [],
             described={key: float(cell.overall(PROTOCOL, key).mean()) for key in last.overall[PROTOCOL]},
         )
 
@@ -135,7 +135,7 @@ class Pool:
         before = self.values[self.references[chosen.model].info.name]
         if chosen.change.estimate is None or not mean(before):
             return None
-        rivals = [cell for cell in self.arms if not cell.info.transform.aside or cell in self.references.values()]
+        rivals = [cell for cell in self.arms if not cell.info.transform.is_control or cell in self.references.values()]
         leads = [self._sign * (self.values[cell.info.name] - self.values[chosen.cell]) for cell in rivals]
         errors = joint_errors(leads)
         their_references = np.array([rivals.index(self.references[cell.model]) for cell in rivals])
@@ -192,9 +192,9 @@ class Pool:
 
     def _twin(self, cell: CellResult) -> str:
         def fits(one: CellResult) -> list[object]:
-            return [(one.model, repeat.pins and repeat.pins.digest, repeat.chosen) for repeat in one.repeats]
+            return [(one.model, repeat.trained and repeat.trained.digest, repeat.chosen) for repeat in one.repeats]
 
-        if cell not in self.arms or not cell.repeats[0].pins:
+        if cell not in self.arms or not cell.repeats[0].trained:
             return ""
         first = next(one for one in (self.references[cell.model], *self.arms) if fits(one) == fits(cell))
         return "" if first is cell else first.transform

@@ -11,14 +11,14 @@ from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json, write_json
 from ratinglab.schema import Schema
-from ratinglab.study.results import CellResult, Part
+from ratinglab.study.results import CellResult, ComponentInfo
 
 FORMAT = 1
 # The reading options that say what values mean, and so hold for later ratings in any file.
 _LASTING_OPTIONS = ("values", "unrated", "duplicates")
 
 
-class Ingredient(Schema):
+class StoredComponent(Schema):
     name: str
     settings: Settings = Field(default_factory=dict)
     # Of a user's own. They are only ever shown and compared: the user names the code again to apply it.
@@ -26,7 +26,7 @@ class Ingredient(Schema):
     digest: str = ""
 
     @classmethod
-    def of(cls, part: Part, settings: Settings) -> Self:
+    def of(cls, part: ComponentInfo, settings: Settings) -> Self:
         if not part.spec.users_digest:  # a study numbers a built-in that it holds twice
             return cls(name=re.sub(r"-\d+$", "", part.spec.name), settings=settings)
         return cls(name=part.spec.name, settings=settings, source=part.spec.source, digest=part.spec.users_digest)
@@ -34,8 +34,8 @@ class Ingredient(Schema):
 
 class RecipeFile(Schema):
     format: Literal[1] = 1
-    transform: Ingredient
-    model: Ingredient
+    transform: StoredComponent
+    model: StoredComponent
     reads: Literal["ratings", "weights", "likes"]
     scale: Scale
     dislikes: str  # in words, for the reader
@@ -51,26 +51,26 @@ class RecipeFile(Schema):
     def of(cls, cell: CellResult) -> Self:
         """From the last fold, which in a split by time has the most training rows."""
         info, last = cell.info, cell.repeats[-1]
-        pins = last.pins
-        assert pins is not None
+        trained = last.trained
+        assert trained is not None
         return cls(
-            transform=Ingredient.of(info.transform, pins.of_transform),
-            model=Ingredient.of(info.model, info.settings | last.chosen),
+            transform=StoredComponent.of(info.transform, trained.of_transform),
+            model=StoredComponent.of(info.model, info.settings | last.chosen),
             reads=info.reads,  # type: ignore[arg-type]
-            scale=pins.scale,
-            dislikes=pins.scale.dislikes_in_words(),
-            mean_like=pins.mean_like,
-            needs_history=pins.needs_history,
-            ratings_a_user=round(pins.ratings_a_user, 2),
-            seed=pins.seed,
+            scale=trained.scale,
+            dislikes=trained.scale.dislikes_in_words(),
+            mean_like=trained.mean_like,
+            needs_history=trained.needs_history,
+            ratings_a_user=round(trained.ratings_a_user, 2),
+            seed=trained.seed,
             repeat=len(cell.repeats) - 1,
-            model_seed=pins.model_seed,
+            model_seed=trained.model_seed,
         )
 
     @classmethod
     def untested(cls, scale: Scale) -> Self:
         """For data that is too little to test anything."""
-        none, popularity = Ingredient(name="none"), Ingredient(name="popularity")
+        none, popularity = StoredComponent(name="none"), StoredComponent(name="popularity")
         return cls(transform=none, model=popularity, reads="likes", scale=scale, dislikes=scale.dislikes_in_words())
 
     def read_with(self, options: dict[str, Any]) -> Self:

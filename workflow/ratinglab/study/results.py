@@ -17,21 +17,22 @@ import numpy as np
 from ratinglab.components import Settings, Spec
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Floats
-from ratinglab.evaluation.records import Attempt, Measure, Pins
+from ratinglab.evaluation.records import Attempt, Measure, TrainingFacts
 from ratinglab.files import atomic
 from ratinglab.schema import from_plain
 
-FORMAT = 1
+FORMAT = 2
 LABELS = ("dataset", "cell", "split", "transform", "threshold", "model", "features", "settings", "tuned")
 
 
 @dataclass(frozen=True)
-class Part:
+class ComponentInfo:
     """One side of an arm, as judging and a recipe need it."""
 
     spec: Spec
     meaning: str = ""
-    aside: bool = False  # a transform that is a control, or a model that is a baseline
+    is_control: bool = False  # of a rule
+    is_baseline: bool = False  # of a model
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,8 @@ class CellInfo:
     dataset: str
     name: str
     split: str
-    transform: Part
-    model: Part
+    transform: ComponentInfo
+    model: ComponentInfo
     settings: Settings  # the model's, complete; the search replaces those in `searched`
     measure: Measure
     predicts_ratings: bool
@@ -63,7 +64,7 @@ class Repeat:
     chosen_for_transform: Settings = field(default_factory=dict)
     on_edge: list[str] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)  # empty if an earlier repeat's search served
-    pins: Pins | None = None
+    trained: TrainingFacts | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,9 +121,18 @@ class CellResult:
         """The arrays are read when they are asked for, since a run's cells may not fit in memory together."""
         with np.load(path) as file:
             facts, names = json.loads(file["facts"].item()), [name for name in file.files if name != "facts"]
+        if facts["format"] == 1:
+            _migrate_first_format(facts)
         info = from_plain(CellInfo, facts["info"]) if "info" in facts else _from_outline(facts["cell"])
         repeats = [from_plain(Repeat, repeat) for repeat in facts["repeats"]]
         return cls(info, repeats, names, partial(_read_array, path))
+
+
+def _migrate_first_format(facts: dict[str, Any]) -> None:
+    for repeat in facts["repeats"]:
+        repeat["trained"] = repeat.pop("pins", None)
+    for side, key in (("transform", "is_control"), ("model", "is_baseline")) if "info" in facts else ():
+        facts["info"][side][key] = facts["info"][side].pop("aside")
 
 
 def _read_array(path: Path, name: str) -> Any:
@@ -151,7 +161,7 @@ def _from_outline(cell: dict[str, Any]) -> CellInfo:
     measure = (
         Measure("rmse", "RMSE", "", True) if arm["predicts_ratings"] else Measure("ndcg@10", "nDCG@10", "", top=10)
     )
-    transform, model = (Part(Spec(arm[side], "", {})) for side in ("transform", "model"))
+    transform, model = (ComponentInfo(Spec(arm[side], "", {})) for side in ("transform", "model"))
     return CellInfo(
         *(cell["dataset"], cell["name"], cell["split"], transform, model, arm["settings"], measure),
         predicts_ratings=arm["predicts_ratings"],

@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ratinglab.data.dataset import PLAIN_INTEGER, Dataset, opens_pair
+from ratinglab.data.dataset import PLAIN_INTEGER, Dataset
+from ratinglab.data.log import HELD_OUT, TIME, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers.coded import Coded
@@ -56,7 +57,15 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     held_out = order >= main_rows if len(readings) > 1 else None
     declared = DeclaredScale(options.scale, options.like, counts=readings[0].signal == "counts")
     events = Ratings(offsets, items, values, len(item_ids))
-    dataset = Dataset(events, user_ids, item_ids, declared, None, times, why_no_times, held_out, [])
+    columns = {name: column for name, column in ((TIME, times), (HELD_OUT, held_out)) if column is not None}
+    dataset = Dataset(
+        events=events,
+        user_ids=user_ids,
+        item_ids=item_ids,
+        columns=columns,
+        declared=declared,
+        why_no_times=why_no_times,
+    )
     if has_repeats:
         dataset = _account_for_repeats(dataset, options, readings[0].warnings)
     return replace(dataset, readings=list(map(asdict, readings)))
@@ -148,9 +157,8 @@ def _by_time_within_pairs(dataset: Dataset, ties_by_line: bool) -> Dataset:
     events, times = dataset.events, dataset.times
     keys = (None if ties_by_line else events.values, times, _pairs_by_file(dataset))
     order = np.lexsort([key for key in keys if key is not None])
-    return replace(
-        dataset, events=events.with_values(events.values[order]), times=None if times is None else times[order]
-    )
+    columns = {name: column[order] for name, column in dataset.columns.items()}
+    return replace(dataset, events=events.with_values(events.values[order]), columns=columns)
 
 
 def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str]) -> None:

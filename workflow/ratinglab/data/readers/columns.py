@@ -25,7 +25,7 @@ _WIDE = "If each row is a user and each column an item, give `--layout wide`."
 
 
 @dataclass(frozen=True)
-class Table:
+class Preview:
     """The opening of a table."""
 
     names: list[str]  # empty without a header
@@ -54,7 +54,7 @@ class Table:
         raise RatinglabError(f"{option}: there is no column {column!r} among {known}.")
 
 
-def find_positions(table: Table, options: ReadOptions, reading: Reading) -> dict[str, int]:
+def find_positions(table: Preview, options: ReadOptions, reading: Reading) -> dict[str, int]:
     has_index = table.names[:1] == [""]  # pandas and R write one
     if options.columns:
         positions = _as_asked(options.columns, table, options.signal)
@@ -69,7 +69,7 @@ def find_positions(table: Table, options: ReadOptions, reading: Reading) -> dict
     return positions
 
 
-def wanted_values(table: Table, options: ReadOptions) -> dict[int, list[str]]:
+def wanted_values(table: Preview, options: ReadOptions) -> dict[int, list[str]]:
     """For each column in `where`, the values whose rows are kept."""
     listed = options.columns or []  # without a header, `--columns user,item,kind,rating` names the third
     wanted: dict[int, list[str]] = {}
@@ -80,7 +80,7 @@ def wanted_values(table: Table, options: ReadOptions) -> dict[int, list[str]]:
     return wanted
 
 
-def _why_no_ids(table: Table, positions: dict[str, int]) -> str:
+def _why_no_ids(table: Preview, positions: dict[str, int]) -> str:
     shown = (table.names or table.rows[0])[:12]
     if _may_be_matrix(table) and "rating" not in positions:
         return f"found no user and item columns in {shown}. {_WIDE} Otherwise: {HOW}"
@@ -98,7 +98,7 @@ def _why_no_ids(table: Table, positions: dict[str, int]) -> str:
     return f"found no item column in {shown}. Please {remedy}"
 
 
-def _may_be_matrix(table: Table) -> bool:
+def _may_be_matrix(table: Preview) -> bool:
     """After the first column there are only small numbers."""
     cells = {cell for row in table.rows[1:] or table.rows for cell in row[1:]}
     is_large = (NUMBER.fullmatch(cell) and len(cell.split(".")[0].split(",")[0]) > 4 for cell in cells)
@@ -115,7 +115,7 @@ def _by_name(names: list[str], signal: str | None, taken: dict[str, int] | None 
             if role in positions or not found:
                 continue
             if len(found) > 1:
-                table, rivals = Table(names, [], len(names)), " and ".join(repr(names[k]) for k in found)
+                table, rivals = Preview(names, [], len(names)), " and ".join(repr(names[k]) for k in found)
                 given = [f"{other}={table.handle(at)}" for other, at in (taken or {}).items()]
                 choices = [advice("--columns", ",".join([*given, f"{role}={table.handle(k)}"])) for k in found]
                 raise RatinglabError(f"The columns {rivals} could each be the {role}. Give {' or '.join(choices)}.")
@@ -126,7 +126,7 @@ def _by_name(names: list[str], signal: str | None, taken: dict[str, int] | None 
     return positions
 
 
-def _by_order(table: Table, start: int, reading: Reading) -> dict[str, int]:
+def _by_order(table: Preview, start: int, reading: Reading) -> dict[str, int]:
     width = max((at + 1 for at in range(table.width) if table.cells(at)), default=table.width) - start
     remedy = f"{_WIDE} Otherwise: {HOW}" if _may_be_matrix(table) else HOW
     if width > 4:
@@ -138,7 +138,7 @@ def _by_order(table: Table, start: int, reading: Reading) -> dict[str, int]:
     return {role: k for k, role in enumerate(ROLES[:width], start)}
 
 
-def _as_asked(entries: list[str], table: Table, signal: str | None) -> dict[str, int]:
+def _as_asked(entries: list[str], table: Preview, signal: str | None) -> dict[str, int]:
     """`role=column` entries, the role of each column in turn, or the names of user, item, rating and time."""
     names, width = table.names, table.width
     if all("=" in entry for entry in entries):

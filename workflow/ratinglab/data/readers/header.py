@@ -26,7 +26,7 @@ def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, n
     names = head[top] if has_header else []
     if not has_header and len(reading.names) == width:  # only the first of several parts has the header
         names = reading.names
-    table = columns.Table(names, [row + [""] * (width - len(row)) for row in data], width)
+    table = columns.Preview(names, [row + [""] * (width - len(row)) for row in data], width)
     wanted = columns.wanted_values(table, options)
     positions = columns.find_positions(table, options, reading)
     positions, signal = value_column.settle(table, positions, wanted, options, reading)
@@ -86,7 +86,7 @@ def _check_titles(titles: list[list[str]], positions: dict[str, int], reading: R
         reading.warn(f"Skipped {len(titles)} title line(s), starting with {titles[0][0][:60]!r}.")
 
 
-def _record(table: columns.Table, positions: dict[str, int], signal: str, reading: Reading) -> None:
+def _record(table: columns.Preview, positions: dict[str, int], signal: str, reading: Reading) -> None:
     found = {role: table.label(positions[role]) for role in ROLES if role in positions}
     before = {role: plain(name) for role, name in reading.columns.items()}
     if before and before != {role: plain(name) for role, name in found.items()}:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.columns import Table
+from ratinglab.data.readers.columns import Preview
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import COUNTS, EVENT_KINDS, MORE_COUNTS, is_id, is_word, plain, role_of
 from ratinglab.data.readers.times import look_like_times
@@ -13,7 +13,7 @@ _MOST_KINDS = 8  # a column with more words than this holds no kinds of event
 
 
 def settle(
-    table: Table, positions: dict[str, int], wanted: dict[int, list[str]], options: ReadOptions, reading: Reading
+    table: Preview, positions: dict[str, int], wanted: dict[int, list[str]], options: ReadOptions, reading: Reading
 ) -> tuple[dict[str, int], str]:
     """The positions, with the value's if one is found, and whether the values are ratings or counts."""
     spare = [at for at in range(table.width) if at not in positions.values() and at not in wanted]
@@ -33,12 +33,12 @@ def settle(
     )
 
 
-def _holds_events(table: Table, at: int, options: ReadOptions) -> bool:
+def _holds_events(table: Preview, at: int, options: ReadOptions) -> bool:
     words = {cell.casefold() for cell in table.cells(at) if is_word(cell)}
     return bool(words & options.values.keys() or (words and plain(table.label(at)) in EVENT_KINDS.split()))
 
 
-def _may_hold_values(table: Table, at: int) -> bool:
+def _may_hold_values(table: Preview, at: int) -> bool:
     cells, name = table.cells(at), table.label(at)
     if not cells or is_id(name) or role_of(name) in ("user", "item") or look_like_times(cells):
         return False
@@ -47,7 +47,7 @@ def _may_hold_values(table: Table, at: int) -> bool:
 
 
 def _without_values(
-    table: Table, positions: dict[str, int], spare: list[int], options: ReadOptions, reading: Reading
+    table: Preview, positions: dict[str, int], spare: list[int], options: ReadOptions, reading: Reading
 ) -> None:
     given = [f"{role}={table.handle(at)}" for role, at in positions.items() if options.columns or not table.names]
     likely = {
@@ -72,7 +72,7 @@ def _without_values(
         reading.warn(f"Ignored {name!r}. If it holds each row's count, give {advice(*words, '--signal', 'counts')}.")
 
 
-def _warn_of_mixed_rows(table: Table, positions: dict[str, int], at: int, reading: Reading) -> None:
+def _warn_of_mixed_rows(table: Preview, positions: dict[str, int], at: int, reading: Reading) -> None:
     """A pair has one row for its purchase and another for its hours: such values must not be merged unasked."""
     kinds = list(dict.fromkeys(table.cells(at)))
     if not 1 < len(kinds) <= _MOST_KINDS or not all(map(is_word, kinds)) or look_like_times(kinds):

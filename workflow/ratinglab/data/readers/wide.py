@@ -3,7 +3,7 @@
 from collections import Counter
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.columns import Table, wanted_values
+from ratinglab.data.readers.columns import Preview, wanted_values
 from ratinglab.data.readers.layout import Layout, Matrix, Reading
 from ratinglab.data.readers.names import are_numbered, is_id, is_word, looks_missing, plain, role_of
 from ratinglab.data.readers.numbers import among, as_number
@@ -30,7 +30,7 @@ def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, n
     is_short = len(head[top]) == width - 1 and all(len(row) == width for row in head[top + 1 :] if row)
     if has_header and is_short and any(row[-1] for row in rows):
         names = ["", *head[top]]  # R gives the column of row names no name
-    table = Table(names, [row for row in rows[has_header:] if any(row)], width)
+    table = Preview(names, [row for row in rows[has_header:] if any(row)], width)
     role, ids_at, start = _as_asked(table, options) if options.columns else _leading_columns(table, options, reading)
     if ids_at is None and len(reading.members) > 1:
         raise RatinglabError(f"The matrices in {reading.file} have no ids, so they cannot be joined. Give --member.")
@@ -109,7 +109,7 @@ def _has_header(rows: list[list[str]], options: ReadOptions) -> bool:
     return _are_ids(top[1:-1], body, options) or (top[0].isdecimal() and _are_ids(top[:-1], body, options))
 
 
-def _leading_columns(table: Table, options: ReadOptions, reading: Reading) -> tuple[str, int | None, int]:
+def _leading_columns(table: Preview, options: ReadOptions, reading: Reading) -> tuple[str, int | None, int]:
     """What the rows are, the column of their ids, and the first column of ratings."""
     name = table.names[0] if table.names else None
     if name is not None and names_ids(name) and (name or table.cells(0)):
@@ -126,7 +126,7 @@ def _leading_columns(table: Table, options: ReadOptions, reading: Reading) -> tu
     return "user", None, 0
 
 
-def _counts_ratings(table: Table, options: ReadOptions) -> bool:
+def _counts_ratings(table: Preview, options: ReadOptions) -> bool:
     """In Jester's layout, the first column says how many items the row rates."""
     commonest = [cell for cell, _ in Counter(cell for row in table.rows for cell in row[1:]).most_common(1)]
     for codes in (options.unrated, commonest):
@@ -138,7 +138,7 @@ def _counts_ratings(table: Table, options: ReadOptions) -> bool:
     return False
 
 
-def _is_apart(table: Table, options: ReadOptions) -> bool:
+def _is_apart(table: Preview, options: ReadOptions) -> bool:
     """Most of the first column is higher than any other cell."""
     highest = _highest({cell for row in table.rows for cell in row[1:]}, options)
     unrated = among([row[0] for row in table.rows], options.unrated, options.decimal)
@@ -147,7 +147,7 @@ def _is_apart(table: Table, options: ReadOptions) -> bool:
     return options.signal != "counts" and sum(higher) > max(len(higher) / 2, 2)
 
 
-def _as_asked(table: Table, options: ReadOptions) -> tuple[str, int | None, int]:
+def _as_asked(table: Preview, options: ReadOptions) -> tuple[str, int | None, int]:
     """`user=NAME`, after which the ratings start; or the roles of the leading columns, as in `-,user`."""
     entries = options.columns or []
     role, equals, column = entries[0].partition("=")

@@ -6,7 +6,7 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Bools
 from ratinglab.data.sampling import generator
-from ratinglab.data.splitters.base import TEST_SHARE, Cut, Splitter, random_share
+from ratinglab.data.splitters.base import TEST_SHARE, FoldRequest, Splitter, random_share
 from ratinglab.errors import RatinglabError
 
 
@@ -14,8 +14,8 @@ class Random(Splitter):
     name = "random"
     meaning = "a random fifth of each user's ratings is held out, anew in each repeat"
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        return random_share(dataset, TEST_SHARE, cut.rng("test"))
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        return random_share(dataset, TEST_SHARE, request.rng("test"))
 
 
 class KFold(Splitter):
@@ -23,12 +23,12 @@ class KFold(Splitter):
     meaning = "each user's ratings are dealt into folds at random, so that each is tested once"
     dependence = Dependence.PARTITION
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        if cut.count < 2:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        if request.count < 2:
             raise RatinglabError("The split 'kfold' needs `repeats` of 2 or more: they are its folds.")
-        ratings, rng = dataset.ratings(), generator(cut.seed, "folds")
+        ratings, rng = dataset.ratings(), generator(request.seed, "folds")
         shuffled = np.argsort(ratings.users() + rng.random(len(ratings)) / 2, kind="stable")
         # Dealing goes on from user to user, so the odd ratings do not all fall to the first fold.
         held = np.zeros(len(ratings), dtype=np.bool_)
-        held[shuffled[cut.index :: cut.count]] = True
+        held[shuffled[request.index :: request.count]] = True
         return dataset.for_events(held)

@@ -17,8 +17,8 @@ VALIDATION_SHARE = 0.125  # of train, which makes 70/10/20
 
 
 @dataclass(frozen=True)
-class Cut:
-    """Which fold of how many to cut."""
+class FoldRequest:
+    """Which fold of how many to request."""
 
     seed: int = 0
     index: int = 0
@@ -42,48 +42,53 @@ class Splitter(Component):
     uses_test_file: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         raise NotImplementedError
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
-        return random_share(train, VALIDATION_SHARE, cut.rng("validation"))
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
+        return random_share(train, VALIDATION_SHARE, request.rng("validation"))
 
-    def unused_rows(self, dataset: Dataset, cut: Cut) -> Bools | None:
+    def unused_rows(self, dataset: Dataset, request: FoldRequest) -> Bools | None:
         return None
 
-    def rankable_items(self, dataset: Dataset, cut: Cut) -> Bools | None:
+    def rankable_items(self, dataset: Dataset, request: FoldRequest) -> Bools | None:
         """The only items that can be test items, if there is such a limit."""
         return None
 
-    def searched_on(self, cut: Cut) -> int:
+    def searched_on(self, request: FoldRequest) -> int:
         """The fold whose search serves this one. Its fit and validation rows must hold none of this one's test rows."""
-        return cut.index
+        return request.index
 
-    def fold(self, dataset: Dataset, cut: Cut) -> Fold:
+    def fold(self, dataset: Dataset, request: FoldRequest) -> Fold:
         if dataset.held_out is not None and not self.uses_test_file:
-            fold, labels = self.fold(dataset.without_test_file(), cut), np.full(len(dataset.events), UNUSED, np.int8)
+            fold, labels = (
+                self.fold(dataset.without_test_file(), request),
+                np.full(len(dataset.events), UNUSED, np.int8),
+            )
             labels[~dataset.held_out] = fold.labels
             return replace(fold, labels=labels)
-        if self.dependence is Dependence.PARTITION and cut.index >= cut.count:
+        if self.dependence is Dependence.PARTITION and request.index >= request.count:
             raise RatinglabError(
-                f"The split {self.name!r} has {cut.count} folds, so --repeat is at most {cut.count - 1}."
+                f"The split {self.name!r} has {request.count} folds, so --repeat is at most {request.count - 1}."
             )
         if self.needs_times and dataset.times is None:
             raise RatinglabError(
                 f"The split {self.name!r} needs times. {dataset.why_no_times} Or choose --split kfold."
             )
-        test, unused = self.test_rows(dataset, cut), self.unused_rows(dataset, cut)
+        test, unused = self.test_rows(dataset, request), self.unused_rows(dataset, request)
         train = ~test if unused is None else ~test & ~unused
         if not test.any() or not train.any():
             part = "training" if test.any() else "test"
             raise Undefined(f"The split {self.name!r} leaves no {part} ratings, out of {len(test):,}.")
         labels = np.where(test, TEST, UNUSED).astype(np.int8)
-        labels[train] = np.where(self.validation_rows(dataset.select(train), cut), np.int8(VALIDATION), np.int8(FIT))
-        return Fold(labels, cut.index, self.searched_on(cut), self.rankable_items(dataset, cut))
+        labels[train] = np.where(
+            self.validation_rows(dataset.select(train), request), np.int8(VALIDATION), np.int8(FIT)
+        )
+        return Fold(labels, request.index, self.searched_on(request), self.rankable_items(dataset, request))
 
     def split(self, dataset: Dataset, seed: int, count: int) -> Split:
         try:
-            folds = [self.fold(dataset, Cut(seed, index, count)) for index in range(count)]
+            folds = [self.fold(dataset, FoldRequest(seed, index, count)) for index in range(count)]
         except Undefined as reason:
             return Split(self.name, self.meaning, self.dependence, [], str(reason))
         return Split(self.name, self.meaning, self.dependence, folds)

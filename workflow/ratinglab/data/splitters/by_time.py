@@ -6,7 +6,7 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_within_users, generator, share_of
-from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, Cut, Splitter
+from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, FoldRequest, Splitter
 
 _LEAD = 5  # windows' worth of each user's history that `rolling` never tests, and that one search serves
 _ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
@@ -31,10 +31,10 @@ class Latest(Splitter):
     meaning = "each user's latest fifth is held out"
     needs_times = True
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         return _latest_share(dataset, TEST_SHARE)
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
         return _latest_share(train, VALIDATION_SHARE)
 
 
@@ -46,17 +46,17 @@ class Rolling(Splitter):
     dependence = Dependence.PARTITION
     needs_times = True
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        return self._from_window(dataset, cut.index, cut.count) & ~self.unused_rows(dataset, cut)
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        return self._from_window(dataset, request.index, request.count) & ~self.unused_rows(dataset, request)
 
-    def unused_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        return self._from_window(dataset, cut.index + 1, cut.count)
+    def unused_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        return self._from_window(dataset, request.index + 1, request.count)
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
         return _latest_share(train, _ROLLING_VALIDATION_SHARE)
 
-    def searched_on(self, cut: Cut) -> int:
-        return cut.index - cut.index % _LEAD  # all of its training rows come before this window
+    def searched_on(self, request: FoldRequest) -> int:
+        return request.index - request.index % _LEAD  # all of its training rows come before this window
 
     def _from_window(self, dataset: Dataset, index: int, count: int) -> Bools:
         """Each user's counts are rounded by a draw, or short histories would all leave the same windows empty."""
@@ -69,11 +69,11 @@ class LeaveOneOut(Splitter):
     name = "leave-one-out"
     meaning = "each user's last rating is held out, or a random one where there are no times"
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        return self._one_each(dataset, cut.rng("test"))
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        return self._one_each(dataset, request.rng("test"))
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
-        return self._one_each(train, cut.rng("validation"))
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
+        return self._one_each(train, request.rng("validation"))
 
     def _one_each(self, dataset: Dataset, rng: np.random.Generator) -> Bools:
         if dataset.times is not None:
@@ -89,10 +89,10 @@ class Time(Splitter):
 
     moment: float | None = None  # in seconds; by default before the latest fifth
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         return self._after(dataset, TEST_SHARE) if self.moment is None else _times(dataset) > self.moment
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
         return self._after(train, VALIDATION_SHARE)
 
     def _after(self, dataset: Dataset, share: float) -> Bools:

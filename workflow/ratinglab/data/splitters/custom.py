@@ -8,7 +8,7 @@ import numpy as np
 from ratinglab import user_code
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools
-from ratinglab.data.splitters.base import Cut, Splitter
+from ratinglab.data.splitters.base import FoldRequest, Splitter
 from ratinglab.errors import RatinglabError
 
 
@@ -19,17 +19,17 @@ class CustomSplitter(Splitter):
         """A DataFrame of user, item and time, without the ratings, in; out, True for each row to hold out."""
         raise NotImplementedError("a Splitter needs a method `hold_out`")
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         events = replace(dataset, duplicates=None).history().frame(values=False)
         with user_code.blamed(f"The split {self.name!r}"):
-            marks = self.hold_out(events, cut.index)
+            marks = self.hold_out(events, request.index)
             held = np.asarray(marks.reindex(range(len(dataset.events))) if hasattr(marks, "reindex") else marks)
         if held.dtype != np.bool_ or held.shape != (len(dataset.events),):
             raise RatinglabError(f"The split {self.name!r} must return True or False for each row that it is given.")
         return held
 
-    def validation_rows(self, train: Dataset, cut: Cut) -> Bools:
-        return self.test_rows(train, cut)
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
+        return self.test_rows(train, request)
 
 
 def adopt_splitter(given: Any) -> Splitter:

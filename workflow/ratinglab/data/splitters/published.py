@@ -5,7 +5,7 @@ import numpy as np
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools, Ints
 from ratinglab.data.sampling import generator, mahout_doubles
-from ratinglab.data.splitters.base import TEST_SHARE, Cut, Splitter
+from ratinglab.data.splitters.base import TEST_SHARE, FoldRequest, Splitter
 from ratinglab.errors import RatinglabError
 
 
@@ -18,17 +18,17 @@ class UsersItems(Splitter):
         "and the fifths take turns"
     )
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
-        users, items = self._drawn(dataset, cut)
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        users, items = self._drawn(dataset, request)
         return dataset.events.for_rows(users) & items[dataset.events.items]
 
-    def rankable_items(self, dataset: Dataset, cut: Cut) -> Bools:
-        return self._drawn(dataset, cut)[1]
+    def rankable_items(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        return self._drawn(dataset, request)[1]
 
-    def _drawn(self, dataset: Dataset, cut: Cut) -> tuple[Bools, Bools]:
+    def _drawn(self, dataset: Dataset, request: FoldRequest) -> tuple[Bools, Bools]:
         """The test users and the test items."""
-        deal, turn = divmod(cut.index, round(1 / TEST_SHARE))
-        rng = generator(cut.seed, "test", deal)
+        deal, turn = divmod(request.index, round(1 / TEST_SHARE))
+        rng = generator(request.seed, "test", deal)
 
         def fifth(counts: Ints) -> Bools:
             shuffled = rng.permutation(np.flatnonzero(counts))
@@ -46,11 +46,11 @@ class Mahout(Splitter):
     name = "mahout"
     meaning = "the ratings that Mahout's evaluator draws are held out"
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         ratings = dataset.ratings()
         starts = ratings.offsets[:-1][ratings.user_counts() > 0]
         draws = len(ratings) + len(starts)
-        doubles = mahout_doubles(draws, skip=draws * cut.index)
+        doubles = mahout_doubles(draws, skip=draws * request.index)
         for_ratings = np.delete(doubles, starts + np.arange(len(starts)))  # Mahout spends one draw on each user
         return dataset.for_events(for_ratings >= 1 - TEST_SHARE)
 
@@ -60,7 +60,7 @@ class Given(Splitter):
     meaning = "the test file is held out"
     uses_test_file = True
 
-    def test_rows(self, dataset: Dataset, cut: Cut) -> Bools:
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         if dataset.held_out is None:
             raise RatinglabError("The split 'given' needs a test file: --test, or `test` in the catalogue entry.")
         train, test = (dataset.events.select(rows) for rows in (~dataset.held_out, dataset.held_out))

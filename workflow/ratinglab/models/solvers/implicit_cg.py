@@ -57,7 +57,7 @@ class ImplicitSolver:
     ) -> tuple[Floats, Floats]:
         """The users' and the items' float32 factors: zeros for those without rows, and not finite if it diverged."""
         rng = np.random.default_rng(seed)
-        users, items = (_Side(rows, features, alpha, rng, self._threads) for rows in (self._by_user, self._by_item))
+        users, items = (_Factors(rows, features, alpha, rng, self._threads) for rows in (self._by_user, self._by_item))
         basis = None
         with np.errstate(over="ignore", invalid="ignore"):
             for side, fixed in [(users, items), (items, users)] * iterations:
@@ -99,7 +99,7 @@ def _in_groups(weights: Ratings) -> Ratings:
     return Ratings(offsets, items, values, weights.n_items + 1)
 
 
-class _Side:
+class _Factors:
     """The users, or the items, during one fit. Factors are padded with zeros to whole vectors, and by one row."""
 
     def __init__(self, rows: Ratings, features: int, alpha: float, rng: np.random.Generator, threads: int) -> None:

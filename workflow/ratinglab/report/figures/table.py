@@ -46,3 +46,8 @@ STUDY_FIGURES = {
 COMPARISON_FIGURES = ("worth", "intervals", "threshold_sweep", "who_gains")
 COMPARISON_INPUTS = ("comparisons.json", "breakdown.csv")
 FIGURES = DATA_FIGURES | STUDY_FIGURES | {"worth": FigureKind(COMPARISON_INPUTS)}  # every answer gets that one
+
+
+def figure_module(name: str) -> str:
+    page = "" if name in DATA_FIGURES else "answer." if name in COMPARISON_FIGURES else "papers."
+    return f"ratinglab.report.{page}figures.{name}"

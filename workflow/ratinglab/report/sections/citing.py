@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ratinglab.report.blocks import Block, Bullets, Download, Fold, Listing, Paragraph, Section
+from ratinglab.report.blocks import Block, Bullets, Collapsed, Download, Listing, Paragraph, Section
 
 _FIRST_TITLE = "Improving the Accuracy of Latent-space-based Recommender Systems by Introducing a Cut-off Criterion"
 _SECOND_TITLE = "A new collaborative filtering metric that improves the behavior of recommender systems"
@@ -52,6 +52,6 @@ def citing_section(version: str, entries: dict[str, dict[str, Any]]) -> Section:
     blocks: list[Block] = [
         Bullets([*works, *data]),
         Paragraph(["BibTeX for ratinglab and the two papers: ", Download("ratinglab.bib", bibtex(version))]),
-        Fold("Show the BibTeX", [Listing("BibTeX", bibtex(version))]),
+        Collapsed("Show the BibTeX", [Listing("BibTeX", bibtex(version))]),
     ]
     return Section("citing", "Citations and terms" if data else "Citations", blocks)

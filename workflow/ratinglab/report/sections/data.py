@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ratinglab.report.blocks import Block, Facts, Fold, Paragraph, Picture, Span, TableBlock
+from ratinglab.report.blocks import Block, Collapsed, Facts, Paragraph, Picture, Span, TableBlock
 from ratinglab.report.captions import captioned
 from ratinglab.report.figures.table import DATA_FIGURES
 from ratinglab.report.summary_text import summary_lines
@@ -19,7 +19,7 @@ def data_blocks(
         *(Paragraph(warning, "warning") for warning in warnings),
         Paragraph([_like_threshold(summary["scale"]), " ", *how_to_set_like]),
         *_first_rows(name, summary),
-        Fold("The data in figures", figures),
+        Collapsed("The data in figures", figures),
     ]
 
 

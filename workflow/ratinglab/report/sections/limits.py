@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from ratinglab.report.labels import counted
-from ratinglab.study.comparison import Comparison
+from ratinglab.study.comparison import JudgedStudy
 
 OFFLINE = "These are offline results, on items that users chose for themselves. Confirm a change with an online test."
 
 
-def comparison_limits(comparison: Comparison, summary: dict[str, Any]) -> Iterator[str]:
+def comparison_limits(comparison: JudgedStudy, summary: dict[str, Any]) -> Iterator[str]:
     if comparison.decision.arms:
         described = [arm.described for arm in comparison.decision.arms]
         yield from who_was_scored(comparison.split, described, summary["users"])

@@ -2,9 +2,9 @@
 
 import yaml
 
-from ratinglab.report.blocks import Block, Code, Command, Download, Facts, Fold, Listing, Paragraph, Section, Text
+from ratinglab.report.answer.usage import folder_in_words
+from ratinglab.report.blocks import Block, Code, Collapsed, Command, Download, Facts, Listing, Paragraph, Section, Text
 from ratinglab.report.run_results import RunResults
-from ratinglab.report.sections.usage import folder_in_words
 
 
 def repeating_section(run: RunResults) -> Section:
@@ -32,6 +32,6 @@ def repeating_section(run: RunResults) -> Section:
                 " holds PNG and PDF.",
             ]
         ),
-        Fold("Seed, checksums, versions and the config", [Facts(facts), Listing("The config", config)]),
+        Collapsed("Seed, checksums, versions and the config", [Facts(facts), Listing("The config", config)]),
     ]
     return Section("repeating", "Repeating this run", blocks)

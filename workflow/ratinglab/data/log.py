@@ -1,0 +1,100 @@
+"""A log of events: a row for each, with named columns. A rating is one kind of event."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+
+TIME = "time"  # float64, in seconds since 1970
+KIND = "event"  # int16, a place in `Log.kinds`
+AMOUNT = "amount"  # float64, never negative: a reversal has its size here
+HELD_OUT = "held_out"  # bool: the event is in a test file that came with the data
+
+REVERSAL = "reversal"  # the kind of an event with a negative amount, such as a return
+ONE_KIND = "event"  # the kind of the other events of a log that names no kinds
+
+
+@dataclass(frozen=True, kw_only=True)
+class Log:
+    """Events sorted by user, then item. A pair's events are merged only after a split, within each part.
+
+    `events.values` holds each rating. On counts it holds what each event weighs today: its amount times its kind's
+    number in `values`, or without those its amount, and 0 for a reversal.
+    """
+
+    events: Ratings
+    user_ids: list[str]
+    item_ids: list[str]
+    columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # each lines up with `events`
+    kinds: list[str] = field(default_factory=list)  # empty without the column KIND
+    duplicates: str | None = None  # how a pair's events merge; None if no pair has several
+    given_ids: tuple[Any, Any] | None = None  # of users and items, as pandas Indexes, where a table gave them types
+
+    @property
+    def times(self) -> Floats | None:
+        return self.columns.get(TIME)
+
+    def kind_names(self) -> list[str]:
+        return self.kinds or [ONE_KIND]
+
+    def kind_codes(self) -> Ints:
+        return self.columns[KIND] if KIND in self.columns else np.zeros(len(self.events), dtype=np.int16)
+
+    def amounts(self) -> Floats:
+        """Of counts. A log with neither column has each row's count as its amount."""
+        if AMOUNT in self.columns:
+            return self.columns[AMOUNT]
+        return np.ones(len(self.events)) if KIND in self.columns else self.events.values
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """All of its numbers, for files and digests."""
+        events = self.events
+        return {"offsets": events.offsets, "items": events.items, "values": events.values, **self.columns}
+
+    def select(self, keep: Bools) -> Self:
+        columns = {name: column[keep] for name, column in self.columns.items()}
+        return replace(self, events=self.events.select(keep), columns=columns)
+
+    def ratings(self, keep: Bools | None = None) -> Ratings:
+        """One row for each pair among the events in `keep`."""
+        events = self.events if keep is None else self.events.select(keep)
+        if self.duplicates is None or not len(events):
+            return events
+        opens = opens_pair(events.pairs())
+        return events.select(opens).with_values(_merge(events.values, np.flatnonzero(opens), self.duplicates))
+
+    def by_pair(self, operation: np.ufunc, by_event: NDArray[Any]) -> NDArray[Any]:
+        """Each pair's events reduced to one value, which lines up with `ratings()`."""
+        if self.duplicates is None or not len(by_event):
+            return by_event
+        return operation.reduceat(by_event, np.flatnonzero(opens_pair(self.events.pairs())))
+
+    def for_events(self, by_pair: Any) -> Any:
+        """Each value of `by_pair`, which lines up with `ratings()`, repeated for each event of its pair."""
+        if self.duplicates is None or not len(by_pair):
+            return by_pair
+        return by_pair[np.cumsum(opens_pair(self.events.pairs())) - 1]
+
+    def latest_times(self, keep: Bools | None = None) -> Floats | None:
+        """For each row of `ratings(keep)`, the time of its pair's last event."""
+        part = self if keep is None else self.select(keep)
+        return None if part.times is None else part.by_pair(np.maximum, part.times)
+
+
+def opens_pair(pairs: Ints) -> Bools:
+    """Marks the first of each run of equal numbers."""
+    return np.concatenate([[True], pairs[1:] != pairs[:-1]])
+
+
+def _merge(values: Floats, starts: Ints, policy: str) -> Floats:
+    ends = np.append(starts[1:], len(values))
+    if policy == "first":
+        return values[starts]
+    if policy in ("last", "latest"):  # the reader sorted a pair's events by line or by time
+        return values[ends - 1]
+    if policy == "max":
+        return np.maximum.reduceat(values, starts)
+    return np.add.reduceat(values, starts) / (ends - starts if policy == "mean" else 1)

@@ -1,0 +1,1 @@
+"""The answer to a comparison: its words, tables, figures and page."""

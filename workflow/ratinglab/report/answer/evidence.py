@@ -1,0 +1,123 @@
+"""A comparison's numbers: the scores, any two of them, who gains, and the search."""
+
+from ratinglab.report.answer.advice import glossary
+from ratinglab.report.answer.answered import Answered
+from ratinglab.report.answer.tables import by_score, every_arm, extra_trials, full_name, verdicts_in_words
+from ratinglab.report.answer.words import change_in_words
+from ratinglab.report.blocks import Block, Collapsed, Download, Paragraph, Picker, Section, Span, Term
+from ratinglab.report.labels import counted, listed
+from ratinglab.report.table_formats import WRITERS
+from ratinglab.report.table_names import TableKind
+from ratinglab.study.comparison import Outcome
+from ratinglab.study.statistics import Verdict
+
+_RELATIONS = {
+    Verdict.BETTER: "is better than",
+    Verdict.WORSE: "is worse than",
+    Verdict.SAME: "is as good as",
+    Verdict.UNDECIDED: "cannot be told from",
+}
+
+
+def evidence_blocks(answered: Answered) -> list[Block]:
+    comparison = answered.comparison
+    decision = comparison.decision
+    if not decision.arms:
+        return []
+    if decision.outcome is Outcome.TOO_LITTLE:
+        warning = Paragraph("There is too little data for a verdict, so these scores may be chance alone.", "warning")
+        return [warning, _method(answered), *answered.blocks(TableKind.SCORES), *glossary(comparison)]
+    parts: dict[tuple[str, str], list[Block]] = {
+        ("pairs", "Compare any two"): _picker(answered),
+        ("threshold", "Where to put a threshold"): list(answered.figures("threshold_sweep")),
+        ("who", "Who gains"): list(answered.figures("who_gains")),
+        ("ratings", "Predicting ratings"): _for_ratings(answered),
+        ("tuning", "How settings were chosen"): _search(answered),
+    }
+    return [
+        _method(answered),
+        Paragraph(
+            [
+                "The ",
+                Term("95% interval"),
+                f" is the range in which the true change should lie. {verdicts_in_words(comparison)}",
+            ]
+        ),
+        *answered.blocks(TableKind.SCORES),
+        *answered.figures("intervals"),
+        Collapsed("What the lists are like", answered.blocks(TableKind.LISTS) if decision.measure.top else []),
+        *(Section(answered.id(part), heading, blocks) for (part, heading), blocks in parts.items() if blocks),
+    ]
+
+
+def _method(answered: Answered) -> Paragraph:
+    comparison = answered.comparison
+    measure = comparison.decision.measure
+    how = f": {comparison.split_meaning}" if comparison.split_meaning else f", by the split {comparison.split}"
+    spans: list[Span] = [f"Each model was tested on rows that it was not trained on{how}. "]
+    if comparison.folds > 1:
+        spans += [f"Scores are means over {comparison.folds} such tests, or ", Term("folds"), ". "]
+    spans += ["The score is ", Term(measure.label), f": {measure.meaning}" if measure.meaning else ""]
+    return Paragraph([*spans, f", in a list of {measure.top} for each user." if measure.top else "."])
+
+
+def _picker(answered: Answered) -> list[Block]:
+    decision = answered.comparison.decision
+    arms, changes = by_score(decision), {(pair.cell, pair.other): pair.change for pair in decision.pairs}
+    if not changes:
+        return []
+    sentences = [
+        [
+            f"{full_name(one)} {_RELATIONS[change.verdict]} {full_name(other)}: {change_in_words(change)}."
+            if (change := changes.get((one.cell, other.cell)))
+            else "Choose two that differ."
+            for other in arms
+        ]
+        for one in arms
+    ]
+    advised = [arm.cell for arm in arms].index(decision.best.cell)
+    note: list[Span] = [
+        "These intervals hold over all pairs at once, so they may be wider than the table's, and leave undecided "
+        "what it decides. All pairs: "
+    ]
+    for suffix, label in (("csv", "CSV"), ("tex", "LaTeX")):
+        content = WRITERS[suffix](answered.tables[TableKind.PAIRS])
+        note += [Download(f"{answered.table_id(TableKind.PAIRS)}.{suffix}", content, label), " "]
+    rival = next((place for place, arm in enumerate(arms) if place and not arm.same_as), 1)
+    picker = Picker(answered.id("picker"), list(map(full_name, arms)), sentences, (0, advised or rival))
+    return [picker, Paragraph(note, "aside")]
+
+
+def _for_ratings(answered: Answered) -> list[Block]:
+    if not answered.comparison.rating_decision:
+        return []
+    lead: list[Span] = [
+        "To predict a rating is another task than to make a list, and it has its own answer. Its score is ",
+        Term("RMSE"),
+        ", the typical error of a prediction, so a change above 0 is worse.",
+    ]
+    return [Paragraph(lead), *answered.blocks(TableKind.RATINGS)]
+
+
+def _search(answered: Answered) -> list[Block]:
+    every = every_arm(answered.comparison)
+    arms = [arm for arm in every if arm.attempts]
+    if not arms:
+        return [Paragraph("No settings were searched. Each model ran with those that it was given, or its defaults.")]
+    budgets = dict.fromkeys(f"{counted(arm.budget, 'trial')} with {arm.model}" for arm in arms if arm.searched)
+    spans: list[Span] = [
+        "Settings were chosen on ",
+        Term("validation rows"),
+        ", which are set aside from the training rows, and never on the test rows. A trial tries one choice.",
+    ]
+    if budgets:
+        spans.append(f" For the model's settings, a rule was allowed {listed(list(budgets))}.")
+    if fixed := list(dict.fromkeys(arm.model for arm in every if not arm.searched)):
+        spans.append(f" No settings of {listed(fixed)} were searched.")
+    extras: dict[str, set[int]] = {}
+    for arm in filter(extra_trials, arms):
+        extras.setdefault(arm.transform, set()).add(extra_trials(arm))
+    if extras:
+        took = [f"{min(some)}{f' to {max(some)}' if len(some) > 1 else ''} for {rule}" for rule, some in extras.items()]
+        spans.append(f" A rule with settings of its own took extra trials for those: {listed(took)}.")
+    return [Paragraph(spans), Collapsed("What was tried and chosen", answered.blocks(TableKind.TUNING, as_cards=True))]

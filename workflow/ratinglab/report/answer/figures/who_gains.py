@@ -1,0 +1,52 @@
+"""A rule's effect for each kind of user. Only its effect on all users has a verdict."""
+
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from ratinglab.report.answer.figures.compared import Compared
+from ratinglab.report.answer.highlights import examined
+from ratinglab.report.answer.words import arm_name
+from ratinglab.report.figures.forest import Line, Panel, axis_label, change_of, forest
+from ratinglab.report.figures.style import Subject
+from ratinglab.report.labels import metric_name
+from ratinglab.study.breakdown import HALF, PART, PART_LESS_WHOLE, WHOLE
+from ratinglab.study.statistics import Verdict
+
+_GROUPS = {WHOLE: "whole scale", PART: "part of scale", HALF: "half or less"}
+
+
+def draw_comparison(compared: Compared) -> Figure:
+    panels, rows, counts = [], compared.breakdown(), compared.comparison.recipe.scale.counts
+    for decision, arm in examined(compared.comparison):
+        own = [row for row in rows if (row["cell"], row["metric"]) == (arm.cell, decision.measure.key)]
+        groups = _lines([row for row in own if not (counts and row["by"] == "range")])
+        axis = axis_label(decision.measure.label, decision.measure.lower_is_better)
+        everyone = Line(f"all users ({decision.users:,})", arm.change)
+        panels.append(Panel(f"{arm_name(arm)}, against {decision.reference}", axis, [everyone, *groups]))
+    return _draw(compared.title, panels)
+
+
+def draw(subject: Subject) -> Figure:
+    rows = subject.rows()
+    rows = rows[(rows["transform"] == "wcc") & rows["split"].isin(rows["split"].head(1))]
+    panels = []
+    for (model, metric), group in rows[~rows["metric"].str.contains("_")].groupby(["model", "metric"], sort=False):
+        last = group[group["cell"] == group["cell"].iloc[-1]]
+        features = "".join(f", {size:.0f} features" for size in last["features"].dropna().unique())
+        axis = axis_label(metric_name(metric), metric == "rmse")
+        panels.append(Panel(f"wcc with {model}{features}", axis, _lines(last.to_dict("records"))))
+    return _draw(subject.title, panels)
+
+
+def _lines(rows: list[dict[str, Any]]) -> list[Line]:
+    groups = {row["group"]: row for row in rows if row["group"] != PART_LESS_WHOLE}  # two grids may hold one cell
+    return [
+        Line(f"{_GROUPS.get(name, name)} ({row['users']:,.0f})", change_of(row, Verdict.UNDECIDED), is_judged=False)
+        for name, row in groups.items()
+    ]
+
+
+def _draw(title: str, panels: list[Panel]) -> Figure:
+    note = "Test rows, with 95% intervals. The groups are exploratory, and get no verdict. Brackets count the users."
+    return forest(f"{title}: who gains and who loses", note, panels)

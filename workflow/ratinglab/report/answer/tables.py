@@ -1,0 +1,196 @@
+"""A comparison's tables. Every number and verdict in them is the decision's."""
+
+from ratinglab.components import Settings
+from ratinglab.report.answer.words import arm_name, percent, rule_name
+from ratinglab.report.labels import metric_meaning, short
+from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
+from ratinglab.report.table_names import TableKind
+from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
+from ratinglab.study.results import spell_settings
+from ratinglab.study.statistics import Verdict
+
+TONES: dict[str, Tone] = {Verdict.BETTER: Tone.GOOD, Verdict.WORSE: Tone.BAD}
+_SETTING_MEANINGS = {
+    "regularization": "how hard the model is held back from fitting noise",
+    "features": "how many numbers describe each user and item",
+    "alpha": "how much more a like counts than an unseen item",
+    "neighbors": "how many similar items or users are consulted",
+    "shrinkage": "how much a similarity with little evidence is discounted",
+    "step": "the rating from which a like begins",
+    "bottom": "the weight of the lowest rating",
+    "below": "the weight just under the step",
+    "top": "the weight of the highest rating",
+    "personal": "how far the step moves toward each user's own mean",
+    "exponent": "the power to which a count is raised",
+}
+
+
+def comparison_tables(title: str, comparison: JudgedStudy) -> dict[TableKind, Table]:
+    decision, for_ratings = comparison.decision, comparison.rating_decision
+    return {
+        TableKind.SCORES: scores_table(title, decision, for_ratings),
+        TableKind.LISTS: _lists(title, decision),
+        TableKind.RATINGS: scores_table(title, for_ratings) if for_ratings else Table(f"{title}: rating error.", []),
+        TableKind.TUNING: _tuning(title, comparison),
+        TableKind.PAIRS: _pairs(title, decision),
+    }
+
+
+def by_score(decision: Decision) -> list[ArmResult]:
+    """With the baselines among them."""
+    arms = [*decision.arms, *decision.baselines]
+    return sorted(arms, key=lambda arm: arm.value, reverse=not decision.measure.lower_is_better)
+
+
+def every_arm(comparison: JudgedStudy) -> list[ArmResult]:
+    return [arm for one in (comparison.decision, comparison.rating_decision) if one for arm in by_score(one)]
+
+
+def full_name(arm: ArmResult) -> str:
+    return arm.model if arm.change.verdict is Verdict.NO_REFERENCE else arm_name(arm)
+
+
+def extra_trials(arm: ArmResult) -> int:
+    """Those that the rule's own settings took, beyond the model's budget."""
+    return max(len(arm.attempts) - arm.budget, 0) if arm.transform_settings else 0
+
+
+def _names(arm: ArmResult, bold: bool = False) -> Row:
+    return {
+        "Rule": TableCell(rule_name(arm), rule_name(arm), bold=bold),
+        "Model": TableCell(arm.model, arm.model, bold=bold),
+        "Transform": TableCell("", arm.transform),
+    }
+
+
+def scores_table(title: str, decision: Decision, for_ratings: Decision | None = None) -> Table:
+    measure, is_judged = decision.measure, decision.outcome is not Outcome.TOO_LITTLE
+    errors = {arm.transform: arm.value for arm in for_ratings.arms} if for_ratings else {}
+    rows = []
+    for arm in by_score(decision):
+        change, advised, tied = (
+            arm.change,
+            is_judged and arm.cell == decision.best.cell,
+            is_judged and arm.tied_with_best,
+        )
+        row = _names(arm, advised) | {measure.label: number(arm.value, ".4f", advised, "†" if tied else "")}
+        is_compared = change.verdict not in (Verdict.REFERENCE, Verdict.NO_REFERENCE)
+        shown = with_interval(change.estimate, change.low, change.high, "+.1%")
+        row["Change"] = shown if is_compared else TableCell("", shown.value, shown.more)
+        row["Verdict"] = TableCell(_verdict(arm), change.verdict, tone=TONES.get(change.verdict, Tone.PLAIN))
+        row |= {"Advised": TableCell("", advised), "Tied with best": TableCell("", tied)}
+        if measure.top is not None:  # for spreadsheets: the rule's score under the other measures
+            for key in (f"ndcg{kind}@{measure.top}" for kind in ("", "_own_mean", "_graded")):
+                row[f"nDCG@{measure.top}, {metric_meaning(key)}"] = TableCell("", arm.described.get(key))
+            row["RMSE"] = TableCell("", errors.get(arm.transform) if arm in decision.arms else None)
+        rows.append(row)
+    direction = "lower" if measure.lower_is_better else "higher"
+    note = f"Change is from {decision.reference} with the same model"
+    if is_judged:
+        note += ", with its 95% interval. Bold is the advice. † is not shown to be worse than the best score"
+    return Table(
+        f"{title}: every rule with every model, by {measure.label} ({direction} is better).", rows, f"{note}.", 2
+    )
+
+
+def _verdict(arm: ArmResult) -> str:
+    verdict = "baseline" if arm.change.verdict is Verdict.NO_REFERENCE else str(arm.change.verdict)
+    if arm.same_as:
+        verdict = f"same as {arm.same_as}" if verdict == Verdict.SAME else f"{verdict}; same as {arm.same_as}"
+    if arm.is_control:
+        verdict += " (a control)"
+    return f"{verdict}; mostly popularity" if arm.mostly_popularity else verdict
+
+
+def _lists(title: str, decision: Decision) -> Table:
+    rows, n = [], decision.measure.top or 10
+    columns = {
+        f"Precision@{n}": (f"precision@{n}", ".4f"),
+        f"Recall@{n}": (f"recall@{n}", ".4f"),
+        "Catalogue covered": (f"catalogue_coverage@{n}", ".1%"),
+        "Lists with a known dislike": (f"disliked@{n}", ".1%"),
+        "Rows kept": ("kept", ".0%"),
+        "Low ratings treated as likes": ("low_ratings_liked", ",.0f"),
+    }
+    for arm in by_score(decision):
+        values = {column: number(arm.described.get(key), spec) for column, (key, spec) in columns.items()}
+        rows.append(_names(arm) | values | {"Usual settings": TableCell("", spell_settings(_chosen(arm)))})
+    note = (
+        "Precision is the share of a list that is relevant, and recall the share of a user's relevant items that it "
+        "finds. The catalogue covered is the share of items that are in somebody's list. The rows are those kept for "
+        "training."
+    )
+    if any("low_ratings_liked" in arm.described for arm in decision.arms):
+        note += " A low rating lies below the middle of the scale, and a known dislike is a low rating in the test."
+    return Table(f"{title}: what the top-{n} lists are like.", rows, note, 2)
+
+
+def _chosen(arm: ArmResult) -> Settings:
+    return {key: arm.settings[key] for key in arm.searched if key in arm.settings}
+
+
+def _tuning(title: str, comparison: JudgedStudy) -> Table:
+    rows: list[Row] = []
+    for arm in sorted(every_arm(comparison), key=lambda arm: arm.model):
+        if not arm.attempts:
+            continue
+        extra, chosen = extra_trials(arm), _chosen(arm) | arm.transform_settings
+        trials = len(arm.attempts) - extra
+        rows.append(
+            {
+                "Rule and model": arm_name(arm),
+                "Trials": TableCell(f"{trials} + {extra}" if extra else str(trials), trials, {"extra": extra}),
+                "Tried": _tried(arm),
+                "Chosen": TableCell(
+                    ", ".join(f"{key} {short(value)}" for key, value in chosen.items()),
+                    spell_settings(chosen),
+                ),
+                "At the edge": ", ".join(arm.on_edge),
+                "Failed": str(failed) if (failed := sum(one.value is None for one in arm.attempts)) else "",
+            }
+        )
+    note = "Chosen is what the last fold used."
+    if any(map(extra_trials, every_arm(comparison))):
+        note += " After the + come the extra trials that the rule's own settings took."
+    if any(arm.on_edge for arm in every_arm(comparison)):
+        note += " A setting at the edge of its range may have a better value beyond it."
+    keys = {key for arm in every_arm(comparison) for key in (*arm.searched, *arm.transform_settings)}
+    if meanings := [f"{key} is {meaning}" for key, meaning in _SETTING_MEANINGS.items() if key in keys]:
+        note += f" Of the settings, {'; '.join(meanings)}."
+    return Table(f"{title}: the settings that were tried and chosen.", rows, note)
+
+
+def _tried(arm: ArmResult) -> str:
+    attempts = [one.of_model | one.of_transform for one in arm.attempts]
+    parts = []
+    for key in dict.fromkeys(key for one in attempts for key in one):
+        values = list(dict.fromkeys(one[key] for one in attempts if key in one))
+        if len(values) > 1 and all(type(value) in (int, float) for value in values):
+            parts.append(f"{key} {short(min(values))} to {short(max(values))}")
+        else:
+            parts.append(f"{key} {' or '.join(map(short, values))}")
+    return ", ".join(parts)
+
+
+def _pairs(title: str, decision: Decision) -> Table:
+    arms = by_score(decision)
+    places = {arm.cell: place for place, arm in enumerate(arms)}
+    rows: list[Row] = [
+        {
+            "This": full_name(arms[places[pair.cell]]),
+            "Against": full_name(arms[places[pair.other]]),
+            "Change": with_interval(pair.change.estimate, pair.change.low, pair.change.high, "+.1%"),
+            "Verdict": str(pair.change.verdict),
+        }
+        for pair in sorted(decision.pairs, key=lambda pair: (places[pair.cell], places[pair.other]))
+        if places[pair.cell] < places[pair.other]
+    ]
+    caption = f"{title}: {decision.measure.label} of any two, with 95% intervals that hold over all pairs."
+    return Table(caption, rows, names=2)
+
+
+def verdicts_in_words(comparison: JudgedStudy) -> str:
+    return (
+        f"A rule is the same if its whole interval lies within {percent(comparison.delta, '')} of no change. "
+        "Otherwise it is better or worse if the interval lies on one side of 0, and undecided if it does not."
+    )

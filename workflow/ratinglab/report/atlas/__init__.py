@@ -1,0 +1,1 @@
+"""The atlas: one study on several datasets, as words, tables and figures."""

@@ -1,0 +1,1 @@
+"""The papers' page: their claims, tables and figures."""

@@ -1,0 +1,1 @@
+"""Studies across datasets."""
