@@ -34,6 +34,7 @@ class Range:
     bounded: bool | Literal["below"] = False  # nothing lies beyond its ends, so a choice there is no edge
     step: float | None = None  # a ratio or difference that should change the score; by default 12% of the range
     follows: tuple[tuple[str, float], ...] = ()  # other settings, with how many steps it takes along for one of theirs
+    with_squares: bool = False  # its best value is in proportion to the mean square of the training weights
 
     def __post_init__(self) -> None:
         if not self.low < self.high or (self.log and self.low <= 0):

@@ -8,10 +8,12 @@ import numpy as np
 from pydantic import Field
 
 from ratinglab.components import Component, Settings
+from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError
-from ratinglab.transforms.base import Training
+from ratinglab.models.scorers.base import SameForAll, Scorer
+from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
 
 Features = Annotated[int, Field(ge=1, le=1024)]
@@ -42,6 +44,9 @@ class Fitted:
     scores: Callable[[Ints], Floats]
     floor: float = -np.inf  # an item that scores less is never recommended
     users_at_once: int = 16  # the fewest for which `scores` is fast
+    # Both are None if the model knows only the users that it was trained on.
+    for_query: Callable[[Ratings], Callable[[Ints], Floats]] | None = None  # `scores` for any users' weights, fast
+    scorer: Callable[[], Scorer] | None = None  # the form that is reported, saved and served
 
 
 @dataclass(frozen=True)
@@ -80,6 +85,14 @@ class Model(Component):
         """The settings that the search tries first."""
         return {key: values.first() for key, values in self.space.items()}
 
+    def rule(self, given: Transform) -> Transform:
+        """What weighs the events for it: the arm's rule, unless it is a simple list with a weighing of its own."""
+        return given
+
+    def starts(self, history: History) -> list[Settings]:
+        """Settings to try before any search, for a model whose fit costs next to nothing."""
+        return []
+
     def ranks_only(self) -> bool:
         """Its scores are no ratings."""
         return self.reads is not Reads.RATINGS
@@ -115,7 +128,11 @@ def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: 
 def from_item_scores(scores: Floats) -> Fitted:
     """The same scores for every user."""
     row = scores.astype(np.float32)
-    return Fitted(lambda users: np.tile(row, (len(users), 1)))
+
+    def for_all(users: Ints) -> Floats:
+        return np.tile(row, (len(users), 1))
+
+    return Fitted(for_all, for_query=lambda query: for_all, scorer=lambda: SameForAll(row))
 
 
 def random_factors(counts: Ints, features: int, deviation: float, rng: np.random.Generator) -> Floats:

@@ -21,7 +21,7 @@ class Ease(Model):
     is_random = False
     trial_share = 0.6
     libraries = ("scipy",)
-    space = {"regularization": Range(0.1, 1e7, log=True, start=300)}
+    space = {"regularization": Range(0.1, 1e7, log=True, start=300, with_squares=True)}
 
     regularization: PositiveFloat = 300.0
     max_items: PositiveInt = 20_000  # where users and items both exceed this, only the most rated items are ranked

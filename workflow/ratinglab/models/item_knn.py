@@ -19,7 +19,9 @@ class ItemKnn(Model):
     trial_share = 0.4
     space = {
         "neighbors": Range(2, 3000, log=True, whole=True, start=200, cost=0.001),
-        "shrinkage": Range(0.01, 1e6, log=True, start=10, bounded="below"),  # 0.01 is as good as none
+        "shrinkage": Range(
+            0.01, 1e6, log=True, start=10, bounded="below", with_squares=True
+        ),  # 0.01 is as good as none
     }
 
     neighbors: PositiveInt = 100
