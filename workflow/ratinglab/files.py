@@ -6,7 +6,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any
 
 from platformdirs import user_cache_path
@@ -17,6 +17,15 @@ from ratinglab.errors import RatinglabError
 def cache_folder() -> Path:
     """Downloads and compiled kernels, shared by all of a user's projects."""
     return Path(os.environ.get("RATINGLAB_CACHE") or user_cache_path("ratinglab"))
+
+
+def can_write_in(folder: Path) -> bool:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager
@@ -74,8 +83,21 @@ def write_text(target: Path, text: str) -> None:
 
 
 def write_json(target: Path, content: Any) -> None:
-    write_text(target, json.dumps(content, indent=2, allow_nan=False) + "\n")
+    write_text(target, json_text(content))
+
+
+def json_text(content: Any) -> str:
+    return json.dumps(content, indent=2, allow_nan=False) + "\n"
 
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def check_format(path: Path, content: Any, latest: int) -> None:
+    """Of a stored file whose `format` counts from 1. One of a later release could be misread without an error."""
+    found = content.get("format") if isinstance(content, dict) else None
+    if type(found) is not int or found < 1:
+        raise RatinglabError(f"{path} has no format version that ratinglab ever wrote: {found!r}.")
+    if found > latest:
+        raise RatinglabError(f"{path} has format {found}, from a later ratinglab. Upgrade to read it.")

@@ -2,9 +2,12 @@
 
 import hashlib
 import inspect
+import os
 import sys
+import warnings
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache, lru_cache
 from pathlib import Path
@@ -15,7 +18,8 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from threadpoolctl import ThreadpoolController
 
-from ratinglab.files import cache_folder
+from ratinglab.files import cache_folder, can_write_in
+from ratinglab.interrupts import stop_if_interrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
@@ -26,9 +30,21 @@ def kernel(function: Function) -> Function:
     users_own = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _source_digest(function.__module__))
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+        return cast(Function, numba.njit(function, cache=_can_cache(cache_folder()), nogil=True, error_model="numpy"))
     finally:
         numba.config.CACHE_DIR = users_own
+
+
+@cache
+def _can_cache(folder: Path) -> bool:
+    if can_write_in(folder / "kernels"):
+        return True
+    warnings.warn(
+        f"Cannot write in {folder}, so the kernels are compiled at every start. "
+        "Set RATINGLAB_CACHE to a folder that can be written.",
+        stacklevel=1,
+    )
+    return False
 
 
 @cache
@@ -63,16 +79,33 @@ def run_all(work: Callable[[Task], object], tasks: Iterable[Task], threads: int)
 
     def drain() -> None:
         for task in waiting:
+            stop_if_interrupted()
             work(task)
 
-    helpers = [_pool(threads).submit(drain) for _ in range(threads - 1)]
-    drain()
+    def help_drain() -> None:
+        with one_blas_thread():
+            drain()
+
+    if threads <= 1:
+        drain()
+        return
+    with one_blas_thread():
+        helpers = [_pool(threads).submit(help_drain) for _ in range(threads - 1)]
+        try:
+            drain()
+        finally:
+            deque(waiting, maxlen=0)  # after a failure or an interrupt, the helpers take no more
+            wait(helpers)
     for helper in helpers:
         helper.result()
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:
-    """BLAS may round differently on several threads, and would compete with ours."""
+    """BLAS may round differently on several threads, and would compete with ours.
+
+    Some builds keep one limit for the process, and those with OpenMP or MKL one for each thread. So a thread that
+    starts workers holds this while they run, and each worker holds it too.
+    """
     return _thread_pools(len(sys.modules)).limit(limits=1, user_api="blas")
 
 
@@ -85,3 +118,6 @@ def _thread_pools(modules_loaded: int) -> ThreadpoolController:
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads - 1)
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of its parent's threads

@@ -20,8 +20,9 @@ from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
 from ratinglab.evaluation.trial import Scoring, Trials
-from ratinglab.models.base import Context, Model
-from ratinglab.study.runner import available_cores
+from ratinglab.machine import available_cores
+from ratinglab.models.base import Context, Model, Size
+from ratinglab.models.memory import refuse_too_large
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
@@ -71,6 +72,7 @@ def evaluate_on_test_file(
             raise unknown(kind, name, known)
     if min(top, default=0) < 1:
         raise RatinglabError("A list's length, `top`, must be at least 1.")
+    refuse_too_large([arm.model], Size.of(dataset.events))
     lengths = sorted(set(top))
     scoring = Scoring(lengths, candidates, more=[kind(top=n) for n in lengths for kind in (Mrr, Map, HitRate)])
     [trial] = Trials(dataset, [Given().fold(dataset, FoldRequest(seed))], seed, threads_for(dataset)).run(arm, scoring)
@@ -92,6 +94,7 @@ def recommend(
     ratings = history.ratings
     if not training.likes().any():
         raise RatinglabError("None of these ratings counts as a like, so there is nothing to train on.")
+    refuse_too_large([model], Size.of(ratings))
     users, ties, length = np.arange(ratings.n_users), tie_order(ratings, context.rng("ties")), min(top, ratings.n_items)
     nothing = ratings.select(np.zeros(len(ratings), dtype=np.bool_))
     lists, _ = sweep(model.train(training, context), users, ratings, nothing, length, ties, context.threads)

@@ -20,10 +20,13 @@ from pydantic import create_model
 from ratinglab.code_digest import is_installed, source_digest
 from ratinglab.components import Component, Spec
 from ratinglab.errors import RatinglabError, unknown
+from ratinglab.interrupts import stop_if_interrupted
+from ratinglab.object_digest import ObjectDigest
 
 Kind = TypeVar("Kind", bound=Component)
 
 _PACKAGE = Path(__file__).parent
+_NOT_RECORDED = "in memory"  # what earlier releases stored as the digest of an object
 _ONE_AT_A_TIME = RLock()  # cells run on threads, for which a user's code need not be written
 
 
@@ -34,7 +37,7 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
             raise RatinglabError(f"{given.name!r} is a {given.kind}, not a {kind}.")
         return given  # type: ignore[return-value]
     if not isinstance(given, str):
-        return _as_users(adopt, given, name_of(given), "", "in memory")
+        return _as_users(adopt, given, name_of(given), "", ObjectDigest(given).text, folder)
     if ":" not in given:
         if given not in table:
             error = unknown(kind, given, table)
@@ -45,7 +48,7 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
     if not hasattr(module, name):
         raise RatinglabError(f"{where} has no {name!r}, which was named as a {kind}.")
     digest = source_digest(module, name)
-    return _as_users(adopt, getattr(module, name), name, given, digest)
+    return _as_users(adopt, getattr(module, name), name, given, digest, folder)
 
 
 def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str, folder: Path) -> Kind:
@@ -55,9 +58,25 @@ def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str, folder: Path) -
     component = find(spec.source, {}, adopt, kind, folder)
     if component.users_digest != spec.users_digest:
         raise RatinglabError(f"{spec.source} was edited during the run. Run the same command again.")
+    return _as_in(spec, component)
+
+
+def _as_in(spec: Spec, component: Kind) -> Kind:
     own = component.fixed
     changed = {key: value for key, value in spec.fixed.items() if key not in own or own[key] != value}
     return renamed(component.with_settings(changed), spec.name)
+
+
+def has_changed(component: Component, tested: str) -> bool:
+    """Whether a user's component is other than the one whose `users_digest` was `tested`, in a file or as an object."""
+    if not component.users_object or tested in (component.users_digest, _NOT_RECORDED):
+        return False
+    [given] = component.users_object
+    module = sys.modules.get(getattr(given, "__module__", ""))
+    if module and not component.users_source and Path(getattr(module, "__file__", None) or "").is_file():
+        names = (name for name, value in list(vars(module).items()) if value is given)
+        return tested not in (source_digest(module, name) for name in names)
+    return tested != ObjectDigest(given).text
 
 
 def _is_built_in(component: Component) -> bool:
@@ -110,17 +129,29 @@ def name_of(given: Any) -> str:
     return re.sub(r"[^\w-]", "", name) or "unnamed"
 
 
-def _as_users(adopt: Callable[[Any], Kind], given: Any, name: str, source: str, digest: str) -> Kind:
+def _as_users(adopt: Callable[[Any], Kind], given: Any, name: str, source: str, digest: str, folder: Path) -> Kind:
     component = adopt(given)
     own_name = vars(type(component)).get("name", name)
-    return _subclassed(component, name=own_name, users_source=source, users_digest=digest, users_object=(given,))
+    where, _, attribute = source.rpartition(":")
+    file = folder.resolve() / Path(where).expanduser() if where.endswith(".py") else None
+
+    def reduce(self: Kind, protocol: int) -> tuple[Any, ...]:
+        """Its class is made at run time, so pickle is told how to make it again."""
+        return _unpickled, (adopt, self.kind, f"{file or where}:{attribute}" if source else given, self.spec())
+
+    marks = {"users_source": source, "users_digest": digest, "users_object": (given,)}
+    return subclassed(component, name=own_name, __reduce_ex__=reduce, **marks)
+
+
+def _unpickled(adopt: Callable[[Any], Kind], kind: str, given: Any, spec: Spec) -> Kind:
+    return _as_in(spec, find(given, {}, adopt, kind))
 
 
 def renamed(component: Kind, name: str) -> Kind:
-    return component if name == component.name else _subclassed(component, name=name)
+    return component if name == component.name else subclassed(component, name=name)
 
 
-def _subclassed(component: Kind, **attributes: Any) -> Kind:
+def subclassed(component: Kind, **attributes: Any) -> Kind:
     made = type(type(component).__name__, (type(component),), {"__module__": __name__, **attributes})
     return made(**{key: getattr(component, key) for key in component.model_fields_set})
 
@@ -161,6 +192,7 @@ def blamed(what: str) -> Iterator[None]:
     """Runs a user's code. Its exception becomes a message that names it, and the line."""
     try:
         with _ONE_AT_A_TIME:
+            stop_if_interrupted()
             yield
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)

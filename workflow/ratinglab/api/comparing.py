@@ -14,6 +14,7 @@ from ratinglab.api.wording import in_api_words, reworded
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.errors import unknown
+from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
 from ratinglab.report.answer import rows as answer_table
 from ratinglab.report.answer.announcement import announcement
@@ -24,7 +25,7 @@ from ratinglab.study import search_tables
 from ratinglab.study.comparison import ArmResult, Decision
 from ratinglab.study.in_memory import Finished, InMemory
 from ratinglab.study.recipe import RecipeFile
-from ratinglab.study.runner import available_cores
+from ratinglab.study.reuse import reuse_in_words
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
 
@@ -35,6 +36,7 @@ class _CompareArguments(Schema):
     seed: NonNegativeInt
     quick: bool
     progress: bool
+    rerun: bool
 
 
 class Comparison:
@@ -74,6 +76,11 @@ class Comparison:
     def skipped(self) -> dict[str, str]:
         """The arms that could not run on this data, and why."""
         return self._comparison.skipped
+
+    @property
+    def reused(self) -> list[str]:
+        """The cells that were taken from the cache."""
+        return self._finished.reused
 
     @property
     def recipe(self) -> Recipe:
@@ -127,8 +134,10 @@ def compare(
     budget: int | None = None,
     quick: bool = False,
     cores: int | None = None,
+    memory: str | int | None = None,
     seed: int = 0,
     cache: str | PathLike[str] | None = None,
+    rerun: bool = False,
     progress: bool = True,
     **options: Any,
 ) -> Comparison:
@@ -136,10 +145,11 @@ def compare(
 
     Each of `transforms` and `models`, and the `reference`, `metric` and `split`, is a built-in's name, `file.py:name`,
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
-    `cache` is a folder in which finished arms are kept. `options` are the reading options.
+    `cache` is a folder in which finished arms are kept, and `rerun` makes them all again. `memory` is the most to
+    plan for, as in "8GB". `options` are the reading options.
     """
     given = _CompareArguments.checked(
-        {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress}, "Arguments"
+        {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress, "rerun": rerun}, "Arguments"
     )
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
     study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
@@ -148,13 +158,16 @@ def compare(
     dataset, _ = dataset_and_ids(ratings, checked, test)
     refuse_doubtful_scale(dataset)
     dataset = k_core(dataset, given.core) if given.core else dataset
-    sizing, workers = sized(dataset, asked, given.quick), given.cores or available_cores()
-    run = InMemory(dataset, sizing, given.seed, None if cache is None else as_path(cache))
+    with memory_limit(memory):
+        sizing, workers = sized(dataset, asked, given.quick), given.cores or available_cores()
+        run = InMemory(dataset, sizing, given.seed, None if cache is None else as_path(cache), given.rerun)
     if given.progress:
         for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):
             print(f"{label:<8}{text}", file=sys.stderr)
-    with shown_progress("Comparing", given.progress) as advance:
+    with memory_limit(memory), shown_progress("Comparing", given.progress) as advance:
         finished = run.run(workers, advance)
+    if given.progress and finished.reused:
+        print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
     return Comparison(finished, own, checked.model_dump(mode="json", exclude_defaults=True), given.quick)

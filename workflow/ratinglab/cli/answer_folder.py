@@ -13,6 +13,7 @@ from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json, write_text
 from ratinglab.pipeline import receipts
 from ratinglab.pipeline.config import TAKEN_NAMES, load_config
+from ratinglab.pipeline.manifest import refuse_later_format
 from ratinglab.pipeline.paths import SHARED_RESULTS
 
 _MARK = "# Written by `ratinglab compare`. To repeat the run, in this folder: ratinglab run --configfile config.yaml\n"
@@ -31,6 +32,7 @@ def dataset_name(file_name: str) -> str:
 def check_folder(out: Path, datasets: list[str], inputs: list[Path]) -> None:
     if out.exists() and not out.is_dir():
         raise RatinglabError(f"{out} is a file. Give --out the name of a folder.")
+    refuse_later_format(out)
     config, is_ours = out / "config.yaml", _is_ours(out)
     for name in (config.name, *SHARED_RESULTS, *datasets):
         path = out / name
@@ -38,7 +40,7 @@ def check_folder(out: Path, datasets: list[str], inputs: list[Path]) -> None:
         if name in datasets:
             made_here = is_ours and _holds_results(path)
         elif name not in _OF_THE_FIRST_RELEASE:
-            made_here = receipts.is_unedited(path)
+            made_here = receipts.is_unedited(path) or (is_ours and _is_copy_of_a_datasets(path))
         if any(file.resolve().is_relative_to(path.resolve()) for file in inputs) or (path.exists() and not made_here):
             raise RatinglabError(
                 f"{path} is in the way, and is not as `compare` left it. Move it, or choose another folder with --out."
@@ -68,6 +70,11 @@ def _holds_results(folder: Path) -> bool:
     """A run that failed early left only a log, and a folder that was passed on may have lost its logs."""
     has_log = any((folder / "logs" / f"{step}.log").is_file() for step in ("read", "derive"))
     return has_log or ((folder / "summary.json").is_file() and any(folder.glob("cells/*.npz")))
+
+
+def _is_copy_of_a_datasets(path: Path) -> bool:
+    """As recipe.json is. Replacing it then loses nothing, even if its receipt is missing."""
+    return any(_text(twin) == _text(path) for twin in path.parent.glob(f"*/{path.name}"))
 
 
 def _is_ours(out: Path) -> bool:

@@ -119,6 +119,8 @@ def compare(
     ] = None,
     quick: Annotated[bool, Option("--quick", help="One model and a short search.")] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
+    memory: Annotated[str | None, Option(metavar="SIZE", help="The most to plan for, such as 8GB.")] = None,
+    rerun: Annotated[bool, Option("--rerun", help="Reuse nothing that an earlier run left in the folder.")] = False,
     seed: Seed = 0,
     as_json: Json = False,
     *,
@@ -126,11 +128,14 @@ def compare(
 ) -> None:
     """Find out what should count as a like in your data."""
     from ratinglab.cli import commands, comparison
+    from ratinglab.machine import memory_limit
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
     given = {key: value for key, value in asked.items() if value is not None}
-    comparison.compare(comparison.CompareRequest(file, reading, given, test, core, quick, seed), out, cores, as_json)
+    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun)
+    with memory_limit(memory):
+        comparison.compare(request, out, cores, as_json)
 
 
 @app.command(epilog=_examples("apply results/recipe.json ratings.csv -o weights.csv"))
@@ -263,3 +268,5 @@ def main() -> None:
         app()
     except (RatinglabError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except MemoryError:
+        sys.exit("Error: There is not enough memory for this data.")

@@ -17,9 +17,12 @@ from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.files import read_json
+from ratinglab.machine import available_cores
 from ratinglab.models.base import Size
+from ratinglab.models.memory import refuse_too_large
 from ratinglab.pipeline import lock
 from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.earlier_runs import take_stock
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
 from ratinglab.report.answer.announcement import announcement
@@ -31,7 +34,6 @@ from ratinglab.schema import from_plain
 from ratinglab.steps.in_process import run_plan
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.plan import Setup, plan_study
-from ratinglab.study.runner import available_cores
 from ratinglab.study.sizing import Sizing, sized
 from ratinglab.study.spec import Study
 from ratinglab.user_code import own_file
@@ -48,6 +50,7 @@ class CompareRequest:
     core: int | None = None
     quick: bool = False
     seed: int = 0
+    rerun: bool = False
 
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
@@ -82,11 +85,13 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     held = lock.hold(out)
     try:
         plan, name = Plan(Experiment(load_config(overrides), out)), overrides["datasets"][0]
+        refuse_too_large((cell.arm.model for cell in plan.experiment.studied_cells(name)), size, in_study=True)
         if kept := write_config(out, overrides):
             streams.tell(f"The earlier config may hold edits of yours, so it is kept as {kept}.")
         streams.tell(
             streams.aligned(announcement(plan.experiment.studied_cells(name), size, sizing, cores, request.quick))
         )
+        take_stock(plan, streams.tell, request.rerun)
         with progress("Comparing") as advance:
             run_plan(plan, cores, advance)
         return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0]), sources

@@ -1,8 +1,21 @@
-"""The config as the manifest records it."""
+"""The manifest: the config as it records it, and its format."""
 
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from ratinglab.files import check_format, read_json
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.study.results import FOLDER_FORMAT
+
+
+def refuse_later_format(results: Path) -> None:
+    """A run would replace a later release's results with older ones, piece by piece."""
+    path, manifest = results / "manifest.json", None
+    with suppress(OSError, ValueError):  # there is none, and the run makes one
+        manifest = read_json(path)
+    if isinstance(manifest, dict) and {"format", "config"} <= manifest.keys():
+        check_format(path, manifest, FOLDER_FORMAT)
 
 
 def used_config(experiment: Experiment) -> dict[str, Any]:

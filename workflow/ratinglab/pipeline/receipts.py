@@ -21,15 +21,36 @@ def stamp_of(job_argument: str) -> str:
 
 def record(result: Path, stamp: str) -> None:
     write_text(_receipt(result), f"{stamp} {_fingerprint(result)}\n")
+    _announced(result).unlink(missing_ok=True)
+
+
+def write_announced(result: Path, text: str) -> None:
+    """Notes the content first, so that after a kill before its receipt the file is still known to be a job's."""
+    write_text(_announced(result), text)
+    write_text(result, text)
+
+
+def revoke(result: Path) -> None:
+    """It is no longer current, but still a job's to replace."""
+    if fingerprint := _recorded(result)[1]:
+        write_text(_receipt(result), f"revoked {fingerprint}\n")
 
 
 def is_current(result: Path, stamp: str) -> bool:
-    return _recorded(result)[0] == stamp and is_unedited(result)
+    return result.is_file() and _recorded(result) == (stamp, _fingerprint(result))
 
 
 def is_unedited(result: Path) -> bool:
     """A job wrote it, and nothing has changed it since."""
-    return result.is_file() and _recorded(result)[1] == _fingerprint(result)
+    announced = _announced(result)
+    written = (_recorded(result)[1], announced.is_file() and _fingerprint(announced))
+    return result.is_file() and _fingerprint(result) in written
+
+
+def remove_if_unedited(result: Path) -> None:
+    if is_unedited(result):
+        for path in (result, _receipt(result), _announced(result)):
+            path.unlink(missing_ok=True)
 
 
 def keep(result: Path) -> None:
@@ -54,6 +75,10 @@ def drop_kept(result: Path) -> None:
 
 def _receipt(result: Path) -> Path:
     return result.parent / _FOLDER / f"{result.name}.made"
+
+
+def _announced(result: Path) -> Path:
+    return result.parent / _FOLDER / f"{result.name}.next"
 
 
 def _kept(result: Path) -> Path:

@@ -17,14 +17,15 @@ from typing import Any
 
 from ratinglab.errors import RatinglabError
 from ratinglab.files import write_text
-from ratinglab.pipeline import downloads, lock, receipts
+from ratinglab.machine import memory_budget
+from ratinglab.pipeline import downloads, earlier_runs, lock, receipts
 from ratinglab.pipeline.batches import batches
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.jobs import PlannedJob
+from ratinglab.pipeline.manifest import refuse_later_format
 from ratinglab.pipeline.plan import Plan
 from ratinglab.pipeline.terminal import BRIEF, Terminal
-from ratinglab.study.runner import memory_budget
 
 _STALE_LOCK = (
     "A run that was killed left this folder locked. Repeat your command with --unlock, as in "
@@ -38,6 +39,7 @@ class Wiring:
     def __init__(self, overrides: dict[str, Any], is_main_process: bool, is_dry_run: bool) -> None:
         try:
             config = load_config(overrides)
+            refuse_later_format(Path(config.results))
             self.plan = Plan(Experiment(config, failed_downloads=() if is_main_process else downloads.recorded()))
             if is_main_process and not is_dry_run:
                 lock.hold(Path())
@@ -45,7 +47,7 @@ class Wiring:
                     raise RatinglabError(_STALE_LOCK)
                 if failed := downloads.attempt(self.plan):
                     self.plan = Plan(Experiment(config, failed_downloads=failed))
-            self._stale = {key for key, job in self.plan.jobs.items() if is_main_process and not job.is_done(Path())}
+            self._stale = self._stale_jobs(is_dry_run) if is_main_process else set()
             if self._stale or not _NOW.exists():
                 write_text(_NOW, f"{time.time_ns()}\n")
         except RatinglabError as error:
@@ -95,6 +97,13 @@ class Wiring:
     def finish(self) -> None:
         for output in self._batches:
             receipts.drop_kept(Path(output))
+        earlier_runs.remove_leftovers(self.plan)
+
+    def _stale_jobs(self, is_dry_run: bool) -> set[tuple[str, ...]]:
+        outdated = earlier_runs.outdated(self.plan, lambda note: print(note, file=sys.stderr))
+        if not is_dry_run:
+            earlier_runs.revoke(self.plan, outdated)
+        return outdated | {key for key, job in self.plan.jobs.items() if not job.is_done(Path())}
 
     def _job(self, step: str, wildcards: Any) -> PlannedJob:
         if (key := _key(step, wildcards)) not in self.plan.jobs:

@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from ratinglab.files import read_json
+from ratinglab.files import check_format, read_json
 from ratinglab.report.frames import read_table
 from ratinglab.schema import from_plain
 from ratinglab.study.comparison import JudgedStudy
+from ratinglab.study.results import FOLDER_FORMAT
 
 
 class RunResults:
@@ -19,6 +20,7 @@ class RunResults:
         """`locate` turns a name such as `claims.csv` into a path. Only what the manifest lists is ever asked for."""
         self.locate = locate
         self.manifest: dict[str, Any] = read_json(locate("manifest.json"))
+        check_format(locate("manifest.json"), self.manifest, FOLDER_FORMAT)
         self.config: dict[str, Any] = self.manifest["config"]
         self.claims = read_table(locate("claims.csv"))
         self.datasets = [DatasetResults(self, name) for name in self.config["datasets"]]

@@ -2,9 +2,8 @@ from ratinglab.files import read_json, write_json
 from ratinglab.papers.finding import COLUMNS
 from ratinglab.report.csv_files import write_csv
 from ratinglab.steps.job import Job
-from ratinglab.study.results import CellResult
+from ratinglab.study.results import FOLDER_FORMAT, CellResult
 
-_FORMAT = 1  # of the results folder
 _STAGES = ("tune", "transform", "fit", "score")
 
 
@@ -17,4 +16,4 @@ def main(job: Job) -> None:
         for result in (CellResult.load(path) for path in job.input if path.suffix == ".npz")
     )
     write_csv(timings, ("dataset", "cell", *_STAGES), seconds, sep="\t")
-    write_json(manifest, {"format": _FORMAT} | job.settings["manifest"])
+    write_json(manifest, {"format": FOLDER_FORMAT} | job.settings["manifest"])

@@ -5,15 +5,14 @@ from dataclasses import replace
 from importlib.metadata import version
 
 from ratinglab.code_digest import package_stamp
-from ratinglab.files import cache_folder
+from ratinglab.files import cache_folder, can_write_in
 
 
 def main() -> None:
     done = cache_folder() / "kernels" / f"compiled-{package_stamp()}-{version('numba')}-{sys.implementation.cache_tag}"
-    if not done.exists():
+    if can_write_in(done.parent) and not done.exists():
         print("Compiling the kernels, once.", file=sys.stderr)
         _run_every_model()
-        done.parent.mkdir(parents=True, exist_ok=True)
         done.touch()
 
 

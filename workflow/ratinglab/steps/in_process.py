@@ -5,6 +5,7 @@ from functools import partial
 
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.memo import Memo
+from ratinglab.pipeline.earlier_runs import remove_leftovers
 from ratinglab.pipeline.jobs import PlannedJob
 from ratinglab.pipeline.plan import Plan
 from ratinglab.steps.job import Job
@@ -45,3 +46,4 @@ def run_plan(plan: Plan, cores: int, on_progress: Callable[[float], None]) -> No
             tasks[job.outputs[0]] = Task(partial(work, job), job.resources.seconds, job.resources.memory, after, group)
     total = sum(task.seconds for task in tasks.values())
     run_tasks(list(tasks.values()), cores, lambda task: on_progress(task.seconds / total))
+    remove_leftovers(plan)

@@ -1,4 +1,5 @@
 from ratinglab.files import write_text
+from ratinglab.pipeline.receipts import write_announced
 from ratinglab.report.findings import findings
 from ratinglab.report.page import Exhibits, render
 from ratinglab.report.run_results import RunResults
@@ -11,4 +12,4 @@ def main(job: Job) -> None:
     tables = [(dataset, study, TableKind(kind)) for dataset, study, kind in job.settings["tables"]]
     page, summary = job.output
     write_text(page, render(results, Exhibits(job.settings["figures"], tables, job.settings["across"])))
-    write_text(summary, findings(results))
+    write_announced(summary, findings(results))

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import Any
@@ -5,9 +6,12 @@ from typing import Any
 from ratinglab.data.dataset import load
 from ratinglab.data.folds import Split
 from ratinglab.kernels import start_numba
+from ratinglab.models.base import Size
+from ratinglab.models.memory import refuse_too_large
 from ratinglab.steps.job import Job
 from ratinglab.study.cell import run_cell
 from ratinglab.study.cell_spec import cell_from_plain
+from ratinglab.study.reuse import CellKeys
 
 
 def prepare(settings: dict[str, Any]) -> None:
@@ -22,9 +26,11 @@ def prepare(settings: dict[str, Any]) -> None:
 
 
 def main(job: Job) -> None:
-    ratings, folds = job.input
+    (ratings, folds), seed = job.input, job.settings["seed"]
     dataset = job.memo.get(lambda: ratings, lambda: load(ratings))
     split = job.memo.get(lambda: folds, lambda: Split.load(folds))
     job.memo.get(lambda: "numba", start_numba)
     cell = cell_from_plain(job.settings["cell"], job.folder)
-    run_cell(cell, dataset, split, job.settings["seed"], job.threads, job.memo).save(job.output[0])
+    refuse_too_large([cell.arm.model], Size.of(dataset.events), in_study=True)
+    key = job.memo.get(lambda: (folds, "keys"), lambda: CellKeys(dataset, split, seed)).of(cell, job.settings["cell"])
+    replace(run_cell(cell, dataset, split, seed, job.threads, job.memo), key=key).save(job.output[0])

@@ -20,6 +20,7 @@ from ratinglab.study.recipe import RecipeFile, StoredComponent
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads, model_input
+from ratinglab.user_code import has_changed
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -60,6 +61,11 @@ def _to_load(stored: StoredComponent, named: Any, kind: str, built_in: dict[str,
 
 
 def _pinned(component: Kind, stored: StoredComponent) -> Kind:
+    if stored.source is not None and component.users_source is None:
+        raise RatinglabError(
+            f"The recipe was tested with your own {component.kind} {stored.name!r}, not the built-in "
+            f"{component.name!r}. Name yours as file.py:{stored.name} or, in Python, give the object."
+        )
     if component.name not in (stored.name, re.sub(r"-\d+$", "", stored.name)):
         raise RatinglabError(
             f"The recipe was tested with the {component.kind} {stored.name!r}, not {component.name!r}."
@@ -117,5 +123,5 @@ class Applied:
                 "If a value means that there is no rating, name it with --unrated."
             )
         tested, now = recipe.transform, self.transform
-        if tested.source and now.users_source and tested.digest != now.users_digest:
+        if has_changed(now, tested.digest):
             yield f"The code of {name!r} has changed since it was tested."

@@ -1,23 +1,18 @@
 """A whole comparison in this process, with no files unless a cache is asked for."""
 
-import hashlib
-import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
-from ratinglab.data.folds import Split
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.memo import Memo
 from ratinglab.models.base import Size
-from ratinglab.object_digest import object_digest
-from ratinglab.study.cell import Cell, run_cell
+from ratinglab.models.memory import refuse_too_large
+from ratinglab.study.cell import Cell, describe_cell, run_cell
 from ratinglab.study.cell_spec import cell_as_plain
 from ratinglab.study.cells import Judging, cells_of, outline_of
 from ratinglab.study.comparison import JudgedStudy
@@ -26,6 +21,7 @@ from ratinglab.study.groups import StudyResults
 from ratinglab.study.judge import judge
 from ratinglab.study.plan import Setup, plan_study
 from ratinglab.study.results import CellResult
+from ratinglab.study.reuse import CellKeys
 from ratinglab.study.runner import Task, run_tasks
 from ratinglab.study.sizing import Sizing
 from ratinglab.study.spec import Study
@@ -39,11 +35,15 @@ class Finished:
     results: StudyResults
     summary: dict[str, Any]
     scored_users: int | None = None  # if only a sample was
+    reused: list[str] = field(default_factory=list)  # the cells that came from the cache
 
 
 class InMemory:
-    def __init__(self, dataset: Dataset, sizing: Sizing, seed: int, cache: Path | None = None) -> None:
+    def __init__(
+        self, dataset: Dataset, sizing: Sizing, seed: int, cache: Path | None = None, rerun: bool = False
+    ) -> None:
         self.dataset, self.sizing, self.seed, self.cache = dataset, sizing, seed, cache
+        self.rerun, self._reused = rerun, set[str]()
         self.plan = plan_study(Study(**sizing.study), Setup(dataset.declared))
         self.split = find_splitter(sizing.split).split(dataset, seed, sizing.repeats)
         self.judging = Judging(scored_users=sizing.scored_users)
@@ -52,22 +52,16 @@ class InMemory:
             for name, block in self.plan.blocks.items()
         }
         self.cells = [cell for cells in self.grids.values() for cell in cells]
+        refuse_too_large((cell.arm.model for cell in self.cells), Size.of(dataset.events), in_study=True)
 
     def run(self, cores: int, on_progress: Callable[[float], None] = lambda share: None) -> Finished:
         results: dict[str, CellResult] = {}
         memo, size = Memo(), Size.of(self.dataset.events)
-        data = _digest(self.dataset, self.split, self.seed) if self.cache else ""
-
-        files = {cell.name: self._cached(cell, data) for cell in self.cells}  # before any code of a user's has run
+        keys = CellKeys(self.dataset, self.split, self.seed)
+        key_of = {cell.name: keys.of(cell, cell_as_plain(cell)) if self.cache else "" for cell in self.cells}
 
         def work(cell: Cell) -> None:
-            file = files[cell.name]
-            if file and file.exists():
-                results[cell.name] = CellResult.load(file)
-                return
-            results[cell.name] = run_cell(cell, self.dataset, self.split, self.seed, memo=memo)
-            if file:
-                results[cell.name].save(file)
+            results[cell.name] = self._result(cell, key_of[cell.name], memo)
 
         tasks = [
             Task(
@@ -82,21 +76,18 @@ class InMemory:
         run_tasks(tasks, cores, lambda task: on_progress(task.seconds / total))
         outline = outline_of(self.plan, STUDY, self.grids, self.cells, self.judging.delta)
         study, summary = outline.filled([results[cell.name] for cell in self.cells]), describe(self.dataset)
-        return Finished(judge(study, DATASET, self.split.name, summary), study, summary, self.sizing.scored_users)
+        judged = judge(study, DATASET, self.split.name, summary)
+        return Finished(judged, study, summary, self.sizing.scored_users, sorted(self._reused))
 
-    def _cached(self, cell: Cell, data: str) -> Path | None:
-        """The name holds a digest of everything that the result is made from, so no stale one is ever opened."""
-        if not self.cache:
-            return None
-        own = object_digest([part.users_object for part in (cell.arm.transform, cell.arm.model, cell.arm.metric)])
-        key = hashlib.sha256(json.dumps([data, cell_as_plain(cell), own]).encode()).hexdigest()[:16]
-        return self.cache / f"{cell.name}.{key}.npz"
-
-
-def _digest(dataset: Dataset, split: Split, seed: int) -> str:
-    id_types = [str(ids.dtype) for ids in dataset.given_ids or ()]
-    facts = {key: value for key, value in dataset.facts().items() if key != "readings"}
-    digest = hashlib.sha256(repr((facts, list(dataset.arrays()), id_types, seed, split.facts())).encode())
-    for array in (*dataset.arrays().values(), *split.arrays().values()):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+    def _result(self, cell: Cell, key: str, memo: Memo) -> CellResult:
+        """Without a key, nothing is read or kept."""
+        file = self.cache / f"{cell.name}.{key}.npz" if self.cache and key else None
+        if file and file.exists() and not self.rerun:
+            self._reused.add(cell.name)
+            stored = CellResult.load(file)  # its rule may have been other code that returned the same
+            rule = describe_cell(cell, self.dataset, self.split).transform
+            return replace(stored, info=replace(stored.info, transform=rule))
+        result = replace(run_cell(cell, self.dataset, self.split, self.seed, memo=memo), key=key)
+        if file:
+            result.save(file)
+        return result

@@ -189,7 +189,11 @@ def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Tra
         k for k, one in enumerate(given) if one is study.reference or (isinstance(one, str) and one == study.reference)
     ]
     places += [
-        k for k, one in enumerate(transforms) if isinstance(study.reference, str) and one.name == study.reference
+        k
+        for k, one in enumerate(transforms)
+        if isinstance(study.reference, str)
+        and one.name == study.reference
+        and (one.users_source is None or one.name not in TRANSFORMS)  # a built-in's name means the built-in
     ]
     if not places:
         transforms.insert(0, find_transform(study.reference, folder=setup.folder))

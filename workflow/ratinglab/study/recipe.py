@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
 
 from ratinglab.components import Settings
 from ratinglab.data.scale import Scale
-from ratinglab.errors import RatinglabError
+from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellResult, ComponentInfo
@@ -39,13 +39,27 @@ class RecipeFile(Schema):
     reads: Literal["ratings", "weights", "likes"]
     scale: Scale
     dislikes: str  # in words, for the reader
-    mean_like: float | None = None  # what the likes' weights are divided by
+    mean_like: PositiveFloat | None = None  # what the likes' weights are divided by
     needs_history: bool = False
-    ratings_a_user: float = 0  # in the ratings that were tested
-    seed: int = 0
-    repeat: int = 0
-    model_seed: int = 0  # the `random_state` of the fit that was tested
+    ratings_a_user: NonNegativeFloat = 0  # in the ratings that were tested
+    seed: NonNegativeInt = 0
+    repeat: NonNegativeInt = 0
+    model_seed: NonNegativeInt = 0  # the `random_state` of the fit that was tested
     reading: dict[str, Any] = Field(default_factory=dict)
+
+    @field_validator("scale")
+    @classmethod
+    def _rising(cls, scale: Scale) -> Scale:
+        if scale.low > scale.high:
+            raise ValueError(f"its low, {scale.low:g}, is above its high, {scale.high:g}")
+        return scale
+
+    @field_validator("reading")
+    @classmethod
+    def _lasting(cls, reading: dict[str, Any]) -> dict[str, Any]:
+        for key in reading.keys() - _LASTING_OPTIONS:
+            raise unknown("option", key, _LASTING_OPTIONS)
+        return reading
 
     @classmethod
     def of(cls, cell: CellResult) -> Self:

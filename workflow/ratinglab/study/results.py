@@ -18,10 +18,11 @@ from ratinglab.components import Settings, Spec
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.records import Attempt, Measure, TrainingFacts
-from ratinglab.files import atomic
+from ratinglab.files import atomic, check_format
 from ratinglab.schema import from_plain
 
 FORMAT = 2
+FOLDER_FORMAT = 1  # of a results folder, which its manifest states
 LABELS = ("dataset", "cell", "split", "transform", "threshold", "model", "features", "settings", "tuned")
 
 
@@ -73,6 +74,7 @@ class CellResult:
     repeats: list[Repeat]
     array_names: list[str]
     read_array: Callable[[str], Any]
+    key: str = ""  # see `reuse`
 
     @property
     def transform(self) -> str:
@@ -112,6 +114,7 @@ class CellResult:
     def save(self, target: Path) -> None:
         repeats = [asdict(repeat) for repeat in self.repeats]
         facts = {"format": FORMAT, "cell": _outline(self), "info": asdict(self.info), "repeats": repeats}
+        facts["key"] = self.key
         arrays = {name: self.read_array(name) for name in self.array_names}
         with atomic(target) as path:
             np.savez(path, facts=np.bytes_(json.dumps(facts, allow_nan=False)), **arrays)
@@ -121,11 +124,12 @@ class CellResult:
         """The arrays are read when they are asked for, since a run's cells may not fit in memory together."""
         with np.load(path) as file:
             facts, names = json.loads(file["facts"].item()), [name for name in file.files if name != "facts"]
+        check_format(path, facts, FORMAT)
         if facts["format"] == 1:
             _migrate_first_format(facts)
         info = from_plain(CellInfo, facts["info"]) if "info" in facts else _from_outline(facts["cell"])
         repeats = [from_plain(Repeat, repeat) for repeat in facts["repeats"]]
-        return cls(info, repeats, names, partial(_read_array, path))
+        return cls(info, repeats, names, partial(_read_array, path), facts.get("key", ""))
 
 
 def _migrate_first_format(facts: dict[str, Any]) -> None:

@@ -4,16 +4,20 @@ The kernels release the GIL, so threads lose little to processes. They start at 
 have in common, and can call a function that was defined in a notebook.
 """
 
-import os
 from collections.abc import Callable
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
+from time import monotonic
 
-import psutil
 import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be held to one thread)
 
+from ratinglab.interrupts import stop_when
 from ratinglab.kernels import one_blas_thread
+from ratinglab.machine import memory_budget
+
+_SECONDS_TO_STOP = 3  # a worker that is in a longer call stops when that returns
 
 
 @dataclass(eq=False)
@@ -25,23 +29,21 @@ class Task:
     group: str = ""  # tasks of one group never run side by side
 
 
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def memory_budget() -> int:
-    return int(psutil.virtual_memory().total * 0.8)
-
-
 def run_tasks(tasks: list[Task], cores: int, on_done: Callable[[Task], None] = lambda task: None) -> None:
-    """After a failure no task starts, and those that are running finish, so that their work is kept."""
+    """After a failure no task starts, and those that are running finish, so that their work is kept.
+
+    An interrupt stops those too.
+    """
     waiting, running = sorted(tasks, key=lambda task: -task.seconds), list[Task]()
     ended: SimpleQueue[tuple[Task, BaseException | None]] = SimpleQueue()
     failures, budget = list[BaseException](), memory_budget()
+    workers, stop = list[Thread](), Event()
 
     def attempt(task: Task) -> None:
+        stop_when(stop)
         try:
-            task.work()
+            with one_blas_thread():
+                task.work()
         except BaseException as error:
             ended.put((task, error))
         else:
@@ -53,17 +55,27 @@ def run_tasks(tasks: list[Task], cores: int, on_done: Callable[[Task], None] = l
         fits = task.memory + sum(other.memory for other in running) <= budget
         return not running or (fits and not (task.group and any(other.group == task.group for other in running)))
 
-    with one_blas_thread():
+    def schedule() -> None:
         while running or (waiting and not failures):
             while not failures and len(running) < cores and (task := next(filter(may_start, waiting), None)):
                 waiting.remove(task)
                 running.append(task)
-                Thread(target=attempt, args=(task,), daemon=True).start()  # a daemon, so that Ctrl-C ends the program
+                workers.append(Thread(target=copy_context().run, args=(attempt, task), daemon=True))
+                workers[-1].start()  # a daemon, so that Ctrl-C ends the program
             task, error = ended.get()
             running.remove(task)
             if error:
                 failures.append(error)
             else:
                 on_done(task)
+
+    with one_blas_thread():
+        try:
+            schedule()
+        finally:
+            stop.set()
+            deadline = monotonic() + _SECONDS_TO_STOP
+            for worker in filter(Thread.is_alive, workers):
+                worker.join(max(deadline - monotonic(), 0))
     if failures:
         raise failures[0]

@@ -8,9 +8,9 @@ import numpy as np
 from ratinglab.data.dataset import Dataset
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.machine import memory_budget
 from ratinglab.models.base import Size
 from ratinglab.models.ease import most_items
-from ratinglab.study.runner import memory_budget
 from ratinglab.study.spec import DEFAULT, Study
 
 _SAMPLE, _QUICK_SAMPLE = 20_000, 5_000  # users that are scored

@@ -22,6 +22,7 @@ from ratinglab.data.readers.chunks import Chunk
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.rows import Rows, collect
 from ratinglab.errors import RatinglabError
+from ratinglab.machine import naming_lack_of_memory
 
 _DAMAGE = (
     EOFError,
@@ -63,7 +64,8 @@ def read_rows(source: Any, options: ReadOptions, reading: Reading) -> Rows:
         raise RatinglabError(f"{source!r} is not the name of a file.")
     path = Path(source)
     try:
-        return collect(_chunks_of_parts(path, options, reading), options, reading)
+        with naming_lack_of_memory(f"to read {path}"):
+            return collect(_chunks_of_parts(path, options, reading), options, reading)
     except _DAMAGE as error:
         raise RatinglabError(f"{path} is cut off or damaged: {error}") from None
     except OSError as error:

@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -14,6 +13,7 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.chunks import past_limit
 from ratinglab.data.readers.containers import check_size
 from ratinglab.errors import RatinglabError
+from ratinglab.machine import available_cores
 
 Block = tuple[int, bytes]  # the number of its first line, and its text as UTF-8 with plain newlines
 Parsed = TypeVar("Parsed")
@@ -54,7 +54,7 @@ def _rest_of_record(name: str, block: str, text: IO[str], max_field: int) -> str
 
 def parse_ahead(parse: Callable[[Block], Parsed], blocks: Iterable[Block]) -> Iterator[Parsed]:
     """`map` on several threads. Unlike `Executor.map`, it reads only a few blocks ahead."""
-    threads = min(os.cpu_count() or 1, 4)
+    threads = min(available_cores(), 4)
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[Parsed]] = deque()
         for block in blocks:

@@ -65,7 +65,7 @@ def _names(arm: ArmResult, bold: bool = False) -> Row:
 
 def scores_table(title: str, decision: Decision, for_ratings: Decision | None = None) -> Table:
     measure, is_judged = decision.measure, decision.outcome is not Outcome.TOO_LITTLE
-    errors = {arm.transform: arm.value for arm in for_ratings.arms} if for_ratings else {}
+    errors = {(arm.transform, arm.model): arm.value for arm in for_ratings.arms} if for_ratings else {}
     rows = []
     for arm in by_score(decision):
         change, advised, tied = (
@@ -79,10 +79,10 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
         row["Change"] = shown if is_compared else TableCell("", shown.value, shown.more)
         row["Verdict"] = TableCell(_verdict(arm), change.verdict, tone=TONES.get(change.verdict, Tone.PLAIN))
         row |= {"Advised": TableCell("", advised), "Tied with best": TableCell("", tied)}
-        if measure.top is not None:  # for spreadsheets: the rule's score under the other measures
+        if measure.top is not None:  # for spreadsheets: the arm's score under the other measures
             for key in (f"ndcg{kind}@{measure.top}" for kind in ("", "_own_mean", "_graded")):
                 row[f"nDCG@{measure.top}, {metric_meaning(key)}"] = TableCell("", arm.described.get(key))
-            row["RMSE"] = TableCell("", errors.get(arm.transform) if arm in decision.arms else None)
+            row["RMSE"] = TableCell("", errors.get((arm.transform, arm.model)))
         rows.append(row)
     direction = "lower" if measure.lower_is_better else "higher"
     note = f"Change is from {decision.reference} with the same model"

@@ -1,0 +1,31 @@
+"""Refusing a model that cannot fit in memory, before it starts."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from ratinglab.errors import RatinglabError, advice
+from ratinglab.machine import available_memory, spell_bytes
+from ratinglab.models.base import Model, Size
+
+
+def refuse_too_large(models: Iterable[Model], size: Size, in_study: bool = False) -> None:
+    available = available_memory()
+    for model in models:
+        if (needed := model.memory(size)) > available:
+            owner = f"{model.name}." if in_study else ""
+            ways = [advice("--set", f"{owner}{key}={value}") for key, value in _smaller(model, size, available // 2)]
+            raise RatinglabError(
+                f"The model {model.name!r} needs about {spell_bytes(needed)} of memory for this data, and "
+                f"{spell_bytes(available)} are available. "
+                + (f"It would fit with {' or '.join(ways)}." if ways else "Choose another, or give it more memory.")
+            )
+
+
+def _smaller(model: Model, size: Size, memory: int) -> Iterator[tuple[str, int]]:
+    """Each whole-number setting that can be halved until the model fits, with that value."""
+    for key, value in model.settings.items():
+        with suppress(RatinglabError):  # below the setting's range
+            while type(value) is int and (value := value // 2) > 0:
+                if model.with_settings({key: value}).memory(size) <= memory:
+                    yield key, value
+                    break
