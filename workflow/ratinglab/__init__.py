@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         compare,
         evaluate,
         read,
+        read_events,
         split,
         transform,
     )
@@ -34,6 +35,7 @@ __all__ = [
     "compare",
     "evaluate",
     "read",
+    "read_events",
     "split",
     "transform",
 ]

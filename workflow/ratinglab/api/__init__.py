@@ -8,7 +8,7 @@ with.
 
 from ratinglab.api.comparing import Comparison, compare
 from ratinglab.api.recipe import Matrices, Recipe
-from ratinglab.api.single import evaluate, read, split, transform
+from ratinglab.api.single import evaluate, read, read_events, split, transform
 from ratinglab.components import Range
 from ratinglab.data.splitters.custom import CustomSplitter as Splitter
 from ratinglab.evaluation.metrics.custom import CustomMetric as Metric
@@ -27,6 +27,7 @@ __all__ = [
     "compare",
     "evaluate",
     "read",
+    "read_events",
     "split",
     "transform",
 ]

@@ -3,16 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ratinglab.api.wording import warn
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.given import ids_as_given, rereadable
 from ratinglab.data.readers.read import read_dataset
 
 Ids = tuple[pd.Index, pd.Index]
+_NEEDS_NO_TARGET = "ratinglab_needs_no_target"  # in a frame's `attrs`: its file needed none, so neither does it
 
 
 def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
@@ -22,6 +25,8 @@ def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
 def read_source(source: Any, options: dict[str, Any] | ReadOptions, test: Any = None) -> Dataset:
     """The dataset of a path or a table. What the readers noticed becomes Python warnings."""
     dataset = read_dataset(source, reading_options(options), test)
+    if getattr(source, "attrs", {}).get(_NEEDS_NO_TARGET):
+        dataset = replace(dataset, needs_target=False)
     for reading in dataset.readings:
         for warning in reading["warnings"]:
             warn(warning)
@@ -41,3 +46,20 @@ def ratings_frame(ratings: Ratings, ids: Ids, value_name: str) -> pd.DataFrame:
     """`ids` has the id for each user code and each item code."""
     users, items = ids[0].take(ratings.users()), ids[1].take(ratings.items)
     return pd.DataFrame({"user": users, "item": items, value_name: ratings.values})
+
+
+def events_frame(dataset: Dataset, ids: Ids) -> pd.DataFrame:
+    """A row for each event, which reads back to the same events."""
+    frame, columns = ratings_frame(dataset.events, ids, "rating"), dataset.readings[0]["columns"]
+    if dataset.declared.counts:
+        del frame["rating"]
+        names = pd.Index(dataset.kind_names()).take(dataset.kind_codes())
+        if "event" in columns:
+            frame[KIND] = names
+        if "amount" in columns or "rating" in columns:
+            frame[AMOUNT] = np.where(names == REVERSAL, -1, 1) * dataset.amounts()
+        if not dataset.needs_target and not dataset.kind_values and len({*dataset.kinds} - {ONE_KIND, REVERSAL}) > 1:
+            frame.attrs[_NEEDS_NO_TARGET] = True
+    if dataset.times is not None:
+        frame["time"] = dataset.times
+    return frame

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from ratinglab import tasks
-from ratinglab.api.frames import Ids, dataset_and_ids, ratings_frame
+from ratinglab.api.frames import Ids, dataset_and_ids, events_frame, ratings_frame
 from ratinglab.api.wording import in_api_words, warn
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools
@@ -43,7 +43,26 @@ def _checked(**arguments: Any) -> _Arguments:
 def read(path: Any, **options: Any) -> pd.DataFrame:
     """One row for each user and item. A file's ids are text, and `time` is in seconds since 1970."""
     dataset, ids = dataset_and_ids(path, options)
-    return _part(dataset, _outside_test_file(dataset), ids)
+    frame = _part(dataset, _outside_test_file(dataset), ids)
+    events = len(dataset.without_test_file().events)
+    if dataset.declared.counts and (len(dataset.kinds) > 1 or events > len(frame)):
+        warn(
+            f"`read` merged this log's {events:,} events into {len(frame):,} pairs, with no kinds and only their last "
+            "times, so a study of them is not that of the log. `read_events` keeps every event."
+        )
+    return frame
+
+
+@in_api_words
+def read_events(path: Any, **options: Any) -> pd.DataFrame:
+    """One row for each event: user and item, with event, amount, rating and time where they apply.
+
+    A file's ids are text, `time` is in seconds since 1970, and a reversal has a negative amount.
+    """
+    dataset, ids = dataset_and_ids(path, options)
+    if dataset.kind_values:
+        warn("The events keep their kinds, not their weights. Give --values again wherever you use them.")
+    return events_frame(dataset.without_test_file(), ids)
 
 
 @in_api_words

@@ -65,7 +65,10 @@ def _as_keywords(words: list[str]) -> str:
             values = given.setdefault(_KEYWORDS.get(word[2:], word[2:].replace("-", "_")), [])
         else:
             values.append(word)
-    return ", ".join(f"{name}={_as_python(name, values)}" if values else name for name, values in given.items())
+    return ", ".join(
+        f"{name}={_as_python(name, values)}" if values else f"{name}=True" if name == "skip_empty" else name
+        for name, values in given.items()
+    )
 
 
 def _as_python(name: str, values: list[str]) -> str:

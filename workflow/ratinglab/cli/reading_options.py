@@ -9,7 +9,7 @@ import typer
 
 # Each option's type, the name of its value, and its help.
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
-    "columns": (str, "SPEC", "user=NAME,item=NAME,rating=NAME, or each column's role: user,item,-,rating."),
+    "columns": (str, "SPEC", "ROLE=NAME for user, item, rating, time, event or amount; or roles: user,item,-,rating."),
     "sep": (str, "TEXT", "The separator, if it is not found: , ; tab :: space."),
     "decimal": (str, "MARK", "The decimal mark, . or ,"),
     "encoding": (str, "NAME", "The text encoding, if it is not UTF-8."),
@@ -20,10 +20,11 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "layout": (str, "KIND", "long, a row for each rating; or wide, a matrix of users by items."),
     "where": (list[str], "COLUMN=VALUE", "Keep only these rows. Repeatable."),
     "unrated": (list[str], "VALUE", "A code for no rating, such as 0, -1, 99 or NA. Repeatable."),
+    "skip_empty": (bool, "", "Leave out the rows that have no user or no item."),
     "scale": (tuple[float, float], "MIN MAX", "The rating scale. By default, the lowest and highest training rating."),
     "like": (float, "X", "The lowest rating that is a like. By default, three quarters up the scale."),
-    "values": (str, "MAP", "Numbers for words, such as up=1,down=0."),
-    "signal": (str, "KIND", "ratings, or counts such as plays, clicks or seconds."),
+    "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),
+    "signal": (str, "KIND", "ratings, or counts: plays, clicks, seconds or any log of events."),
     "duplicates": (str, "RULE", "For a repeated user and item: latest, first, last, mean, max or sum."),
     "max_bytes": (str, "SIZE", "The limit on the unpacked size, such as 40GB."),
     "max_rows": (int, "N", "The limit on rows."),

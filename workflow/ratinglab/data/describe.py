@@ -14,12 +14,14 @@ _MOST_VOTES = 101  # more distinct values than a percentage has are binned
 
 def describe(dataset: Dataset) -> dict[str, Any]:
     """Facts about the main file. A test file that came with it is left out, as in the first paper."""
-    ratings = dataset.without_test_file().ratings()
+    main = dataset.without_test_file()
+    ratings = main.ratings()
     scale = dataset.declared.completed_by(ratings)
     low, high = (ends[ratings.user_counts() > 0] for ends in ratings.user_ranges())
     means, deviations = item_statistics(ratings)
     return {
         "ratings": len(ratings),
+        "events": _events(main),
         "users": len(low),
         "items": len(means),
         "mean": float(ratings.values.mean()),
@@ -38,6 +40,14 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "item_deviations": _histogram(deviations, scale.counts),
         "readings": dataset.readings,
     }
+
+
+def _events(dataset: Dataset) -> dict[str, int]:
+    """How many there are of each kind, the commonest first. A rating's kind is its value."""
+    if not dataset.declared.counts:
+        return _votes(dataset.events.values, counts=False)
+    names, totals = dataset.kind_names(), np.bincount(dataset.kind_codes())
+    return {names[k]: int(totals[k]) for k in np.argsort(-totals, kind="stable") if totals[k]}
 
 
 def item_statistics(ratings: Ratings) -> tuple[Floats, Floats]:
@@ -70,5 +80,6 @@ def _votes(values: Floats, counts: bool) -> dict[str, int]:
 
 def _histogram(values: Floats, counts: bool, bins: int = 25) -> dict[str, list[float]]:
     """Counts span orders of magnitude, so their bins widen geometrically."""
-    totals, edges = np.histogram(np.log1p(values) if counts else values, bins)
-    return {"edges": (np.expm1(edges) if counts else edges).round(6).tolist(), "totals": totals.tolist()}
+    totals, edges = np.histogram(np.sign(values) * np.log1p(np.abs(values)) if counts else values, bins)
+    edges = np.sign(edges) * np.expm1(np.abs(edges)) if counts else edges
+    return {"edges": edges.round(6).tolist(), "totals": totals.tolist()}

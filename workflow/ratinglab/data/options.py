@@ -25,6 +25,7 @@ class ReadOptions(Schema):
     layout: Literal["long", "wide"] = "long"
     where: list[str] = Field(default_factory=list)
     unrated: list[str] = Field(default_factory=list)
+    skip_empty: bool = False
     scale: tuple[float, float] | None = None
     like: float | None = None
     values: dict[str, float] = Field(default_factory=dict)
@@ -33,6 +34,11 @@ class ReadOptions(Schema):
     max_bytes: ByteSize = ByteSize(16 * 10**9)
     max_rows: PositiveInt = 500_000_000
     max_field: PositiveInt = 100_000
+
+    def reads_log(self) -> bool:
+        """The options alone say that the rows are events or counts, whatever the file holds."""
+        named = {entry.partition("=")[0].strip().casefold() for entry in self.columns or () if "=" in entry}
+        return self.signal == "counts" or (self.signal is None and bool(named & {"event", "amount"}))
 
     def as_flags(self) -> list[str]:
         """The reading options that are not at their defaults, as the words of a command line."""
@@ -47,6 +53,8 @@ class ReadOptions(Schema):
                 words += [flag, ",".join(map(_quoted, value))]
             elif name == "values":
                 words += [flag, ",".join(f"{word}={_spelled(number)}" for word, number in value.items())]
+            elif name == "skip_empty":
+                words += [flag]
             elif name == "header":
                 words += [flag, "yes" if value else "no"]
             else:

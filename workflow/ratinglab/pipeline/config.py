@@ -95,7 +95,7 @@ class Entry(ReadOptions):
         return self.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
 
     def declared(self) -> DeclaredScale:
-        return DeclaredScale(self.scale, self.like, self.signal == "counts")
+        return DeclaredScale(self.scale, self.like, self.reads_log())
 
     def moment(self) -> float | None:
         when = self.split_time

@@ -137,4 +137,5 @@ def _inherit(derived: Entry, source: Entry) -> Entry:
     keys = _INHERITED - (derived.model_fields_set - {"scale", "like", "signal"})
     if "split" in derived.model_fields_set:
         keys -= {"study_splits"}
-    return derived.model_copy(update={key: getattr(source, key) for key in keys & source.model_fields_set})
+    inherited = {key: getattr(source, key) for key in keys & source.model_fields_set}
+    return derived.model_copy(update=inherited | ({"signal": "counts"} if source.reads_log() else {}))

@@ -18,8 +18,10 @@ def main(job: Job) -> None:
         path = fetch(**settings["download"])  # fetches again only if the cache was emptied since
     options = ReadOptions(**settings["options"])
     dataset = read_dataset(path or EMBEDDED_RATINGS, options, test)
-    if dataset.declared.counts and options.signal is None:
-        raise RatinglabError("The file holds counts, not ratings. Add `signal: counts` to its catalogue entry.")
+    if dataset.declared.counts and not options.reads_log():
+        raise RatinglabError(
+            "The file holds events or counts, not ratings. Add `signal: counts` to its catalogue entry."
+        )
     for reading in dataset.readings:
         for warning in reading["warnings"]:
             job.note(f"Warning: {reading['file']}: {warning}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,11 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ratinglab.data.dataset import PLAIN_INTEGER, Dataset
-from ratinglab.data.log import HELD_OUT, TIME, opens_pair
+from ratinglab.data.log import AMOUNT, HELD_OUT, KIND, TIME, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
+from ratinglab.data.readers import kinds as event_kinds
 from ratinglab.data.readers.coded import Coded
 from ratinglab.data.readers.layout import Reading
+from ratinglab.data.readers.names import WEIGHTS, is_named
 from ratinglab.data.readers.rows import Rows
 from ratinglab.data.readers.wide import BY_POSITION
 from ratinglab.data.scale import DeclaredScale
@@ -37,9 +39,12 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
         sides = ([rows.users for rows in files], [rows.items for rows in files])
         (users, user_ids), (items, item_ids) = pool.map(_sorted_codes, sides)
     values, main_rows = _joined([rows.values for rows in files]), len(files[0].values)
-    times = None if why_no_times else _joined([rows.times for rows in files])
+    columns = {} if why_no_times else {TIME: _joined([rows.times for rows in files])}
+    log_columns, kinds = _kinds_and_amounts(files)
+    columns |= log_columns
+    needs_target = readings[0].clues.asks_for_target and event_kinds.are_several(files[0].kinds) and not options.values
     files.clear()
-    del sides
+    del sides, log_columns
 
     readings[0].warnings += [*_suspect_ids("user", user_ids), *_suspect_ids("item", item_ids)]
     pairs = users.astype(np.int64)
@@ -53,11 +58,11 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
     )
     del pairs
     with ThreadPoolExecutor(2) as pool:
-        values, times, items = pool.map(partial(_in_order, order), (values, times, items))
-    held_out = order >= main_rows if len(readings) > 1 else None
+        values, items, *others = pool.map(partial(np.take, indices=order), (values, items, *columns.values()))
+    columns = dict(zip(columns, others, strict=True)) | ({HELD_OUT: order >= main_rows} if len(readings) > 1 else {})
+    del others
     declared = DeclaredScale(options.scale, options.like, counts=readings[0].signal == "counts")
     events = Ratings(offsets, items, values, len(item_ids))
-    columns = {name: column for name, column in ((TIME, times), (HELD_OUT, held_out)) if column is not None}
     dataset = Dataset(
         events=events,
         user_ids=user_ids,
@@ -65,10 +70,26 @@ def assemble(files: list[Rows], options: ReadOptions) -> Dataset:
         columns=columns,
         declared=declared,
         why_no_times=why_no_times,
+        kinds=kinds,
+        kind_values=event_kinds.values_by_kind(kinds, options, readings[0]),
+        needs_target=needs_target,
     )
     if has_repeats:
-        dataset = _account_for_repeats(dataset, options, readings[0].warnings)
-    return replace(dataset, readings=list(map(asdict, readings)))
+        dataset = _account_for_repeats(dataset, options, readings[0])
+    return replace(dataset, readings=[reading.account() for reading in readings])
+
+
+def _kinds_and_amounts(files: list[Rows]) -> tuple[dict[str, Any], list[str]]:
+    """Those columns, and the names of the kinds. Without kinds, the values are the amounts."""
+    if not any(rows.kinds for rows in files):
+        return {}, []
+    codes, names = event_kinds.shared_codes(
+        [rows.kinds or event_kinds.all_one_kind(len(rows.values)) for rows in files]
+    )
+    if all(rows.amounts is None for rows in files):
+        return {KIND: codes}, names
+    amounts = [np.ones(len(rows.values)) if rows.amounts is None else rows.amounts for rows in files]
+    return {KIND: codes, AMOUNT: _joined(amounts)}, names
 
 
 def _refuse_unlike_matrices(readings: list[Reading]) -> None:
@@ -77,10 +98,6 @@ def _refuse_unlike_matrices(readings: list[Reading]) -> None:
         first, second = (reading.columns[role] for reading in readings)
         if first != second and (first.startswith(BY_POSITION) or second.startswith(BY_POSITION)):
             raise RatinglabError(f"The two matrices do not line up: the {role}s are {first!r} and {second!r}.")
-
-
-def _in_order(order: Ints, column: Any) -> Any:
-    return None if column is None else column.take(order)
 
 
 def _joined(arrays: list[Any]) -> Any:
@@ -121,8 +138,8 @@ def _sort(keys: Ints, bound: int) -> Ints:
     return order
 
 
-def _account_for_repeats(dataset: Dataset, options: ReadOptions, warnings: list[str]) -> Dataset:
-    counts = dataset.declared.counts
+def _account_for_repeats(dataset: Dataset, options: ReadOptions, reading: Reading) -> Dataset:
+    counts, warnings = dataset.declared.counts, reading.warnings
     policy = options.duplicates or ("sum" if counts else "latest")
     if policy == "sum" and not counts:
         raise RatinglabError("Adding up duplicates would leave the rating scale. For counts, give `--signal counts`.")
@@ -138,9 +155,13 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, warnings: list[
             dataset, repeats = dataset.select(~copies), repeats[~copies]
     if policy == "latest":
         _check_latest(dataset, repeats, warnings)
-    if repeats.any():
+    is_log = counts and (dataset.kinds or dataset.times is not None or "rating" not in reading.columns)
+    if repeats.any() and not (is_log and policy == "sum"):  # in a log, a pair is expected to have several events
+        may_be_log = not (counts or options.signal or options.scale or options.duplicates)
+        as_log = may_be_log and (options.values or is_named(reading.columns["rating"], WEIGHTS))
         warnings.append(
             f"{np.count_nonzero(repeats):,} duplicate row(s) repeat a user and item: took the {policy} value."
+            + (" If each row is an event with a weight, keep them all with `--signal counts`." if as_log else "")
         )
     return replace(dataset, duplicates=policy)
 
@@ -155,7 +176,8 @@ def _as_previous(values: Any) -> Bools:
 
 def _by_time_within_pairs(dataset: Dataset, ties_by_line: bool) -> Dataset:
     events, times = dataset.events, dataset.times
-    keys = (None if ties_by_line else events.values, times, _pairs_by_file(dataset))
+    ties = () if ties_by_line else (dataset.columns.get(AMOUNT), dataset.columns.get(KIND), events.values)
+    keys = (*ties, times, _pairs_by_file(dataset))
     order = np.lexsort([key for key in keys if key is not None])
     columns = {name: column[order] for name, column in dataset.columns.items()}
     return replace(dataset, events=events.with_values(events.values[order]), columns=columns)
@@ -177,5 +199,6 @@ def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str]) -> None
         raise RatinglabError(
             f"{pairs}, and none is the latest: {dataset.why_no_times} Choose `--duplicates last` for the later line, "
             "`--duplicates first`, `--duplicates mean` or `--duplicates max`."
+            + ("" if dataset.declared.counts else " If each row is an event, keep them all with `--signal counts`.")
         )
     warnings.append(f"{pairs}, at the same time: the later line counts as the latest.")

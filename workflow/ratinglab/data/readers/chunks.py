@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from itertools import islice
@@ -29,6 +29,7 @@ _CELLS_AT_ONCE = 200_000
 class Chunk:
     fields: dict[str, pa.Array]  # by role, as coded text; times that are all whole numbers, as numbers
     place_of: Callable[[int], str]  # names a row's line, as in "ratings.csv, line 7"
+    left_out_as_empty: int = 0  # the rows that `where` left out only because a cell was empty
 
     def __len__(self) -> int:
         return len(self.fields["user"])
@@ -51,10 +52,19 @@ class Chunker:
             if (pc.max(lengths).as_py() or 0) > limit:
                 line = lines[pc.index(pc.greater(lengths, limit), True).as_py()]
                 raise past_limit(f"{self.place} {line}: the length of a field", "max-field", limit)
+        if not self.layout.wanted:
+            return self._of_rows(columns, lines)
+        keep, keep_or_empty = np.ones((2, len(lines)), dtype=np.bool_)
         for at, values in self.layout.wanted.items():
             coded = pc.utf8_trim_whitespace(columns[at]).dictionary_encode()
-            keep = among(coded.dictionary.to_pylist(), values, self.options.decimal)[np.array(coded.indices)]
-            columns, lines = self._only(keep, columns, lines)
+            spellings, codes = coded.dictionary.to_pylist(), np.array(coded.indices)
+            keep &= among(spellings, values, self.options.decimal)[codes]
+            keep_or_empty &= among(spellings, [*values, ""], self.options.decimal)[codes]
+        is_filled = np.logical_or.reduce([np.array(pc.binary_length(columns[at])) > 0 for at in self.layout.used])
+        as_empty = int(np.count_nonzero(keep_or_empty & ~keep & is_filled))
+        return replace(self._of_rows(*self._only(keep, columns, lines)), left_out_as_empty=as_empty)
+
+    def _of_rows(self, columns: Columns, lines: Lines) -> Chunk:
         if self.layout.matrix:
             return self._of_cells(self.layout.matrix, columns, lines)
         fields = self._fields(columns)

@@ -1,17 +1,21 @@
-"""Deciding which columns hold the user, the item, the rating and the time."""
+"""Deciding which columns hold the user, the item, the rating and the time, and those that --columns names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import (
     COUNTS,
+    EVENT_KINDS,
+    LESS_USUAL_NAMES,
     MORE_COUNTS,
     NAMES,
     NUMBER,
     ROLES,
+    USUAL_ORDER,
     YES_OR_NO,
     are_numbered,
+    is_named,
     is_word,
     plain,
     role_of,
@@ -21,6 +25,7 @@ from ratinglab.data.readers.times import look_like_times
 from ratinglab.errors import RatinglabError, advice
 
 HOW = "Name them, as in `--columns user=NAME,item=NAME,rating=NAME`. A NAME may be a column's number."
+_FEWEST_TO_REPEAT = 20  # rows, among which some user or item should come twice
 _WIDE = "If each row is a user and each column an item, give `--layout wide`."
 
 
@@ -31,6 +36,20 @@ class Preview:
     names: list[str]  # empty without a header
     rows: list[list[str]]
     width: int
+    nested: int = 0  # how many of the last columns are fields within others, with dotted names
+
+    @property
+    def flat_width(self) -> int:
+        return self.width - self.nested
+
+    def last_name(self, at: int) -> str:
+        """product_id, of properties.product_id."""
+        label = self.label(at)
+        return label.rpartition(".")[2] if at >= self.flat_width or not is_named(label, EVENT_KINDS) else label
+
+    def differs_in_every_row(self, at: int) -> bool:
+        cells = self.cells(at)
+        return len(set(cells)) == len(cells) >= _FEWEST_TO_REPEAT
 
     def cells(self, at: int) -> list[str]:
         return [row[at] for row in self.rows if row[at]]
@@ -54,19 +73,59 @@ class Preview:
         raise RatinglabError(f"{option}: there is no column {column!r} among {known}.")
 
 
-def find_positions(table: Preview, options: ReadOptions, reading: Reading) -> dict[str, int]:
+@dataclass
+class Roles:
+    """Each role's column, and how it came to have it."""
+
+    table: Preview
+    entries: list[str]  # of --columns
+    given: dict[str, int] = field(default_factory=dict)  # by --columns, or by their order
+    positions: dict[str, int] = field(default_factory=dict)
+    guessed: set[str] = field(default_factory=set)  # the roles found by a less usual name
+    hinted_kinds: int | None = None  # `event` in a list that has a rating too: it counts only beside counts
+
+    @property
+    def is_complete(self) -> bool:
+        """--columns is a list, so no other column is taken for its name alone."""
+        return not all("=" in entry for entry in self.entries)
+
+    def named_with_equals(self) -> set[str]:
+        return set() if self.is_complete else set(self.given)
+
+    def spare(self) -> list[int]:
+        names = self.table.names
+        return [at for at in range(self.table.width) if at not in self.positions.values() and (not names or names[at])]
+
+    def advice(self, *more: str, **changes: int | None) -> str:
+        """--columns with those changes. It repeats what was given, since a second --columns replaces the first."""
+        kept = {role: at for role, at in self.given.items() if at not in changes.values()} | changes
+        entries = [f"{role}={self.table.handle(at)}" for role, at in kept.items() if at is not None]
+        return advice("--columns", ",".join(entries), *more)
+
+
+def find_roles(table: Preview, options: ReadOptions, reading: Reading) -> Roles:
     has_index = table.names[:1] == [""]  # pandas and R write one
-    if options.columns:
-        positions = _as_asked(options.columns, table, options.signal)
-    elif table.names and not are_numbered(table.names[has_index:]):
-        positions = _by_name(table.names, options.signal)
-    else:
-        positions = _by_order(table, int(has_index), reading)
-    if not {"user", "item"} <= positions.keys():
-        raise RatinglabError(f"{reading.file}: {_why_no_ids(table, positions)}")
-    if len(set(positions.values())) < len(positions):
+    roles = Roles(table, options.columns or [])
+    has_names = bool(table.names) and not are_numbered(table.names[has_index:])
+    if roles.is_complete:
+        roles.given = _as_listed(roles, options)
+    elif options.columns:
+        roles.given = _as_named(options.columns, table)
+    elif not has_names:
+        roles.given = _by_order(table, int(has_index), reading)
+    roles.positions = dict(roles.given)
+    if has_names and not roles.is_complete:
+        _by_usual_names(roles, options.signal)
+        _by_other_names(roles, reading)
+    if not {"user", "item"} <= roles.positions.keys():
+        raise RatinglabError(f"{reading.file}: {_why_no_ids(roles)}")
+    if len(set(roles.positions.values())) < len(roles.positions):
         raise RatinglabError(f"{reading.file}: --columns gives one column two roles.")
-    return positions
+    for role in ("user", "item"):
+        full = [at for at in _named_like(roles, role) if len(table.cells(at)) == len(table.rows)]
+        full = [at for at in full if not table.differs_in_every_row(at)]
+        reading.clues.fuller_ids[role] = " or ".join(roles.advice(**{role: at}) for at in full[:3])
+    return roles
 
 
 def wanted_values(table: Preview, options: ReadOptions) -> dict[int, list[str]]:
@@ -80,15 +139,18 @@ def wanted_values(table: Preview, options: ReadOptions) -> dict[int, list[str]]:
     return wanted
 
 
-def _why_no_ids(table: Preview, positions: dict[str, int]) -> str:
-    shown = (table.names or table.rows[0])[:12]
+def _why_no_ids(roles: Roles) -> str:
+    table, positions = roles.table, roles.positions
+    shown = (table.names or table.rows[0])[:30]
     if _may_be_matrix(table) and "rating" not in positions:
-        return f"found no user and item columns in {shown}. {_WIDE} Otherwise: {HOW}"
+        return f"found no user and item columns in {shown[:12]}. {_WIDE} Otherwise: {HOW}"
     if "user" not in positions and "item" not in positions:
         return f"found no user and item columns in {shown}. {HOW}"
     missing = "item" if "user" in positions else "user"
-    likely = [at for at in unknown_ids(table.names) if at not in positions.values()]
-    choices = " or ".join(advice("--columns", f"{missing}={table.handle(at)}") for at in likely[:4])
+    others = _named_like(roles, "user" if missing == "item" else "item")
+    likely = [at for at in unknown_ids(table.names) if at in roles.spare() and at not in others]
+    likely = [at for at in likely if not table.differs_in_every_row(at)]
+    choices = " or ".join(roles.advice(**{missing: at}) for at in likely[:4])
     remedy = f"name the {missing} column, as in {choices or f'`--columns {missing}=NAME`'}."
     if missing == "user":
         return (
@@ -105,25 +167,54 @@ def _may_be_matrix(table: Preview) -> bool:
     return table.width > 3 and bool(cells) and not any(map(is_word, cells)) and not any(is_large)
 
 
-def _by_name(names: list[str], signal: str | None, taken: dict[str, int] | None = None) -> dict[str, int]:
+def _by_usual_names(roles: Roles, signal: str | None) -> None:
+    table, positions = roles.table, roles.positions
     values = (COUNTS, *NAMES["rating"]) if signal == "counts" else (*NAMES["rating"], COUNTS)
-    positions = dict(taken or {})
-    for role, tiers in (NAMES | {"rating": (*values, MORE_COUNTS, YES_OR_NO)}).items():
+    tiers_of = NAMES | {"rating": () if "amount" in positions else (*values, MORE_COUNTS, YES_OR_NO)}
+    for role, tiers in tiers_of.items():
         for tier in tiers:
-            found = [k for k, name in enumerate(names) if plain(name) in tier.split()]
-            found = [k for k in found if k not in positions.values()]
+            found = [at for at in roles.spare() if at < table.flat_width and is_named(table.names[at], tier)]
             if role in positions or not found:
                 continue
             if len(found) > 1:
-                table, rivals = Preview(names, [], len(names)), " and ".join(repr(names[k]) for k in found)
-                given = [f"{other}={table.handle(at)}" for other, at in (taken or {}).items()]
-                choices = [advice("--columns", ",".join([*given, f"{role}={table.handle(k)}"])) for k in found]
-                raise RatinglabError(f"The columns {rivals} could each be the {role}. Give {' or '.join(choices)}.")
+                rivals = " and ".join(repr(table.names[at]) for at in found)
+                choices = " or ".join(roles.advice(**{role: at}) for at in found)
+                raise RatinglabError(f"The columns {rivals} could each be the {role}. Give {choices}.")
             positions[role] = found[0]
-    other_ids = [k for k in unknown_ids(names) if k not in positions.values()]
+
+
+def _by_other_names(roles: Roles, reading: Reading) -> None:
+    table, positions = roles.table, roles.positions
+
+    def guess(role: str) -> None:
+        found = [at for at in _named_like(roles, role) if role != "time" or look_like_times(table.cells(at))]
+        if role not in positions and found:
+            positions[role] = found[0]
+            roles.guessed.add(role)
+
+    guess("user")
+    other_ids = [at for at in unknown_ids(table.names[: table.flat_width]) if at in roles.spare()]
     if "user" in positions and "item" not in positions and len(other_ids) == 1:
-        positions["item"] = other_ids[0]
-    return positions
+        is_doubtful = table.differs_in_every_row(other_ids[0]) or other_ids[0] in _named_like(roles, "user")
+        if not (is_doubtful or roles.guessed) or not _named_like(roles, "item"):
+            positions["item"], reading.clues.item_is_guessed = other_ids[0], True
+    guess("item")
+    guess("time")
+    if table.nested and not positions.keys() & {"rating", "event", "amount"}:
+        guess("rating")
+
+
+def _named_like(roles: Roles, role: str) -> list[int]:
+    """The spare columns whose name, or its last part, suits the role. The likeliest comes first."""
+    table = roles.table
+    usual = NAMES[role][:1] if role == "rating" else NAMES[role]
+    ranks = {name: k for k, name in enumerate(" ".join([*usual, LESS_USUAL_NAMES.get(role, "")]).split())}
+    ranks.pop("title", None)  # within an object, it is as often a page's
+    ranked = {
+        at: min(ranks.get(plain(name), len(ranks)) for name in (table.label(at), table.last_name(at)))
+        for at in roles.spare()
+    }
+    return sorted((at for at, rank in ranked.items() if rank < len(ranks)), key=ranked.__getitem__)
 
 
 def _by_order(table: Preview, start: int, reading: Reading) -> dict[str, int]:
@@ -134,28 +225,41 @@ def _by_order(table: Preview, start: int, reading: Reading) -> dict[str, int]:
     if width == 4 and table.rows and not look_like_times(table.cells(start + 3)):
         raise RatinglabError(f"{reading.file} has no header, and its fourth column holds no times. {remedy}")
     reading.order_assumed = True
-    reading.warn(f"No column names: assumed the order {', '.join(ROLES[:width])}. If that is wrong, give --columns.")
-    return {role: k for k, role in enumerate(ROLES[:width], start)}
+    reading.warn(
+        f"No column names: assumed the order {', '.join(USUAL_ORDER[:width])}. If that is wrong, give --columns."
+    )
+    return {role: k for k, role in enumerate(USUAL_ORDER[:width], start)}
 
 
-def _as_asked(entries: list[str], table: Preview, signal: str | None) -> dict[str, int]:
-    """`role=column` entries, the role of each column in turn, or the names of user, item, rating and time."""
+def _as_named(entries: list[str], table: Preview) -> dict[str, int]:
+    """`role=column` entries."""
+    asked = {}
+    for name, _, column in (entry.partition("=") for entry in entries):
+        role = plain(name) if plain(name) in ROLES else role_of(name)
+        if role is None:
+            raise RatinglabError(f"--columns: {name!r} is none of {', '.join(ROLES)}.")
+        asked[role] = table.position(column.strip())
+    return asked
+
+
+def _as_listed(found: Roles, options: ReadOptions) -> dict[str, int]:
+    """The role of each column in turn, or the names of user, item, rating and time."""
+    entries, table = found.entries, found.table
     names, width = table.names, table.width
-    if all("=" in entry for entry in entries):
-        asked = {}
-        for role, _, column in (entry.partition("=") for entry in entries):
-            if role_of(role) is None:
-                raise RatinglabError(f"--columns: {role!r} is none of {', '.join(ROLES)}.")
-            asked[str(role_of(role))] = table.position(column.strip())
-        return _by_name(names, signal, asked)
     roles = [role_of(entry) for entry in entries]
     are_names = all(plain(entry) in map(plain, names) for entry in entries)
     if not {"user", "item"} <= set(roles):
-        return {role: table.position(entry.strip()) for role, entry in zip(ROLES, entries, strict=False)}
+        return {role: table.position(entry.strip()) for role, entry in zip(USUAL_ORDER, entries, strict=False)}
+    for k, entry in enumerate(map(plain, entries)):
+        if "rating" in roles:
+            if entry == "event" and k < width:
+                found.hinted_kinds = table.position(entries[k]) if are_names else k
+        elif options.signal != "ratings" and (entry == "event" or (entry == "amount" and not (are_names and k == 2))):
+            roles[k] = entry
     if len(set(filter(None, roles))) < sum(map(bool, roles)):
         raise RatinglabError(f"--columns names a role twice. {HOW}")
     if are_names:
-        if "rating" not in roles and len(entries) > 2 and roles[2] is None:
+        if not {"rating", "amount"} & set(roles) and len(entries) > 2 and roles[2] is None:
             roles[2] = "rating"
         return {role: table.position(entry) for role, entry in zip(roles, entries, strict=True) if role}
     if len(entries) > width:

@@ -5,12 +5,27 @@ from collections import Counter
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers import columns, value_column, wide
 from ratinglab.data.readers.layout import Layout, Reading
-from ratinglab.data.readers.names import NUMBER, ROLES, are_numbered, is_word, plain, role_of, unknown_ids
+from ratinglab.data.readers.names import (
+    LESS_USUAL_NAMES,
+    NUMBER,
+    ROLES,
+    are_numbered,
+    is_named,
+    is_word,
+    plain,
+    role_of,
+    unknown_ids,
+)
 from ratinglab.errors import RatinglabError
 
 
-def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, named: bool = False) -> Layout:
-    """The layout of a table that opens with the rows `head`. With `named`, the first row is surely a header."""
+def find_layout(
+    head: list[list[str]], options: ReadOptions, reading: Reading, named: bool = False, nested: int = 0
+) -> Layout:
+    """The layout of a table that opens with the rows `head`. With `named`, the first row is surely a header.
+
+    The last `nested` columns are fields within others.
+    """
     head = [[cell.strip() for cell in row] for row in head]
     filled = [k for k, row in enumerate(head) if any(row)]
     if not filled:
@@ -26,10 +41,16 @@ def find_layout(head: list[list[str]], options: ReadOptions, reading: Reading, n
     names = head[top] if has_header else []
     if not has_header and len(reading.names) == width:  # only the first of several parts has the header
         names = reading.names
-    table = columns.Preview(names, [row + [""] * (width - len(row)) for row in data], width)
+    table = columns.Preview(names, [row + [""] * (width - len(row)) for row in data], width, nested)
     wanted = columns.wanted_values(table, options)
-    positions = columns.find_positions(table, options, reading)
-    positions, signal = value_column.settle(table, positions, wanted, options, reading)
+    if names and names == reading.names:  # a later part's cells must not lead to other columns
+        positions, signal = reading.clues.positions, reading.signal
+    else:
+        roles = columns.find_roles(table, options, reading)
+        signal, positions = value_column.settle(roles, wanted, options, reading), roles.positions
+        reading.clues.positions = positions
+        if "rating" in positions:
+            reading.clues.amount_advice = roles.advice(amount=positions["rating"], rating=None)
     _check_titles([head[k] for k in filled if k < top], positions, reading)
     _record(table, positions, signal, reading)
     repeated = {role: names[at] for role, at in positions.items()} if any(map(is_word, names)) and not named else {}
@@ -51,7 +72,16 @@ def find_header(head: list[list[str]], options: ReadOptions) -> int | None:
 
     found = [k for k, row in enumerate(head) if names_both(row)]
     as_wide_as_data = [k for k in found if len(head[k]) == len(head[-1])]  # a title may use the same words
-    return next(iter(as_wide_as_data or found), None)
+    less_usual = (k for k, row in enumerate(head) if _names_both_less_usually(row))
+    return next(iter(as_wide_as_data or found or less_usual), None)
+
+
+def _names_both_less_usually(row: list[str]) -> bool:
+    last_names = [cell.rpartition(".")[2] for cell in row]
+    return all(
+        any(role_of(name) == role or is_named(name, LESS_USUAL_NAMES[role]) for name in last_names)
+        for role in ("user", "item")
+    )
 
 
 def _is_header(top: list[str], below: list[list[str]], options: ReadOptions, reading: Reading) -> bool:

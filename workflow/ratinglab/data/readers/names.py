@@ -2,12 +2,18 @@
 
 import re
 
-ROLES = ("user", "item", "rating", "time")
+USUAL_ORDER = ("user", "item", "rating", "time")
+ROLES = (*USUAL_ORDER, "event", "amount")
+MOST_KINDS = 8  # a column with more words than this holds no kinds of event, unless its name says so
 
 # Names without case or punctuation. An earlier string wins; two columns from one string are ambiguous.
 COUNTS = "count counts plays playcount playcounts listens clicks views seconds duration playtime quantity"
 MORE_COUNTS = "listencount clickcount viewcount purchasecount numplays hours hoursplayed minutes msplayed qty"
 EVENT_KINDS = "event eventtype eventname action actiontype behavior behaviour behaviortype interaction interactiontype"
+LIKELY_KINDS = "kind type eventkind activity activitytype"
+WEIGHTS = "weight value score label strength eventstrength"  # which may be ratings, or what each event weighs
+QUANTITIES = "quantity qty"
+AMOUNTS = "amount units lineitemquantity itemquantity productquantity orderquantity quantityordered"
 NAMES = {
     "user": (
         "userid uid reviewerid customerid custid visitorid memberid",
@@ -24,22 +30,34 @@ NAMES = {
     "rating": ("rating ratings bookrating userrating overall", "stars score vote thumbs", "weight value label"),
     "time": ("timestamp unixreviewtime", "time ts datetime date ratedat", "reviewtime createdat", "eventtime"),
 }
+# Tried one by one, and only for a role that no name above has filled.
+LESS_USUAL_NAMES = {
+    "user": "personid householdid clientid accountid buyerid shopperid userpseudoid anonymousid distinctid email",
+    "item": "contentid articleid videoid offerid stockcode sku skuid lineitemsku productsku productcode itemcode",
+    "time": "eventtimestamp eventdatetime eventts occurredat transactiontimestamp transactiontime invoicedate "
+    "ordertime orderedat purchasedat playedat eventdate transactiondate orderdate purchasedate",
+}
 YES_OR_NO = "click clicked isclick liked isliked"  # ratings of 0 or 1
 NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#NV")
+NO_ID = ("(not set)", "(none)", "null", "NULL", "None", "undefined", "\\N", "NA", "N/A", "nan", "NaN", "<NA>")
 TOTALS = ("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "Average", "Mean", "All")
 
 _MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "nil", "\\n", "-", "--", "?", ".", "unrated", "not rated"}
 _ROLE_OF = dict.fromkeys(f"{COUNTS} {MORE_COUNTS} {YES_OR_NO}".split(), "rating") | {
     name: role for role, tiers in NAMES.items() for name in " ".join(tiers).split()
 }
-_ROW_IDS = "rating review vote transaction event interaction session order row record log"
+_ROW_IDS = "rating review vote transaction event interaction session order row record log message request insert"
 _WORDS_IN_ID = ("paid", "valid", "void", "bid", "grid")
 
 
 def plain(name: str) -> str:
     """A column name without case, punctuation or RecBole's type."""
     return re.sub(r":(token|float)$|[\W_]", "", name.strip().casefold())
+
+
+def is_named(name: str, *lists: str) -> bool:
+    return any(plain(name) in names.split() for names in lists)
 
 
 def role_of(name: str) -> str | None:

@@ -28,8 +28,13 @@ class BadSpelling(Exception):
         self.index, self.reason = index, reason
 
 
-def parse_values(spellings: list[str], options: ReadOptions, counts: bool, tally: Callable[[], Ints]) -> Floats:
-    """The number for each spelling, or NaN for one that is empty or unrated. `tally` counts each one's rows."""
+def parse_values(
+    spellings: list[str], options: ReadOptions, counts: bool, tally: Callable[[], Ints], if_negative: str | None
+) -> Floats:
+    """The number for each spelling, or NaN for one that is empty or unrated. `tally` counts each one's rows.
+
+    `if_negative` is further advice for a negative number, or None if such numbers are allowed.
+    """
     unrated = among(spellings, options.unrated, options.decimal)
     spellings = ["" if left_out else spelling for spelling, left_out in zip(spellings, unrated, strict=True)]
     if options.decimal is None:
@@ -44,16 +49,16 @@ def parse_values(spellings: list[str], options: ReadOptions, counts: bool, tally
             words.append(index)
     if words:
         commonest_first = [spellings[k] for k in np.array(words)[np.argsort(-tally()[words], kind="stable")]]
-        remedy = _for_words(commonest_first, not np.isnan(values).all(), counts, options)
+        remedy = _for_words(commonest_first, not np.isnan(values).all(), options)
         raise BadSpelling(words[0], f"is not a finite number. {remedy}")
     low, high = options.scale or (-np.inf, np.inf)
-    for bad, reason in (
-        ((values < low) | (values > high), f"is outside the scale, {low:g} to {high:g}"),
-        ((values < 0) & counts, "is negative, which a count cannot be"),
+    for bad, reason, more in (
+        ((values < low) | (values > high), f"is outside the scale, {low:g} to {high:g}", ""),
+        ((values < 0) & (if_negative is not None), "is negative, which a count cannot be", if_negative),
     ):
         if bad.any():
             remedy = leave_out([spellings[k] for k in np.flatnonzero(bad)])
-            raise BadSpelling(int(bad.argmax()), f"{reason}. To leave out such rows, give {remedy}")
+            raise BadSpelling(int(bad.argmax()), f"{reason}. To leave out such rows, give {remedy}{more}")
     return values
 
 
@@ -72,26 +77,21 @@ def among(spellings: list[str], chosen: list[str], decimal: str | None) -> Bools
     return np.array([meaning(spelling, decimal) in meanings for spelling in spellings], dtype=np.bool_)
 
 
-def leave_out(spellings: list[str]) -> str:
-    return advice(*(word for spelling in spellings[:_MOST_WORDS] for word in ("--unrated", spelling)))
+def leave_out(spellings: list[str], *more: str) -> str:
+    return advice(*(word for spelling in spellings[:_MOST_WORDS] for word in ("--unrated", spelling)), *more)
 
 
-def _for_words(words: list[str], has_numbers: bool, counts: bool, options: ReadOptions) -> str:
+def _for_words(words: list[str], has_numbers: bool, options: ReadOptions) -> str:
     if len(words) > _MOST_WORDS:
         return f"Its column holds {len(words):,} such words. If it is the wrong one, choose another with --columns"
     if missing := [word for word in words if looks_missing(word)]:
         return f"If it marks a row with no value, leave those out with {leave_out(missing)}"
     folded = list(dict.fromkeys(word.casefold() for word in words))
     numbers: dict[str, object] = {word: f"{number:g}" for word, number in options.values.items()}
-    if counts and not has_numbers:
-        numbers = {word: 2 * rank + 1 for rank, word in enumerate(folded)}
-    else:
-        numbers |= {word: _OPINIONS.get(word, "NUMBER") if not has_numbers else "NUMBER" for word in folded}
+    numbers |= {word: _OPINIONS.get(word, "NUMBER") if not has_numbers else "NUMBER" for word in folded}
     as_map = advice("--values", ",".join(f"{word}={number}" for word, number in numbers.items()))
     if has_numbers:
         return f"Leave out such rows with {leave_out(words)}, or give a number to each word, as in {as_map}"
-    if counts:
-        return f"Give each kind of event a weight. This one weighs the rarer kinds more: {as_map}"
     return f"Words need a map, as in {as_map}"
 
 

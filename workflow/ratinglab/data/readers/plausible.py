@@ -59,10 +59,14 @@ def check_values(
         return
     levels, codes = np.unique(numbers[present], return_inverse=True)
     totals = np.bincount(codes, tally[present]).astype(np.int64)
-    if totals[levels > 1e8].sum() > totals.sum() / 2:
+    if (
+        totals[levels > 1e8].sum() > totals.sum() / 2
+        and options.signal != "counts"
+        and not reading.clues.amount_is_named
+    ):
         raise _wrong_column("times", levels, reading)
     if reading.signal == "counts":
-        if levels[0] == 0 and not options.values:
+        if (levels == 0).any() and not options.values:
             _warn_of_zero_counts(levels, totals, reading)
         return
     too_high = levels[-1] > 100 and (levels[-1] > 1e4 or (levels == levels.round()).all())
@@ -130,18 +134,29 @@ def _name_strays(levels: Floats, totals: Ints, low: int, high: int, place_of: Ca
 
 
 def _warn_of_zero_counts(levels: Floats, totals: Ints, reading: Reading) -> None:
-    as_ratings = " To read them as dislikes, give `--signal ratings`." if levels[-1] == 1 else ""
+    as_ratings = (
+        " To read them as dislikes, give `--signal ratings`." if levels[-1] == 1 and "rating" in reading.columns else ""
+    )
     reading.warn(
-        f"{totals[0]:,} of {totals.sum():,} counts are 0, and those pairs still count as met.{as_ratings} "
-        "To leave them out, give `--unrated 0`."
+        f"{totals[levels == 0].sum():,} of {totals.sum():,} counts are 0, and those pairs still count as met."
+        f"{as_ratings} To leave them out, give `--unrated 0`."
     )
 
 
+def point_out_reversals(amounts: Floats, reading: Reading) -> None:
+    """A count of -1 may be a code. A column that is known to hold amounts needs no such doubt."""
+    if "rating" in reading.columns:
+        codes = np.unique(amounts)
+        as_code = f" If it means unknown, give {leave_out([_spelled(codes[0])])}." if len(codes) == 1 else ""
+        reading.warn(f"Read {len(amounts):,} negative count(s) as reversals, such as returns.{as_code}")
+
+
 def _wrong_column(kind: str, levels: Floats, reading: Reading) -> RatinglabError:
-    as_counts = "" if kind == "times" else "For plays or clicks, give `--signal counts`. "
+    column = reading.columns.get("rating") or reading.columns["amount"]
+    as_counts = f"For {'counts that large' if kind == 'times' else 'plays or clicks'}, give `--signal counts`. "
     as_ratings = f" If they are ratings, give {_declare(levels)}." if len(levels) > 1 else ""
     return RatinglabError(
-        f"{reading.file}: the values of {reading.columns['rating']!r} run up to {levels[-1]:.0f} and look like {kind}, "
+        f"{reading.file}: the values of {column!r} run up to {levels[-1]:.0f} and look like {kind}, "
         f"not ratings. {as_counts}If it is the wrong column, choose another with --columns.{as_ratings}"
     )
 

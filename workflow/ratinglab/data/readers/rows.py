@@ -1,23 +1,23 @@
 """From chunks to columns of ids and numbers, with errors that name the line."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Floats
-from ratinglab.data.readers import plausible
+from ratinglab.data.readers import kinds as event_kinds
+from ratinglab.data.readers import missing_ids, plausible
 from ratinglab.data.readers.chunks import Chunk, past_limit
 from ratinglab.data.readers.coded import Coded, Column
 from ratinglab.data.readers.layout import Reading
-from ratinglab.data.readers.names import ROLES, SPREADSHEET_ERRORS, TOTALS
-from ratinglab.data.readers.numbers import BadSpelling, among, leave_out, parse_values
+from ratinglab.data.readers.names import COUNTS, MORE_COUNTS, ROLES, is_named
+from ratinglab.data.readers.numbers import BadSpelling, parse_values
+from ratinglab.data.readers.places import Places
 from ratinglab.data.readers.times import in_seconds, mixes_units, parse_times
 from ratinglab.errors import RatinglabError
 
@@ -34,123 +34,137 @@ class Rows:
     times: Floats | None
     why_no_times: str
     reading: Reading
+    kinds: Coded | None = None  # of a log with a column of kinds, or with reversals
+    amounts: Floats | None = None  # their sizes, in a log with a column of amounts or counts
 
-
-class _Places:
-    """The line that each row came from."""
-
-    def __init__(self) -> None:
-        self.rows = 0
-        self._starts: list[int] = []
-        self._namers: list[Callable[[int], str]] = []
-
-    def add(self, chunk: Chunk) -> None:
-        self._starts.append(self.rows)
-        self._namers.append(chunk.place_of)
-        self.rows += len(chunk)
-
-    def of_first(self, marked: Bools) -> str:
-        row = int(marked.argmax())
-        k = bisect_right(self._starts, row) - 1
-        return self._namers[k](row - self._starts[k])
-
-    def explain(self, bad: BadSpelling, column: Coded, what: str) -> str:
-        spelling = column.spellings[bad.index].as_py()[:60]
-        return f"{self.of_first(column.codes == bad.index)}: the {what} {spelling!r} {bad.reason}."
+    def select(self, keep: Bools) -> "Rows":
+        return replace(
+            self,
+            users=self.users.select(keep),
+            items=self.items.select(keep),
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+            kinds=self.kinds and self.kinds.select(keep),
+            amounts=None if self.amounts is None else self.amounts[keep],
+        )
 
 
 def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> Rows:
-    columns, places = {role: Column() for role in ROLES}, _Places()
-    for chunk in filter(len, chunks):
+    fields, places = _gathered(chunks, options, reading)
+    users, items, kinds, numbers = fields["user"], fields["item"], fields["event"], fields["rating"] or fields["amount"]
+    no_data = missing_ids.rows_to_leave_out({"user": users, "item": items}, fields["rating"], places, options, reading)
+    if no_data is not None:
+        users, items, kinds, numbers = (one and one.blanked(no_data) for one in (users, items, kinds, numbers))
+    keep = ~(users.is_empty() & items.is_empty())  # blank rows are passed over
+    if kinds is not None:
+        keep = event_kinds.rows_to_keep(kinds, keep | ~kinds.is_empty(), places, options, reading)
+    if numbers is None:
+        values = np.ones(places.rows)
+    else:
+        if reading.order_assumed:
+            plausible.check_order(users, items, numbers, options, reading)
+        values = _values(numbers, places, options, reading)
+        keep = _rated_rows(numbers, values, keep if kinds else keep | ~numbers.is_empty(), places, options, reading)
+    missing_ids.refuse_empty({"user": users, "item": items}, keep, places, reading)
+    if not keep.any():
+        cause = "row lacks a user or an item" if reading.skipped == places.rows else "rating is empty or unrated"
+        raise RatinglabError(f"{reading.file} has no rows left: every {cause}.")
+    times, why_no_times = _times(fields.pop("time"), keep, places, options, reading)
+    rows = Rows(users, items, values, times, why_no_times, reading)
+    if reading.signal == "counts":
+        rows = _as_log(rows, kinds, numbers is not None, keep, places, options)
+    if not keep.all():
+        rows = rows.select(keep)
+    elif rows.kinds:
+        rows = replace(rows, kinds=rows.kinds.select(keep))  # without the kinds that only reversals had
+    reading.sample = [_sample_row(rows, row) for row in range(min(len(rows.values), _SAMPLE_ROWS))]
+    return rows
+
+
+def _gathered(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> tuple[dict[str, Any], Places]:
+    """Each role's column, or None for a role that the file does not have."""
+    columns, places, empty_cells = {role: Column() for role in ROLES}, Places(), 0
+    for chunk in chunks:
+        empty_cells += chunk.left_out_as_empty
+        if not len(chunk):
+            continue
         places.add(chunk)
         if places.rows > options.max_rows:
             raise past_limit(f"The number of rows in {reading.file}", "max-rows", options.max_rows)
         for role, piece in chunk.fields.items():
             columns[role].add(piece)
+    if empty_cells:
+        reading.warn(
+            f"--where left out {empty_cells:,} row(s) whose cell is empty. If a value is written only on the first of "
+            "the lines that share it, fill it down before you choose by it."
+        )
     if not places.rows:
         which = f"in which {' and '.join(options.where)}" if options.where else "of data"
         raise RatinglabError(f"{reading.file} has no rows {which}.")
     with ThreadPoolExecutor(2) as pool:
-        users, items, ratings, clock = pool.map(Column.take, columns.values())
-    sides = {"user": users, "item": items}
-    for no_data in [_rows_without_id(role, ids, ratings, places, options, reading) for role, ids in sides.items()]:
-        if no_data is not None:
-            users, items = users.blanked(no_data), items.blanked(no_data)
-            ratings = None if ratings is None else ratings.blanked(no_data)
-    if ratings is None:
-        values = np.ones(places.rows)
-        keep = ~(users.is_empty() & items.is_empty())
-    else:
-        if reading.order_assumed:
-            plausible.check_order(users, items, ratings, options, reading)
-        values = _values(ratings, places, options, reading)
-        keep = _rated_rows(users, items, ratings, values, places, options, reading)
-    for role, ids in (("user", users), ("item", items)):
-        if (empty := ids.is_empty() & keep).any():
-            raise RatinglabError(f"{places.of_first(empty)}: the {role} is empty.")
-    if not keep.any():
-        raise RatinglabError(f"{reading.file} has no rows left: every rating is empty or unrated.")
-    times, why_no_times = _times(clock, keep, places, options, reading)
-    if not keep.all():
-        users, items, values = users.select(keep), items.select(keep), values[keep]
-        times = None if times is None else times[keep]
-    reading.sample = [_sample_row(users, items, values, times, row) for row in range(min(len(values), _SAMPLE_ROWS))]
-    return Rows(users, items, values, times, why_no_times, reading)
+        return dict(zip(ROLES, pool.map(Column.take, columns.values()), strict=True)), places
 
 
-def _values(coded: Coded, places: _Places, options: ReadOptions, reading: Reading) -> Floats:
-    """NaN where a row has none."""
-    counts = reading.signal == "counts"
+def _values(coded: Coded, places: Places, options: ReadOptions, reading: Reading) -> Floats:
+    """Ratings, counts or signed amounts. NaN where a row has none."""
+    counts, clues, spellings = reading.signal == "counts", reading.clues, coded.spellings.to_pylist()
+    is_amount, if_negative = "amount" in reading.columns, None
+    if counts and not is_amount and not is_named(reading.columns["rating"], COUNTS, MORE_COUNTS):
+        if_negative = clues.amount_advice and f". If they are returns or refunds, give {clues.amount_advice}"
+    if "event" in reading.columns:  # `values` are then for the kinds
+        options = options.model_copy(update={"values": {}})
+    elif options.values:
+        clues.values_met |= {spelling.casefold() for spelling in spellings}
+    if clues.has_typed_numbers:
+        options = options.model_copy(update={"decimal": "."})
     try:
-        numbers = parse_values(coded.spellings.to_pylist(), options, counts, coded.tally)
+        numbers = parse_values(spellings, options, counts, coded.tally, if_negative)
     except BadSpelling as bad:
-        raise RatinglabError(places.explain(bad, coded, "count" if counts else "rating")) from None
+        what = "amount" if is_amount else "count" if counts else "rating"
+        raise RatinglabError(places.explain(bad, coded, what)) from None
     values = numbers.take(coded.codes)
     plausible.check_values(numbers, coded.tally(), lambda value: places.of_first(values == value), options, reading)
+    if is_amount and "" not in options.unrated:
+        values[coded.is_empty()] = 1
     return values
 
 
 def _rated_rows(
-    users: Coded, items: Coded, ratings: Coded, values: Floats, places: _Places, options: ReadOptions, reading: Reading
+    numbers: Coded, values: Floats, keep: Bools, places: Places, options: ReadOptions, reading: Reading
 ) -> Bools:
-    """Blank rows are passed over, and others without a rating are counted."""
-    keep = ~np.isnan(values)
-    if not keep.all():
-        empty = ratings.is_empty()
-        reading.unrated = int(np.count_nonzero(~keep & ~empty))
-        empty &= ~(users.is_empty() & items.is_empty())
+    """Those of `keep` that have a value. The others are counted."""
+    lacking = np.isnan(values) & keep
+    if lacking.any():
+        empty = numbers.is_empty() & lacking
+        reading.unrated += int(np.count_nonzero(lacking & ~empty))
         if empty.any() and "" not in options.unrated:
             reading.warn(f"Left out {empty.sum():,} row(s) with an empty rating, first {places.of_first(empty)}.")
-    return keep
+    return keep & ~lacking
 
 
-def _rows_without_id(
-    role: str, ids: Coded, ratings: Coded | None, places: _Places, options: ReadOptions, reading: Reading
-) -> Bools | None:
-    """Marks the rows of a spreadsheet's errors and totals that are called unrated. Others are pointed out."""
-    marked = None
-    suspects = pc.is_in(ids.spellings, pa.array([*SPREADSHEET_ERRORS, *TOTALS]))
-    for index in pc.indices_nonzero(suspects).to_pylist():
-        name, rows = ids.spellings[index].as_py(), ids.codes == index
-        if among([name], options.unrated, None)[0]:
-            marked = rows if marked is None else marked | rows
-        elif name in TOTALS:
-            if rows[-1]:
-                reading.warn(f"The last {role} is {name!r}. If it sums up the others, give {leave_out([name])}.")
-        elif (rated := rows if ratings is None else rows & ~ratings.is_empty()).any():
-            raise RatinglabError(
-                f"{places.of_first(rated)}: the {role} is {name!r}, a spreadsheet's error and no id. "
-                f"Mend the {rated.sum():,} such row(s), or leave them out with {leave_out([name])}."
-            )
-    return marked
+def _as_log(
+    rows: Rows, spelled: Coded | None, has_amounts: bool, keep: Bools, places: Places, options: ReadOptions
+) -> Rows:
+    """From signed amounts as the values, to kinds, sizes, and what each event weighs."""
+    signed, reading = rows.values, rows.reading
+    kinds = event_kinds.of_events(spelled, signed, options, reading)
+    if kinds is None:
+        return replace(rows, amounts=signed if has_amounts else None)
+    if (reversals := (signed < 0) & keep).any():
+        reading.clues.asks_for_target = True
+        plausible.point_out_reversals(signed[reversals], reading)
+    sizes = np.abs(signed)
+    values = event_kinds.weights(kinds, keep, places, options, reading)[kinds.codes] * sizes + 0.0  # never -0
+    return replace(rows, values=values, kinds=kinds, amounts=sizes if has_amounts else None)
 
 
 def _times(
-    coded: Coded | Floats | None, keep: Bools, places: _Places, options: ReadOptions, reading: Reading
+    coded: Coded | Floats | None, keep: Bools, places: Places, options: ReadOptions, reading: Reading
 ) -> tuple[Floats | None, str]:
     """The times, or why there are none. Only a split by time or a repeated pair makes that an error."""
     if coded is None:
-        return None, f"{reading.file} has no time column."
+        unused = reading.clues.time_advice
+        return None, f"{reading.file} has no time column." + (unused and f" To name one, give {unused}.")
     try:
         times = _seconds(coded, keep, options)
         if (missing := np.isnan(times) & keep).any():
@@ -176,7 +190,11 @@ def _seconds(coded: Coded | Floats, keep: Bools, options: ReadOptions) -> Floats
     return parse_times(spellings.to_pylist(), options.date_format)[coded.codes]
 
 
-def _sample_row(users: Coded, items: Coded, values: Floats, times: Floats | None, row: int) -> dict[str, Any]:
-    time = None if times is None else str(np.datetime64(int(times[row]), "s")).replace("T", " ")
-    user, item = (ids.spellings[ids.codes[row]].as_py() for ids in (users, items))
-    return {"user": user, "item": item, "value": float(values[row]), "time": time}
+def _sample_row(rows: Rows, row: int) -> dict[str, Any]:
+    time = None if rows.times is None else str(np.datetime64(int(rows.times[row]), "s")).replace("T", " ")
+    user, item = (ids.spellings[ids.codes[row]].as_py() for ids in (rows.users, rows.items))
+    sample = {"user": user, "item": item, "value": float(rows.values[row]), "time": time}
+    if rows.kinds:
+        sample["event"] = rows.kinds.spellings[rows.kinds.codes[row]].as_py()
+        sample |= {} if rows.amounts is None else {"amount": float(rows.amounts[row])}
+    return sample

@@ -11,15 +11,24 @@ from ratinglab.data.readers.numbers import BadSpelling
 from ratinglab.errors import advice
 
 _DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d{8}$|\d.*[a-z]{3}.*\d\d|[a-z]{3}.*\d.*\d\d", re.IGNORECASE)
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SURELY_A_TIME = re.compile(
+    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d)([ T,].*)?"
+    rf"|([a-z]+,? )?(\d\d?[ -]{_MONTH}|{_MONTH}\.? \d\d?)[ ,-]+\d\d.*"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|1\d{9}(\d{3}){0,3}(\.\d+)?|1\.\d+e\+0?9",
+    re.IGNORECASE,
+)
 _NUMBER_OR_EMPTY = re.compile(r"(-?\d{1,20}([.,]\d+)?(e\+?[01]?\d)?)?", re.IGNORECASE)
 _DATES_AS_NUMBERS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their digits
 _ADVICE = "Give its format with --date-format, in which %d is the day, %m the month and %Y the year"
 
 
-def look_like_times(cells: list[str]) -> bool:
-    """Most cells are dates, or numbers that would be seconds after 1973."""
+def look_like_times(cells: list[str], surely: bool = False) -> bool:
+    """Most cells are dates, or numbers that would be seconds after 1973. With `surely`, ids and titles seldom pass."""
 
     def plausible(cell: str) -> bool:
+        if surely:
+            return bool(_SURELY_A_TIME.fullmatch(cell))
         return bool(_DATE.match(cell) or re.fullmatch(r"\d{9,19}([.,]\d+)?|\d\.\d+e\+?(0?[89]|1\d)", cell.lower()))
 
     return sum(map(plausible, cells)) > len(cells) / 2

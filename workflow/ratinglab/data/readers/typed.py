@@ -65,6 +65,7 @@ def _chunks(name: str, batches: Batches, options: ReadOptions, reading: Reading)
     head = [_head_cells(column[:HEAD_ROWS]) for column in first.columns]
     labels = ["" if label == "__index_level_0__" else label for label in names]
     layout = find_layout([labels, *map(list, zip(*head, strict=True))], options, reading, named=True)
+    reading.clues.has_typed_numbers = all(_is_of_floats(first.column(at)) for at in layout.values_at)
     chunker, row = Chunker(layout, f"{name}, row", options), 1
     for batch in batches([names[at] for at in layout.used]):
         if repeated := [names[at] for at in layout.used if batch.schema.get_field_index(names[at]) < 0]:
@@ -134,8 +135,16 @@ def read_table(source: Any, options: ReadOptions, reading: Reading) -> Iterator[
 
     head = [_head_cells(column(at, HEAD_ROWS)) for at in range(len(names))]
     layout = find_layout([names, *map(list, zip(*head, strict=True))], options, reading, named=True)
+    values = [column(at, HEAD_ROWS) for at in layout.values_at]
+    reading.clues.has_typed_numbers = all(map(_is_of_floats, values))
     columns = {at: column_as_text(column(at), names[at]) for at in layout.used}
     yield Chunker(layout, f"{reading.file}, position", options, first_line=0).of_columns(columns, range(len(table)))
+
+
+def _is_of_floats(column: Any) -> bool:
+    if isinstance(column, pa.Array | pa.ChunkedArray):
+        return bool(pa.types.is_floating(column.type) or pa.types.is_decimal(column.type))
+    return bool(column.dtype.kind == "f")
 
 
 def _head_cells(column: Any) -> list[str]:
