@@ -84,7 +84,7 @@ def embedded_split() -> tuple[Ratings, Ratings]:
 def ease(name: str, train: Ratings, test: Ratings, peer_runs: int) -> None:
     matrix = as_matrix(train)
     ours = timed(
-        lambda: EaseSolver(train, train.n_items).scorer(EASE_REGULARIZATION),
+        lambda: EaseSolver(train, train.n_items).fit(EASE_REGULARIZATION).scores,
         lambda scorer: our_ndcg(scorer, train, test),
         runs=4,
     )

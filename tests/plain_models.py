@@ -57,21 +57,29 @@ def user_knn(ratings, neighbors, aggregation, min_overlap, low, high, like):
     return scores
 
 
-def ease(weights, penalty):
-    known_users, known_items = ~np.isnan(weights).all(axis=1), ~np.isnan(weights).all(axis=0)
+def ease_matrix(weights, penalty):
     x = np.nan_to_num(weights)
     inverse = np.linalg.inv(x.T @ x + penalty * np.eye(x.shape[1]))
-    scores = x @ (np.eye(x.shape[1]) - inverse / inverse.diagonal())
-    return np.where(np.outer(known_users, known_items), scores, np.nan)
+    return np.eye(x.shape[1]) - inverse / inverse.diagonal()
 
 
-def item_knn(weights, neighbors, shrinkage):
+def ease(weights, penalty):
+    known_users, known_items = ~np.isnan(weights).all(axis=1), ~np.isnan(weights).all(axis=0)
+    return np.where(np.outer(known_users, known_items), np.nan_to_num(weights) @ ease_matrix(weights, penalty), np.nan)
+
+
+def item_knn_matrix(weights, neighbors, shrinkage):
     x = np.nan_to_num(weights)
     norms = np.linalg.norm(x, axis=0)
     similarities = (x.T @ x / np.maximum(np.outer(norms, norms) + shrinkage, 1e-300)).clip(0)
     np.fill_diagonal(similarities, 0)
     for column in similarities.T:
         column[np.argsort(-column.round(12), kind="stable")[neighbors:]] = 0
+    return similarities
+
+
+def item_knn(weights, neighbors, shrinkage):
+    x, similarities = np.nan_to_num(weights), item_knn_matrix(weights, neighbors, shrinkage)
     reached = (np.abs(x) @ similarities).any(axis=1)
     return np.where(np.outer(reached, ~np.isnan(weights).all(axis=0)), x @ similarities, np.nan)
 
@@ -79,6 +87,7 @@ def item_knn(weights, neighbors, shrinkage):
 def implicit_als(weights, users, items, penalty, alpha, iterations):
     """Three conjugate-gradient steps for each row, from the factors given."""
     confidences = np.where(np.isnan(weights), 1, np.abs(alpha * weights))
+    confidences[(weights < 0) & (confidences < 1)] = 1
     likes = weights > 0
 
     def improve(factors, fixed, confidences, likes):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_matrix
 import plain_models
 from ratinglab.data.ratings import Ratings
 from ratinglab.kernels import one_blas_thread
-from ratinglab.models.solvers import item_knn
+from ratinglab.models.solvers import item_knn, linear
 from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.models.solvers.item_knn import ItemKnnSolver
@@ -59,11 +59,11 @@ def assert_close(found, expected, share):
 
 
 def ease_scores(weights, regularization=5.0, max_items=1000):
-    return EaseSolver(as_ratings(weights), max_items).scorer(regularization)(everyone(weights))
+    return EaseSolver(as_ratings(weights), max_items).fit(regularization).scores(everyone(weights))
 
 
 def knn_scores(weights, neighbors=20, shrinkage=2.0):
-    return ItemKnnSolver(as_ratings(weights)).scorer(neighbors, shrinkage)(everyone(weights))
+    return ItemKnnSolver(as_ratings(weights)).fit(neighbors, shrinkage).scores(everyone(weights))
 
 
 def als_scores(weights):
@@ -77,7 +77,10 @@ def test_ease_is_its_formula_at_every_regularization(shape, kind):
     weights = synthetic_weights(shape, kind)
     solver = EaseSolver(as_ratings(weights), 1000)
     for regularization in (0.1, 3, 100, 1e4, 1e6):
-        scores, expected = solver.scorer(regularization)(everyone(weights)), plain_models.ease(weights, regularization)
+        scores, expected = (
+            solver.fit(regularization).scores(everyone(weights)),
+            plain_models.ease(weights, regularization),
+        )
         unseen = np.isnan(weights)
         assert_close(scores[unseen], expected[unseen], 1e-4)
         np.testing.assert_allclose(scores[~unseen], expected[~unseen], rtol=1e-4, atol=1e-5 * np.nanmax(weights))
@@ -124,7 +127,7 @@ def test_item_knn_is_its_formula(shape, kind):
     solver = ItemKnnSolver(as_ratings(weights))
     for neighbors, shrinkage in [(1, 0), (2, 0), (5, 3.3), (40, 100), (3000, 1)]:
         expected = plain_models.item_knn(weights, neighbors, shrinkage)
-        assert_close(solver.scorer(neighbors, shrinkage)(everyone(weights)), expected, 1e-5)
+        assert_close(solver.fit(neighbors, shrinkage).scores(everyone(weights)), expected, 1e-5)
 
 
 def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch):
@@ -137,8 +140,8 @@ def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch
 @pytest.mark.parametrize("dense_rows", [0, 1, 7])
 def test_item_knn_is_its_formula_with_room_for_few_dense_rows(monkeypatch, dense_rows):
     weights = synthetic_weights("tall")
-    monkeypatch.setattr(item_knn, "_DENSE_FLOATS", dense_rows * weights.shape[1])
-    scores = ItemKnnSolver(as_ratings(weights)).scorer(40, 3.0)(everyone(weights))
+    monkeypatch.setattr(linear, "DENSE_FLOATS", dense_rows * weights.shape[1])
+    scores = ItemKnnSolver(as_ratings(weights)).fit(40, 3.0).scores(everyone(weights))
     assert_close(scores, plain_models.item_knn(weights, 40, 3.0), 1e-5)
 
 
@@ -193,7 +196,7 @@ def test_scores_depend_neither_on_the_other_users_of_a_call_nor_on_other_threads
     ease, knn = EaseSolver(as_ratings(weights), 1000), ItemKnnSolver(as_ratings(weights))
     some = np.array([9, 3, 60, 9], dtype=np.int32)
     with ThreadPoolExecutor(3) as pool:
-        for make in (lambda: ease.scorer(5), lambda: knn.scorer(30, 1)):
+        for make in (lambda: ease.fit(5).scores, lambda: knn.fit(30, 1).scores):
             expected = make()(everyone(weights))[some]
             for made in [pool.submit(make) for _ in range(3)]:
                 np.testing.assert_array_equal(made.result()(some), expected)

@@ -12,7 +12,8 @@ from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError
-from ratinglab.models.scorers.base import SameForAll, Scorer
+from ratinglab.models.scorers.base import Arrays, SameForAll, Scorer
+from ratinglab.models.scorers.table import restored_scorer
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
 
@@ -80,6 +81,10 @@ class Model(Component):
     def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
         """For the search: fits models of this kind, sharing the work that no searched setting changes."""
         return lambda model: model.train(training, context)
+
+    def restored(self, kind: str, arrays: Arrays) -> Scorer:
+        """The scorer of that `kind` whose `arrays` these are."""
+        return restored_scorer(kind, arrays)
 
     def first_trial(self, training: Training) -> Settings:
         """The settings that the search tries first."""

@@ -1,19 +1,31 @@
-"""A user's own model: a matrix in, and out a function from users to their scores."""
+"""A user's own model: a matrix in, and out something that scores users."""
 
 import copy
 import inspect
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
 from ratinglab import user_code
-from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model
 from ratinglab.models.implicit_package import fit_factors
+from ratinglab.models.own_scores import checked_scores
+from ratinglab.models.scorers.base import Arrays, Scorer
+from ratinglab.models.scorers.table import USERS_OWN
+from ratinglab.models.solvers.linear import SparseProduct
+from ratinglab.models.solvers.panels import FAINTEST
+from ratinglab.models.solvers.sparse import with_items
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
+
+TO_BE_SAVED = (
+    "To be saved, a model's `fit` returns an object with the methods `score(queries)` and `arrays()`, and the model "
+    "has a method `restore(arrays)` that makes that object again."
+)
+_OWN = "own_"  # begins the names of a user's arrays
 
 
 class CustomModel(Model):
@@ -25,32 +37,99 @@ class CustomModel(Model):
         super().__init_subclass__(**options)
         cls.reads = Reads(cls.reads)  # a user may write "likes"
 
-    def fit(self, weights: Any) -> Callable[[Ints], Any]:
-        """A users × items CSR matrix in; out, a function from an array of row numbers to those users' scores."""
+    def fit(self, weights: Any) -> Any:
+        """A users × items CSR matrix in. Out, either of:
+
+        - a function from an array of row numbers to those users' scores;
+        - an object whose `score(queries)` scores any rows like those of `weights`. To be saved, it has `arrays()`,
+          a dict of NumPy arrays, from which the model's `restore(arrays)` makes it again.
+        """
         raise NotImplementedError("a Model needs a method `fit`")
 
     def train(self, training: Training, context: Context) -> Fitted:
         ratings, what = model_input(training, self.reads), f"The model {self.name!r}"
         with user_code.blamed(what):
-            score = copy.deepcopy(self).fit(as_matrix(ratings))
-        if not callable(score):
-            raise RatinglabError(f"{what} returned {type(score).__name__}, not a function from users to their scores.")
+            fitted = copy.deepcopy(self).fit(as_matrix(ratings))
+        if not callable(fitted):
+            scorer = OwnScorer(fitted, ratings.item_counts() > 0, self)
+            return Fitted(scorer.for_query(ratings), for_query=scorer.for_query, scorer=lambda: scorer)
         unknown_users = ratings.user_counts() == 0
 
         def scores(users: Ints) -> Floats:
             with user_code.blamed(what):
-                given = score(users.copy())
-                block = np.array(given.toarray() if hasattr(given, "toarray") else given, np.float32, order="C")
-            if block.shape != (len(users), ratings.n_items):
-                raise RatinglabError(
-                    f"{what} gave scores of shape {block.shape}, not {(len(users), ratings.n_items)}: "
-                    "a row for each user asked for, and a column for each item."
-                )
-            block[np.isneginf(block)] = np.nan
+                given = fitted(users.copy())
+            block = checked_scores(given, (len(users), ratings.n_items), what)
             block[unknown_users[users]] = np.nan
             return block
 
         return Fitted(scores)
+
+    def restored(self, kind: str, arrays: Arrays) -> Scorer:
+        if kind != USERS_OWN:
+            return super().restored(kind, arrays)
+        restore = _restore_of(self)
+        with user_code.blamed(f"The model {self.name!r}"):
+            own = {key.removeprefix(_OWN): value for key, value in arrays.items() if key.startswith(_OWN)}
+            fitted = restore(own)
+        return OwnScorer(fitted, arrays["known"], self)
+
+
+def _restore_of(model: Model) -> Callable[[Arrays], Any]:
+    """The model's own, or that of the class, object or function that the user gave."""
+    for owner in (model, *model.users_object):
+        if hasattr(owner, "restore"):
+            with user_code.blamed(f"The model {model.name!r}"):
+                fresh: Any = owner() if inspect.isclass(owner) else copy.deepcopy(owner)
+            return cast(Callable[[Arrays], Any], fresh.restore)
+    raise RatinglabError(f"The model {model.name!r} has no method `restore`. {TO_BE_SAVED}")
+
+
+class OwnScorer(Scorer):
+    """What a user's `fit` or `restore` returned."""
+
+    kind = USERS_OWN
+
+    def __init__(self, fitted: Any, known: Bools, model: Model) -> None:
+        self._fitted, self._known, self._model, self._what = fitted, known, model, f"The model {model.name!r}"
+        if not callable(getattr(fitted, "score", None)):
+            raise RatinglabError(
+                f"{self._what} returned {type(fitted).__name__}, not a function from users to their scores, "
+                "nor an object with a method `score`."
+            )
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        counts = self._known[query.items] & ((query.values != 0) | (self._model.reads is Reads.RATINGS))
+        matrix = as_matrix(query.select(counts))
+
+        def scores(users: Ints) -> Floats:
+            rows = matrix[users]
+            silent = np.diff(rows.indptr) == 0
+            with user_code.blamed(self._what):
+                given = self._fitted.score(rows)
+            block = checked_scores(given, (len(users), len(self._known)), self._what)
+            block[silent] = np.nan
+            return block
+
+        return scores
+
+    def scores(self, items: Ints, weights: Floats) -> Floats:
+        inside = items < len(self._known)
+        query = Ratings(np.array([0, inside.sum()]), items[inside], weights[inside], len(self._known))
+        return self.for_query(query)(np.zeros(1, dtype=np.int64))[0]
+
+    def arrays(self) -> Arrays:
+        if not hasattr(self._fitted, "arrays"):
+            raise RatinglabError(f"{self._what} cannot be saved. {TO_BE_SAVED}")
+        _restore_of(self._model)  # rather now than when the file is needed
+        with user_code.blamed(self._what):
+            own = {key: np.asarray(value) for key, value in self._fitted.arrays().items()}
+        for key, value in own.items():
+            if not isinstance(key, str) or value.dtype.kind not in "biuf":
+                raise RatinglabError(
+                    f"{self._what} cannot be saved: `arrays()` must give arrays of numbers under names, and {key!r} "
+                    "is not one. Give a sparse matrix as its data, indices and indptr."
+                )
+        return {"known": self._known} | {_OWN + key: value for key, value in own.items()}
 
 
 class _FromImplicit(Model):
@@ -66,10 +145,24 @@ class _FromImplicit(Model):
             matrix = as_matrix(weights).astype(np.float64)
             with user_code.blamed(f"The model {self.name!r}"):
                 model.fit(matrix, show_progress=False)
-            return Fitted(lambda users: (matrix[users] @ model.similarity).toarray().astype(np.float32))
+            return _from_similarities(model.similarity, weights)
         seeded = isinstance(model.random_state, int)
         model.random_state = model.random_state + context.repeat if seeded else context.model_seed()
         return fit_factors(model, weights)
+
+
+def _from_similarities(similarity: Any, weights: Ratings) -> Fitted:
+    known, matrix = weights.item_counts() > 0, as_matrix(weights).astype(np.float64)
+    kept = similarity[known][:, known].T.tocsr().astype(np.float32)
+    kept.data[np.abs(kept.data) < FAINTEST] = 0
+    kept.eliminate_zeros()
+    columns = Ratings(kept.indptr.astype(np.int64), kept.indices.astype(np.int32), kept.data, kept.shape[1])
+    product = SparseProduct(columns, known, with_items(weights, known), weights.item_counts()[known])
+    return Fitted(
+        lambda users: (matrix[users] @ similarity).toarray().astype(np.float32),
+        for_query=product.for_query,
+        scorer=product.scorer,
+    )
 
 
 def adopt_model(given: Any) -> Model:

@@ -41,9 +41,10 @@ class Ease(Model):
 
         def fit(model: Self) -> Fitted:
             try:
-                return Fitted(solver.scorer(model.regularization), users_at_once=USERS_AT_ONCE)
+                found = solver.fit(model.regularization)
             except np.linalg.LinAlgError:
                 raise Diverged("The fit diverged. Raise the regularization.") from None
+            return Fitted(found.scores, users_at_once=USERS_AT_ONCE, for_query=found.for_query, scorer=found.scorer)
 
         return fit
 

@@ -10,6 +10,7 @@ from ratinglab.components import Range, Settings
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Context, Features, Fitted, Model, Size
 from ratinglab.models.implicit_package import FEATURES, fit_factors, from_preferences
+from ratinglab.models.new_users import Solving
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, model_input
@@ -53,7 +54,7 @@ class ImplicitAls(Model):
 
         def fit(model: Self) -> Fitted:
             factors = solver.factors(model.features, model.regularization, model.alpha, model.iterations, seed)
-            return from_preferences(*factors, weights)
+            return from_preferences(*factors, weights, Solving(factors[1], weights, model.regularization, model.alpha))
 
         return fit
 

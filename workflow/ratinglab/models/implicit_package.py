@@ -3,6 +3,7 @@
 Its own `recommend` is not used: once it runs out of new items it returns seen ones, and then pads with item 0.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ratinglab.components import Range
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Diverged, Fitted, from_factors
+from ratinglab.models.new_users import Regressing, Solving
 from ratinglab.transforms.weights import as_matrix
 
 # From 32 on, BLAS takes a multiple of 32 in about half the time of its neighbours.
@@ -24,17 +26,27 @@ def fit_factors(model: Any, weights: Ratings) -> Fitted:
     from implicit.recommender_base import ModelFitError
 
     known_users, known_items = weights.user_counts() > 0, weights.item_counts() > 0
+    is_als = hasattr(model, "alpha")
+    given = with_firm_dislikes(weights, model.alpha) if is_als else weights
     try:
         with one_blas_thread():
-            model.fit(as_matrix(weights)[known_users][:, known_items], show_progress=False)
+            model.fit(as_matrix(given)[known_users][:, known_items], show_progress=False)
     except ModelFitError:
         raise Diverged("The fit diverged. Raise the regularization, or lower alpha or the learning rate.") from None
     features = model.user_factors.shape[1]
     users, items = np.zeros((weights.n_users, features)), np.zeros((weights.n_items, features))
     users[known_users], items[known_items] = model.user_factors, model.item_factors
-    return from_preferences(users, items, weights)
+    new = Solving(items, weights, model.regularization, model.alpha) if is_als else Regressing(users, items, weights)
+    return from_preferences(users, items, weights, new)
 
 
-def from_preferences(users: Floats, items: Floats, weights: Ratings) -> Fitted:
+def with_firm_dislikes(weights: Ratings, alpha: float) -> Ratings:
+    """The weights that `implicit` turns into our `confidences`."""
+    values = weights.values
+    return replace(weights, values=np.where(values < 0, np.minimum(values, np.float32(-1 / alpha)), values))
+
+
+def from_preferences(users: Floats, items: Floats, weights: Ratings, new_users: Solving | Regressing) -> Fitted:
     """Dislikes alone solve to a zero vector, which ranks nothing."""
-    return from_factors(users, items, weights.user_sums(weights.values > 0) > 0, weights.item_counts() > 0)
+    fitted = from_factors(users, items, weights.user_sums(weights.values > 0) > 0, weights.item_counts() > 0)
+    return replace(fitted, for_query=new_users.for_query, scorer=new_users.scorer)

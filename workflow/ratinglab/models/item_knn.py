@@ -32,7 +32,12 @@ class ItemKnn(Model):
 
     def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
         solver = ItemKnnSolver(model_input(training, self.reads))
-        return lambda model: Fitted(solver.scorer(model.neighbors, model.shrinkage), users_at_once=USERS_AT_ONCE)
+
+        def fit(model: Self) -> Fitted:
+            found = solver.fit(model.neighbors, model.shrinkage)
+            return Fitted(found.scores, users_at_once=USERS_AT_ONCE, for_query=found.for_query, scorer=found.scorer)
+
+        return fit
 
     def memory(self, size: Size) -> int:
         return bytes_needed(size.users, size.items, size.rows)

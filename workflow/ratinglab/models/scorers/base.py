@@ -1,12 +1,14 @@
 """What a fitted model must offer to be served and saved."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+
+Arrays = dict[str, NDArray[Any]]
 
 
 class Scorer:
@@ -16,9 +18,18 @@ class Scorer:
     model does not know, which count for nothing. Calls from several threads are safe.
     """
 
+    kind: ClassVar[str]  # its name in a file, and in `table.SCORERS`
+
     def scores(self, items: Ints, weights: Floats) -> Floats:
         """A new float32 array with a score for every item, and NaN where the model cannot say."""
         raise NotImplementedError
+
+    def block(self, query: Ratings, users: Ints) -> Floats:
+        """The very bits of `scores`, in a row for each of these users. Factor models are far quicker this way."""
+        scores = np.empty((len(users), query.n_items), dtype=np.float32)
+        for row, user in zip(scores, users, strict=True):
+            row[:] = self.scores(*row_of(query, user))
+        return scores
 
     def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats | None:
         """items × listed: what each item of the query adds to each listed item's score. None if it cannot tell."""
@@ -28,27 +39,76 @@ class Scorer:
         """A new float32 array: how near every item is to this one, and NaN where the model cannot say."""
         return self.scores(np.array([item], dtype=np.int32), np.ones(1, dtype=np.float32))
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
+    def arrays(self) -> Arrays:
         """All that it needs. Numbers only."""
         raise NotImplementedError
 
     @classmethod
-    def restored(cls, arrays: dict[str, NDArray[Any]]) -> Self:
+    def restored(cls, arrays: Arrays) -> Self:
         raise NotImplementedError
 
 
-@dataclass(frozen=True)
-class SameForAll(Scorer):
+@dataclass(frozen=True, eq=False)
+class ArrayScorer(Scorer):
+    """Its fields are its arrays."""
+
+    def arrays(self) -> Arrays:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @classmethod
+    def restored(cls, arrays: Arrays) -> Self:
+        return cls(**{field.name: arrays[field.name] for field in fields(cls)})
+
+
+@dataclass(frozen=True, eq=False)
+class SameForAll(ArrayScorer):
     """One score for each item, whatever the query."""
+
+    kind = "same-for-all"
 
     by_item: Floats
 
     def scores(self, items: Ints, weights: Floats) -> Floats:
         return self.by_item.copy()
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        return {"by_item": self.by_item}
 
-    @classmethod
-    def restored(cls, arrays: dict[str, NDArray[Any]]) -> Self:
-        return cls(arrays["by_item"])
+def row_of(query: Ratings, user: int) -> tuple[Ints, Floats]:
+    rows = slice(query.offsets[user], query.offsets[user + 1])
+    return query.items[rows], query.values[rows]
+
+
+class ItemRows:
+    """Between item codes and the rows of a scorer's arrays, which hold the known items alone."""
+
+    def __init__(self, known: Bools, telling: Bools | None = None) -> None:
+        """`telling` marks the rows that say anything of another item; by default all."""
+        self.codes, self._known = np.flatnonzero(known), known
+        self._places = np.maximum(np.cumsum(known) - 1, 0)
+        self._rows = np.full(len(known) + 1, -1)  # the spare last place answers for any later code
+        self._rows[self.codes] = np.where(True if telling is None else telling, np.arange(len(self.codes)), -1)
+
+    def of(self, items: Ints, weights: Floats) -> tuple[Ints, Floats]:
+        """The rows and weights of the query's items that count."""
+        rows = self._rows.take(items, mode="clip")
+        used = (rows >= 0) & (weights != 0)
+        return rows[used], weights[used]
+
+    def places(self, items: Ints) -> Ints:
+        """Their rows. That of an unknown item is any."""
+        return self._places[items]
+
+    def nothing(self) -> Floats:
+        return np.full(len(self._known), np.nan, dtype=np.float32)
+
+    def spread(self, by_row: Floats) -> Floats:
+        if len(by_row) == len(self._known):
+            return by_row
+        scores = self.nothing()
+        scores[self.codes] = by_row
+        return scores
+
+    def spread_parts(self, by_row: Floats, items: Ints, weights: Floats, listed: Ints) -> Floats:
+        """Zeros for the query's items that do not count, and for unknown listed ones."""
+        parts = np.zeros((len(items), len(listed)), dtype=np.float32)
+        parts[(self._rows.take(items, mode="clip") >= 0) & (weights != 0)] = by_row * self._known[listed]
+        return parts

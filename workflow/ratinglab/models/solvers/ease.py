@@ -4,23 +4,32 @@ Inverting costs the cube of the matrix's side, so of two exact forms the one wit
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.kernels import kernel
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.kernels import kernel, one_blas_thread
+from ratinglab.models.scorers.base import Scorer
+from ratinglab.models.scorers.linear import DenseLinear
+from ratinglab.models.solvers.ease_low_rank import low_rank_ease
 from ratinglab.models.solvers.inverse import invert
-from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
+from ratinglab.models.solvers.panels import FAINTEST, PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import transposed, with_items, without_empty_users
+from ratinglab.transforms.weights import as_matrix
 
 __all__ = ["USERS_AT_ONCE", "EaseSolver", "bytes_needed"]
 
-Scorer = Callable[[Ints], Floats]
+Scores = Callable[[Ints], Floats]
+Scoring = tuple[Scores, Callable[[Ratings], Scores]]  # of the training users, and of a query of the known items
 
 _FLOAT32_LIMIT = 300  # of the Gram matrix's largest entry over λ
 _FEW_LONE_ITEMS = 0.03  # a share of the items that is not worth taking out of the matrix
 _CANCELLED = 1e-6  # a difference from 1 that has lost too many digits, as it does with large counts
+_FAINT = 1e-18  # of a product of two weights over λ. In float32, the product of two such would be denormal
+_DENSE_SCORER_ITEMS = 4096
 _TILE = 16
 
 
@@ -40,22 +49,53 @@ class EaseSolver:
         if users > max_items:
             kept[np.argsort(-counts, kind="stable")[max_items:]] = False
         known, codes = with_items(weights, kept), np.flatnonzero(kept)
-        self._known_users = known.user_counts() > 0
-        form = _ByUsers if np.count_nonzero(self._known_users) < np.count_nonzero(counts[kept] > 1) else _ByItems
+        self._weights, self._kept = known, kept
+        form = _ByUsers if np.count_nonzero(known.user_counts()) < np.count_nonzero(counts[kept] > 1) else _ByItems
         self._form = form(known, codes, weights.n_items)
 
-    def scorer(self, regularization: float) -> Scorer:
-        """From user codes to their scores for every item, with NaN for unknown users and items."""
+    def fit(self, regularization: float) -> "DenseEase":
         if not regularization > 0:
             raise np.linalg.LinAlgError("The regularization must be above 0.")
-        score_known = self._form.scorer(float(regularization))
+        return DenseEase(self._weights, self._kept, float(regularization), self._form.scoring(float(regularization)))
 
-        def score(users: Ints) -> Floats:
-            scores = score_known(users)
-            scores[~self._known_users[users]] = np.nan
-            return scores
 
-        return score
+@dataclass(frozen=True)
+class DenseEase:
+    """A fit. Its scores are NaN for unknown items, and for a user with no known one."""
+
+    weights: Ratings  # of the known items
+    known: Bools
+    regularization: float
+    scoring: Scoring
+
+    def scores(self, users: Ints) -> Floats:
+        return _or_nothing(self.scoring[0], self.weights, users)
+
+    def for_query(self, query: Ratings) -> Scores:
+        query = with_items(query.select(query.values != 0), self.known)
+        score = self.scoring[1](query)
+        return lambda users: _or_nothing(score, query, users)
+
+    def scorer(self) -> Scorer:
+        """B itself is much the quicker, so it is taken unless it is large, and over twice the low-rank form."""
+        trained, count = without_empty_users(self.weights), self.weights.n_items
+        if count > max(_DENSE_SCORER_ITEMS, 2 * trained.n_users):
+            return low_rank_ease(trained, self.known, self.regularization)
+        rows, matrix = np.arange(count), np.empty((count, count), dtype=np.float32)
+        score = self.scoring[1](Ratings(np.arange(count + 1), rows.astype(np.int32), np.ones(count, np.float32), count))
+        with one_blas_thread():
+            for first in range(0, count, USERS_AT_ONCE):
+                block = matrix[first : first + USERS_AT_ONCE]
+                np.compress(self.known, score(rows[first : first + USERS_AT_ONCE]), axis=1, out=block)
+                block[np.abs(block) < FAINTEST] = 0
+        matrix[rows, rows] = 0
+        return DenseLinear(self.known, matrix)
+
+
+def _or_nothing(score: Scores, weights: Ratings, users: Ints) -> Floats:
+    scores = score(users)
+    scores[weights.offsets[users] == weights.offsets[users + 1]] = np.nan
+    return scores
 
 
 class _ByUsers:
@@ -68,10 +108,12 @@ class _ByUsers:
         self._gram = np.zeros((self._by_item.n_items,) * 2)
         _add_gram(self._by_item, np.ones(n_items), self._gram)
         self._largest = self._by_item.user_sums(np.square(self._by_item.values, dtype=np.float64)).max()
+        self._faintest, self._codes = _faintest(weights), codes
 
-    def scorer(self, regularization: float) -> Scorer:
+    def scoring(self, regularization: float) -> Scoring:
         weights, by_item = self._weights, self._by_item
-        inverse: Floats = self._gram.astype(_precision(max(self._largest, self._gram.diagonal().max()), regularization))
+        largest = max(self._largest, self._gram.diagonal().max())
+        inverse: Floats = self._gram.astype(_precision(largest, self._faintest, regularization))
         _invert_regularized(inverse, regularization)
         unexplained = 1 - _quadratic_forms(by_item.offsets, by_item.items, by_item.values, inverse)
         cancelled = np.flatnonzero(unexplained < _CANCELLED)
@@ -90,7 +132,31 @@ class _ByUsers:
             scores[owners, weights.items[rows]] += weights.values[rows]
             return scores
 
-        return score
+        def for_query(query: Ratings) -> Scores:
+            """q B = q + (q Xᵀ Q X − q) / (λ d)."""
+            query, gains = (
+                replace(query, items=self._codes[query.items], n_items=weights.n_items),
+                scales / -regularization,
+            )
+
+            def score_query(users: Ints) -> Floats:
+                scores = np.empty((len(users), weights.n_items), dtype=np.float32)
+                for first in range(0, len(users), PANEL):
+                    some, block = users[first : first + PANEL], scores[first : first + PANEL]
+                    rows, owners = _rows_of(query, some)
+                    items, values = query.items[rows], query.values[rows].astype(np.float64)
+                    columns = (by_item.offsets, by_item.items, by_item.values)
+                    overlaps = np.zeros((len(some), len(inverse)))
+                    _add_rows(*columns, items, values, owners, overlaps)
+                    solved = inverse @ overlaps.astype(inverse.dtype).T
+                    _multiply_transposed(*columns, gains, solved, block)
+                    explained = _row_products(*columns, items, owners, solved)
+                    block[owners, items] = values + (explained - values) * gains[items]
+                return scores
+
+            return score_query
+
+        return score, for_query
 
     def _unexplained(self, items: Ints, inverse: Floats, regularization: float) -> Floats:
         """1 − x_jᵀ z for z = Q x_j, as ‖e_j − Xᵀ z‖² + λ ‖z‖²: slower, but a sum in which no digits cancel."""
@@ -125,7 +191,7 @@ class _ByItems:
         self._gram = np.zeros((shared.n_items,) * 2)
         _add_gram(shared.select(~damped), np.ones(weights.n_users), self._gram)
         self._largest = np.bincount(weights.items, np.square(weights.values, dtype=np.float64)).max(initial=0)
-        self._sources = self._column_sources()
+        self._sources, self._faintest = self._column_sources(), _faintest(weights)
 
     def _column_sources(self) -> Ratings:
         """For each item, the x whose P x is B's column but for a factor: a unit vector, or the lone rater's weights."""
@@ -138,10 +204,10 @@ class _ByItems:
         values[is_lone] = shared.values[rows]
         return Ratings(np.concatenate([[0], np.cumsum(counts)]), items, values, shared.n_items)
 
-    def scorer(self, regularization: float) -> Scorer:
+    def scoring(self, regularization: float) -> Scoring:
         shared, sources, lone = self._shared, self._sources, self._lone
         damping = regularization / (regularization + self._lone_squares)
-        inverse: Floats = self._gram.astype(_precision(self._largest, regularization))
+        inverse: Floats = self._gram.astype(_precision(self._largest, self._faintest, regularization))
         _add_gram(self._damped_rows, damping, inverse)
         _invert_regularized(inverse, regularization)
 
@@ -154,6 +220,7 @@ class _ByItems:
         for panel, first in zip(panels, range(0, len(lone), PANEL), strict=True):
             offsets = sources.offsets[first : first + PANEL + 1]
             _multiply_transposed(offsets, sources.items, sources.values, scales[first:], inverse, panel)
+            panel[np.abs(panel) < FAINTEST] = 0
         diagonal = np.flatnonzero(~lone)
         panels[diagonal // PANEL, np.arange(shared.n_items), diagonal % PANEL] = 0
 
@@ -171,11 +238,47 @@ class _ByItems:
             scores[owners, self._codes[missing.items[rows]]] += missing.values[rows]
             return scores
 
-        return score
+        @cache
+        def eliminated() -> tuple[csr_matrix, csr_matrix, csr_matrix, Floats]:
+            """From q to τ; from τ to what q loses, and to what the scores gain; and q's own share in the scores."""
+            totals, places = regularization + self._lone_squares[self._raters], np.flatnonzero(lone)
+            gains, shape = totals / (regularization + others), (len(lone), weights.n_users)
+            kept, gained = np.zeros(len(lone)), weights.values.astype(np.float64)
+            kept[lone] = gains
+            gained *= np.where(lone, kept, 1)[weights.items]
+            to_users = csr_matrix((weight / totals, (places, self._raters)), shape)
+            return to_users, as_matrix(shared), as_matrix(weights.with_values(gained)), np.where(lone, 1 - kept, 0)
+
+        def for_query(query: Ratings) -> Scores:
+            """A lone item acts through its rater v: with τ_v = Σ q w / (λ + s_v), the others' q loses Σ τ_v x_v."""
+            if not lone.any():
+                return lambda users: panel_scores(query, users, panels, self._codes, self._n_items)
+            to_users, lost, gained, own_share = eliminated()
+            whole, of_shared = as_matrix(query), as_matrix(with_items(query, ~lone))
+
+            def score_query(users: Ints) -> Floats:
+                through = whole[users] @ to_users
+                rest = of_shared[users] - through @ lost
+                inputs = Ratings(
+                    rest.indptr.astype(np.int64), rest.indices, rest.data.astype(np.float32), shared.n_items
+                )
+                scores = panel_scores(inputs, np.arange(len(users)), panels, self._codes, self._n_items)
+                added = (through @ gained + whole[users].multiply(own_share).tocsr()).tocoo()
+                scores[added.row, self._codes[added.col]] += added.data
+                return scores
+
+            return score_query
+
+        return score, for_query
 
 
-def _precision(largest: float, regularization: float) -> type:
-    return np.float32 if largest <= _FLOAT32_LIMIT * regularization else np.float64
+def _faintest(weights: Ratings) -> float:
+    return float(np.abs(weights.values).min(initial=np.inf, where=weights.values != 0))
+
+
+def _precision(largest: float, faintest: float, regularization: float) -> type:
+    enough = largest <= _FLOAT32_LIMIT * regularization and faintest**2 >= _FAINT * regularization
+    return np.float32 if enough else np.float64
 
 
 def _invert_regularized(gram: Floats, regularization: float) -> None:
@@ -217,6 +320,28 @@ def _add_products(
                 if other > item:
                     break
                 gram[item, other] += factor * values[row]
+
+
+@kernel
+def _add_rows(
+    offsets: Ints, columns: Ints, values: Floats, rows: Ints, factors: Floats, owners: Ints, sums: Floats
+) -> None:
+    """Add each of the sparse `rows`, times its factor, to its owner's row of `sums`."""
+    for k, row in enumerate(rows):
+        for entry in range(offsets[row], offsets[row + 1]):
+            sums[owners[k], np.uint32(columns[entry])] += factors[k] * values[entry]
+
+
+@kernel
+def _row_products(offsets: Ints, columns: Ints, values: Floats, rows: Ints, owners: Ints, matrix: Floats) -> Floats:
+    """Each of the sparse `rows` times its owner's column of `matrix`."""
+    products = np.zeros(len(rows))
+    for k, row in enumerate(rows):
+        product = 0.0
+        for entry in range(offsets[row], offsets[row + 1]):
+            product += np.float64(values[entry]) * matrix[np.uint32(columns[entry]), owners[k]]
+        products[k] = product
+    return products
 
 
 @kernel

@@ -15,6 +15,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import claim_next, kernel, run_all
+from ratinglab.models.scorers.factors import confidences
 from ratinglab.models.solvers.simd import (
     LANES,
     add_each,
@@ -106,9 +107,9 @@ class _Factors:
         width = -(-features // LANES) * LANES
         self.factors = aligned_zeros(rows.n_users + 1, width)
         self.factors[:-1, :features] = rng.random((rows.n_users, features), dtype=np.float32) * 0.01
-        confidences = np.float32(alpha) * rows.values
+        signed = confidences(rows.values, alpha)
         starts = np.multiply(rows.items, width, dtype=np.int64)
-        self._rows = (rows.offsets, starts, np.abs(confidences) - 1, np.maximum(confidences, 0))
+        self._rows = (rows.offsets, starts, np.abs(signed) - 1, np.maximum(signed, 0))
         self._batches = _batches(rows.offsets, max(_BATCH_FLOATS // width, 4 * width))
         self._scratch = [
             (*aligned_zeros(4, _BATCH_USERS, width), aligned_zeros(_RUN_FLOATS), aligned_zeros(_BATCH_USERS))

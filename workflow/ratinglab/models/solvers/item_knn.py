@@ -4,28 +4,26 @@ sim(i, j) = x_i · x_j / (‖x_i‖ ‖x_j‖ + shrinkage). Only positive simila
 neighbour, and ties go to the lower code.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
+from ratinglab.models.solvers.linear import DENSE_FLOATS, SparseProduct
+from ratinglab.models.solvers.panels import FAINTEST, USERS_AT_ONCE
 from ratinglab.models.solvers.sparse import transposed, with_items
 
 __all__ = ["USERS_AT_ONCE", "ItemKnnSolver", "bytes_needed"]
 
 _BLOCK = 256  # items whose cosines are found, and kept, together
 _KEPT_COSINES = 2**27  # 1 GB. Any more are found again for each scorer
-_DENSE_FLOATS = 2**26  # the most similarities that are laid out in dense rows
-_DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
+_FAINTEST_BITS = int(np.float32(FAINTEST).view(np.int32))
 
 
 def bytes_needed(users: int, items: int, rows: int, neighbors: int = 3000) -> int:
     """The peak of a solver, one scorer in the making or in use, and one call for `USERS_AT_ONCE` users."""
     cosines = 8 * min(items**2, rows**2, _KEPT_COSINES) + 16 * _BLOCK * items
     nearest = 8 * items * min(neighbors, items)
-    laid_out = nearest * 3 // 2 + 4 * min(items**2, _DENSE_FLOATS)
+    laid_out = nearest * 3 // 2 + 4 * min(items**2, DENSE_FLOATS)
     return cosines + nearest + laid_out + 4 * USERS_AT_ONCE * items + 48 * (rows + users + items) + 2**25
 
 
@@ -34,7 +32,7 @@ class ItemKnnSolver:
 
     def __init__(self, weights: Ratings) -> None:
         known = weights.item_counts() > 0
-        self._codes, self._n_items = np.flatnonzero(known), weights.n_items
+        self._codes, self._known = np.flatnonzero(known), known
         self._weights = with_items(weights, known)
         self._by_item = transposed(self._weights, 1, np.float32)
         norms = np.sqrt(self._by_item.user_sums(np.square(self._by_item.values, dtype=np.float64)))
@@ -48,37 +46,9 @@ class ItemKnnSolver:
             self._kept[first] = Ratings(block.offsets, block.items.copy(), block.values.copy(), block.n_items)
             room -= len(block)
 
-    def scorer(self, neighbors: int, shrinkage: float) -> Callable[[Ints], Floats]:
-        """From user codes to their scores for every item. NaN for unknown items, and for a user who reaches none."""
-        weights, codes, n_items = self._weights, self._codes, self._n_items
+    def fit(self, neighbors: int, shrinkage: float) -> SparseProduct:
         nearest = self._nearest(int(neighbors), float(shrinkage))
-        reach = np.zeros(len(codes), dtype=np.int64)
-        _count(nearest.items, reach)
-        reaches_any = weights.user_sums((reach > 0)[weights.items] & (weights.values != 0)) > 0
-        dense = self._dense_rows(reach)
-        dense_weights, panels = with_items(weights, dense), empty_panels(int(dense.sum()), len(codes))
-        rest = _fill_panels(nearest.offsets, nearest.items, nearest.values, np.cumsum(dense) * dense - 1, panels)
-        reached = transposed(
-            Ratings(nearest.offsets, nearest.items[:rest], nearest.values[:rest], len(codes)), 1, np.float32
-        )
-        targets = codes.astype(np.int32)[reached.items]
-
-        def score(users: Ints) -> Floats:
-            scores = panel_scores(dense_weights, users, panels, codes, n_items)
-            rows = (weights.offsets[users], weights.offsets[users + 1], weights.items, weights.values)
-            _spread(*rows, reached.offsets, targets, reached.values, scores)
-            scores[~reaches_any[users]] = np.nan
-            return scores
-
-        return score
-
-    def _dense_rows(self, reach: Ints) -> Bools:
-        """The items that are neighbours of so many others, and so often rated, that a dense row is quicker."""
-        count, raters = len(self._codes), self._by_item.user_counts()
-        saved = raters * (reach - count / _DENSE_GAIN) - count
-        dense = saved > 0
-        dense[np.argsort(-saved, kind="stable")[_DENSE_FLOATS // max(count, 1) :]] = False
-        return dense
+        return SparseProduct(nearest, self._known, self._weights, self._by_item.user_counts())
 
     def _cosines(self, first: int) -> Ratings:
         """The positive cosines of a block of items with all other items."""
@@ -153,6 +123,8 @@ def _keep_nearest(
             entry = np.uint64(begin + at)
             shrunk[at] = cosines[entry] / (np.float32(1) + own * shrunk_by[np.uint32(others[entry])])
         bar, ties = _bar(bits, count, neighbors)
+        if bar < _FAINTEST_BITS:
+            bar, ties = _FAINTEST_BITS, 0
         found = ends[first + k]
         for at in range(count):
             if bits[at] >= bar:
@@ -182,45 +154,3 @@ def _bar(values: Ints, count: int, wanted: int) -> tuple[int, int]:
         else:
             high, above = int(middle), int(reached)
     return low, wanted - above
-
-
-@kernel
-def _count(items: Ints, counts: Ints) -> None:
-    """`np.bincount` would first copy the codes to 64 bits."""
-    for item in items:
-        counts[np.uint32(item)] += 1
-
-
-@kernel
-def _fill_panels(offsets: Ints, nearest: Ints, similarities: Floats, dense_row: Ints, panels: Floats) -> int:
-    """Move the neighbours that have a dense row into it. The others close up in place, and their count is returned."""
-    begin, rest = 0, 0
-    for item in range(len(offsets) - 1):
-        for entry in range(begin, offsets[item + 1]):
-            row = dense_row[nearest[entry]]
-            if row >= 0:
-                panels[item // PANEL, row, item % PANEL] = similarities[entry]
-            else:
-                nearest[rest], similarities[rest] = nearest[entry], similarities[entry]
-                rest += 1
-        begin = offsets[item + 1]
-        offsets[item + 1] = rest
-    return rest
-
-
-@kernel
-def _spread(
-    begins: Ints,
-    ends: Ints,
-    items: Ints,
-    values: Floats,
-    offsets: Ints,
-    reached: Ints,
-    similarities: Floats,
-    scores: Floats,
-) -> None:
-    for k in range(len(begins)):
-        for row in range(begins[k], ends[k]):
-            item, value = items[row], values[row]
-            for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
-                scores[k, np.uint32(reached[entry])] += value * similarities[entry]

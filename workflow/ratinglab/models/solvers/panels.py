@@ -12,6 +12,7 @@ from ratinglab.models.solvers.simd import LANES, add_each, aligned_zeros, load_e
 
 PANEL = 4 * LANES
 USERS_AT_ONCE = 512  # every call reads all of B from memory, so it should serve many users
+FAINTEST = 1e-26  # of B. Less, times the faintest weight, would be a denormal number, which is 30 times slower
 
 
 def empty_panels(rows: int, columns: int) -> Floats:

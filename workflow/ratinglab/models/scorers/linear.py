@@ -1,0 +1,80 @@
+"""Scores q B for a query q and a matrix B from items to items. No sum goes through BLAS, whose order may vary."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ratinglab.data.ratings import Floats, Ints
+from ratinglab.models.scorers.base import ArrayScorer, ItemRows
+
+_FLOATS_AT_ONCE = 2**16  # so that the rows that are gathered stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class DenseLinear(ArrayScorer):
+    kind = "dense-linear"
+
+    known: Ints  # marks the items that have a row and a column
+    matrix: Floats
+
+    @cached_property
+    def _rows(self) -> ItemRows:
+        return ItemRows(self.known, np.asarray(self.matrix.any(axis=1)))
+
+    def scores(self, items: Ints, weights: Floats) -> Floats:
+        rows, weights = self._rows.of(items, weights)
+        if not len(rows):
+            return self._rows.nothing()
+        step = max(_FLOATS_AT_ONCE // len(self.matrix), 8)
+        sums = np.einsum("i,ij->j", weights[:step], self.matrix.take(rows[:step], axis=0))
+        for first in range(step, len(rows), step):
+            some = slice(first, first + step)
+            sums += np.einsum("i,ij->j", weights[some], self.matrix.take(rows[some], axis=0))
+        return self._rows.spread(sums)
+
+    def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats:
+        rows, used = self._rows.of(items, weights)
+        parts = used[:, None] * self.matrix[np.ix_(rows, self._rows.places(listed))]
+        return self._rows.spread_parts(parts, items, weights, listed)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseLinear(ArrayScorer):
+    """Row i of B holds `values` at `columns`, from `offsets[i]` up to `offsets[i + 1]`."""
+
+    kind = "sparse-linear"
+
+    known: Ints  # marks the items that have a row and a column
+    offsets: Ints
+    columns: Ints
+    values: Floats
+
+    @cached_property
+    def _rows(self) -> ItemRows:
+        return ItemRows(self.known, np.diff(self.offsets) > 0)
+
+    def scores(self, items: Ints, weights: Floats) -> Floats:
+        rows, weights = self._rows.of(items, weights)
+        if not len(rows):
+            return self._rows.nothing()
+        columns, terms, _ = self._terms(rows, weights)
+        return self._rows.spread(np.bincount(columns, terms, len(self.offsets) - 1).astype(np.float32))
+
+    def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats:
+        rows, used = self._rows.of(items, weights)
+        wanted, places = np.unique(self._rows.places(listed), return_inverse=True)
+        parts = np.zeros((len(rows), len(wanted)), dtype=np.float32)
+        if len(rows):
+            columns, terms, counts = self._terms(rows, used)
+            hits = np.isin(columns, wanted)
+            parts[np.repeat(np.arange(len(rows)), counts)[hits], np.searchsorted(wanted, columns[hits])] = terms[hits]
+        return self._rows.spread_parts(parts[:, places], items, weights, listed)
+
+    def _terms(self, rows: Ints, weights: Floats) -> tuple[Ints, Floats, Ints]:
+        """The columns of these rows' entries, their values times the rows' weights, and each row's count."""
+        begins, ends = self.offsets[rows], self.offsets[rows + 1]
+        spans, counts = list(map(slice, begins.tolist(), ends.tolist())), ends - begins
+        terms = np.concatenate([self.values[span] for span in spans])
+        terms *= weights.repeat(counts)
+        return np.concatenate([self.columns[span] for span in spans], dtype=np.intp), terms, counts
