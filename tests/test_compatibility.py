@@ -1,25 +1,47 @@
-"""The two promises to users of the first release: what they wrote keeps working, and what they stored still opens.
+"""The two promises to users of each release: what they wrote keeps working, and what they stored still opens.
 
-release-1/ was recorded from that release by tools/record_release.py, on synthetic ratings. Do not record it again.
+Each release-N/ was recorded from its release by tools/record_release.py, on synthetic data. Do not record one again.
 """
 
 import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import yaml
 
 from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.plan import Plan
+from ratinglab.schema import from_plain
+from ratinglab.steps.in_process import run_plan
+from ratinglab.study.comparison import JudgedStudy
+from ratinglab.study.results import CellResult
 from tools import record_release as build
 
-STORED = Path(__file__).parent / "release-1"
-RELEASE = json.loads((STORED / "surface.json").read_bytes())
+RELEASES = {
+    path.parent.name: json.loads(path.read_bytes()) for path in sorted(Path(__file__).parent.glob("*/surface.json"))
+}
+every_release = pytest.mark.parametrize("release", RELEASES, indirect=True)
+second_release = pytest.mark.parametrize("release", ["release-2"], indirect=True)
 
 
-@pytest.fixture(autouse=True)
-def stored(cli):
-    shutil.copytree(STORED, Path(), dirs_exist_ok=True)
+def every(part):
+    cases = [(name, one) for name, recorded in RELEASES.items() for one in recorded.get(part, ())]
+    return pytest.mark.parametrize(("release", "name"), cases, indirect=["release"])
+
+
+@pytest.fixture
+def release(request, cli):
+    """What was recorded of it. What it stored is in the current folder."""
+    shutil.copytree(Path(__file__).parent / request.param, Path(), dirs_exist_ok=True)
+    return RELEASES[request.param]
+
+
+def plan_of(config):
+    return Plan(Experiment(load_config(yaml.safe_load(config.read_bytes())), config.parent))
 
 
 def missing(old, new):
@@ -28,16 +50,9 @@ def missing(old, new):
     return [name for name in old if name not in new] + [(name, ones) for name, ones in lacks.items() if ones]
 
 
-def stored_values(cell_file, protocol, metric):
-    """One for each repeat."""
-    from ratinglab.study.results import CellResult
-
-    return CellResult.load(cell_file).overall(protocol, metric)
-
-
-@pytest.mark.parametrize("command", RELEASE["commands"])
-def test_a_command_takes_its_old_flags_and_needs_no_new_one(command):
-    old, new = RELEASE["commands"][command], build.commands()[command]
+@every("commands")
+def test_a_command_takes_its_old_flags_and_needs_no_new_one(release, name):
+    old, new = release["commands"][name], build.commands()[name]
     assert set(old) <= set(new)
     for flag, was in old.items():
         assert new[flag]["nargs"] == was["nargs"], flag
@@ -47,86 +62,129 @@ def test_a_command_takes_its_old_flags_and_needs_no_new_one(command):
     assert {flag for flag in new if new[flag]["required"]} <= {flag for flag in old if old[flag]["required"]}
 
 
-def test_python_names_keep_their_parameters_in_order():
+@every_release
+def test_python_names_keep_their_parameters_in_order(release):
     new = build.python_names()
-    for name, old in RELEASE["python"].items():
+    for name, old in release["python"].items():
         positional = [parameter for parameter in old if not parameter.startswith("*")]
         assert new[name][: len(positional)] == positional, name
         assert {one.removeprefix("*") for one in old} <= {one.removeprefix("*") for one in new[name]}, name
 
 
-def test_the_stock_datasets_and_studies_keep_their_names():
+@every_release
+def test_the_stock_datasets_and_studies_keep_their_names(release):
     """The comparison has its grids for a config that speaks of them."""
     grids = load_config({"studies": {"comparison": {"grids": {}}}}).studies["comparison"].grids
-    assert set(RELEASE["stock"]) <= {*build.stock_names(), *(f"study comparison, grid {name}" for name in grids)}
+    assert set(release["stock"]) <= {*build.stock_names(), *(f"study comparison, grid {name}" for name in grids)}
 
 
-def test_json_keeps_its_keys():
-    assert missing(RELEASE["json"], build.json_keys()) == []
+@every_release
+def test_json_keeps_its_keys(release):
+    assert missing(release["json"], build.json_keys()) == []
 
 
 @pytest.mark.parametrize("config", ["workflow.yaml", "manifest-config.json"])
-def test_a_config_with_every_key_and_name_plans_the_same_cells(config):
-    assert build.planned_cells(Path(), config) == RELEASE["cells"] != []
+@every_release
+def test_a_config_with_every_key_and_name_plans_the_same_cells(release, config):
+    cells = plan_of(Path(config)).experiment.cells
+    assert sorted(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == release["cells"] != []
 
 
-def test_run_repeats_a_stored_comparison():
-    cells = {path.name for path in map(Path, RELEASE["results"]) if path.suffix == ".npz"}
-    build.run("run", "--cores", "2", "--configfile", "config.yaml", folder=Path("compared"))
-    assert missing(RELEASE["results"], build.result_files(Path("compared"))) == []
+@second_release
+def test_snakemake_plans_those_cells_too(release):
+    assert build.planned_cells(Path(), "workflow.yaml") == release["cells"]
+
+
+@every_release
+def test_run_repeats_a_stored_comparison(release):
+    cells = {path.name for path in map(Path, release["results"]) if path.suffix == ".npz"}
+    if release is RELEASES["release-1"]:
+        build.run("run", "--cores", "2", "--configfile", "config.yaml", folder=Path("compared"))
+    else:  # the same jobs, without a second start of Snakemake
+        run_plan(plan_of(Path("compared/config.yaml")), 2, lambda share: None)
+    assert missing(release["results"], build.result_files(Path("compared"))) == []
     assert {path.name for path in Path("compared").glob("*/cells/*.npz")} == cells
 
 
-def test_compare_writes_into_a_stored_comparison_again():
-    assert "Report: compared/report.html" in build.run(*build.COMPARE)
+@every_release
+def test_compare_writes_into_a_stored_comparison_again(release):
+    assert "Report: compared/report.html" in build.run_here(*build.COMPARE)
     # Which cells `compare` runs is its own choice.
-    files = {name: columns for name, columns in RELEASE["results"].items() if "/cells/" not in name}
+    files = {name: columns for name, columns in release["results"].items() if "/cells/" not in name}
     assert missing(files, build.result_files(Path("compared"))) == []
 
 
-def test_stored_cells_open_with_the_values_of_the_stored_table():
+@every_release
+def test_stored_cells_open_with_the_values_of_the_stored_table(release):
     verdicts = pd.read_csv("compared/synthetic/verdicts.csv").query("metric == 'ndcg@10' and protocol == 'fair'")
-    (path,) = Path("compared").glob("*/cells/*implicit-als*")
-    assert stored_values(path, "fair", "ndcg@10").mean() == pytest.approx(
-        verdicts.set_index("cell").loc[path.stem, "value"], abs=1e-6
-    )
-    (path,) = Path("compared").glob("*/cells/*biased-als*")
-    assert len(stored_values(path, "fair", "rmse")) == 5
+    cells = {path.stem: CellResult.load(path) for path in Path("compared").glob("*/cells/*.npz")}
+    [name] = set(cells) & set(verdicts["cell"]) - {name for name in cells if "biased-als" in name}
+    stored = verdicts.set_index("cell").loc[name, "value"]
+    assert cells[name].overall("fair", "ndcg@10").mean() == pytest.approx(stored, abs=1e-6)
+    assert np.nanmean(cells[name].arrays("fair/ndcg@10")[0], axis=1).mean() == pytest.approx(stored, abs=1e-6)
+    assert all(len(cell.overall("fair", "rmse")) == 5 for name, cell in cells.items() if "biased-als" in name)
 
 
-@pytest.mark.parametrize("name", RELEASE["transform"])
-def test_a_transform_gives_the_old_rows(name):
-    assert build.transformed(name) == RELEASE["transform"][name]
+@second_release
+def test_a_stored_decision_opens(release):
+    [stored] = json.loads(Path("compared/synthetic/comparisons.json").read_bytes())
+    judged = from_plain(JudgedStudy, stored)
+    assert judged.decision.best.value == stored["decision"]["best"]["value"]
+    assert judged.recipe.model.settings == json.loads(Path("compared/recipe.json").read_bytes())["model"]["settings"]
 
 
-@pytest.mark.parametrize("method", RELEASE["split"])
-def test_a_split_holds_out_the_old_rows(method):
-    assert build.held_out(method) == RELEASE["split"][method]
+@every("recipes")
+def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
+    recipe, arguments = f"recipes/{name}.json", release["recipes"][name]
+    applied = cli("apply", recipe, *arguments, "-o", "weights.csv")
+    assert applied.code == 0 and "has changed" not in applied.err, applied.err
+    pd.testing.assert_frame_equal(pd.read_csv("weights.csv"), pd.read_csv(f"recipes/{name}.weights.csv"), rtol=1e-6)
+    assert cli("recommend", *arguments, "--recipe", recipe, "--top", 3, "-o", "lists.csv").code == 0
+    old, new = pd.read_csv(f"recipes/{name}.lists.csv"), pd.read_csv("lists.csv")
+    pd.testing.assert_frame_equal(new.drop(columns="item"), old.drop(columns="item"), atol=0.004)
+    assert (new["item"] == old["item"]).mean() > 0.95  # items that nearly tie may change places
 
 
-@pytest.mark.parametrize("model", RELEASE["evaluate"])
-def test_a_model_gives_the_old_values(model):
-    new = build.evaluated(model)
-    for metric, value in RELEASE["evaluate"][model].items():
+@second_release
+def test_a_log_with_kinds_beside_a_quantity_is_still_compared_without_a_target(release):
+    assert set(release["log"]) <= set(build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG))))
+
+
+@every("transform")
+def test_a_transform_gives_the_old_rows(release, name):
+    assert build.transformed(name) == release["transform"][name]
+
+
+@every("split")
+def test_a_split_holds_out_the_old_rows(release, name):
+    assert build.held_out(name) == release["split"][name]
+
+
+@every("evaluate")
+def test_a_model_gives_the_old_values(release, name):
+    new = build.evaluated(name)
+    for metric, value in release["evaluate"][name].items():
         across_machines = 0.004 if "@" in metric else 0.0001  # as docs/reruns.md states
         assert new[metric] == pytest.approx(value, abs=across_machines), metric
 
 
 @pytest.mark.parametrize("toolkit", build.TOOLKITS)
-def test_an_export_has_the_old_files_and_columns(toolkit):
+@every_release
+def test_an_export_has_the_old_files_and_columns(release, toolkit):
     def load(path):
         if toolkit == "lenskit":
             return pd.read_parquet(path)
         return pd.read_csv(path, sep="\t", header=None if toolkit == "surprise" else 0)
 
     build.run_here(*build.EXPORT, toolkit, "--out", f"new/{toolkit}")
-    for path in Path(toolkit).iterdir():
-        new = load("new" / path)
-        pd.testing.assert_frame_equal(new if toolkit == "surprise" else new.iloc[:, :3], load(path))
+    for path in Path(toolkit).glob("[!.]*"):
+        old, new = load(path), load("new" / path)
+        pd.testing.assert_frame_equal(new if toolkit == "surprise" else new.iloc[:, : old.shape[1]], old)
 
 
 @pytest.mark.parametrize("toolkit", build.TOOLKITS)
-def test_a_stored_export_is_replaced_by_another(cli, toolkit):
+@every_release
+def test_a_stored_export_is_replaced_by_another(release, cli, toolkit):
     before = {path: path.read_bytes() for path in Path(toolkit).iterdir()}
     options = ("--transform", "binarize", "--split", "latest", "--seed", 5, "--likes-only")
     assert cli("export", "synthetic.csv", "--format", toolkit, "-o", toolkit, *options).code == 0
@@ -134,7 +192,8 @@ def test_a_stored_export_is_replaced_by_another(cli, toolkit):
 
 
 @pytest.mark.parametrize("name", ["train.tsv", "test.tsv"])
-def test_a_stored_export_that_was_edited_is_left_alone(cli, name):
+@every_release
+def test_a_stored_export_that_was_edited_is_left_alone(release, cli, name):
     path = Path("surprise", name)
     edited = "".join(path.read_text().splitlines(keepends=True)[:-1])
     path.write_text(edited)

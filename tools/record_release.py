@@ -29,8 +29,10 @@ from ratinglab.cli.app import app
 CHECKOUT = Path(ratinglab.__file__).parents[2]
 COMMAND = [sys.executable, "-c", "from ratinglab.cli.app import main; main()"]
 COMPARE = ["compare", "synthetic.csv", "--quick", "--cores", "2", "--out", "compared"]
+COMPARE_LOG = ["compare", "log.csv", "--quick", "--json", "--out", "out/log"]
 EXPORT = ["export", "synthetic.csv", "--transform", "wcc", "--format"]
 TOOLKITS = ("surprise", "lenskit", "recbole")
+_SEARCHED = ("best-threshold", "learned")  # they are applied by their recipes
 
 
 def run(*arguments: str, folder: Path = Path()) -> str:
@@ -67,11 +69,16 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def python_names() -> dict[str, list[str]]:
-    """Each name's parameters, with `*` before those that are keywords only."""
+    """Each name's parameters, with `*` before those that are keywords only. The members of a result count as names."""
     found: dict[str, list[str]] = {}
-    for name in ratinglab.__all__:
-        value = getattr(ratinglab, name)
-        parameters = inspect.signature(value).parameters.values() if inspect.isfunction(value) else ()
+    members = {
+        f"{kind}.{name}": getattr(getattr(ratinglab, kind), name)
+        for kind in ("Comparison", "Recipe")
+        for name in dir(getattr(ratinglab, kind))
+        if not name.startswith("_")
+    }
+    for name, value in ({name: getattr(ratinglab, name) for name in ratinglab.__all__} | members).items():
+        parameters = inspect.signature(value).parameters.values() if inspect.isroutine(value) else ()
         marks = {"KEYWORD_ONLY": "*", "VAR_KEYWORD": "**"}
         found[name] = [marks.get(one.kind.name, "") + one.name for one in parameters]
     return found
@@ -112,14 +119,15 @@ def result_files(folder: Path) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in sorted(folder.rglob("*.*")):
         name = path.relative_to(folder)
-        if {".snakemake", "logs", "work"} & set(name.parts):
+        if {".snakemake", ".receipts", "logs", "work"} & set(name.parts):
             continue
         found[str(name)] = []
         if path.suffix in (".csv", ".tsv"):
             lines = path.read_text(encoding="utf-8-sig").splitlines()
             found[str(name)] = next(csv.reader(lines, delimiter="," if path.suffix == ".csv" else "\t"), [])
         elif path.suffix == ".json":
-            found[str(name)] = list(json.loads(path.read_bytes()))
+            content = json.loads(path.read_bytes())
+            found[str(name)] = list(content[0] if isinstance(content, list) and content else content)
         elif path.suffix == ".npz":
             with np.load(path) as arrays:
                 found[str(name)] = list(arrays)
@@ -160,16 +168,49 @@ def _synthetic_ratings(users: int = 60, items: int = 50, each: int = 20) -> pd.D
     return table.assign(time=1_600_000_000 + rng.permutation(len(table)))
 
 
+def _synthetic_log() -> pd.DataFrame:
+    """Kinds of event beside a quantity. A user may meet an item several times."""
+    rng, ratings = np.random.default_rng(1), _synthetic_ratings(users=40, each=12)
+    log = pd.concat([ratings, ratings.sample(frac=0.2, random_state=1)], ignore_index=True)
+    kinds = rng.choice(["view", "cart", "purchase"], len(log))
+    times = 1_600_000_000 + 3600 * rng.permutation(len(log))
+    return log[["user", "item"]].assign(event=kinds, quantity=rng.geometric(0.4, len(log)), time=times)
+
+
+def _record_recipes() -> dict[str, list[str]]:
+    """Each recipe, with the data and the options that it is applied with. What it gave is stored beside it."""
+    Path("mine.py").write_text("def high(ratings):\n    return ratings[ratings.rating > 2]\n")
+    studies: dict[str, tuple[str, Any, str]] = {
+        "learned-on-ratings": ("synthetic.csv", "learned", "ease"),
+        "learned-on-counts": ("log.csv", "learned", "item-knn"),
+        "best-threshold": ("synthetic.csv", "best-threshold", "implicit-als"),
+        "own-rule": ("synthetic.csv", "mine.py:high", "ease"),
+    }
+    Path("recipes").mkdir()
+    arguments = {}
+    for name, (file, rule, model) in studies.items():
+        result = ratinglab.compare(file, transforms=rule, reference=rule, models=model, budget=8, progress=False)
+        result.recipe_for(model).save(recipe := f"recipes/{name}.json")
+        arguments[name] = [file, *(["--transform", rule] if ":" in rule else [])]
+        run_here("apply", recipe, *arguments[name], "-o", f"recipes/{name}.weights.csv")
+        run_here("recommend", *arguments[name], "--recipe", recipe, "--top", "3", "-o", f"recipes/{name}.lists.csv")
+    return arguments
+
+
 def _names_in_the_release() -> dict[str, list[str]]:
     """The one look at the release's inside. It makes sure that workflow.yaml leaves no key or name out."""
-    config, models = import_module("ratinglab.pipeline.config"), import_module("ratinglab.models.table").MODELS
-    schemas = [getattr(config, name) for name in ("Config", "Entry", "Study", "Grid", "Derivation", "Thinning")]
-    schemas += [model.settings for model in models.values()]
+    config, spec, lookup = (
+        import_module(f"ratinglab.{name}") for name in ("pipeline.config", "study.spec", "evaluation.lookup")
+    )
+    schemas = [config.Config, config.Entry, config.Derivation, config.Thinning, spec.Study, spec.Grid]
+    schemas += [type(lookup.find_model(name)) for name in lookup.MODELS]
+    schemas += [type(lookup.find_transform(name)) for name in lookup.TRANSFORMS]
     names = {
         "config keys": sorted({key for schema in schemas for key in schema.model_fields}),
-        "models": list(models),
-        "transforms": list(import_module("ratinglab.transforms").TRANSFORMS),
-        "splits": list(import_module("ratinglab.data.splits").SPLITS),
+        "models": list(lookup.MODELS),
+        "transforms": list(lookup.TRANSFORMS),
+        "splits": list(lookup.SPLITTERS),
+        "metrics": list(lookup.METRICS),
         "figures": list(import_module("ratinglab.report.figures.table").STUDY_FIGURES),
     }
     words = re.findall(r"[\w-]+", Path("workflow.yaml").read_text())
@@ -181,6 +222,7 @@ def _names_in_the_release() -> dict[str, list[str]]:
 def _record() -> dict[str, Any]:
     names = _names_in_the_release()
     _synthetic_ratings().to_csv("synthetic.csv", index=False)
+    _synthetic_log().to_csv("log.csv", index=False)
     for toolkit in TOOLKITS:
         run_here(*EXPORT, toolkit, "--out", toolkit)
     run(*COMPARE)
@@ -193,8 +235,10 @@ def _record() -> dict[str, Any]:
         "stock": stock_names(),
         "json": json_keys(),
         "results": result_files(Path("compared")),
+        "log": keys_of(json.loads(run_here(*COMPARE_LOG))),
+        "recipes": _record_recipes(),
         "cells": planned_cells(Path(), "workflow.yaml"),
-        "transform": {name: transformed(name) for name in names["transforms"]},
+        "transform": {name: transformed(name) for name in names["transforms"] if name not in _SEARCHED},
         "split": {name: held_out(name) for name in names["splits"] if name != "given"},
         "evaluate": {name: evaluated(name) for name in names["models"]},
     }
@@ -205,10 +249,13 @@ def main(target: Path) -> None:
     with TemporaryDirectory() as scratch, chdir(scratch):
         shutil.copy(target / "workflow.yaml", scratch)
         Path("surface.json").write_text(json.dumps(_record(), indent=1) + "\n")
-        for cell in Path("compared").glob("*/cells/*"):
+        for cell in Path("compared").glob("*/cells/*.npz"):
             if "_wcc_" not in cell.name:
                 cell.unlink()
-        bulk = ("out", ".snakemake", ".ratinglab*", "logs", "work", "figures", "*.html", "metrics.csv", "*.tex", "*.md")
+        for receipts in list(Path("compared").glob("*/**/.receipts")):
+            shutil.rmtree(receipts)
+        bulk = ["out", ".snakemake", "__pycache__", "logs", "work", "figures", "*.html", "*.tex", "*.md"]
+        bulk += ["metrics.csv", "trials.csv", "*.pairs.csv"]
         shutil.copytree(scratch, target, ignore=shutil.ignore_patterns(*bulk), dirs_exist_ok=True)
 
 

@@ -70,7 +70,7 @@ class ObjectDigest:
             return [value.__func__]
         if isinstance(value, property | cached_property):
             return [value.fget if isinstance(value, property) else value.func]
-        if isinstance(value, FunctionType) and not _is_installed(value.__globals__.get("__name__")):
+        if _is_users(value):
             return self._function(value)
         if isinstance(value, type):
             return self._class(value)
@@ -103,7 +103,7 @@ class ObjectDigest:
         is_the_modules = getattr(sys.modules.get(kind.__module__), kind.__name__, None) is kind
         if _is_installed(kind.__module__) and (is_the_modules or kind.__module__ != "builtins"):
             return self._named(kind.__module__, kind.__name__)
-        own = {key: one for key, one in vars(kind).items() if not _OF_EVERY_CLASS.fullmatch(key) or callable(one)}
+        own = {key: one for key, one in vars(kind).items() if not _OF_EVERY_CLASS.fullmatch(key) or _is_users(one)}
         fields = getattr(kind, "model_fields", {})
         return [own, {key: (one.default, one.default_factory) for key, one in fields.items()}, kind.__bases__]
 
@@ -119,6 +119,11 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
             yield from _instructions(inner)
+
+
+def _is_users(value: Any) -> bool:
+    """Whether it is a function that the user wrote."""
+    return isinstance(value, FunctionType) and not _is_installed(value.__globals__.get("__name__"))
 
 
 def _is_installed(module: str | None) -> bool:

@@ -42,7 +42,9 @@ class CellKeys:
 
     def _data(self) -> str:
         dataset, split = self.dataset, self.split
-        id_types = [str(ids.dtype) for ids in dataset.given_ids or ()]
+        id_types = [
+            (k, str(ids.dtype)) for k, ids in enumerate(dataset.given_ids or ()) if ids.inferred_type != "string"
+        ]
         facts = {key: value for key, value in dataset.facts().items() if key != "readings"}
         described = json.dumps([facts, list(dataset.arrays()), id_types, self.seed, split.facts()], default=repr)
         digest = hashlib.sha256(described.encode())
@@ -103,4 +105,4 @@ def _rows_digest(output: Any, columns: list[str]) -> bytes:
     if not isinstance(output, pd.DataFrame):  # it is about to be refused
         return b""
     read = output.loc[:, output.columns.isin(columns)]
-    return repr(list(read.columns)).encode() + pd.util.hash_pandas_object(read, index=False).to_numpy().tobytes()
+    return repr(list(read.columns)).encode() + pd.util.hash_pandas_object(read).to_numpy().tobytes()

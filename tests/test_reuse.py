@@ -1,0 +1,284 @@
+"""A stored result is reused only while a user's code is certain to give it again."""
+
+import json
+import os
+import pickle
+import subprocess
+import sys
+import warnings
+from functools import partial
+from pathlib import Path
+from types import ModuleType
+
+import numpy as np
+import pytest
+from implicit.nearest_neighbours import CosineRecommender
+
+import ratinglab
+from helpers import planted
+from ratinglab import RatinglabError, Recipe
+from ratinglab.object_digest import ObjectDigest
+from ratinglab.pipeline import presentation, receipts
+from ratinglab.study import sizing
+from ratinglab.study.results import CellResult
+
+RATINGS = planted(users=60)
+compare = partial(ratinglab.compare, RATINGS, progress=False, models="popularity", split="kfold")
+COMPARE = ("compare", "toy.csv", "--split", "kfold", "--model", "popularity", "--json")
+MODEL = "def own(weights):\n    return lambda users: (weights[users] @ (weights.T @ weights)).toarray() * {}"
+
+
+@pytest.fixture(autouse=True)
+def small(cli, monkeypatch):
+    monkeypatch.setattr(sizing, "folds_for", lambda *arguments: 2)
+    monkeypatch.setattr(presentation, "DATA_FIGURES", {})
+    RATINGS.to_csv("toy.csv", index=False)
+
+
+def defined(source, **values):
+    """As in a notebook."""
+    exec(source, values := values | {"__name__": "__main__"})
+    return values["own"]
+
+
+def score(result, name="own"):
+    return result.table.query("transform == @name or model == @name")["value"].iloc[0]
+
+
+def drop_low(ratings):
+    return ratings[ratings.rating > 3]
+
+
+@pytest.mark.parametrize(
+    "lowest",
+    [
+        "helper.inner.LOWEST",
+        "__import__('inner').LOWEST",
+        "options.get('lowest')",
+        "int(os.environ['LOWEST'])",
+        "int(open('lowest.txt').read())",
+    ],
+)
+@pytest.mark.parametrize("kind", ["transforms", "models", "metric"])
+def test_the_cache_follows_whatever_the_code_reads(monkeypatch, kind, lowest):
+    helper, inner, options = ModuleType("helper"), ModuleType("inner"), {}
+    helper.inner = inner
+    monkeypatch.setitem(sys.modules, "inner", inner)
+    source = {
+        "transforms": "def own(ratings): return ratings[ratings.rating >= {}]",
+        "models": MODEL.format("(3 - {})"),
+        "metric": "def own(ranked, held_out): return len(set(ranked[:{}]) & set(held_out))",
+    }[kind].format(lowest)
+    given = {"transforms": "none", kind: defined(source, helper=helper, options=options, os=os)}
+
+    def scores(value, **cache):
+        inner.LOWEST = options["lowest"] = value
+        monkeypatch.setenv("LOWEST", str(value))
+        Path("lowest.txt").write_text(str(value))
+        return compare(**given, **cache).table["value"].tolist()
+
+    assert scores(2, cache="cache") != scores(4, cache="cache") == scores(4)
+
+
+def test_a_rule_is_reused_while_it_returns_the_same(capsys):
+    first = compare(transforms=defined("def own(r): return r[r.rating > 3]"), cache="cache")
+    other_code = defined("def own(r): return r[r.rating >= int('4')]")
+    again = compare(transforms=other_code, cache="cache", progress=True)
+    assert (first.reused, "kfold_popularity_own" in again.reused, score(again)) == ([], True, score(first))
+    assert f"Reused {len(again.reused)} of {len(again.reused)} arms" in capsys.readouterr().err
+    assert again.recipe == compare(transforms=other_code).recipe
+    assert compare(transforms=other_code, cache="cache", rerun=True).reused == []
+
+
+def test_a_rule_that_differs_only_on_the_searchs_rows_runs_again():
+    sizes, options = [], {"models": "item-knn", "budget": 2, "cache": "cache"}
+    compare(transforms=defined("def own(r): return sizes.append(len(r)) or r", sizes=sizes), **options)
+    again = compare(transforms=defined(f"def own(r): return r[1:] if len(r) == {min(sizes)} else r"), **options)
+    assert min(sizes) < max(sizes) and again.reused and not any("own" in name for name in again.reused)
+
+
+@pytest.mark.parametrize(("factor", "is_reused"), [("np.sqrt(2)", True), ("len(np.load('x.npy'))", False)])
+def test_a_model_is_reused_only_if_nothing_else_can_reach_it(factor, is_reused):
+    np.save("x.npy", [1, 2])
+    runs = [compare(transforms="none", models=defined(MODEL.format(factor), np=np), cache="cache") for _ in range(2)]
+    assert ("kfold_own_none" in runs[1].reused) == is_reused
+
+
+def test_a_class_is_followed_into_its_methods_and_defaults():
+    source = "class own(Model):\n    power: float = 1\n    def fit(self, weights): return weights * 2"
+    edits = [("", ""), ("1", "3"), ("2", "3"), ("2", "float(input())")]
+    digests = [ObjectDigest(defined(source.replace(*edit), Model=ratinglab.Model)) for edit in edits]
+    assert len({one.text for one in digests}) == 4
+    assert [one.is_closed for one in digests] == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [([1, 11], [11, 1]), ({"a": "bc"}, {"ab": "c"}), ([[1], 2], [[1, 2]]), (np.zeros(2), np.zeros((2, 1))), (1, True)],
+)
+def test_a_digest_tells_values_apart(one, other):
+    assert len({ObjectDigest(defined("def own(): return x", x=x)).text for x in (one, other)}) == 2
+
+
+def test_a_digest_is_the_same_in_every_process():
+    program = """
+import functools, numpy as np, pandas as pd, ratinglab
+from ratinglab.object_digest import ObjectDigest
+KINDS, TABLE = {"a", "b", "c", "d"}, pd.DataFrame({"x": ["p", "q"], "y": [1.5, 2]})
+def rule(r, low=1): return r[r.item.isin(KINDS) & (r.rating > np.mean(TABLE.y)) & (r.user in {"e", "f", "g"})]
+class Rule(ratinglab.Transform):
+    name = "rule"
+    low: int = 1
+    space = {"low": ratinglab.Range(1, 5)}
+    def apply(self, r): return rule(r, self.low)
+every = (rule, functools.partial(rule, low=2), Rule, Rule(low=3))
+for _ in range(2):
+    print(*(ObjectDigest(one).text for one in every), )
+    Rule(low=2).with_settings({"low": 4}).settings
+"""
+    run = partial(subprocess.check_output, [sys.executable, "-c", program], text=True)
+    [line] = {line for seed in "12" for line in run(env=os.environ | {"PYTHONHASHSEED": seed}).splitlines()}
+    assert len(set(line.split())) == 4
+
+
+@pytest.mark.parametrize(
+    ("option", "source"),
+    [
+        ("--transform", "def own(r): return r[r.rating >= int(os.environ['N'])]"),
+        ("--split", "def own(events, fold): return (events.index + fold) % int(os.environ['N']) == 0"),
+    ],
+    ids=["rule", "split"],
+)
+def test_the_command_follows_the_environment_and_says_what_it_reused(cli, monkeypatch, option, source):
+    Path("mine.py").write_text(f"import os\n{source}\n")
+    command = (*COMPARE, "--transform", "none", option, "mine.py:own")
+
+    def run(value, *more):
+        monkeypatch.setenv("N", value)
+        told = cli(*command, *more).err
+        return Path("results/toy/metrics.csv").read_text(), told
+
+    first, same, changed, fresh = run("3"), run("3"), run("4"), run("4", "--rerun")
+    assert first[0] == same[0] != changed[0] == fresh[0]
+    assert "Reused" in same[1] and "Running again" not in same[1]
+    assert "Running again, since your code is not certain to give what it gave before: own." in changed[1]
+    assert "Reused" not in first[1] + fresh[1]
+
+
+def test_python_and_the_command_give_a_cell_one_key(cli):
+    Path("mine.py").write_text("def own(r): return r[r.rating > 3]\n")
+    cli(*COMPARE, "--transform", "mine.py:own")
+    ratinglab.compare("toy.csv", transforms="mine.py:own", models="popularity", split="kfold", cache="cache")
+    keys = [{CellResult.load(path).key for path in Path(at).rglob("*.npz")} for at in ("results", "cache")]
+    assert keys[0] == keys[1] and len(keys[0]) > 1
+
+
+def recipe_of(rule):
+    result = compare(transforms=rule, reference=rule, models="item-knn", budget=1)
+    result.recipe_for("item-knn").save("recipe.json")
+    return "recipe.json"
+
+
+def warnings_of(path, rule):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        Recipe.load(path, transform=rule).weights(RATINGS)
+    return [str(one.message) for one in caught]
+
+
+def test_a_recipe_warns_of_a_changed_notebook_rule():
+    source, changed = "def own(r): return r[r.rating > LOW]", ["The code of 'own' has changed since it was tested."]
+    path = recipe_of(defined(source, LOW=3, rating=1))
+    assert warnings_of(path, defined(source, LOW=3, rating=2)) == []
+    assert warnings_of(path, defined(source, LOW=2)) == changed
+    assert warnings_of(path, defined(source.replace(">", ">="), LOW=3)) == changed
+
+
+def test_a_recipe_knows_its_rule_in_a_file_and_as_an_object():
+    named = f"{__file__}:drop_low"
+    assert warnings_of(recipe_of(named), drop_low) == warnings_of(recipe_of(drop_low), named) == []
+    assert warnings_of(recipe_of(named), defined("def drop_low(r): return r\nown = drop_low")) != []
+
+
+def test_a_built_in_never_stands_in_for_a_users_rule_of_its_name(cli):
+    Path("mine.py").write_text("def threshold(r): return r[r.rating > 2]\n")
+    path = recipe_of("mine.py:threshold")
+    assert (
+        "not the built-in 'threshold'. Name yours as" in cli("apply", path, "toy.csv", "--transform", "threshold").err
+    )
+    assert cli("apply", path, "toy.csv", "--transform", "mine.py:threshold").code == 0
+
+
+def test_a_users_rule_named_none_does_not_replace_the_reference():
+    result = compare(transforms=defined("def none(r): return r[r.rating > 3]\nown = none"))
+    values, plain = (
+        one.table.set_index(["transform", "model"])["value"] for one in (result, compare(transforms=drop_low))
+    )
+    assert result.decision.reference == "none"
+    assert values["none", "popularity"] == plain["none", "popularity"]
+    assert values["none-2", "popularity"] == plain["drop_low", "popularity"]
+
+
+@pytest.mark.filterwarnings("ignore:Method expects CSR")
+@pytest.mark.parametrize("rule", [drop_low, f"{__file__}:drop_low"], ids=["object", "file"])
+def test_a_result_with_a_users_code_can_be_pickled(rule):
+    result = compare(transforms=rule, reference=rule, models=CosineRecommender(K=5))
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.table.equals(result.table)
+    lists = [one.recipe_for("CosineRecommender").recommend(RATINGS) for one in (result, copy)]
+    assert lists[0].equals(lists[1])
+
+
+def test_a_rerun_removes_the_earlier_runs_recipes_and_figures_unless_edited(cli):
+    earlier = ("--model", "item-knn", "--model", "ease", "--transform", "best-threshold", "--budget", 1)
+    cli(*COMPARE, *earlier)
+    assert Path("results/toy/figures/threshold_sweep.png").exists()
+    mine = {Path("results/toy/recipes/item-knn.json"), Path("results/toy/figures/mine.png")}
+    for path in mine:
+        path.write_text("mine")
+    for out in ("results", "fresh"):
+        cli(*COMPARE, "--transform", "wcc", "--out", out)
+    kept, fresh = (
+        {
+            Path("results", path.relative_to(out))
+            for at in ("toy/recipes", "toy/figures", "tables")
+            for path in Path(out, at).glob("[!.]*")
+        }
+        for out in ("results", "fresh")
+    )
+    assert kept == fresh | mine
+
+
+@pytest.mark.parametrize("name", ["recipe.json", "findings.txt"])
+def test_a_kill_between_a_file_and_its_receipt_does_not_block_the_resume(cli, monkeypatch, name):
+    def dies(path, stamp, record=receipts.record):
+        if path == Path("results", name):
+            raise OSError("killed")
+        record(path, stamp)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(receipts, "record", dies)
+        assert cli(*COMPARE, "--transform", "wcc").code == 1
+    assert cli(*COMPARE, "--transform", "wcc").code == 0
+    Path("results", name).write_text("{}")
+    assert "is in the way" in cli(*COMPARE, "--transform", "wcc").err
+
+
+def test_files_of_a_later_format_are_refused(cli):
+    cli(*COMPARE, "--transform", "none")
+    manifest, cell = Path("results/manifest.json"), next(Path("results").rglob("*.npz"))
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 99}))
+    assert "manifest.json has format 99, from a later ratinglab" in cli(*COMPARE).err
+    np.savez(cell, facts=np.bytes_(json.dumps({"format": 99})))
+    with pytest.raises(RatinglabError, match="has format 99, from a later ratinglab"):
+        CellResult.load(cell)
+
+
+def test_a_recipe_with_an_impossible_value_is_refused_by_its_key():
+    sound = json.loads(Path(recipe_of("none")).read_text())
+    faults = [(key, -1) for key in ("seed", "repeat", "model_seed", "mean_like", "ratings_a_user")]
+    faults += [("mean_like", 0), ("mean_like", float("nan")), ("reading", {"like": 2})]
+    faults += [("scale", sound["scale"] | one) for one in ({"low": 9}, {"high": float("inf")}, {"like": float("nan")})]
+    for key, value in faults:
+        Path("bad.json").write_text(json.dumps(sound | {key: value}))
+        with pytest.raises(RatinglabError, match=f"bad.json, at {key}"):
+            Recipe.load("bad.json")
