@@ -5,6 +5,7 @@ from typing import Any
 
 from benchmarks.common import movielens_1m
 from ratinglab.data.history import History
+from ratinglab.data.holdout import Holdout
 from ratinglab.data.log import Log
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
@@ -39,5 +40,6 @@ class Experiment:
         self, fitted: Fitted, threads: int, top: list[int], scale: Scale = SCALE, ratings: bool = True
     ) -> dict[str, Scores]:
         history = History.of(Log(events=self.train, user_ids=[], item_ids=self.item_ids), scale)
-        evaluator = Evaluator(history, self.test, Context(self.item_ids, threads=threads), top)
+        holdout = Holdout(history, history, self.test, self.test.values >= (scale.like or 0))
+        evaluator = Evaluator(holdout, Context(self.item_ids, threads=threads), top)
         return evaluator.score(fitted, Training(self.train, scale), predicts_ratings=ratings)

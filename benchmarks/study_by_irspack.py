@@ -32,6 +32,7 @@ from ratinglab.study.in_memory import InMemory
 from ratinglab.study.results import CellResult
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
+from ratinglab.transforms.parts import Situation
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
 _CORES = 2
@@ -85,7 +86,7 @@ def search(arm: Arm, validation: Part, start: Settings, goal: float, most: int) 
     def objective(trial: Any) -> float:
         rule: Settings = {}
         if arm.searches_rule():
-            starts = arm.transform.starts(validation.history)
+            starts = arm.transform.starts(validation.history, Situation())
             rule = starts[trial.suggest_categorical("start", range(len(starts)))]
             rule = rule | suggested(trial, arm.transform.search_space(validation.history.scale))
         trial.set_user_attr("tried", (rule, suggested(trial, arm.model.space)))

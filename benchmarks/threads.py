@@ -28,7 +28,9 @@ def main() -> None:
 
     def neighbours(threads: int) -> list[Floats]:
         ties = np.arange(grid.train.n_items)
-        lists, predictions = sweep(grid.fit("user-knn", threads), users, grid.train, grid.test, 20, ties, threads)
+        lists, predictions = sweep(
+            grid.fit("user-knn", threads), users, grid.train, grid.train.item_counts() > 0, grid.test, 20, ties, threads
+        )
         return [lists.items, predictions]
 
     report("als-wr", lambda threads: [random.fit("als-wr", threads, features=k).scores(users[:20]) for k in FEATURES])

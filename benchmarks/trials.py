@@ -63,7 +63,16 @@ def report(work: str, ours: Timing, peers: dict[str, Timing]) -> None:
 
 def our_ndcg(scorer: Callable[[Ints], Floats], train: Ratings, test: Ratings) -> float:
     users = np.flatnonzero(test.user_counts())
-    lists, _ = sweep(Fitted(scorer, users_at_once=USERS_AT_ONCE), users, train, test, TOP, np.arange(train.n_items), 1)
+    lists, _ = sweep(
+        Fitted(scorer, users_at_once=USERS_AT_ONCE),
+        users,
+        train,
+        train.item_counts() > 0,
+        test,
+        TOP,
+        np.arange(train.n_items),
+        1,
+    )
     discounts = 1 / np.log2(np.arange(TOP) + 2)
     ideal = discounts.cumsum()[np.minimum(test.user_counts()[users], TOP) - 1]
     return float(np.mean((rows_of(lists, users, test) >= 0) @ discounts / ideal))

@@ -22,6 +22,6 @@ studies:
 
 # The comparison alone, without the papers' studies, and with as many folds as `ratinglab compare` takes.
 catalog:
-  ml-latest-small: { studies: [comparison], repeats: 10 }
-  ml-100k: { studies: [comparison], repeats: 10 }
+  ml-latest-small: { studies: [comparison] }
+  ml-100k: { studies: [comparison] }
   ml-1m: { studies: [comparison] }

@@ -1,7 +1,7 @@
 # The datasets that `datasets` can select. The keys are described in README.md beside this file.
 #
 # One rule sets them all, whatever the results. `like` is 4 on five stars, and else the lowest rating that is at least
-# three quarters up the scale. The comparison's split is `rolling` where there are times and `kfold` where there are
+# three quarters up the scale. The comparison's split is `windows` where there are times and `kfold` where there are
 # none, and `repeats` and `scored_users` are what `ratinglab compare` takes for a file of that size. Only Amazon's
 # entries, which are outside the atlas, have another split.
 catalog:
@@ -18,7 +18,7 @@ catalog:
     scale: [0.5, 5]
     like: 4
     split: random
-    study_splits: { comparison: rolling }
+    study_splits: { comparison: windows }
     users: 671
     items: 9066
     rows: 100004
@@ -137,8 +137,7 @@ catalog:
     items: 10506
     scale: [0, 10] # 0 is a rating
     like: 8
-    split: rolling
-    repeats: 10
+    split: windows
 
   movietweetings-100k-core-5:
     title: MovieTweetings (5-core)
@@ -177,8 +176,7 @@ catalog:
     items: 1007
     scale: [1, 5]
     like: 4
-    split: rolling
-    repeats: 10
+    split: windows
 
   xwines-slim-core-5:
     title: X-Wines (5-core)
@@ -245,8 +243,7 @@ catalog:
     items: 197
     scale: [-1, 1] # disagree, pass, agree
     like: 1
-    split: rolling
-    repeats: 10
+    split: windows
 
   amazon-2023-digital-music: &amazon
     title: Amazon Reviews 2023, Digital Music

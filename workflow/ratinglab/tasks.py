@@ -13,6 +13,7 @@ from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.published import Given
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.lookup import find_model, find_transform, usual_metric
@@ -37,8 +38,17 @@ class Recommendations:
 def make_arm(
     model: Any, transform: Any, settings: Settings, declared: DeclaredScale, threshold: float | None = None
 ) -> Arm:
-    """An arm with the settings given, and no search."""
-    parts = find_transform(transform, threshold), find_model(model, settings)
+    """An arm with the settings given, and no search. A key is the model's, unless it is the rule's `name.key`."""
+    rule, plain = find_transform(transform, threshold), find_model(model)
+    of_rule = {
+        key.removeprefix(f"{rule.name}."): one for key, one in settings.items() if key.startswith(f"{rule.name}.")
+    }
+    of_model = {
+        key.removeprefix(f"{plain.name}.").removeprefix(f"{model}."): one
+        for key, one in settings.items()
+        if not key.startswith(f"{rule.name}.")
+    }
+    parts = rule.with_settings(of_rule), plain.with_settings(of_model)
     arm = Arm(*parts, usual_metric(*parts, declared.counts))
     arm.check(declared)
     return arm
@@ -65,7 +75,14 @@ def transformed(dataset: Dataset, transform: Transform, seed: int, warn: Warn) -
 
 
 def evaluate_on_test_file(
-    dataset: Dataset, arm: Arm, protocol: str, top: Sequence[int], candidates: str, seed: int, warn: Warn
+    dataset: Dataset,
+    arm: Arm,
+    protocol: str,
+    top: Sequence[int],
+    candidates: str,
+    target: Target,
+    seed: int,
+    warn: Warn,
 ) -> dict[str, float]:
     for kind, name, known in (("protocol", protocol, PROTOCOLS), ("candidates", candidates, ("catalogue", "rated"))):
         if name not in known:
@@ -75,7 +92,13 @@ def evaluate_on_test_file(
     refuse_too_large([arm.model], Size.of(dataset.events))
     lengths = sorted(set(top))
     scoring = Scoring(lengths, candidates, more=[kind(top=n) for n in lengths for kind in (Mrr, Map, HitRate)])
-    [trial] = Trials(dataset, [Given().fold(dataset, FoldRequest(seed))], seed, threads_for(dataset)).run(arm, scoring)
+    for doubt in target.doubts(dataset):
+        warn(doubt)
+    if arm.model.lists_own_items and target.exclude == "seen":
+        raise RatinglabError(f"{arm.model.name} lists what `--exclude seen` keeps out. Give `--exclude none`.")
+    target = target.on(dataset)
+    fold = Given().fold(dataset, FoldRequest(seed, target=target))
+    [trial] = Trials(dataset, [fold], seed, threads_for(dataset), target=target).run(arm, scoring)
     overall = trial.scores[protocol].overall
     if overall.get("fallback_rows", 0) > overall["test_rows"] / 2:
         warn(
@@ -96,13 +119,13 @@ def recommend(
         raise RatinglabError("None of these ratings counts as a like, so there is nothing to train on.")
     refuse_too_large([model], Size.of(ratings))
     users, ties, length = np.arange(ratings.n_users), tie_order(ratings, context.rng("ties")), min(top, ratings.n_items)
-    nothing = ratings.select(np.zeros(len(ratings), dtype=np.bool_))
-    lists, _ = sweep(model.train(training, context), users, ratings, nothing, length, ties, context.threads)
+    nothing, known = ratings.select(np.zeros(len(ratings), dtype=np.bool_)), ratings.item_counts() > 0
+    lists, _ = sweep(model.train(training, context), users, ratings, known, nothing, length, ties, context.threads)
     scores = lists.scores.astype(np.float64)
     if training.restore and not model.ranks_only():
         scores = training.restore(np.repeat(users, length), scores.ravel()).reshape(scores.shape)
     unranked = np.flatnonzero((lists.items[:, 0] == NO_ITEM) & (ratings.user_counts() > 0))
-    popular, _ = sweep(popular_items(ratings), unranked, ratings, nothing, length, ties, context.threads)
+    popular, _ = sweep(popular_items(ratings), unranked, ratings, known, nothing, length, ties, context.threads)
     lists.items[unranked], scores[unranked] = popular.items, popular.scores
     if fallbacks := np.count_nonzero(popular.items[:, 0] != NO_ITEM):
         warn(f"{fallbacks:,} of the users could not be ranked for, and get the most rated items, scored by count.")

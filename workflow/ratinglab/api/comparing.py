@@ -1,7 +1,9 @@
 """`compare`: the whole study as one call."""
 
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date, timedelta
 from os import PathLike
 from typing import Any
 
@@ -10,7 +12,7 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from ratinglab.api.frames import dataset_and_ids, reading_options
 from ratinglab.api.recipe import Recipe, as_path
-from ratinglab.api.wording import in_api_words, reworded
+from ratinglab.api.wording import in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.errors import unknown
@@ -23,6 +25,7 @@ from ratinglab.report.progress import progress as shown_progress
 from ratinglab.schema import Schema
 from ratinglab.study import search_tables
 from ratinglab.study.comparison import ArmResult, Decision
+from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.in_memory import Finished, InMemory
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.reuse import reuse_in_words
@@ -63,6 +66,22 @@ class Comparison:
         """A row for each arm, the best score first. `change`, `low` and `high` are shares of the reference's value."""
         table = pd.DataFrame(answer_table.table_rows(self.decision), columns=answer_table.COLUMNS)
         return table.astype(dict.fromkeys(("value", "change", "low", "high"), float))
+
+    @property
+    def baselines(self) -> pd.DataFrame:
+        """The simple lists, as rows like those of `table`."""
+        return pd.DataFrame(map(answer_table.arm_row, self.decision.baselines), columns=answer_table.COLUMNS)
+
+    @property
+    def windows(self) -> pd.DataFrame:
+        """A row for each window that was tested: its start, end and cases, and each arm's score."""
+        rows = answer_table.window_rows(self._comparison)
+        return pd.DataFrame([{key: row[key] for key in ("start", "end", "cases")} | row["scores"] for row in rows])
+
+    @property
+    def notes(self) -> list[str]:
+        """What the report says beyond the answer's few lines."""
+        return self._answer().notes
 
     @property
     def trials(self) -> pd.DataFrame:
@@ -106,7 +125,7 @@ class Comparison:
 
     def _answer(self) -> Answer:
         answer = answer_for(self._comparison)
-        return Answer(answer.headline, list(map(reworded, answer.details)))
+        return Answer(answer.headline, list(map(reworded, answer.details)), list(map(reworded, answer.notes)))
 
     def __repr__(self) -> str:
         answer = self._answer()
@@ -128,7 +147,13 @@ def compare(
     reference: Any = None,
     metric: Any = None,
     relevant: str | None = None,
+    target: str | Sequence[str] | None = None,
+    exclude: str | None = None,
     split: Any = None,
+    horizon: str | float | timedelta | None = None,
+    windows: int | None = None,
+    until: str | date | None = None,
+    serve: str | None = None,
     test: Any = None,
     core: int | None = None,
     budget: int | None = None,
@@ -141,7 +166,10 @@ def compare(
     progress: bool = True,
     **options: Any,
 ) -> Comparison:
-    """Find out what should count as a like in `ratings`, and for which model.
+    """Find out what each rating or event in `ratings` should be worth, and for which model.
+
+    On a log, `target` names the kinds of event that a list should lead to. `horizon`, `windows`, `until` and `serve`
+    shape the windows of time that are tested.
 
     Each of `transforms` and `models`, and the `reference`, `metric` and `split`, is a built-in's name, `file.py:name`,
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
@@ -154,12 +182,16 @@ def compare(
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
     study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
     asked = Study.checked({key: value for key, value in study.items() if value is not None}, "Arguments")
+    of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
+    holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
     checked = reading_options(options)
     dataset, _ = dataset_and_ids(ratings, checked, test)
     refuse_doubtful_scale(dataset)
     dataset = k_core(dataset, given.core) if given.core else dataset
     with memory_limit(memory):
-        sizing, workers = sized(dataset, asked, given.quick), given.cores or available_cores()
+        sizing, workers = sized(dataset, asked, given.quick, holdout, given.seed), given.cores or available_cores()
+        for warning in sizing.warnings:
+            warn(warning)
         run = InMemory(dataset, sizing, given.seed, None if cache is None else as_path(cache), given.rerun)
     if given.progress:
         for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):

@@ -16,6 +16,7 @@ from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.schema import Schema
+from ratinglab.study.holdout_options import HoldoutOptions
 
 
 class _Arguments(Schema):
@@ -99,6 +100,8 @@ def evaluate(
     top: int | Sequence[int] = (10,),
     threshold: float | None = None,
     candidates: str = "catalogue",
+    target: str | Sequence[str] | None = None,
+    exclude: str | None = None,
     seed: int = 0,
     **options: Any,
 ) -> pd.DataFrame:
@@ -109,7 +112,8 @@ def evaluate(
     if dataset.held_out is None:
         raise RatinglabError("`test` must hold the test ratings, not None. `split` makes them.")
     arm = tasks.make_arm(model, transform, given.settings or {}, dataset.declared, given.threshold)
-    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, given.top, candidates, given.seed, warn)
+    wanted = HoldoutOptions.given({"target": target, "exclude": exclude}).wanted()
+    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, given.top, candidates, wanted, given.seed, warn)
     return pd.Series(overall, name="value").rename_axis("metric").to_frame()
 
 

@@ -18,7 +18,7 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _MENTION = re.compile(
     rf"`(?P<advice>{_FLAG}[^`]*)`"
     r"""|(?<!\w)(?:'[^'\n]*'|"[^"\n]*")"""  # the user's own text, which stays as it is
-    rf"|(?<![\w/.-])(?P<bare>--split (?:random|kfold|rolling|latest|time)\b|{_FLAG}(?: {_NUMBER}\b)*)"
+    rf"|(?<![\w/.-])(?P<bare>--split (?:random|kfold|rolling|latest|time|windows)\b|{_FLAG}(?: {_NUMBER}\b)*)"
 )
 _KEYWORDS = {"set": "settings"}
 _MAPPINGS = ("columns", "where", "values", "settings")

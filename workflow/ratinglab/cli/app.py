@@ -22,7 +22,10 @@ def _one_of(names: dict[str, str]) -> str:
 File = Annotated[Path, Argument(metavar="FILE", help="Ratings: text, Parquet, JSON, xlsx or a folder of parts.")]
 Transform = Annotated[str, Option(metavar="NAME", help=_one_of(TRANSFORMS))]
 Model = Annotated[str, Option(metavar="NAME", help=_one_of(MODELS))]
-Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="A model setting. Repeatable.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="A setting of the model, or RULE.KEY of the rule. Repeatable."),
+]
 Threshold = Annotated[float | None, Option(metavar="X", help="The training threshold, if it is not --like.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random draw.")]
 Output = Annotated[Path | None, Option("--out", "-o", metavar="OUT", help="The CSV file to write. By default, stdout.")]
@@ -33,6 +36,14 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Split = Annotated[str, Option(metavar="NAME", help=_one_of(SPLITTERS))]
 OwnTransform = Annotated[
     str | None, Option("--transform", metavar="FILE.py:NAME", help="The recipe's rule, if it is your own.")
+]
+Targets = Annotated[
+    list[str] | None,
+    Option("--target", metavar="KIND", help="The kind of event that a list should lead to. Repeatable."),
+]
+Exclude = Annotated[
+    Literal["seen", "target", "none"] | None,
+    Option(help="Which of a user's items their list may not hold. By default seen, or with --target, target."),
 ]
 Reading = dict[str, Any]
 
@@ -77,6 +88,7 @@ def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
 @app.command(
     epilog=_examples(
         "compare ratings.csv",
+        "compare events.csv --target purchase --horizon 7d",
         "compare plays.tsv --signal counts --quick --out plays",
         "compare ratings.csv --transform wcc --transform mine.py:rule --model ease --metric recall@20",
     )
@@ -108,7 +120,16 @@ def compare(
     ] = None,
     split: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"By default rolling where there are times, else kfold. {_one_of(SPLITTERS)}"),
+        Option(metavar="NAME", help=f"By default windows where times allow, else kfold. {_one_of(SPLITTERS)}"),
+    ] = None,
+    target: Targets = None,
+    exclude: Exclude = None,
+    horizon: Annotated[str | None, Option(metavar="TIME", help="The length of each window, such as 7d.")] = None,
+    windows: Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 5.")] = None,
+    until: Annotated[str | None, Option(metavar="DATE", help="Where the last window ends, not included.")] = None,
+    serve: Annotated[
+        Literal["batch", "live"] | None,
+        Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")] = None,
     core: Annotated[
@@ -129,11 +150,14 @@ def compare(
     """Find out what should count as a like in your data."""
     from ratinglab.cli import commands, comparison
     from ratinglab.machine import memory_limit
+    from ratinglab.study.holdout_options import HoldoutOptions
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
     given = {key: value for key, value in asked.items() if value is not None}
-    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun)
+    of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
+    holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
+    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun, holdout)
     with memory_limit(memory):
         comparison.compare(request, out, cores, as_json)
 
@@ -186,6 +210,8 @@ def evaluate(
         list[int] | None, Option(min=1, metavar="N", help="A list length, 10 by default. Repeatable.")
     ] = None,
     candidates: Annotated[Literal["catalogue", "rated"], Option(help="What the fair protocol ranks.")] = "catalogue",
+    target: Targets = None,
+    exclude: Exclude = None,
     threshold: Threshold = None,
     seed: Seed = 0,
     as_json: Json = False,
@@ -194,9 +220,11 @@ def evaluate(
 ) -> None:
     """Train one model on TRAIN, with the settings given, and score it on TEST."""
     from ratinglab.cli import commands
+    from ratinglab.study.holdout_options import HoldoutOptions
 
     choice = commands.NamedArm(model, transform, settings or [], threshold, seed)
-    commands.evaluate(train, test, reading, choice, protocol, top or [10], candidates, as_json)
+    wanted = HoldoutOptions.given({"target": target, "exclude": exclude}).wanted()
+    commands.evaluate(train, test, reading, choice, protocol, top or [10], candidates, wanted, as_json)
 
 
 @app.command(

@@ -11,6 +11,7 @@ from ratinglab.cli import streams
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
 from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.lookup import find_transform
@@ -33,8 +34,7 @@ class NamedArm:
     seed: int
 
     def arm(self, declared: DeclaredScale) -> Arm:
-        settings = {key.removeprefix(f"{self.model}."): value for key, value in parsed_settings(self.settings).items()}
-        return tasks.make_arm(self.model, self.transform, settings, declared, self.threshold)
+        return tasks.make_arm(self.model, self.transform, parsed_settings(self.settings), declared, self.threshold)
 
 
 def parsed_settings(words: list[str]) -> dict[str, Any]:
@@ -82,12 +82,13 @@ def evaluate(
     protocol: str,
     top: list[int],
     candidates: str,
+    target: Target,
     as_json: bool,
 ) -> None:
     choice.arm(DeclaredScale())  # a mistyped name is reported before a large file is read
     dataset = streams.read(train, reading, test)
     arm = choice.arm(dataset.declared)
-    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, top, candidates, choice.seed, streams.warn)
+    overall = tasks.evaluate_on_test_file(dataset, arm, protocol, top, candidates, target, choice.seed, streams.warn)
     result: dict[str, Any] = {"model": arm.model.name, "transform": arm.transform.name, "protocol": protocol}
     if not as_json:
         shown = {

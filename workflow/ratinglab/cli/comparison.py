@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +26,16 @@ from ratinglab.pipeline.earlier_runs import take_stock
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
 from ratinglab.report.answer.announcement import announcement
+from ratinglab.report.answer.commands import commands
 from ratinglab.report.answer.rows import as_json
-from ratinglab.report.answer.words import answer_for, commands
+from ratinglab.report.answer.words import answer_for
 from ratinglab.report.progress import progress
 from ratinglab.report.summary_text import summary_lines
 from ratinglab.schema import from_plain
 from ratinglab.steps.in_process import run_plan
 from ratinglab.study.comparison import JudgedStudy
-from ratinglab.study.plan import Setup, plan_study
+from ratinglab.study.holdout_options import HoldoutOptions
+from ratinglab.study.plan import plan_study
 from ratinglab.study.sizing import Sizing, sized
 from ratinglab.study.spec import Study
 from ratinglab.user_code import own_file
@@ -51,6 +53,7 @@ class CompareRequest:
     quick: bool = False
     seed: int = 0
     rerun: bool = False
+    holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
 
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
@@ -58,14 +61,14 @@ def compare(request: CompareRequest, out: Path, cores: int | None, print_json: b
         comparison, sources = _run(request, out, cores or available_cores())
     answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
     reading = ReadOptions(**request.reading)
-    lists, weights = map(shlex.join, commands(comparison.recipe, str(recipe), str(request.file), reading, sources))
+    lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, sources)[0])
     if print_json:
-        words = {"answer": answer.headline, "details": answer.details, "command": lists}
+        words = {"answer": answer.headline, "details": answer.details, "notes": answer.notes, "command": lists}
         print(json.dumps(as_json(comparison) | words | {"recipe": str(recipe), "report": str(report)}, indent=2))
         return
     print(f"{answer.headline} (Quick run.)" if request.quick else answer.headline)
     print(*(f"- {detail}" for detail in answer.details), sep="\n")
-    print(f"To apply it: {lists}\nOr for a model of your own: {weights}\nReport: {report}")
+    print(f"To apply it: {lists}\nReport: {report}")
 
 
 def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, dict[str, str]]:
@@ -75,8 +78,10 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     refuse_doubtful_scale(dataset)
     streams.tell(streams.aligned(summary_lines(describe(dataset))))
     studied = k_core(dataset, request.core) if request.core else dataset
-    sizing, size = sized(studied, asked, request.quick), Size.of(studied.events)
-    plan_study(Study(**sizing.study), Setup(dataset.declared))  # a mistake is found before anything is written
+    sizing, size = sized(studied, asked, request.quick, request.holdout, request.seed), Size.of(studied.events)
+    for warning in sizing.warnings:
+        streams.warn(warning)
+    plan_study(Study(**sizing.study), sizing.setup(dataset))  # a mistake is found before anything is written
 
     sources: dict[str, str] = {}
     overrides = _config(request, dataset, sizing, out, sources)
@@ -127,6 +132,7 @@ def _config(
         derived = {"title": f"{entry['title']}, {request.core}-core", "source": name, "derive": {"core": request.core}}
         catalog[name := f"{name}-core-{request.core}"] = derived
     catalog[name] |= {"split": relocated(sizing.split), "studies": ["comparison"]}
+    catalog[name] |= request.holdout.model_dump(mode="json", exclude_defaults=True)
     study = {key: relocated(value) if key in _COMPONENT_KEYS else value for key, value in sizing.study.items()}
     return {
         "datasets": [name],

@@ -20,8 +20,8 @@ from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ratings
 from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.hits import Truth
 from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.files import atomic
 from ratinglab.models.base import Context
@@ -90,8 +90,9 @@ def _parts(dataset: Dataset, request: ExportRequest) -> dict[str, _SplitPart]:
     ):
         history, held = dataset.history(past, scale), dataset.ratings(future)
         training = request.training(history)
+        is_relevant = Target().pairs(dataset.history(future, scale)) & ~held.is_among(history.ratings)
         parts[training_name] = _SplitPart(training.ratings, past, training.likes())
-        parts[held_name] = _SplitPart(held, future, Truth(history, held, length=1).gains("liked") > 0)
+        parts[held_name] = _SplitPart(held, future, is_relevant)
         histories[history_name] = _SplitPart(history.ratings, past, np.ones(len(history.ratings), dtype=np.bool_))
     return parts | histories
 

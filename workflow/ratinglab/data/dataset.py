@@ -27,7 +27,6 @@ class Dataset(Log):
     declared: DeclaredScale
     why_no_times: str = ""
     readings: list[dict[str, Any]] = field(default_factory=list)  # how each file was read
-    kind_values: dict[str, float] = field(default_factory=dict)  # by kind, as `values` gave them
     needs_target: bool = False  # it has several kinds, and no earlier option says which of them count
 
     @property
@@ -40,7 +39,9 @@ class Dataset(Log):
         """Those events as a rule sees them. Without a `scale`, they themselves complete the declared one."""
         ratings, (users, items) = self.ratings(keep), self.given_ids or (self.user_ids, self.item_ids)
         scale = scale or self.declared.completed_by(ratings)
-        return History(ratings, scale, users, items, lambda: self if keep is None else self.select(keep), now)
+        return History(
+            ratings, scale, users, items, lambda: self if keep is None else self.select(keep), now, tuple(self.kinds)
+        )
 
     @cached_property
     def events_after(self) -> Ints:

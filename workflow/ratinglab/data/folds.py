@@ -1,17 +1,20 @@
-"""A fold: the part that each event belongs to."""
+"""A fold: which events are the past, which make each user's history, and which are held out."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ratinglab.data.arrays import map_arrays, save_arrays
 from ratinglab.data.ratings import Bools
+from ratinglab.data.target import Target
 
-FIT, VALIDATION, TEST, UNUSED = range(4)
+FIT, VALIDATION, TEST, UNUSED, RECENT = range(5)  # RECENT: too late to train on, but before its user's list is made
+
+Serve = Literal["batch", "live"]
 
 
 class Dependence(StrEnum):
@@ -19,6 +22,15 @@ class Dependence(StrEnum):
 
     INDEPENDENT = "independent"  # each repeat draws anew, or differs in its seeds alone
     PARTITION = "partition"  # no row is tested twice, and the folds share training rows
+    PERIODS = "periods"  # windows of calendar time: the same users return, and periods differ
+
+
+@dataclass(frozen=True)
+class Window:
+    start: float  # in seconds, included
+    end: float  # not included
+    serve: Serve
+    cases: int  # users with a history and a relevant item
 
 
 @dataclass(frozen=True)
@@ -27,10 +39,17 @@ class Fold:
     index: int = 0
     searched_on: int = 0  # the fold whose validation rows choose this one's settings
     rankable: Bools | None = None  # the only items that can be test items
+    window: Window | None = None
 
     @property
     def train(self) -> Bools:
+        """The past, which a model is fitted on."""
         return self.labels <= VALIDATION
+
+    @property
+    def history(self) -> Bools:
+        """What is known of each user when their list is made."""
+        return self.train | (self.labels == RECENT)
 
     @property
     def test(self) -> Bools:
@@ -44,6 +63,14 @@ class Fold:
     def validation(self) -> Bools:
         return self.labels == VALIDATION
 
+    def for_search(self) -> "Fold":
+        """Its training rows alone, with the validation rows held out."""
+        labels = np.where(self.fit, FIT, np.where(self.validation, TEST, UNUSED)).astype(np.int8)
+        return Fold(labels, self.index)
+
+    def tests_the_same(self, other: "Fold") -> bool:
+        return np.array_equal(self.test, other.test) and np.array_equal(self.train, other.train)
+
 
 @dataclass(frozen=True)
 class Split:
@@ -54,14 +81,22 @@ class Split:
     dependence: Dependence
     folds: list[Fold]
     why_no_folds: str = ""
+    target: Target = field(default_factory=Target)
+    lead_in: list[Fold] = field(default_factory=list)  # windows before the first, only ever used to choose settings
+
+    def is_one_test(self) -> bool:
+        return all(self.folds[0].tests_the_same(fold) for fold in self.folds[1:])
 
     def facts(self) -> dict[str, Any]:
-        facts = {key: value for key, value in vars(self).items() if key != "folds"}
-        return facts | {"searched_on": [fold.searched_on for fold in self.folds]}
+        def of_fold(fold: Fold) -> dict[str, Any]:
+            return {"index": fold.index, "searched_on": fold.searched_on, "window": fold.window and asdict(fold.window)}
+
+        folds = {"folds": list(map(of_fold, self.folds)), "lead_in": list(map(of_fold, self.lead_in))}
+        return vars(self) | folds | {"target": asdict(self.target)}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         limits = {f"rankable {fold.index}": fold.rankable for fold in self.folds if fold.rankable is not None}
-        return {str(fold.index): fold.labels for fold in self.folds} | limits
+        return {str(fold.index): fold.labels for fold in (*self.folds, *self.lead_in)} | limits
 
     def save(self, target: Path) -> None:
         save_arrays(target, self.facts(), self.arrays())
@@ -69,5 +104,15 @@ class Split:
     @classmethod
     def load(cls, path: Path) -> "Split":
         facts, arrays = map_arrays(path)
-        folds = [Fold(arrays[str(k)], k, on, arrays.get(f"rankable {k}")) for k, on in enumerate(facts["searched_on"])]
-        return cls(facts["name"], facts["meaning"], Dependence(facts["dependence"]), folds, facts["why_no_folds"])
+
+        def fold(index: int, searched_on: int, window: dict[str, Any] | None) -> Fold:
+            rankable = arrays.get(f"rankable {index}")
+            return Fold(arrays[str(index)], index, searched_on, rankable, Window(**window) if window else None)
+
+        return replace(
+            cls(**facts),
+            dependence=Dependence(facts["dependence"]),
+            folds=[fold(**one) for one in facts["folds"]],
+            lead_in=[fold(**one) for one in facts["lead_in"]],
+            target=Target(tuple(facts["target"]["kinds"]), facts["target"]["exclude"]),
+        )

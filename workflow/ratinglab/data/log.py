@@ -30,6 +30,7 @@ class Log:
     item_ids: list[str]
     columns: dict[str, NDArray[Any]] = field(default_factory=dict)  # each lines up with `events`
     kinds: list[str] = field(default_factory=list)  # empty without the column KIND
+    kind_values: dict[str, float] = field(default_factory=dict)  # by kind, as `values` gave them
     duplicates: str | None = None  # how a pair's events merge; None if no pair has several
     given_ids: tuple[Any, Any] | None = None  # of users and items, as pandas Indexes, where a table gave them types
 

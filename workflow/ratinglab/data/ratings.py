@@ -81,6 +81,19 @@ class Ratings:
     def with_values(self, values: NDArray[Any]) -> Self:
         return replace(self, values=values.astype(np.float64, copy=False))
 
+    def is_among(self, other: "Ratings") -> Bools:
+        """Marks the rows whose user and item `other` has too."""
+        theirs, pairs = other.pairs(), self.pairs()
+        if not len(theirs):
+            return np.zeros(len(pairs), dtype=np.bool_)
+        return theirs[np.searchsorted(theirs, pairs).clip(max=len(theirs) - 1)] == pairs
+
+    def rows_of(self, users: Ints) -> tuple[Ints, Ints]:
+        """The rows of `users`, and each row's place in `users`."""
+        counts = self.offsets[users + 1] - self.offsets[users]
+        owners = np.repeat(np.arange(len(users)), counts)
+        return np.arange(len(owners)) + (self.offsets[users] - np.cumsum(counts) + counts)[owners], owners
+
     def pairs(self) -> Ints:
         """One ascending number for each row's user and item."""
         return self.for_rows(np.arange(self.n_users, dtype=np.int64) * self.n_items) + self.items

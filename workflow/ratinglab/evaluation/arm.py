@@ -32,6 +32,10 @@ class Arm:
     def predicts_ratings(self, counts: bool) -> bool:
         return not self.model.ranks_only() and self.transform.on_scale and not counts
 
+    def rule(self) -> Transform:
+        """What weighs the events: the transform, unless the model is a simple list with a weighing of its own."""
+        return self.model.rule(self.transform)
+
     def model_space(self) -> dict[str, Range]:
         if self.search is None or self.search.listed:
             return {}
@@ -49,7 +53,8 @@ class Arm:
         return {*self.model_space(), *(key for one in self.listed() for key in one)}
 
     def searches_rule(self) -> bool:
-        return self.transform.is_searched or any(key not in self.transform.fixed for key in self.transform.space)
+        rule = self.transform
+        return any(key not in rule.fixed for key in (rule.settings if rule.is_searched else rule.space))
 
     def is_searched(self) -> bool:
         return self.search is not None and (bool(self.searched_keys()) or self.searches_rule())
@@ -68,5 +73,6 @@ class Arm:
             raise MeaninglessArm(f"There is no RMSE with {lacking}, which gives no predicted ratings.")
         if transform.is_searched and self.search is None and not transform.fixed:
             raise MeaninglessArm(
-                f"{transform.name!r} is chosen on validation rows. Run `compare`, and use the recipe that it leaves."
+                f"{transform.name!r} is chosen on validation rows. Run `compare`, and use the recipe that it leaves, "
+                f"or fix its settings with --set {transform.name}.KEY=VALUE."
             )

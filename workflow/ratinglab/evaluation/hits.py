@@ -5,49 +5,46 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ratinglab.data.history import History
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, at_least
+from ratinglab.data.holdout import Holdout
+from ratinglab.data.ratings import Floats, Ints
 from ratinglab.evaluation.ranking import NO_ITEM, Lists, rank_rated, rows_of
 
-Relevant = Literal["liked", "own-mean", "graded"]
+Relevant = Literal["liked", "own-mean", "graded", "visited", "unvisited"]
 
 
 class Truth:
     """What the users who have a test row wanted. Arrays by user line up with `users`."""
 
-    def __init__(self, history: History, test: Ratings, length: int, rankable: Bools | None = None) -> None:
-        self.history, self.test, self.length, self.rankable = history, test, length, rankable
-        self.users = np.flatnonzero(test.user_counts())
-        self.known = history.ratings.user_counts()[self.users] > 0
+    def __init__(self, holdout: Holdout, length: int) -> None:
+        self.holdout, self.history, self.test, self.length = holdout, holdout.history, holdout.held_out, length
+        self.users = np.flatnonzero(self.test.user_counts())
+        self.known = holdout.has_history[self.users]
         self._gains: dict[Relevant, Floats] = {}
         self._wanted: dict[Relevant, Floats] = {}
         self._ideals: dict[Relevant, Floats] = {}
 
     @cached_property
-    def is_new(self) -> Bools:
-        """A test row of a pair that training has too, such as a replay, is masked in every list, so is not relevant."""
-        seen, pairs = self.history.ratings.pairs(), self.test.pairs()
-        return seen[np.searchsorted(seen, pairs).clip(max=len(seen) - 1)] != pairs
-
-    @cached_property
     def catalogue(self) -> int:
         """How many items can be in a list."""
-        counts = self.history.ratings.item_counts()
-        return int(np.count_nonzero(counts if self.rankable is None else counts[self.rankable]))
+        counts, rankable = self.holdout.past.ratings.item_counts(), self.holdout.rankable
+        return int(np.count_nonzero(counts if rankable is None else counts[rankable]))
 
     def gains(self, relevant: Relevant) -> Floats:
         """What each test row is worth in a list."""
         if relevant not in self._gains:
-            self._gains[relevant] = np.where(self.is_new, self._worth(relevant), 0.0)
+            self._gains[relevant] = np.where(self.holdout.may_be_listed, self._worth(relevant), 0.0)
         return self._gains[relevant]
 
     def _worth(self, relevant: Relevant) -> Any:
-        scale, values = self.history.scale, self.test.values
+        scale, is_target = self.history.scale, self.holdout.is_target
+        may_count = is_target if scale.counts else True
         if relevant == "own-mean":
-            return self.test.reach(self.history.ratings.user_means())
+            return self.test.reach(self.history.ratings.user_means()) & may_count
         if relevant == "graded":
-            return np.maximum(values - scale.low, 0)
-        return True if scale.counts or scale.like is None else at_least(values, scale.like)
+            return np.maximum(self.test.values - scale.low, 0) * may_count
+        if relevant == "liked":
+            return is_target
+        return is_target & (self.test.is_among(self.history.ratings) == (relevant == "visited"))
 
     def wanted(self, relevant: Relevant) -> Floats:
         if relevant not in self._wanted:

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ratinglab.data.history import History
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.holdout import Holdout
+from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.evaluation.hits import Hits, Truth
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.metrics.lists import CatalogueCoverage, Disliked, Ndcg, Precision, Recall
@@ -34,26 +34,28 @@ class Scores:
 
 
 class Evaluator:
-    """Untransformed training and test ratings, and what scoring any fit on them needs."""
+    """A holdout, and what scoring any fit on it needs."""
 
-    def __init__(
-        self,
-        history: History,
-        test: Ratings,
-        context: Context,
-        top: Sequence[int],
-        rated_only: bool = False,
-        rankable: Bools | None = None,
-    ) -> None:
-        self.train, self.test, self.scale, self.context = history.ratings, test, history.scale, context
-        self.top, self.rated_only, self.rankable = top, rated_only, rankable
-        self.truth = Truth(history, test, min(max(top), test.n_items), rankable)
+    def __init__(self, holdout: Holdout, context: Context, top: Sequence[int], rated_only: bool = False) -> None:
+        self.holdout, self.context, self.top, self.rated_only = holdout, context, top, rated_only
+        self.train, self.test, self.scale = holdout.past.ratings, holdout.held_out, holdout.past.scale
+        self.truth = Truth(holdout, min(max(top), self.test.n_items))
         self.ties = tie_order(self.train, context.rng("ties"))
+        known = self.train.item_counts() > 0
+        self._candidates = known if holdout.rankable is None else known & holdout.rankable
 
     def score(
-        self, fitted: Fitted, training: Training, predicts_ratings: bool, more: Sequence[Metric] = ()
+        self,
+        fitted: Fitted,
+        training: Training,
+        predicts_ratings: bool,
+        more: Sequence[Metric] = (),
+        fallback: Fitted | None = None,
     ) -> dict[str, Scores]:
-        """The usual metrics at each list length, and under the fair protocol `more` too."""
+        """The usual metrics at each list length, and under the fair protocol `more` too.
+
+        A user whom the fit cannot rank for gets the `fallback`'s list, by default the most rated items.
+        """
         truth, (catalogue, scores) = self.truth, self._sweep(fitted, self.truth.users)
         predicted, published, fair = ~np.isnan(scores), Scores(), Scores()
         as_published = Hits(truth, self._rank_rated(scores, truth.users, fitted.floor), as_published=True)
@@ -65,12 +67,14 @@ class Evaluator:
             rated = self.rated_only or metric.rated_only
             if rated not in hits:
                 lists = self._rank_rated(scores, truth.users, fitted.floor) if rated else catalogue
-                fair.overall.setdefault("fallback_users", self._fill_with_popular(lists, rated))
+                fair.overall.setdefault("fallback_users", self._fill(lists, rated, truth.known, fallback))
                 hits[rated] = Hits(truth, lists)
             fair.add_mean(metric.key, self._by_user(metric, hits[rated]))
         fair.overall["ranked_users"] = int(np.count_nonzero(truth.known & (truth.wanted("liked") > 0)))
-        if repeated := int(np.count_nonzero(~truth.is_new)):
+        if repeated := int(np.count_nonzero(~self.holdout.may_be_listed)):
             fair.overall["repeated_rows"] = repeated
+        if self.holdout.is_forecast or self.holdout.history.kinds:
+            fair.overall |= self.holdout.unseen()
 
         for result, scored in ((published, int(predicted.sum())), (fair, len(scores))):
             result.overall |= {
@@ -87,17 +91,23 @@ class Evaluator:
             fair.overall["fallback_rows"] = int(np.count_nonzero(~predicted))
         return {"published": published, "fair": fair}
 
-    def value(self, fitted: Fitted, training: Training, metric: Metric) -> float:
-        """One metric under the fair protocol, and nothing else, for the search. NaN if no user has it."""
-        lists, scores = self._sweep(fitted, self.truth.users)
+    def values(self, fitted: Fitted, training: Training, metric: Metric, fallback: Fitted | None = None) -> Floats:
+        """One metric under the fair protocol, and nothing else, for the search: each user's, or the one RMSE."""
+        truth = self.truth
         if isinstance(metric, Rmse):
-            errors = self._completed(self._as_ratings(scores, training)) - self.test.values
-            return np.nan if training.off_scale else float(np.sqrt(np.mean(errors**2)))
+            errors = self._completed(self._as_ratings(self._sweep(fitted, truth.users)[1], training)) - self.test.values
+            return np.array([np.nan if training.off_scale else np.sqrt(np.mean(errors**2))])
+        return self.list_values(fitted, metric, fallback)
+
+    def list_values(self, fitted: Fitted, metric: Metric, fallback: Fitted | None = None) -> Floats:
+        truth = self.truth
+        among, lists = self._among(metric), Lists.empty(len(truth.users), truth.length)
+        theirs, scores = self._sweep(fitted, truth.users[among])
+        lists.items[among] = theirs.items
         if rated := self.rated_only or metric.rated_only:
-            lists = self._rank_rated(scores, self.truth.users, fitted.floor)
-        self._fill_with_popular(lists, rated)
-        values = self._by_user(metric, Hits(self.truth, lists))
-        return np.nan if np.isnan(values).all() else float(np.nanmean(values))
+            lists = self._rank_rated(scores, truth.users, fitted.floor)
+        self._fill(lists, rated, among, fallback)
+        return self._by_user(metric, Hits(truth, lists))
 
     @cached_property
     def _usual_metrics(self) -> list[Metric]:
@@ -107,28 +117,32 @@ class Evaluator:
             if not self.scale.counts:
                 usual += [kind(top=n, relevant="own-mean") for kind in (Precision, Recall, Ndcg)]
                 usual += [Ndcg(top=n, relevant="graded"), Disliked(top=n)]
+            if self.holdout.target.exclude != "seen":
+                usual += [Ndcg(top=n, relevant="visited"), Ndcg(top=n, relevant="unvisited")]
         return usual
 
+    def _among(self, metric: Metric) -> Bools:
+        """The users who have the metric under the fair protocol."""
+        known = self.truth.known
+        return known & (self.truth.wanted(metric.relevant) > 0) if metric.needs_relevant else known
+
     def _by_user(self, metric: Metric, hits: Hits) -> Floats:
-        among = self.truth.known
-        if metric.needs_relevant and not hits.as_published:
-            among = among & (self.truth.wanted(metric.relevant) > 0)
-        return np.where(among, metric.by_user(hits), np.nan)
+        return np.where(self.truth.known if hits.as_published else self._among(metric), metric.by_user(hits), np.nan)
 
     def _sweep(self, fitted: Fitted, users: Ints) -> tuple[Lists, Floats]:
         length, threads = self.truth.length, self.context.threads
-        return sweep(fitted, users, self.train, self.test, length, self.ties, threads, self.rankable)
+        return sweep(fitted, users, self.holdout.hidden, self._candidates, self.test, length, self.ties, threads)
 
     def _rank_rated(self, scores: Floats, users: Ints, floor: float) -> Lists:
-        new_scores = np.where(self.truth.is_new, scores, np.nan)
+        new_scores = np.where(self.holdout.may_be_listed, scores, np.nan)
         return rank_rated(self.test, new_scores, users, self.truth.length, self.ties, floor)
 
-    def _fill_with_popular(self, lists: Lists, rated: bool) -> int:
-        """Users whom the arm cannot rank for get the most rated items. Returns how many they are."""
-        unranked = self.truth.known & (lists.items[:, 0] == NO_ITEM)
+    def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fitted | None) -> int:
+        """Gives a list to the users whom the arm cannot rank for, and returns how many they are."""
+        unranked = among & (lists.items[:, 0] == NO_ITEM)
         if unranked.any():
             users = self.truth.users[unranked]
-            popular, scores = self._sweep(popular_items(self.train), users)
+            popular, scores = self._sweep(fallback or popular_items(self.train), users)
             lists.items[unranked] = (self._rank_rated(scores, users, -np.inf) if rated else popular).items
         return int(np.count_nonzero(unranked))
 

@@ -42,25 +42,24 @@ def popular_items(train: Ratings) -> Fitted:
 def sweep(
     fitted: Fitted,
     users: Ints,
-    history: Ratings,
+    hidden: Ratings,
+    candidates: Bools,
     wanted: Ratings,
     length: int,
     ties: Ints,
     threads: int,
-    rankable: Bools | None = None,
 ) -> tuple[Lists, Floats]:
-    """The users' best items among those that `history` knows and they have not met, and the scores of `wanted`."""
+    """The users' best items among the `candidates` that are not `hidden` from them, and the scores of `wanted`."""
     lists, predictions = Lists.empty(len(users), length), np.full(len(wanted), np.nan, dtype=np.float32)
-    known = history.item_counts() > 0
-    outside = np.flatnonzero(~known if rankable is None else ~(known & rankable))
-    step = max(_SCORES_IN_BLOCK // history.n_items, fitted.users_at_once)
+    outside = np.flatnonzero(~candidates)
+    step = max(_SCORES_IN_BLOCK // hidden.n_items, fitted.users_at_once)
 
     def rank(start: int) -> None:
         some = slice(start, start + step)
         block = fitted.scores(users[some])
         _pick(block, users[some], wanted.offsets, wanted.items, predictions)
         best = (lists.items[some], lists.scores[some])
-        _rank_catalogue(block, users[some], history.offsets, history.items, outside, ties, fitted.floor, *best)
+        _rank_catalogue(block, users[some], hidden.offsets, hidden.items, outside, ties, fitted.floor, *best)
 
     with one_blas_thread():
         run_all(rank, range(0, len(users), step), threads)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from ratinglab.components import Settings
 from ratinglab.data.scale import Scale
 
+WITHOUT = " without "  # joins a metric's key and a part of a learned rule, for its value with that part taken away
+
 
 @dataclass(frozen=True)
 class Measure:
@@ -47,3 +49,5 @@ class TrainingFacts:
     model_seed: int
     digest: str  # of the model's input
     worth: list[Worth]
+    query_digest: str = ""  # of the queries and the blend, where they are not the training weights
+    trend_half_life: float | None = None  # of the list for a user who cannot be ranked for

@@ -1,28 +1,33 @@
 """One arm on the folds of a split: search, transform, fit and score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from time import thread_time
 
 import numpy as np
 
 from ratinglab.components import Undefined
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.fading import trending
 from ratinglab.data.folds import Fold
-from ratinglab.data.history import History
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.holdout import Holdout
+from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_among, generator
-from ratinglab.data.scale import DeclaredScale, Scale
+from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.target import Target
+from ratinglab.evaluation.ablation import without_each_part
 from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.attempts import HoldoutTrials
+from ratinglab.evaluation.chooser import Chooser
+from ratinglab.evaluation.fits import Weighed, blending_of
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Scores
-from ratinglab.evaluation.records import TrainingFacts, Worth
-from ratinglab.evaluation.search import Choice, search
-from ratinglab.models.base import Context
-from ratinglab.transforms.base import Training
-from ratinglab.transforms.weights import Reads, input_digest, mean_like, model_input
-
-_MOST_LEVELS = 11  # of a scale whose every rating is shown with its weight
+from ratinglab.evaluation.recipe_facts import recipe_facts, rule_facts
+from ratinglab.evaluation.records import WITHOUT, TrainingFacts
+from ratinglab.evaluation.search import Choice
+from ratinglab.models.base import Context, from_item_scores
 
 
 @dataclass(frozen=True)
@@ -49,42 +54,41 @@ class Trials:
     """Runs arms on one dataset's folds. With a `memo` that keeps, arms share what they have in common."""
 
     def __init__(
-        self, dataset: Dataset, folds: list[Fold], seed: int = 0, threads: int = 1, memo: Memo | None = None
+        self,
+        dataset: Dataset,
+        folds: list[Fold],
+        seed: int = 0,
+        threads: int = 1,
+        memo: Memo | None = None,
+        target: Target | None = None,
+        lead_in: Sequence[Fold] = (),
     ) -> None:
-        self.dataset, self.folds, self.seed, self.threads = dataset, folds, seed, threads
-        self.memo = memo or Memo(keeps=False)
+        self.dataset, self.folds, self.seed, self.threads, self.lead_in = dataset, folds, seed, threads, lead_in
+        self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
 
     def run(self, arm: Arm, scoring: Scoring) -> list[Trial]:
         trials: list[Trial] = []
-        choices: dict[int, Choice] = {}
-        for place, fold in enumerate(self.folds):
-            if place and self._repeats_itself(arm, fold, self.folds[place - 1], scoring):
+        chooser = Chooser(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
+        for fold, before in zip(self.folds, [None, *self.folds], strict=False):
+            is_same_test = scoring.for_recipe and before is not None and fold.tests_the_same(before)
+            if is_same_test and not _is_random(arm):
                 trials.append(replace(trials[-1], seconds=dict.fromkeys(trials[-1].seconds, 0.0)))
                 continue
-            start, source = thread_time(), next((one for one in self.folds if one.index == fold.searched_on), fold)
-            if arm.is_searched() and source.index not in choices:
-                choices[source.index] = search(arm, self._evaluator(source, scoring, for_search=True), self.memo)
-            trials.append(self._trial(arm, fold, scoring, choices.get(source.index, Choice()), thread_time() - start))
+            start = thread_time()
+            choice = trials[-1].choice if is_same_test else chooser.choice(fold)
+            trials.append(self._trial(arm, fold, scoring, choice, chooser, thread_time() - start))
         return trials
 
-    def _repeats_itself(self, arm: Arm, fold: Fold, before: Fold, scoring: Scoring) -> bool:
-        """An arm that draws nothing needs no second run on the same rows."""
-        is_random = arm.model.is_random or arm.transform.is_control or arm.transform.users_source is not None
-        return scoring.for_recipe and not is_random and np.array_equal(fold.labels, before.labels)
-
-    def _evaluator(self, fold: Fold, scoring: Scoring, for_search: bool) -> Evaluator:
+    def _evaluator(self, scoring: Scoring, fold: Fold, for_search: bool) -> Evaluator:
         def make() -> Evaluator:
-            dataset, history = self.dataset, self.dataset.history(fold.train)
-            held_out = dataset.ratings(fold.validation if for_search else fold.test)
-            if for_search:
-                history = dataset.history(fold.fit, history.scale)
-            if scoring.scored_users:
-                held_out = held_out.select(held_out.for_rows(self._sample(scoring.scored_users)))
-            if not len(held_out) or not len(history.ratings):
+            dataset, own = self.dataset, fold.for_search() if for_search else fold
+            scale = dataset.declared.completed_by(dataset.ratings(fold.train))
+            sample = self._sample(scoring.scored_users) if scoring.scored_users else None
+            holdout = Holdout.of(dataset, own, self.target, scale, sample)
+            if not len(holdout.held_out) or not len(holdout.past.ratings):
                 raise Undefined(_nothing_to_score(for_search, scoring))
             context = Context(dataset.item_ids, self.seed, fold.index, self.threads)
-            rankable = None if for_search else fold.rankable
-            return Evaluator(history, held_out, context, scoring.top, scoring.candidates == "rated", rankable)
+            return Evaluator(holdout, context, scoring.top, scoring.candidates == "rated")
 
         key = (id(fold), self.seed, for_search, tuple(scoring.top), scoring.candidates, scoring.scored_users)
         return self.memo.get(lambda: key, make)
@@ -92,94 +96,69 @@ class Trials:
     def _sample(self, size: int) -> Bools:
         return draw_among(self.dataset.events.user_counts() > 0, size, generator(self.seed, "sample"))
 
-    def _trial(self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, searching: float) -> Trial:
-        evaluator = self._evaluator(fold, scoring, for_search=False)
-        history, context, train = evaluator.truth.history, evaluator.context, evaluator.train
+    def _trial(
+        self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, chooser: Chooser, searching: float
+    ) -> Trial:
+        evaluator = chooser.on_test(fold).evaluator
+        holdout, context = evaluator.holdout, evaluator.context
+        past, scale = holdout.past, holdout.past.scale
         chosen, clock = arm.with_settings(choice.of_transform, choice.of_model), _Clock(searching)
-        chosen.check(DeclaredScale((history.scale.low, history.scale.high), history.scale.like, history.scale.counts))
-        training = chosen.transform.training(history, context.rng("transform"))
-        trained = _recipe_facts(chosen, history, training, context) if scoring.for_recipe else None
+        chosen.check(DeclaredScale((scale.low, scale.high), scale.like, scale.counts))
+        rule, predicts_ratings = chosen.rule(), arm.predicts_ratings(scale.counts)
+        weighed, half_life = Weighed(rule, chosen.model, holdout, context), chooser.trend_half_life(fold)
+        trained = recipe_facts(chosen, weighed, half_life) if scoring.for_recipe else None
         clock.lap("transform")
         more = [metric for metric in (arm.metric, *scoring.more) if not isinstance(metric, Rmse)]
-        predicts_ratings = arm.predicts_ratings(history.scale.counts)
+        queried, blending = weighed.queried(rule), blending_of(rule, holdout)
+        fallback = from_item_scores(trending(past.log, half_life)) if queried.is_asked or blending else None
+        fit = cache(partial(chosen.model.train, weighed.training, context))
 
         def fit_and_score() -> dict[str, Scores]:
-            fitted = chosen.model.train(training, context)
+            fitted = fit()
             clock.lap("fit")
-            return evaluator.score(fitted, training, predicts_ratings, more)
+            lists = queried.reported(fitted, blending)
+            return evaluator.score(lists, weighed.training, predicts_ratings, more, fallback)
 
         if trained:
-            key = (evaluator, trained.digest, str(chosen.model.spec()), predicts_ratings, *(one.key for one in more))
-            scores = self.memo.get(lambda: key, fit_and_score)
+            inputs = (evaluator, trained.digest, trained.query_digest, half_life, str(chosen.model.spec()))
+            scores = self.memo.get(lambda: (*inputs, predicts_ratings, *(one.key for one in more)), fit_and_score)
         else:
             scores = fit_and_score()
-        clock.lap("score")
-
-        facts = _rule_facts(train, training, history.scale)
+        facts = rule_facts(past.ratings, weighed.training, scale)
         if choice.attempts:
             facts["on_edge"] = int(bool(choice.on_edge))
-        scores = {protocol: replace(result, overall=result.overall | facts) for protocol, result in scores.items()}
-        low, high = train.user_ranges()
-        profile = {
-            "test_rows": evaluator.test.user_counts(),
-            "train_rows": train.user_counts(),
-            "range_used": (high - low) / (history.scale.high - history.scale.low or 1),
-        }
+        if scoring.for_recipe:
+            facts["training_rows"] = len(past.ratings)
+        scores = {name: Scores(one.overall | facts, dict(one.by_user), one.errors) for name, one in scores.items()}
+        if trained and any(part.off for part in choice.parts):
+            trials, whole = HoldoutTrials(arm, evaluator, self.memo, fallback), scores["fair"].by_user[arm.metric.key]
+            for part, values in without_each_part(trials, choice, weighed, fit, whole).items():
+                scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
+        clock.lap("score")
         users = evaluator.truth.users
-        by_test_user = {name: values[users].astype(np.float64) for name, values in profile.items()}
-        return Trial(users, by_test_user, scores, choice, chosen.transform.cutoff(history), clock.seconds, trained)
+        return Trial(users, _profile(evaluator), scores, choice, chosen.transform.cutoff(past), clock.seconds, trained)
+
+
+def _is_random(arm: Arm) -> bool:
+    """An arm that draws nothing needs no second run on the same rows."""
+    return arm.model.is_random or arm.transform.is_control or arm.transform.users_source is not None
+
+
+def _profile(evaluator: Evaluator) -> dict[str, Floats]:
+    histories, scale = evaluator.holdout.history.ratings, evaluator.scale
+    low, high = histories.user_ranges()
+    profile = {
+        "test_rows": evaluator.test.user_counts(),
+        "train_rows": histories.user_counts(),
+        "range_used": (high - low) / (scale.high - scale.low or 1),
+    }
+    return {name: values[evaluator.truth.users].astype(np.float64) for name, values in profile.items()}
 
 
 def _nothing_to_score(for_search: bool, scoring: Scoring) -> str:
     if for_search:
         return "There are too few ratings to hold some out for choosing settings."
     return "No sampled user has a test rating. Raise `scored_users`."
-
-
-def _recipe_facts(arm: Arm, history: History, training: Training, context: Context) -> TrainingFacts:
-    reads, ratings = arm.model.reads, history.ratings
-    return TrainingFacts(
-        history.scale,
-        arm.transform.pinned(history).settings,
-        mean_like(training) if reads is Reads.WEIGHTS else None,
-        arm.transform.needs_history(),
-        len(ratings) / int(np.count_nonzero(ratings.user_counts())),
-        context.seed,
-        context.model_seed(),
-        input_digest(training, reads),
-        _worth(history, model_input(training, reads)),
-    )
-
-
-def _worth(history: History, weights: Ratings) -> list[Worth]:
-    values, by_row = history.ratings.values, np.zeros(len(history.ratings))
-    by_row[np.searchsorted(history.ratings.pairs(), weights.pairs())] = weights.values
-    levels = np.unique(values)
-    if len(levels) <= _MOST_LEVELS:
-        groups = np.searchsorted(levels, values)
-    else:
-        spaced = np.log1p(values) if history.scale.counts else values
-        groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
-    rows, ratings, weighed = (np.bincount(groups, summed) for summed in (None, values, by_row))
-    return [
-        Worth(round(float(ratings[k] / rows[k]), 4), round(float(weighed[k] / rows[k]), 4), int(rows[k]))
-        for k in np.flatnonzero(rows)
-    ]
-
-
-def _rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
-    """The share of ratings that the transform keeps, and how many low ratings it treats as likes."""
-    facts: dict[str, float] = {"kept": len(training.ratings) / len(train)}
-    if not scale.counts:
-        low = train.select(scale.is_low(train.values))
-        liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
-        facts |= {"low_ratings": len(low), "low_ratings_liked": _shared_rows(low, liked)}
-    return facts
-
-
-def _shared_rows(few: Ratings, many: Ratings) -> int:
-    pairs, among = few.pairs(), many.pairs()
-    return int((np.searchsorted(among, pairs, side="right") - np.searchsorted(among, pairs)).sum())
 
 
 class _Clock:

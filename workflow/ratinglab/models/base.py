@@ -72,6 +72,7 @@ class Model(Component):
     reads: ClassVar[Reads] = Reads.WEIGHTS
     is_random: ClassVar[bool] = True  # two seeds give two fits
     is_baseline: ClassVar[bool] = False  # advice must not lose to it
+    lists_own_items: ClassVar[bool] = False  # so it means nothing where those are kept out of a list
     is_reentrant: ClassVar[bool] = True  # two fits may be in use at once
     trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`
 

@@ -13,6 +13,8 @@ MODELS = {
     "global-mean": "ratinglab.models.means:GlobalMean",
     "user-mean": "ratinglab.models.means:UserMean",
     "item-mean": "ratinglab.models.means:ItemMean",
+    "trending": "ratinglab.models.simple_lists:Trending",
+    "own-items": "ratinglab.models.simple_lists:OwnItems",
     "popularity": "ratinglab.models.popularity:Popularity",
     "random": "ratinglab.models.random_order:RandomOrder",
 }

@@ -1,12 +1,13 @@
 """The config: its schema, its defaults, and the checks that run before any job does."""
 
 import re
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import AfterValidator, Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from ratinglab.data.durations import seconds_of
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import unknown
@@ -15,6 +16,7 @@ from ratinglab.pipeline.bundle import ROOT
 from ratinglab.pipeline.migration import defaults_for
 from ratinglab.report.figures.table import STUDY_FIGURES
 from ratinglab.schema import Schema
+from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.spec import Paper, Several, Study
 
 SLUG = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
@@ -49,7 +51,7 @@ class Derivation(Schema):
     leak: Literal["wcc"] | None = None
 
 
-class Entry(ReadOptions):
+class Entry(ReadOptions, HoldoutOptions):
     """A dataset in the catalogue."""
 
     title: str = ""
@@ -98,8 +100,7 @@ class Entry(ReadOptions):
         return DeclaredScale(self.scale, self.like, self.reads_log())
 
     def moment(self) -> float | None:
-        when = self.split_time
-        return when.replace(tzinfo=when.tzinfo or UTC).timestamp() if when else None
+        return seconds_of(self.split_time) if self.split_time else None
 
 
 class Config(Schema):

@@ -13,10 +13,11 @@ from ratinglab.pipeline.origins import FailedDownload, MissingFile, Origin
 from ratinglab.pipeline.paths import SHARED_RESULTS
 from ratinglab.study.cell import Cell
 from ratinglab.study.cells import Judging, cells_of, merged
+from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.plan import Setup, StudyPlan, plan_study, without_arms
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
-_INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates"}
+_INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates", *HoldoutOptions.model_fields}
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,10 @@ class Experiment:
     def _add_study(self, dataset: str, name: str) -> PlannedStudy:
         config, study, entry = self.config, self.config.studies[name], self.entries[dataset]
         try:
-            plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning))
             named = study.split or entry.study_splits.get(name)
             splitters = [self._splitter(one, entry) for one in ([named] if named else entry.split)]
+            of_holdout = entry.wanted().exclude, all(splitter.is_forecast for splitter in splitters)
+            plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning, *of_holdout))
         except RatinglabError as error:
             if str(error).startswith("grids."):
                 raise RatinglabError(f"The config, at studies.{name}.{error}") from None
@@ -96,8 +98,9 @@ class Experiment:
         return PlannedStudy(plan, [splitter.name for splitter in splitters], grids)
 
     def _splitter(self, name: str, entry: Entry) -> Splitter:
-        splitter = find_splitter(name, self.folder)
-        return splitter.with_settings({"moment": entry.moment()}) if name == "time" and entry.split_time else splitter
+        splitter = entry.applied_to(find_splitter(name, self.folder))
+        takes_moment = entry.split_time and splitter.users_source is None and "moment" in splitter.settings
+        return splitter.with_settings({"moment": entry.moment()}) if takes_moment else splitter
 
     def _derived(self, dataset: str, derivation: str) -> str:
         name = f"{dataset}-{derivation}"

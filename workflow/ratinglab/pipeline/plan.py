@@ -82,6 +82,7 @@ class Plan(JobList):
                 log=f"split-{name}",
                 sources=() if spec.users_digest else (spec.source,),
                 splitter=asdict(spec),
+                target=asdict(entry.wanted()),
                 seed=self.config.seed,
                 repeats=self.experiment.repeats(dataset),
             )
@@ -103,7 +104,12 @@ class Plan(JobList):
 
     def _add_cell(self, cell: Cell) -> None:
         size = self.experiment.origin(cell.dataset).size
-        work = (cell.arm, size, cell.split, self.experiment.repeats(cell.dataset))
+        work = (
+            cell.arm,
+            size,
+            self.experiment.splitters[cell.dataset][cell.split],
+            self.experiment.repeats(cell.dataset),
+        )
         self.add(
             ("train", cell.dataset, cell.name),
             f"Train on {cell.dataset}: {cell.name}",

@@ -1,7 +1,7 @@
 """The heading, the caption and the alt text of each figure of the data and of a comparison."""
 
 from ratinglab.report.answer.highlights import challengers, examined, threshold_arms, threshold_searches, weighed
-from ratinglab.report.answer.words import arm_name, change_in_words, worth_in_words
+from ratinglab.report.answer.phrases import arm_name, change_in_words, worth_in_words
 from ratinglab.report.blocks import Figure, Picture
 from ratinglab.report.papers.figures.captions import CAPTIONS as PAPER_CAPTIONS
 from ratinglab.study.comparison import ArmResult, JudgedStudy

@@ -34,7 +34,10 @@ def run_cell(
     try:
         if split.why_no_folds:
             raise Undefined(split.why_no_folds)
-        return gathered(info, Trials(dataset, split.folds, seed, threads, memo).run(cell.arm, cell.scoring))
+        return gathered(
+            info,
+            Trials(dataset, split.folds, seed, threads, memo, split.target, split.lead_in).run(cell.arm, cell.scoring),
+        )
     except Undefined as reason:
         if not cell.may_skip:
             raise
@@ -61,6 +64,9 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         split.dependence,
         split.meaning,
         arm.model.limit(Size.of(dataset.events)),
+        is_one_test=cell.scoring.for_recipe and split.is_one_test(),
+        windows=[fold.window for fold in split.folds if fold.window],
+        target=split.target,
     )
 
 
@@ -81,5 +87,8 @@ def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
         choice, overall = trial.choice, {protocol: scores.overall for protocol, scores in trial.scores.items()}
         attempts = [] if repeat and choice is trials[repeat - 1].choice else choice.attempts
         of_search = (choice.of_transform, choice.on_edge, attempts)
-        repeats.append(Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained))
+        parts = {part.name: part.is_on(choice.of_transform) for part in choice.parts if part.off}
+        repeats.append(
+            Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts)
+        )
     return CellResult(info, repeats, list(arrays), arrays.__getitem__)

@@ -5,16 +5,18 @@ from enum import StrEnum
 from typing import Any
 
 from ratinglab.components import Settings
+from ratinglab.data.folds import Window
+from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, Measure, Worth
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.statistics import Verdict
 
 
 class Outcome(StrEnum):
-    CHANGE = "change"  # a transform is shown to beat the reference
-    KEEP = "keep"  # none is, though one may
-    NO_DIFFERENCE = "no difference"  # every transform is the same as the reference, or worse
-    BASELINE = "baseline"  # no arm scores above a baseline
+    CHANGE = "change"  # a rule is expected to beat the reference by more than δ
+    KEEP = "keep"  # none is, though one may beat it
+    NO_DIFFERENCE = "no difference"  # every rule is the same as the reference, or worse
+    BASELINE = "baseline"  # no model is expected to beat a baseline by more than δ
     TOO_LITTLE = "too little data"
 
 
@@ -26,6 +28,26 @@ class Change:
     low: float | None
     high: float | None
     verdict: Verdict
+
+
+@dataclass(frozen=True)
+class LearnedPart:
+    """One part of a learned rule, such as its kinds or its trend."""
+
+    name: str
+    is_on: bool  # in the last fold, and so in the recipe
+    folds_on: int
+    adds: Change  # on the test rows, against the same rule without it
+    is_gain: bool = False  # what it adds is on the good side of 0
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A metric that gets worse under the advice."""
+
+    metric: str
+    before: float
+    after: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +73,12 @@ class ArmResult:
     budget: int = 0  # how many of the attempts the model's settings were allowed
     worth: list[Worth] = field(default_factory=list)
     described: dict[str, float] = field(default_factory=dict)  # every other metric, as a mean over the folds
+    # For the decision: its change with the noise shrunk, and its score if that change is what lasts.
+    expected: float | None = None
+    expected_value: float = 0.0
+    by_fold: list[float | None] = field(default_factory=list)  # its score in each
+    parts: list[LearnedPart] = field(default_factory=list)
+    transform_settings_by_fold: list[Settings] = field(default_factory=list)
 
     @property
     def mostly_popularity(self) -> bool:
@@ -71,7 +99,7 @@ class ModelAdvice:
     """For those who cannot change their model."""
 
     advised: ArmResult
-    best_bet: ArmResult | None  # if one scores higher, without being shown to beat the reference
+    best_bet: ArmResult | None  # if one is expected to score higher, but by less than δ
 
 
 @dataclass(frozen=True)
@@ -89,17 +117,26 @@ class Decision:
     measure: Measure
     outcome: Outcome
     reference: str
-    best: ArmResult  # the instruction
+    best: ArmResult  # the advice
     arms: list[ArmResult]  # the highest score first
     baselines: list[ArmResult] = field(default_factory=list)
-    best_bet: ArmResult | None = None
-    expected_change: float | None = None  # of the instruction or else the best bet, less what picking it flatters
-    at_stake: float | None = None  # the most, as a share, by which another arm may beat the instruction
+    best_bet: ArmResult | None = None  # a less simple arm that is expected to score higher, but by less than δ
+    expected_change: float | None = None  # of the advised rule, or else of that arm, with the noise shrunk
+    at_stake: float | None = None  # the most, as a share, by which another arm may beat the advice
     by_model: list[ModelAdvice] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)
     users: int = 0  # who have a value
     why_too_little: str = ""
+    cases: int = 0  # users who have a value, counted once for each test that they have one in
+    today: ArmResult | None = None  # the reference rule with the best model
+    best_of_models: ArmResult | None = None  # the advice, unless that is a baseline
+    simple_list: ArmResult | None = None  # the best baseline
+    over_today: Change | None = None  # of the advice
+    over_simple_list: Change | None = None  # of `best_of_models`
+    chance_better: float | None = None  # that the advice beats today's way or, if it is that, the next best
+    shown: bool = False  # the advice's simultaneous interval against today's way excludes 0
+    costs: list[Cost] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -117,6 +154,13 @@ class JudgedStudy:
     skipped: dict[str, str]  # arms, with the reason
     limits: list[str]  # what a model left out
     repeated_share: float = 0.0  # of the test pairs that training has too, which no list can hold
+    is_one_test: bool = False
+    windows: list[Window] = field(default_factory=list)
+    target: Target = field(default_factory=Target)
+    unseen: dict[str, float] = field(default_factory=dict)  # shares of the targets: on_new_items, of_new_users, hidden
+    kinds: dict[str, int] = field(default_factory=dict)  # a log's events by kind, the commonest first
+    event_word: str = "rating"  # what the user's rows are
+    amount_word: str = "amount"  # the name of their column of amounts
 
     def read_with(self, options: dict[str, Any]) -> "JudgedStudy":
         """With the reading options in its recipes."""

@@ -4,6 +4,7 @@ import timeit
 
 import numpy as np
 
+from ratinglab.data.splitters.base import Splitter
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.search import model_budget
 from ratinglab.models.base import Size
@@ -13,26 +14,25 @@ _RULE_TRIALS_A_START = 7  # `learned` has three starts and about twenty such tri
 _SHUFFLE_SECONDS = 0.0005  # on the core for which models state their seconds
 
 
-def cell_seconds(arm: Arm, size: Size, split: str, repeats: int) -> float:
+def cell_seconds(arm: Arm, size: Size, splitter: Splitter, repeats: int) -> float:
     """On one core of a middling machine."""
-    return arm.model.seconds(size) * _fits(arm, split, repeats)
+    return arm.model.seconds(size) * _fits(arm, splitter, repeats)
 
 
-def cell_seconds_at_most(arm: Arm, size: Size, split: str, repeats: int) -> float:
+def cell_seconds_at_most(arm: Arm, size: Size, splitter: Splitter, repeats: int) -> float:
     """If the search goes to the most features, which on sparse data costs tens of times the usual."""
     features = arm.model_space().get("features") if arm.model.users_source is None else None
     widest = arm.model.with_settings({"features": int(features.high)} if features else {})
-    return widest.seconds(size) * _fits(arm, split, repeats)
+    return widest.seconds(size) * _fits(arm, splitter, repeats)
 
 
-def _fits(arm: Arm, split: str, repeats: int) -> float:
+def _fits(arm: Arm, splitter: Splitter, repeats: int) -> float:
     """A trial counts as part of one."""
     trials = model_budget(arm) if arm.is_searched() else 0
     if arm.searches_rule():
         starts = arm.transform.tuned_starts
         trials += (starts - 1) * trials // 2 + starts * _RULE_TRIALS_A_START
-    searches = -(-repeats // 5) if split == "rolling" else repeats
-    return repeats + searches * trials * arm.model.trial_share
+    return repeats + splitter.searches(repeats) * trials * arm.model.trial_share
 
 
 def slowness() -> float:

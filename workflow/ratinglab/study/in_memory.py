@@ -8,7 +8,6 @@ from typing import Any
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
-from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.memo import Memo
 from ratinglab.models.base import Size
 from ratinglab.models.memory import refuse_too_large
@@ -19,7 +18,7 @@ from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.judge import judge
-from ratinglab.study.plan import Setup, plan_study
+from ratinglab.study.plan import plan_study
 from ratinglab.study.results import CellResult
 from ratinglab.study.reuse import CellKeys
 from ratinglab.study.runner import Task, run_tasks
@@ -44,8 +43,8 @@ class InMemory:
     ) -> None:
         self.dataset, self.sizing, self.seed, self.cache = dataset, sizing, seed, cache
         self.rerun, self._reused = rerun, set[str]()
-        self.plan = plan_study(Study(**sizing.study), Setup(dataset.declared))
-        self.split = find_splitter(sizing.split).split(dataset, seed, sizing.repeats)
+        self.plan = plan_study(Study(**sizing.study), sizing.setup(dataset))
+        self.split = sizing.splitter.split(dataset, seed, sizing.repeats, sizing.holdout.wanted())
         self.judging = Judging(scored_users=sizing.scored_users)
         self.grids = {
             name: cells_of(self.plan, block, DATASET, self.split.name, self.judging)
@@ -66,7 +65,7 @@ class InMemory:
         tasks = [
             Task(
                 partial(work, cell),
-                cell_seconds(cell.arm, size, cell.split, self.sizing.repeats),
+                cell_seconds(cell.arm, size, self.sizing.splitter, self.sizing.repeats),
                 cell_bytes(cell.arm, size),
                 group=cell_group(cell.arm),
             )

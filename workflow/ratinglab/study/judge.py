@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.scale import Scale
+from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
-from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, ModelAdvice, Outcome
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
+from ratinglab.study.decision import decide
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.pool import Pool
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.results import CellResult
-from ratinglab.study.second_views import disagreements
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
@@ -52,56 +53,35 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         study.skipped,
         list(dict.fromkeys(cell.info.limit for cell in cells if cell.info.limit)),
         float(repeated / (held_out or 1)),
+        is_one_test=bool(cells) and cells[0].info.is_one_test,
+        windows=cells[0].info.windows if cells else [],
+        target=cells[0].info.target if cells else Target(),
+        unseen=_unseen(cells[0]) if cells else {},
+        **_users_words(summary),
     )
 
 
-def decide(pool: Pool) -> Decision:
-    """The instruction is the highest-scoring arm that is a reference, or is shown to beat its own model's reference."""
-    arms = pool.ranked([pool.result(cell) for cell in pool.arms])
-    baselines = pool.ranked([pool.result(cell) for cell in pool.baselines])
-    advice = _advice(arms)
-    best, best_bet, reference = advice.advised, advice.best_bet, pool.reference_name()
-    by_model = [_advice([arm for arm in arms if arm.model == model]) for model in dict.fromkeys(a.model for a in arms)]
-    decision = Decision(
-        pool.measure, Outcome.TOO_LITTLE, reference, best, arms, baselines, by_model=by_model, users=pool.users
-    )
-    if pool.users < FEWEST_USERS or pool.folds < 2:
-        return decision
+def _unseen(cell: CellResult) -> dict[str, float]:
+    """The shares of the targets that no list could find, by cause."""
+    targets = cell.overall("fair", "targets").sum()
+    causes = ("on_new_items", "of_new_users", "hidden") if targets else ()
+    return {cause: float(cell.overall("fair", f"targets_{cause}").sum() / targets) for cause in causes}
 
-    others = [arm for arm in arms if arm.change.verdict is not Verdict.REFERENCE and not arm.is_control]
-    if baselines and (best.mostly_popularity or pool.ranked([best, baselines[0]])[0] is not best):
-        outcome, best = Outcome.BASELINE, baselines[0]
-        best_bet = arms[0] if pool.ranked([best, arms[0]])[0] is not best else None
-    elif best.change.verdict is Verdict.BETTER:
-        outcome = Outcome.CHANGE
-    elif any(arm.change.verdict is Verdict.UNDECIDED for arm in others if arm.model == best.model) or best_bet:
-        outcome = Outcome.KEEP
-    else:
-        outcome = Outcome.NO_DIFFERENCE
-    picked = best if outcome is Outcome.CHANGE else best_bet
-    return replace(
-        decision,
-        outcome=outcome,
-        best=best,
-        best_bet=best_bet,
-        expected_change=pool.unflattered_change(picked) if picked else None,
-        at_stake=pool.at_stake(best),
-        disagreements=[] if outcome is Outcome.BASELINE else disagreements(pool, best, arms),
-        pairs=pool.pairs(),
-    )
+
+def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
+    columns = summary["readings"][0]["columns"] if summary.get("readings") else {}
+    if not summary["scale"]["counts"]:
+        return {}
+    kinds = dict(sorted(summary.get("events", {}).items(), key=lambda pair: -pair[1]))
+    return {
+        "kinds": kinds,
+        "event_word": "event",
+        "amount_word": columns.get("amount", columns.get("rating", "amount")),
+    }
 
 
 def _is_lone_baseline(pool: Pool) -> bool:
     return len(pool.arms) == 1 and pool.arms[0].info.model.is_baseline
-
-
-def _advice(ranked: list[ArmResult]) -> ModelAdvice:
-    own = [arm for arm in ranked if not arm.is_control and not arm.mostly_popularity]
-    safe = [arm for arm in own if arm.change.verdict in (Verdict.REFERENCE, Verdict.BETTER)]
-    references = [arm for arm in ranked if arm.change.verdict is Verdict.REFERENCE]
-    advised = (safe or references)[0]
-    higher = own[: own.index(advised)] if advised in own else own
-    return ModelAdvice(advised, next((arm for arm in higher if arm.change.verdict is Verdict.UNDECIDED), None))
 
 
 def _without_results(measure: Measure) -> Decision:
@@ -113,7 +93,7 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
     users, a_user = summary["users"], summary["ratings"] / summary["users"]
     if users < FEWEST_USERS:
         return f"A verdict needs {FEWEST_USERS} users, and this data has {users}."
-    if cells and len(cells[0].repeats) < 2:
+    if cells and len(cells[0].repeats) < 2 and not cells[0].info.is_one_test:
         return "A verdict needs two repeats or more."
     if a_user < 5:
         return (
@@ -124,6 +104,8 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
         return next(iter(study.skipped.values()))
     like = summary["scale"]["like"]
     needs = f"A verdict needs {FEWEST_USERS} users with a relevant held-out item, and this data has {decision.users}."
+    if cells and cells[0].info.windows:
+        return f"{needs} Test more of the log, with more --windows or a longer --horizon, or take --split kfold."
     return (
         needs
         if like is None or np.isnan(like)

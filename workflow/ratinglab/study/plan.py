@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from ratinglab.components import Component, Settings
 from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm, MeaninglessArm, Search
 from ratinglab.evaluation.lookup import find_metric, find_model, find_transform, usual_metric
@@ -23,10 +24,11 @@ from ratinglab.user_code import renamed
 
 Kind = TypeVar("Kind", bound=Component)
 
-DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "learned")
+DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "decay", "learned")
 DEFAULT_MODELS = ("ease", "item-knn", "implicit-als")
 _RATING_TRANSFORMS = ("none", "wcc", "threshold")
 _RATING_MODEL = "biased-als"
+_LIST_BASELINES = ("popularity", "trending", "own-items")
 _RATING_BASELINES = ("bias", "global-mean")
 
 
@@ -38,6 +40,8 @@ class Setup:
     folder: Path = Path()  # where a user's files are
     features: list[int] = field(default_factory=list)  # what `features: all` stands for
     listed: dict[str, list[Settings]] = field(default_factory=dict)  # by model, settings to try in place of a search
+    exclude: Exclude = "seen"
+    is_forecast: bool = False  # of the split
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,8 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
     def block(transforms: list[Transform], models: list[Model], metric: Metric, reference: str) -> Block:
         arms = []
         for model, transform in product(models, transforms):
+            if model.rule(transform) is not transform and transform.name != reference:
+                continue  # a simple list weighs events in its own way, so every rule would give it the same score
             arm = Arm(transform, model, metric, Search(study.budget, setup.listed.get(model.name, [])))
             try:
                 arm.check(setup.declared)
@@ -150,11 +156,15 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         return Block(arms, reference)
 
     def baselines(names: tuple[str, ...], metric: Metric) -> dict[str, Block]:
-        others = [name for name in names if name not in (model.name for model in models)]
-        return {name: Block([Arm(find_transform("none"), find_model(name), metric)]) for name in others}
+        others = [find_model(name) for name in names if name not in (model.name for model in models)]
+        suited = [model for model in _fixed(others, study) if setup.exclude != "seen" or not model.lists_own_items]
+        none = find_transform("none")
+        return {one.name: Block([Arm(none, one, metric, Search() if one.space else None)]) for one in suited}
 
+    if setup.exclude == "seen" and (own := [model.name for model in models if model.lists_own_items]):
+        raise RatinglabError(f"{own[0]} lists what `--exclude seen` keeps out. Give `--exclude none`, or a --target.")
     blocks = {"rating" if for_ratings else "ranking": block(transforms, models, metric, reference)}
-    blocks |= baselines(_RATING_BASELINES if for_ratings else ("popularity",), metric)
+    blocks |= baselines(_RATING_BASELINES if for_ratings else _LIST_BASELINES, metric)
     on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]
     if (
         DEFAULT in study.models
@@ -165,7 +175,7 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         blocks["rating"] = block(on_scale, _fixed([find_model(_RATING_MODEL)], study), Rmse(), reference)
         blocks |= baselines(_RATING_BASELINES, Rmse())
     names = {part.name for one in blocks.values() for arm in one.arms for part in (arm.transform, arm.model)}
-    for name in study.settings.keys() - names:
+    for name in study.settings.keys() - names - {*_LIST_BASELINES}:
         raise unknown("model or transform in the settings", name, sorted(names))
 
     protocols: list[str] = [*study.protocols] if "protocols" in study.model_fields_set else ["fair"]
@@ -181,7 +191,8 @@ def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Tra
     stock = [
         name
         for name in (_RATING_TRANSFORMS if for_ratings else DEFAULT_TRANSFORMS)
-        if find_transform(name).suits(setup.declared, not for_ratings)
+        if (rule := find_transform(name)).suits(setup.declared, not for_ratings)
+        and (setup.is_forecast or not rule.needs_forecast)
     ]
     given = _spelled_out(study.transforms, stock)
     transforms = [find_transform(one, folder=setup.folder) for one in given]

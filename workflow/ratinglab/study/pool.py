@@ -7,12 +7,22 @@ from itertools import combinations
 import numpy as np
 
 from ratinglab.data.ratings import Floats
-from ratinglab.evaluation.records import Measure
-from ratinglab.study.comparison import ArmResult, Change, Pair
-from ratinglab.study.contrasts import by_user, family_for, has, lower_is_better, rmse_on_common_rows, rows_disagree
+from ratinglab.evaluation.records import WITHOUT, Measure
+from ratinglab.study.comparison import ArmResult, Change, LearnedPart, Pair
+from ratinglab.study.contrasts import (
+    by_user,
+    family_for,
+    has,
+    lower_is_better,
+    overall_value,
+    rmse_on_common_rows,
+    rows_disagree,
+)
+from ratinglab.study.expectation import Measured, fold_weights, shrunk
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Interval, Verdict, joint_errors, mean, user_count
+from ratinglab.study.statistics import Interval, Verdict, mean, user_count
+from ratinglab.transforms.learned_parts import BLEND, BLEND_PARTS
 
 PROTOCOL = "fair"
 
@@ -49,19 +59,27 @@ class Pool:
     def users(self) -> int:
         return min(user_count(self.values[cell.info.name]) for cell in self.references.values())
 
-    @property
-    def folds(self) -> int:
-        return len(self.arms[0].repeats)
+    @cached_property
+    def cases(self) -> int:
+        first = next(iter(self.references.values()))
+        values = self.values[first.info.name]
+        return int(np.count_nonzero(~np.isnan(values[:1] if first.info.is_one_test else values)))
+
+    def has_intervals(self, fewest_users: int) -> bool:
+        return self.users >= fewest_users and (len(self.arms[0].repeats) > 1 or self.arms[0].info.is_one_test)
 
     def reference_name(self) -> str:
         return next(iter(self.references.values())).transform
 
     def ranked(self, results: list[ArmResult]) -> list[ArmResult]:
         """The best first. Of equals, the reference comes first, and then the earlier."""
-        return sorted(results, key=lambda arm: (-self._sign * arm.value, arm.change.verdict is not Verdict.REFERENCE))
+        return sorted(results, key=lambda arm: (-self.sign * arm.value, arm.change.verdict is not Verdict.REFERENCE))
 
     def changes(self, metric: str, cells: list[CellResult]) -> dict[str, Change]:
-        """Each cell against its model's reference, with intervals that hold together."""
+        """Each cell against its model's reference, with intervals that hold together over one model's arms.
+
+        So what is said of one model does not depend on which others ran.
+        """
         before = {
             model: by_user(cell, PROTOCOL, metric)
             for model, cell in self.references.items()
@@ -71,9 +89,13 @@ class Pool:
         differences = {
             cell: by_user(cell, PROTOCOL, metric) - before[cell.model] for cell in others if has(cell, PROTOCOL, metric)
         }
-        family, changes = family_for(self.arms, list(differences.values())), {}
+        families = {
+            model: family_for(self._arms_of(model), [one for cell, one in differences.items() if cell.model == model])
+            for model in before
+        }
+        changes = {}
         for cell, difference in differences.items():
-            found = family.interval(difference)
+            found = families[cell.model].interval(difference)
             withheld = metric == "rmse" and rows_disagree(
                 found.estimate, *rmse_on_common_rows([cell, self.references[cell.model]], PROTOCOL)
             )
@@ -112,7 +134,12 @@ class Pool:
             attempts=next((repeat.attempts for repeat in reversed(cell.repeats) if repeat.attempts), []),
             budget=info.budget,
             worth=last.trained.worth if last.trained else [],
-            described={key: float(cell.overall(PROTOCOL, key).mean()) for key in last.overall[PROTOCOL]},
+            described={key: overall_value(cell, PROTOCOL, key) for key in last.overall[PROTOCOL] if WITHOUT not in key},
+            expected=self._expected_change(cell),
+            expected_value=self._expected_value(cell),
+            by_fold=[repeat.overall[PROTOCOL].get(self.measure.key) for repeat in cell.repeats],
+            parts=self._parts(cell),
+            transform_settings_by_fold=[repeat.chosen_for_transform for repeat in cell.repeats],
         )
 
     def is_tied_with_best(self, cell: CellResult) -> bool:
@@ -125,40 +152,83 @@ class Pool:
     def at_stake(self, chosen: ArmResult) -> float | None:
         ahead = [change for (_, other), change in self._pairs.items() if other == chosen.cell]
         bounds = [change.low if self.measure.lower_is_better else change.high for change in ahead]
-        return None if None in bounds else max([0.0, *(self._sign * bound for bound in bounds if bound is not None)])
+        return None if None in bounds else max([0.0, *(self.sign * bound for bound in bounds if bound is not None)])
 
-    def unflattered_change(self, chosen: ArmResult) -> float | None:
-        """Its change, less the luck that a winning rule has on average when the choice is made again on other data.
+    def between(self, arm: ArmResult, other: ArmResult) -> Change:
+        return self._pairs[arm.cell, other.cell]
 
-        If it was chosen for being proven, so must the winners be.
-        """
-        before = self.values[self.references[chosen.model].info.name]
-        if chosen.change.estimate is None or not mean(before):
-            return None
-        rivals = [cell for cell in self.arms if not cell.info.transform.is_control or cell in self.references.values()]
-        leads = [self._sign * (self.values[cell.info.name] - self.values[chosen.cell]) for cell in rivals]
-        errors = joint_errors(leads)
-        their_references = np.array([rivals.index(self.references[cell.model]) for cell in rivals])
-        if of_users := errors[:, rivals.index(self.references[chosen.model])].std():  # but one source of the noise
-            errors *= family_for(self.arms, 1).standard_error(self.values[chosen.cell] - before)[0] / of_users
-        scores, luck = np.array([mean(lead) for lead in leads]) + errors, errors - errors[:, their_references]
-        if chosen.change.verdict is Verdict.BETTER:
-            scores[luck + [self._margin(cell) for cell in rivals] <= 0] = -np.inf
-        winners = scores.argmax(axis=1)
-        draws = np.flatnonzero(winners != their_references[winners])
-        flattered = max(float(luck[draws, winners[draws]].mean()), 0) if len(draws) else 0
-        return chosen.change.estimate - self._sign * flattered / abs(mean(before))
+    def chance(self, arm: ArmResult, other: ArmResult) -> float:
+        """That `arm` is the better of the two."""
+        if other.change.verdict is Verdict.REFERENCE and other.model == arm.model:
+            return self._expectations[arm.cell].chance()
+        if arm.change.verdict is Verdict.REFERENCE and other.model == arm.model:
+            return 1 - self._expectations[other.cell].chance()
+        return self._measured(arm.cell, other.cell, self.arms).chance()
 
-    def _margin(self, cell: CellResult) -> float:
-        """How far its interval lies on the good side of 0. A reference needs no proof."""
-        if (change := self._primary.get(cell.info.name)) is None:
-            return np.inf
-        bound = change.high if self.measure.lower_is_better else change.low
-        base = abs(mean(self.values[self.references[cell.model].info.name]))
-        return -np.inf if bound is None else self._sign * bound * base
+    def _arms_of(self, model: str) -> list[CellResult]:
+        return [cell for cell in self.arms if cell.model == model]
+
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        first = self.arms[0]
+        rows = first.overall(PROTOCOL, "training_rows")
+        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
+
+    def _weighted_mean(self, name: str) -> float:
+        """With most weight on the folds that are most like the final fit."""
+        cell = next(one for one in (*self.arms, *self.baselines) if one.info.name == name)
+        by_fold = np.array([repeat.overall[PROTOCOL].get(self.measure.key, np.nan) for repeat in cell.repeats])
+        cases = np.count_nonzero(~np.isnan(self.values[name]), axis=1)
+        by_case = cell.info.windows and self.measure.top is not None
+        weights = self._fold_weights * (cases if by_case else cases > 0) * ~np.isnan(by_fold)
+        return float(np.nansum(by_fold * weights) / weights.sum())
+
+    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
+        gain = self.sign * (self._weighted_mean(name) - self._weighted_mean(other))
+        differences = self.values[name] - self.values[other]
+        if user_count(differences) < 2:
+            return Measured(0.0, 0.0, 1.0)
+        error, freedom = family_for(cells, 1).standard_error(differences)
+        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
+
+    @cached_property
+    def _expectations(self) -> dict[str, Measured]:
+        """Each arm's gain over its model's reference, shrunk among that model's arms."""
+        found: dict[str, Measured] = {}
+        for model, reference in self.references.items():
+            cells, base = self._arms_of(model), reference.info.name
+            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
+            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
+            least = self.delta * abs(self._weighted_mean(base))
+            found |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
+        return found
+
+    def _expected_value(self, cell: CellResult) -> float:
+        if cell not in self.arms:
+            return self._weighted_mean(cell.info.name)
+        base = self._weighted_mean(self.references[cell.model].info.name)
+        return base + self.sign * self._expectations[cell.info.name].gain
+
+    def _expected_change(self, cell: CellResult) -> float | None:
+        base = self._weighted_mean(self.references[cell.model].info.name) if cell in self.arms else 0
+        return (self._expected_value(cell) - base) / abs(base) if base else None
+
+    def _parts(self, cell: CellResult) -> list[LearnedPart]:
+        """Their intervals hold together."""
+        prefix, last = f"{self.measure.key}{WITHOUT}", cell.repeats[-1]
+        names = [key.removeprefix(prefix) for key in last.overall[PROTOCOL] if key.startswith(prefix)]
+        without = {name: by_user(cell, PROTOCOL, prefix + name) for name in names}
+        differences = {name: self.values[cell.info.name] - values for name, values in without.items()}
+        family, parts = family_for([cell], list(differences.values())), []
+        for name, difference in differences.items():
+            found, among = family.interval(difference), BLEND_PARTS if name == BLEND else (name,)
+            on = [any(repeat.parts.get(one) for one in among) for repeat in cell.repeats]
+            adds = self._change(found, mean(without[name]), self.measure.lower_is_better)
+            parts.append(LearnedPart(name, on[-1], sum(on), adds, self.sign * found.estimate > 0))
+        return parts
 
     @property
-    def _sign(self) -> int:
+    def sign(self) -> int:
         return -1 if self.measure.lower_is_better else 1
 
     @cached_property
@@ -167,7 +237,7 @@ class Pool:
 
     @cached_property
     def top(self) -> str:
-        return max(self.values, key=lambda name: self._sign * mean(self.values[name]))
+        return max(self.values, key=lambda name: self.sign * mean(self.values[name]))
 
     @cached_property
     def _pairs(self) -> dict[tuple[str, str], Change]:
@@ -192,7 +262,8 @@ class Pool:
 
     def _twin(self, cell: CellResult) -> str:
         def fits(one: CellResult) -> list[object]:
-            return [(one.model, repeat.trained and repeat.trained.digest, repeat.chosen) for repeat in one.repeats]
+            inputs = [(facts.digest, facts.query_digest) for repeat in one.repeats if (facts := repeat.trained)]
+            return [one.model, inputs, [repeat.chosen for repeat in one.repeats]]
 
         if cell not in self.arms or not cell.repeats[0].trained:
             return ""

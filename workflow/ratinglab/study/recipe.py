@@ -7,13 +7,16 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
 
 from ratinglab.components import Settings
+from ratinglab.data.durations import Days
+from ratinglab.data.folds import Serve
 from ratinglab.data.scale import Scale
+from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellResult, ComponentInfo
 
-FORMAT = 1
+FORMAT = 2
 # The reading options that say what values mean, and so hold for later ratings in any file.
 _LASTING_OPTIONS = ("values", "unrated", "duplicates")
 
@@ -33,7 +36,7 @@ class StoredComponent(Schema):
 
 
 class RecipeFile(Schema):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
     transform: StoredComponent
     model: StoredComponent
     reads: Literal["ratings", "weights", "likes"]
@@ -46,6 +49,10 @@ class RecipeFile(Schema):
     repeat: NonNegativeInt = 0
     model_seed: NonNegativeInt = 0  # the `random_state` of the fit that was tested
     reading: dict[str, Any] = Field(default_factory=dict)
+    target: list[str] = Field(default_factory=list)  # kinds of event; none stands for all, or on ratings the likes
+    exclude: Exclude = "seen"
+    serve: Serve | None = None  # how it was tested, if on windows
+    trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
 
     @field_validator("scale")
     @classmethod
@@ -79,6 +86,10 @@ class RecipeFile(Schema):
             seed=trained.seed,
             repeat=len(cell.repeats) - 1,
             model_seed=trained.model_seed,
+            target=list(info.target.kinds),
+            exclude=info.target.exclude,
+            serve=info.windows[-1].serve if info.windows else None,
+            trend_half_life=trained.trend_half_life,
         )
 
     @classmethod

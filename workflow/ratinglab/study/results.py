@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from ratinglab.components import Settings, Spec
-from ratinglab.data.folds import Dependence
+from ratinglab.data.folds import Dependence, Window
 from ratinglab.data.ratings import Floats
+from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, Measure, TrainingFacts
 from ratinglab.files import atomic, check_format
 from ratinglab.schema import from_plain
@@ -54,6 +55,9 @@ class CellInfo:
     split_meaning: str = ""
     limit: str = ""  # what the model left out on data of this size
     skipped: str = ""  # why it has no results
+    is_one_test: bool = False  # its folds hold out the same rows, and differ in their seeds alone
+    windows: list[Window] = field(default_factory=list)
+    target: Target = field(default_factory=Target)
 
 
 @dataclass(frozen=True)
@@ -66,6 +70,7 @@ class Repeat:
     on_edge: list[str] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)  # empty if an earlier repeat's search served
     trained: TrainingFacts | None = None
+    parts: dict[str, bool] = field(default_factory=dict)  # of a learned rule, and whether each is on
 
 
 @dataclass(frozen=True, eq=False)

@@ -61,6 +61,7 @@ class Family:
     search_luck: float = 0.0  # variance that no fold shows, as a share of the rest
     usual_spread: float = 1.0  # see `_spread`; the typical one among them
     witnesses: float = 0.0  # how many independent contrasts that is as sure as
+    is_one_test: bool = False  # then one fold is enough, and an interval speaks of that test alone
 
     @classmethod
     def of(cls, contrasts: Sequence[Floats], dependence: Dependence, search_luck: float = 0.0) -> "Family":
@@ -72,7 +73,7 @@ class Family:
         draws /= draws.std(axis=0)
         critical = np.quantile(np.abs(draws).max(axis=1), LEVEL)
         size, folds = float(np.clip((1 - LEVEL) / (2 * ndtr(-critical)), 1, len(contrasts))), len(contrasts[0])
-        if dependence is Dependence.INDEPENDENT or folds < 2:
+        if dependence is not Dependence.PARTITION or folds < 2:
             return cls(size, dependence, search_luck)
         # A median, since an arm that is far behind also varies more from fold to fold.
         usual = np.median([_spread(one)[1] for one in contrasts]) * (folds - 1) / chdtri(folds - 1, 0.5)
@@ -81,7 +82,7 @@ class Family:
 
     def interval(self, differences: Floats) -> Interval:
         estimate = mean(differences)
-        if user_count(differences) < FEWEST_USERS or len(_means(differences, axis=1)) < 2:
+        if user_count(differences) < FEWEST_USERS or (len(_means(differences, axis=1)) < 2 and not self.is_one_test):
             return Interval(estimate)
         error, freedom = self.standard_error(differences)
         half_width = float(stdtrit(freedom, 1 - (1 - LEVEL) / 2 / self.size) * error)
@@ -89,8 +90,9 @@ class Family:
 
     def standard_error(self, differences: Floats) -> tuple[float, float]:
         """With its degrees of freedom."""
-        noise = _of_repeats if self.dependence is Dependence.INDEPENDENT else self._of_folds
-        variance, freedom = noise(differences)
+        by_dependence = {Dependence.INDEPENDENT: _of_repeats, Dependence.PERIODS: _of_periods}
+        noise = by_dependence.get(self.dependence, self._of_folds)
+        variance, freedom = (noise if len(_means(differences, axis=1)) > 1 else _of_users)(differences)
         return float(np.sqrt(variance * (1 + self.search_luck))), freedom
 
     def _of_folds(self, differences: Floats) -> tuple[float, float]:
@@ -111,6 +113,28 @@ class Family:
             return 0.0, 1.0
         unsure = (own**2 + (1 - own**2) / (self.witnesses or 1)) / (folds - 1)
         return variance, variance**2 / (of_users**2 / (users - 1) + unsure * min(of_folds, variance) ** 2)
+
+
+def _of_users(differences: Floats) -> tuple[float, float]:
+    by_user = _means(differences, axis=0)
+    return float(by_user.var(ddof=1)) / len(by_user), len(by_user) - 1
+
+
+def _of_periods(differences: Floats) -> tuple[float, float]:
+    """V_user + max(V_window − V_case, 0), on windows − 1 degrees of freedom.
+
+    Those are the mean's variances when clustered by user, by window and not at all. The same users return, and
+    periods differ.
+    """
+    values = differences[~np.isnan(differences).all(axis=1)]
+    present = ~np.isnan(values)
+    shares = np.nan_to_num(values - mean(values)) / (present.sum(axis=1, keepdims=True) * len(values))
+
+    def clustered(sums: Floats) -> float:
+        return float(np.sum(sums**2)) * len(sums) / max(len(sums) - 1, 1)
+
+    by_user, by_window, by_case = shares.sum(axis=0)[present.any(axis=0)], shares.sum(axis=1), shares[present]
+    return clustered(by_user) + max(clustered(by_window) - clustered(by_case), 0), len(values) - 1
 
 
 def _of_repeats(differences: Floats) -> tuple[float, float]:
@@ -175,6 +199,15 @@ def mean(values: Floats) -> float:
 def _means(values: Floats, axis: int) -> Floats:
     means = ratio(np.nansum(values, axis=axis), np.count_nonzero(~np.isnan(values), axis=axis))
     return means[~np.isnan(means)]
+
+
+def over_all_cases(values: Floats) -> Floats:
+    """Values whose `mean`, and each one's share of its error, are those of the plain mean over all that are there."""
+    present = np.count_nonzero(~np.isnan(values), axis=1, keepdims=True)
+    if not present.any():
+        return values
+    plain = np.nanmean(values)
+    return plain + (values - plain) * present / present[present > 0].mean()
 
 
 def linearised_rmse(squared_errors: Floats, rows: Floats) -> Floats:

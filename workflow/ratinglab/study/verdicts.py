@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Floats
-from ratinglab.study.contrasts import by_user, family_for, lower_is_better, rmse_on_common_rows, rows_disagree
+from ratinglab.study.contrasts import (
+    by_user,
+    family_for,
+    lower_is_better,
+    overall_value,
+    rmse_on_common_rows,
+    rows_disagree,
+)
 from ratinglab.study.groups import Group, StudyResults
 from ratinglab.study.pool import PROTOCOL, Pool
 from ratinglab.study.results import LABELS, CellResult
@@ -66,7 +73,8 @@ def _group_rows(
 
     for k, cell in enumerate(group.cells):
         row = {"study": study.name, "grid": group.grid, **cell.labels(), "protocol": protocol, "metric": metric}
-        row["value"], row["value_sd"] = _mean_and_deviation(cell.overall(protocol, metric))
+        row["value"] = overall_value(cell, protocol, metric)
+        row["value_sd"] = _mean_and_deviation(cell.overall(protocol, metric))[1]
         row["common_value"], row["common_sd"] = _mean_and_deviation(common[k])
         row["best"] = k == best
         row["tied_with_best"] = pairs.interval(values[k] - values[best]).verdict(delta, lower) is not Verdict.WORSE

@@ -1,7 +1,7 @@
 """What every transform is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from ratinglab.components import Component, NothingLeft, Range, Settings
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale, Scale
+from ratinglab.transforms.parts import RulePart, Situation
 
 Restore = Callable[[Ints, Floats], Floats]  # users' predictions, back on the rating scale
 
@@ -26,6 +27,7 @@ class Treatment:
     restore: Restore | None = None
     overrules_scale: bool = False  # even a thumbs-down is a dislike only if `dislikes` says so
     off_scale: bool = False  # known only now: predictions of these values are no ratings
+    fades: Floats | None = None  # multiply the weights, which are then scaled again
 
     @classmethod
     def votes(cls, positive: Bools, overrules_scale: bool = False) -> "Treatment":
@@ -43,9 +45,24 @@ class Training:
     weights: Floats | None = None  # by default, the values' strengths on their scale
     mean_like: float | None = None  # what the likes' weights are divided by, if a recipe has pinned it
     off_scale: bool = False
+    fades: Floats | None = None  # of each row
+    item_factors: Floats | None = None  # of each item; they multiply the weights as fades do
 
     def likes(self) -> Bools:
         return np.ones(len(self.ratings), dtype=np.bool_) if self.dislikes is None else ~self.dislikes
+
+
+@dataclass(frozen=True)
+class Blend:
+    """score = model(query) + own × query + trend × trending + conversion × the item's share of target events.
+
+    Each of the four is scaled to a largest size of 1.
+    """
+
+    own: float = 0.0
+    trend: float = 0.0
+    trend_half_life: float | None = None
+    conversion: float = 0.0
 
 
 class Transform(Component):
@@ -56,9 +73,30 @@ class Transform(Component):
     is_control: ClassVar[bool] = False  # it explains a result, and is never advised
     is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows
     tuned_starts: ClassVar[int] = 1  # so many of its first `starts` each get a search of the model's settings
+    needs_forecast: ClassVar[bool] = False  # a generated list holds it only where the split is one
+    after_fit: ClassVar[frozenset[str]] = frozenset()  # its settings that touch only the query or the blend
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         raise NotImplementedError
+
+    def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:
+        """What it makes of the histories that lists are asked for. No user's rows may depend on another's."""
+        return self.treat(history, rng)
+
+    def has_own_query(self) -> bool:
+        """A training user's query differs from their training weights."""
+        return False
+
+    def item_factors(self, history: History) -> Floats | None:
+        """What it learns of each item from the training events. Weights are multiplied by it, in queries too."""
+        return None
+
+    def blend(self) -> Blend | None:
+        return None
+
+    def parts(self, history: History, situation: Situation) -> list[RulePart]:
+        """If it has any, the search climbs through these, in place of its `search_space`."""
+        return []
 
     def needs_history(self) -> bool:
         """A rating's fate depends on its user's other ratings."""
@@ -83,28 +121,36 @@ class Transform(Component):
     def search_space(self, scale: Scale) -> dict[str, Range]:
         return self.space
 
-    def starts(self, history: History) -> list[Settings]:
+    def starts(self, history: History, situation: Situation) -> list[Settings]:
         """Settings that the search tries first."""
         return [{key: values.first() for key, values in self.search_space(history.scale).items()}]
 
     def training(self, history: History, rng: np.random.Generator, may_be_empty: bool = False) -> Training:
         """`may_be_empty` is for a recipe, which may be applied to a few ratings that hold no like."""
-        ratings, scale, treatment = history.ratings, history.scale, self.treat(history, rng)
+        training = self._applied(self.treat(history, rng), history, may_be_empty)
+        return replace(training, item_factors=self.item_factors(history))
+
+    def query(self, history: History, rng: np.random.Generator) -> Training:
+        return self._applied(self.treat_query(history, rng), history, may_be_empty=True)
+
+    def _applied(self, treatment: Treatment, history: History, may_be_empty: bool) -> Training:
+        ratings, scale, keep = history.ratings, history.scale, treatment.keep
+        if history.kinds and not treatment.overrules_scale and not ratings.values.all():
+            keep = (ratings.values != 0) & (True if keep is None else keep)  # a kind that weighs 0 is no dislike
         dislikes = treatment.dislikes
         if not treatment.overrules_scale and (of_scale := scale.is_dislike(ratings.values)).any():
             dislikes = of_scale if dislikes is None else dislikes | of_scale
         ratings = ratings if treatment.values is None else ratings.with_values(treatment.values)
-        weights = treatment.weights
-        if treatment.keep is not None:
-            if not treatment.keep.any() and not may_be_empty:
+        weights, fades = treatment.weights, treatment.fades
+        if keep is not None:
+            if not keep.any() and not may_be_empty:
                 cutoff = self.cutoff(history)
                 why = "" if cutoff is None else f": none reaches the threshold {cutoff:g}"
                 raise NothingLeft(f"The transform {self.name!r} leaves no ratings{why}.")
-            ratings = ratings.select(treatment.keep)
-            dislikes, weights = _kept(dislikes, treatment.keep), _kept(weights, treatment.keep)
-        return Training(
-            ratings, treatment.scale or scale, dislikes, treatment.restore, weights, None, treatment.off_scale
-        )
+            ratings = ratings.select(keep)
+            dislikes, weights, fades = (_kept(by_row, keep) for by_row in (dislikes, weights, fades))
+        scale = treatment.scale or scale
+        return Training(ratings, scale, dislikes, treatment.restore, weights, None, treatment.off_scale, fades)
 
 
 def _kept(by_row: Any, keep: Bools) -> Any:

@@ -12,6 +12,7 @@ from ratinglab.data.ratings import at_least
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.transforms.base import Transform, Treatment
 from ratinglab.transforms.cutoffs import cutoffs_to_try
+from ratinglab.transforms.parts import Situation
 
 _NO_THRESHOLD = "Counts have no like threshold of their own. Give one with --like."
 
@@ -78,5 +79,5 @@ class BestThreshold(Threshold):
     def suits(self, declared: DeclaredScale, ranks_only: bool) -> bool:
         return ranks_only and not declared.counts
 
-    def starts(self, history: History) -> list[Settings]:
+    def starts(self, history: History, situation: Situation) -> list[Settings]:
         return [{"threshold": cutoff} for cutoff in cutoffs_to_try(history, most=10)]

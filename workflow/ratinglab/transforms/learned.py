@@ -1,14 +1,21 @@
-"""A weight for each rating, chosen on validation rows together with the model's settings."""
+"""What each event is worth, chosen on validation rows together with the model's settings."""
+
+from dataclasses import replace
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, NonNegativeFloat
 
 from ratinglab.components import Range, Settings
+from ratinglab.data.durations import Days
+from ratinglab.data.fading import fades
 from ratinglab.data.history import History
+from ratinglab.data.log import REVERSAL, Log
 from ratinglab.data.ratings import Floats
 from ratinglab.data.scale import DeclaredScale, Scale
-from ratinglab.transforms.base import Transform, Treatment
+from ratinglab.transforms import learned_parts
+from ratinglab.transforms.base import Blend, Transform, Treatment
 from ratinglab.transforms.cutoffs import cutoffs_to_try
+from ratinglab.transforms.parts import RulePart, Situation
 
 _LEAST_LIKE = 1e-3
 _NEXT_TO_NOTHING = 0.05  # a weight under the step that is nearer 0 drops its rating
@@ -22,13 +29,21 @@ _CURVE = {
 
 
 class Learned(Transform):
-    """Two straight lines with a step between them.
+    """A pair's value, faded with age, and a blend of the model with two simple lists.
 
-    From the step up, the weight is 1 at θ and `top` at the top of the scale. Under it, the weight runs from `bottom`
-    at the bottom of the scale to `below` at θ. The step lies at `step`, moved `personal` of the way toward the user's
-    mean. So the family holds `none`, `presence`, `threshold`, `binarize` and `wcc`, and the search starts from them.
+        evidence   e = Σ over the pair's events of weight(kind) × amount^`amounts`
+        value      v = sign(e) |e|^`repeats`
+        training   v × fade(`half_life`) × (the item's users)^−`popularity`
+        query      v × fade(`query_half_life`) × (1 + the user's later events)^−`recency` × the same
 
-    A count c weighs (1 + c) to the power `exponent`.
+    A pair's fade is the mean of its events', by the size of their weights. `Blend` has the score.
+
+    A rating's value lies on two straight lines with a step between them. From the step up, it is 1 at θ and `top` at
+    the top of the scale. Under it, it runs from `bottom` at the bottom of the scale to `below` at θ. The step lies at
+    `step`, moved `personal` of the way toward the user's mean. So the family holds `none`, `presence`, `threshold`,
+    `binarize` and `wcc`, and the search starts from them.
+
+    Where `repeats` is not set, a count c is worth (1 + c)^`exponent`.
     """
 
     name = "learned"
@@ -36,6 +51,7 @@ class Learned(Transform):
     on_scale = False
     is_searched = True
     tuned_starts = 3
+    after_fit = frozenset({"query_half_life", "recency", "own", "trend", "trend_half_life", "conversion"})
 
     bottom: float = 0
     below: float = 0
@@ -44,19 +60,73 @@ class Learned(Transform):
     personal: float = Field(default=0, ge=0, le=1)
     exponent: float = 1
 
+    kinds: dict[str, float] = Field(default_factory=dict)  # one that is not named weighs 1, and a reversal 0
+    amounts: NonNegativeFloat = 0
+    repeats: NonNegativeFloat | None = None
+    half_life: Days | None = None
+    popularity: float = 0
+    query_half_life: Days | None = None
+    recency: NonNegativeFloat = 0
+    own: NonNegativeFloat = 0
+    trend: NonNegativeFloat = 0
+    trend_half_life: Days | None = None
+    conversion: NonNegativeFloat = 0
+
     def needs_history(self) -> bool:
-        return self.personal > 0
+        return self.personal > 0 or self.repeats is not None or self.has_own_query()
+
+    def has_own_query(self) -> bool:
+        return bool(self.half_life or self.popularity or self.query_half_life or self.recency)
+
+    def blend(self) -> Blend | None:
+        if not (self.own or self.trend or self.conversion):
+            return None
+        return Blend(self.own, self.trend, self.trend_half_life if self.trend else None, self.conversion)
+
+    def item_factors(self, history: History) -> Floats | None:
+        return np.maximum(history.ratings.item_counts(), 1.0) ** -self.popularity if self.popularity else None
 
     def why_not(self, declared: DeclaredScale, ranks_only: bool) -> str:
         return "" if ranks_only else "'learned' gives weights for ranking, which a rating model cannot read."
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        if history.scale.counts:
-            weights = (1 + history.ratings.values) ** self.exponent
-            return Treatment(values=weights, scale=Scale(0, float(weights.max()), None, counts=True))
-        weights = self._weights(history)
-        bounds = Scale(float(weights.min()), float(weights.max()), like=_LEAST_LIKE)
-        return Treatment(weights != 0, weights, bounds, weights < 0, weights, overrules_scale=True)
+        return self._faded_values(history, self.half_life, by_user=False)
+
+    def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:
+        treatment = self._faded_values(history, self.query_half_life, by_user=True)
+        if not self.recency:
+            return treatment
+        recent = (1.0 + history.later_events) ** -self.recency
+        return replace(treatment, fades=recent if treatment.fades is None else recent * treatment.fades)
+
+    def _faded_values(self, history: History, half_life: float | None, by_user: bool) -> Treatment:
+        counts = history.scale.counts
+        by_evidence = counts and bool(self.repeats is not None or self.kinds or self.amounts)
+        if by_evidence:
+            by_event = self._event_weights(history.log)
+            evidence = history.log.by_pair(np.add, by_event)
+            values = np.sign(evidence) * np.abs(evidence) ** (1 if self.repeats is None else self.repeats)
+        else:
+            by_event = np.ones(1)
+            values = (1 + history.ratings.values.clip(0)) ** self.exponent if counts else self._weights(history)
+        bounds = Scale(float(values.min(initial=0)), float(values.max(initial=1)), _LEAST_LIKE, counts)
+        treatment = Treatment(
+            values != 0, values, bounds, values < 0, values, overrules_scale=by_evidence or not counts
+        )
+        if half_life is None:
+            return treatment
+        log, faded = history.log, fades(history.log, half_life, by_user)
+        if not counts:  # a later rating replaces an earlier one
+            return replace(treatment, fades=log.by_pair(np.maximum, faded))
+        sizes = np.broadcast_to(np.abs(by_event), faded.shape)
+        totals = log.by_pair(np.add, sizes)
+        return replace(treatment, fades=log.by_pair(np.add, sizes * faded) / np.where(totals > 0, totals, 1))
+
+    def _event_weights(self, log: Log) -> Floats:
+        named = {kind.casefold(): weight for kind, weight in self.kinds.items()}
+        by_kind = np.array([named.get(kind.casefold(), float(kind != REVERSAL)) for kind in log.kind_names()])
+        weights = by_kind[log.kind_codes()]
+        return weights * log.amounts() ** self.amounts if self.amounts else weights
 
     def _weights(self, history: History) -> Floats:
         ratings, scale, anchor = history.ratings, history.scale, _anchor(history.scale)
@@ -72,10 +142,31 @@ class Learned(Transform):
     def search_space(self, scale: Scale) -> dict[str, Range]:
         return {"exponent": Range(-0.5, 1.5, bounded=True)} if scale.counts else _CURVE
 
-    def starts(self, history: History) -> list[Settings]:
-        scale = history.scale
-        if scale.counts:
+    def parts(self, history: History, situation: Situation) -> list[RulePart]:
+        if not learned_parts.has_parts(history, situation):
+            return []
+        if history.scale.counts:
+            of_value = learned_parts.evidence_parts(history, situation.target)
+        else:
+            of_value = [learned_parts.curve_part(self._curves(history)[0])]
+        of_time = learned_parts.time_parts(history) if situation.is_forecast else []
+        return [*learned_parts.blend_parts(history, situation), *of_time, *of_value, learned_parts.popularity_part()]
+
+    def starts(self, history: History, situation: Situation) -> list[Settings]:
+        if not history.scale.counts:
+            return self._curves(history)
+        if not learned_parts.has_parts(history, situation) or "exponent" in self.fixed:
             return [{"exponent": exponent} for exponent in (0.25, 1.0, 0.0)]
+        presence: Settings = {"kinds": {}, "amounts": 0.0, "repeats": 0.0}
+        values = history.log.kind_values
+        unit = values.get(learned_parts.unit_kind(history, situation.target), 1.0)
+        by_hand = {kind: value / unit for kind, value in values.items()} if unit > 0 else dict(values)
+        none = {"kinds": by_hand, "amounts": float(np.ptp(history.log.amounts()) > 0), "repeats": 1.0}
+        return [presence, none | {"repeats": 0.25}, none]
+
+    def _curves(self, history: History) -> list[Settings]:
+        """Those of the fixed rules, `none` first."""
+        scale = history.scale
         anchor = _anchor(scale)
         at_bottom, at_anchor, at_top = scale.strengths(np.array([scale.low, anchor, scale.high])).tolist()
         step = anchor if scale.like is None else scale.like

@@ -39,7 +39,10 @@ class Log(Transform):
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         scale, values = history.scale, history.ratings.values
-        if (lowest := min(scale.low, values.min())) < 0:
+        if history.kinds:  # a kind may have a negative weight
+            values = np.sign(values) * np.log1p(np.abs(values))
+            return Treatment(values=values, scale=Scale(0, 1, None, counts=True))
+        if (lowest := min(scale.low, values.min(initial=np.inf))) < 0:
             raise Undefined(f"The transform 'log' is undefined for negative values, such as {lowest:g}.")
         like = None if scale.like is None else float(np.log1p(scale.like))
         logged = Scale(float(np.log1p(scale.low)), float(np.log1p(scale.high)), like, scale.counts)

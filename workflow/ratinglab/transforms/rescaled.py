@@ -33,7 +33,7 @@ class Zscore(Transform):
         highest = scores.max() if self.highest is None else self.highest
         return Treatment(
             values=scores,
-            scale=Scale(float(scores.min()), float(scores.max()), like=0),
+            scale=Scale(float(scores.min(initial=0)), float(scores.max(initial=0)), like=0),
             dislikes=~liked,
             weights=1 + 4 * scores.clip(0) / (highest or 1),
             restore=lambda users, z: means[users] + z * deviations[users],

@@ -14,5 +14,6 @@ TRANSFORMS = {
     "log": "ratinglab.transforms.plain:Log",
     "random-drop": "ratinglab.transforms.own_mean:RandomDrop",
     "best-threshold": "ratinglab.transforms.fixed_cutoff:BestThreshold",
+    "decay": "ratinglab.transforms.decay:Decay",
     "learned": "ratinglab.transforms.learned:Learned",
 }

@@ -11,6 +11,8 @@ from ratinglab.components import NothingLeft
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.transforms.base import Training
 
+_LEAST_SHARE = 1e-9
+
 
 class Reads(StrEnum):
     RATINGS = "ratings"  # the values themselves
@@ -30,11 +32,48 @@ def model_input(training: Training, reads: Reads) -> Ratings:
 def signed_weights(training: Training) -> Floats:
     """A like weighs its strength over the likes' mean, so that a model's settings mean the same in every arm.
 
-    A dislike weighs −1, unless the transform gave it a negative weight of its own.
+    A dislike weighs −1, unless the rule or a log's values gave it a negative weight of its own.
     """
-    likes, strengths = training.likes(), _strengths(training)
-    of_dislikes = -1 if training.weights is None else np.where(strengths < 0, strengths, -1)
-    return np.where(likes, strengths / mean_like(training), of_dislikes).astype(np.float32)
+    weights, factors = _unfaded(training), _factors(training)
+    if factors is None or not len(weights):
+        return weights.astype(np.float32)
+    weights *= factors
+    likes = weights > 0
+    weights /= weights[likes].mean() if likes.any() else np.abs(weights).max() or 1
+    return _floored(weights, np.abs(weights).max())
+
+
+def query_input(query: Training, reads: Reads) -> Ratings:
+    """As `model_input`, but fades are scaled user by user: a query's largest weight is what it would be unfaded."""
+    factors, rows = _factors(query), query.ratings
+    if factors is None or reads is not Reads.WEIGHTS:
+        return model_input(query, reads)
+    weights = _unfaded(query)
+    before, after = (rows.reduce_by_user(np.maximum, np.abs(one), empty=1) for one in (weights, weights * factors))
+    weights *= factors * rows.for_rows(before / np.where(after > 0, after, 1))
+    return replace(rows, values=_floored(weights, rows.for_rows(before)))
+
+
+def _unfaded(training: Training) -> Floats:
+    likes, strengths, mean = training.likes(), _strengths(training), mean_like(training)
+    if training.dislikes is None:
+        return strengths / mean
+    if training.scale.counts:
+        of_dislikes = np.where(strengths < 0, strengths / mean, -1)
+    else:
+        of_dislikes = np.full(1, -1) if training.weights is None else np.where(strengths < 0, strengths, -1)
+    return np.where(likes, strengths / mean, of_dislikes)
+
+
+def _factors(training: Training) -> Floats | None:
+    if training.item_factors is None:
+        return training.fades
+    return training.item_factors[training.ratings.items] * (1 if training.fades is None else training.fades)
+
+
+def _floored(weights: Floats, largest: Floats) -> Floats:
+    """Products of smaller weights would be denormal numbers, on which a processor is many times slower."""
+    return (np.sign(weights) * np.maximum(np.abs(weights), _LEAST_SHARE * largest)).astype(np.float32)
 
 
 def mean_like(training: Training) -> float:
@@ -59,9 +98,13 @@ def as_matrix(ratings: Ratings) -> Any:
 
 def input_digest(training: Training, reads: Reads) -> str:
     """Equal for two transforms that a model cannot tell apart."""
-    ratings, digest = model_input(training, reads), hashlib.sha1(usedforsecurity=False)
-    for array in (ratings.offsets, ratings.items, ratings.values):
+    facts = (training.scale, training.off_scale, training.restore is None) if reads is Reads.RATINGS else None
+    return rows_digest(model_input(training, reads), "" if facts is None else repr(facts))
+
+
+def rows_digest(rows: Ratings, facts: str = "") -> str:
+    digest = hashlib.sha1(usedforsecurity=False)
+    for array in (rows.offsets, rows.items, rows.values):
         digest.update(np.ascontiguousarray(array).data)
-    if reads is Reads.RATINGS:
-        digest.update(repr((training.scale, training.off_scale, training.restore is None)).encode())
+    digest.update(facts.encode())
     return digest.hexdigest()[:16]

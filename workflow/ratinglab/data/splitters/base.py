@@ -1,6 +1,7 @@
 """What every splitter does with the rows that it holds out."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,8 +9,10 @@ import numpy as np
 from ratinglab.components import Component, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split
+from ratinglab.data.holdout import comes_later
 from ratinglab.data.ratings import Bools
 from ratinglab.data.sampling import draw_within_users, generator, share_of
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 
 TEST_SHARE = 0.2
@@ -18,38 +21,66 @@ VALIDATION_SHARE = 0.125  # of train, which makes 70/10/20
 
 @dataclass(frozen=True)
 class FoldRequest:
-    """Which fold of how many to request."""
+    """Which fold of how many to cut, and what its lists should find."""
 
     seed: int = 0
     index: int = 0
     count: int = 5
+    target: Target = field(default_factory=Target)
 
     def rng(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, purpose, self.index)
 
 
-def random_share(dataset: Dataset, share: float, rng: np.random.Generator) -> Bools:
-    """That share of each user's items, with all of their events."""
-    ratings = dataset.ratings()
-    return dataset.for_events(draw_within_users(ratings, share_of(ratings.user_counts(), share), rng))
+def drawn(dataset: Dataset, target: Target, draw: Callable[[Dataset], Bools]) -> Bools:
+    """The events that `draw` marks among those which can be held out.
+
+    A draw takes a pair with all of its events, so a purchase would never follow a view. Where lists may hold what a
+    user has met, it is therefore made among the target events alone, and where they may repeat, event by event.
+    """
+    if target.exclude == "seen" or not dataset.declared.counts:
+        return draw(dataset)
+    marks = target.marks(dataset, dataset.declared.completed_by(dataset.events))
+    targets = dataset.select(marks)
+    marks[marks] = draw(replace(targets, duplicates=None) if target.exclude == "none" else targets)
+    return marks
+
+
+def random_share(dataset: Dataset, target: Target, share: float, rng: np.random.Generator) -> Bools:
+    """That share of each user's items."""
+
+    def draw(part: Dataset) -> Bools:
+        ratings = part.ratings()
+        return part.for_events(draw_within_users(ratings, share_of(ratings.user_counts(), share), rng))
+
+    return drawn(dataset, target, draw)
+
+
+def latest_of_all(dataset: Dataset, share: float) -> Bools:
+    """That share of all events, by the calendar."""
+    assert dataset.times is not None
+    return dataset.times > np.quantile(dataset.times, 1 - share, method="lower")
 
 
 class Splitter(Component):
-    """A built-in is a subclass with `test_rows`, and a line in `table.SPLITTERS`. It never looks at a value."""
+    """A built-in is a subclass with `test_rows`, and a line in `table.SPLITTERS`. It never looks at a rating."""
 
     kind = "split"
     dependence: ClassVar[Dependence] = Dependence.INDEPENDENT
     uses_test_file: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False
+    is_forecast: ClassVar[bool] = False  # it trains on nothing that came after a test event
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         raise NotImplementedError
 
-    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
-        return random_share(train, VALIDATION_SHARE, request.rng("validation"))
-
-    def unused_rows(self, dataset: Dataset, request: FoldRequest) -> Bools | None:
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools | None:
+        """None leaves it to the test rows: the latest events if those are a forecast, and else a random share."""
         return None
+
+    def test_and_unused_rows(self, dataset: Dataset, request: FoldRequest) -> tuple[Bools, Bools | None]:
+        """For a split that leaves rows out, in place of `test_rows`."""
+        return self.test_rows(dataset, request), None
 
     def rankable_items(self, dataset: Dataset, request: FoldRequest) -> Bools | None:
         """The only items that can be test items, if there is such a limit."""
@@ -59,36 +90,56 @@ class Splitter(Component):
         """The fold whose search serves this one. Its fit and validation rows must hold none of this one's test rows."""
         return request.index
 
+    def usual_folds(self, rows: int, quick: bool) -> int:
+        """How many `compare` takes. Small data needs more test rows for a narrow interval."""
+        return 5
+
+    def searches(self, folds: int) -> float:
+        """How many whole searches so many folds cost."""
+        return len({self.searched_on(FoldRequest(index=index, count=folds)) for index in range(folds)})
+
     def fold(self, dataset: Dataset, request: FoldRequest) -> Fold:
         if dataset.held_out is not None and not self.uses_test_file:
-            fold, labels = (
-                self.fold(dataset.without_test_file(), request),
-                np.full(len(dataset.events), UNUSED, np.int8),
-            )
-            labels[~dataset.held_out] = fold.labels
-            return replace(fold, labels=labels)
+            return beside_test_file(self.fold(dataset.without_test_file(), request), dataset)
         if self.dependence is Dependence.PARTITION and request.index >= request.count:
             raise RatinglabError(
                 f"The split {self.name!r} has {request.count} folds, so --repeat is at most {request.count - 1}."
             )
-        if self.needs_times and dataset.times is None:
-            raise RatinglabError(
-                f"The split {self.name!r} needs times. {dataset.why_no_times} Or choose --split kfold."
-            )
-        test, unused = self.test_rows(dataset, request), self.unused_rows(dataset, request)
+        self.check_times(dataset)
+        test, unused = self.test_and_unused_rows(dataset, request)
         train = ~test if unused is None else ~test & ~unused
         if not test.any() or not train.any():
             part = "training" if test.any() else "test"
             raise Undefined(f"The split {self.name!r} leaves no {part} ratings, out of {len(test):,}.")
+        past = dataset.select(train)
+        validation = self.validation_rows(past, request)
+        if validation is None and comes_later(dataset, test, train):
+            validation = latest if (latest := latest_of_all(past, VALIDATION_SHARE)).any() else None
+        if validation is None:
+            validation = random_share(past, request.target, VALIDATION_SHARE, request.rng("validation"))
         labels = np.where(test, TEST, UNUSED).astype(np.int8)
-        labels[train] = np.where(
-            self.validation_rows(dataset.select(train), request), np.int8(VALIDATION), np.int8(FIT)
-        )
+        labels[train] = np.where(validation, np.int8(VALIDATION), np.int8(FIT))
         return Fold(labels, request.index, self.searched_on(request), self.rankable_items(dataset, request))
 
-    def split(self, dataset: Dataset, seed: int, count: int) -> Split:
+    def split(self, dataset: Dataset, seed: int, count: int, target: Target | None = None) -> Split:
+        target = (target or Target()).on(dataset)
         try:
-            folds = [self.fold(dataset, FoldRequest(seed, index, count)) for index in range(count)]
+            folds = [self.fold(dataset, FoldRequest(seed, index, count, target)) for index in range(count)]
         except Undefined as reason:
-            return Split(self.name, self.meaning, self.dependence, [], str(reason))
-        return Split(self.name, self.meaning, self.dependence, folds)
+            return Split(self.name, self.meaning, self.dependence, [], str(reason), target)
+        return Split(self.name, self.meaning, self.dependence, folds, target=target)
+
+    def check_times(self, dataset: Dataset) -> None:
+        if self.needs_times and dataset.times is None:
+            raise RatinglabError(
+                f"The split {self.name!r} needs times. {dataset.why_no_times} Or choose --split kfold."
+            )
+
+
+def beside_test_file(fold: Fold, dataset: Dataset) -> Fold:
+    """A fold of the main file, with the events of the test file unused."""
+    if dataset.held_out is None:
+        return fold
+    labels = np.full(len(dataset.events), UNUSED, np.int8)
+    labels[~dataset.held_out] = fold.labels
+    return replace(fold, labels=labels)

@@ -1,20 +1,16 @@
-"""Splits that test on what came later."""
+"""Splits by the order of events. Only `time` is a forecast: the others train on other users' later events."""
 
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence
-from ratinglab.data.ratings import Bools, Floats, Ints
+from ratinglab.data.ratings import Bools, Ints
 from ratinglab.data.sampling import draw_within_users, generator, share_of
-from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, FoldRequest, Splitter
+from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, FoldRequest, Splitter, drawn, latest_of_all
+from ratinglab.data.target import Target
 
-_LEAD = 5  # windows' worth of each user's history that `rolling` never tests, and that one search serves
-_ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a window
-
-
-def _times(dataset: Dataset) -> Floats:
-    assert dataset.times is not None
-    return dataset.times
+_LEAD = 5  # stretches' worth of each user's history that `rolling` never tests, and that one search serves
+_ROLLING_VALIDATION_SHARE = 0.25  # of what comes before a stretch
 
 
 def _latest(dataset: Dataset, counts: Ints) -> Bools:
@@ -28,7 +24,7 @@ def _latest_share(dataset: Dataset, share: float) -> Bools:
 
 class Latest(Splitter):
     name = "latest"
-    meaning = "each user's latest fifth is held out"
+    meaning = "each user's latest fifth is held out. Other users' later events are trained on, so it is no forecast"
     needs_times = True
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
@@ -39,27 +35,31 @@ class Latest(Splitter):
 
 
 class Rolling(Splitter):
-    """Each window is 1 / (folds + 5) of a user's history, so five folds test its later half, and ten two thirds."""
+    """Each stretch is 1 / (folds + 5) of a user's history, so five folds test its later half, and ten two thirds."""
 
     name = "rolling"
-    meaning = "the later part of each user's history is tested window by window, training on all that came before"
+    meaning = (
+        "the later part of each user's history is tested stretch by stretch. Other users' later events are trained "
+        "on, so it is no forecast"
+    )
     dependence = Dependence.PARTITION
     needs_times = True
 
-    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
-        return self._from_window(dataset, request.index, request.count) & ~self.unused_rows(dataset, request)
+    def test_and_unused_rows(self, dataset: Dataset, request: FoldRequest) -> tuple[Bools, Bools | None]:
+        later = self._from_stretch(dataset, request.index + 1, request.count)
+        return self._from_stretch(dataset, request.index, request.count) & ~later, later
 
-    def unused_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
-        return self._from_window(dataset, request.index + 1, request.count)
+    def usual_folds(self, rows: int, quick: bool) -> int:
+        return 10 if rows < 200_000 and not quick else 5 if rows < 5_000_000 else 3
 
     def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
         return _latest_share(train, _ROLLING_VALIDATION_SHARE)
 
     def searched_on(self, request: FoldRequest) -> int:
-        return request.index - request.index % _LEAD  # all of its training rows come before this window
+        return request.index - request.index % _LEAD  # all of its training rows come before this stretch
 
-    def _from_window(self, dataset: Dataset, index: int, count: int) -> Bools:
-        """Each user's counts are rounded by a draw, or short histories would all leave the same windows empty."""
+    def _from_stretch(self, dataset: Dataset, index: int, count: int) -> Bools:
+        """Each user's counts are rounded by a draw, or short histories would all leave the same stretches empty."""
         counts = dataset.events.user_counts()
         rounding = generator(0, "windows").integers(count + _LEAD, size=len(counts))
         return _latest(dataset, (counts * (count - index) + rounding) // (count + _LEAD))
@@ -67,33 +67,33 @@ class Rolling(Splitter):
 
 class LeaveOneOut(Splitter):
     name = "leave-one-out"
-    meaning = "each user's last rating is held out, or a random one where there are no times"
+    meaning = "each user's last rating is held out, or a random one where there are no times. It is no forecast"
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
-        return self._one_each(dataset, request.rng("test"))
+        return self._one_each(dataset, request.target, request.rng("test"))
 
     def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
-        return self._one_each(train, request.rng("validation"))
+        return self._one_each(train, request.target, request.rng("validation"))
 
-    def _one_each(self, dataset: Dataset, rng: np.random.Generator) -> Bools:
+    def _one_each(self, dataset: Dataset, target: Target, rng: np.random.Generator) -> Bools:
         if dataset.times is not None:
             return (dataset.events_after == 0) & dataset.events.for_rows(dataset.events.user_counts() > 1)
-        ratings = dataset.ratings()
-        return dataset.for_events(draw_within_users(ratings, ratings.user_counts() > 1, rng))
+
+        def draw(part: Dataset) -> Bools:
+            ratings = part.ratings()
+            return part.for_events(draw_within_users(ratings, ratings.user_counts() > 1, rng))
+
+        return drawn(dataset, target, draw)
 
 
 class Time(Splitter):
     name = "time"
     meaning = "everything after one moment is held out"
     needs_times = True
+    is_forecast = True
 
     moment: float | None = None  # in seconds; by default before the latest fifth
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
-        return self._after(dataset, TEST_SHARE) if self.moment is None else _times(dataset) > self.moment
-
-    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools:
-        return self._after(train, VALIDATION_SHARE)
-
-    def _after(self, dataset: Dataset, share: float) -> Bools:
-        return _times(dataset) > np.quantile(_times(dataset), 1 - share, method="lower")
+        assert dataset.times is not None
+        return latest_of_all(dataset, TEST_SHARE) if self.moment is None else dataset.times > self.moment

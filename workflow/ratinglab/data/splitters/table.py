@@ -1,6 +1,7 @@
 """The built-in splitters. They are named and not imported, so that --help is quick."""
 
 SPLITTERS = {
+    "windows": "ratinglab.data.splitters.windows:Windows",
     "random": "ratinglab.data.splitters.at_random:Random",
     "kfold": "ratinglab.data.splitters.at_random:KFold",
     "rolling": "ratinglab.data.splitters.by_time:Rolling",

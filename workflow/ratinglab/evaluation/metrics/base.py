@@ -1,6 +1,6 @@
 """What every metric is given, and what it gives back."""
 
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from pydantic import PositiveInt
 
@@ -20,7 +20,7 @@ class Metric(Component):
     needs_relevant: ClassVar[bool] = True  # it is not defined for a user without a relevant test item
 
     top: PositiveInt = 10
-    relevant: Literal["liked", "own-mean", "graded"] = "liked"
+    relevant: Relevant = "liked"
     rated_only: bool = False  # it ranks each user's held-out items, not the catalogue
 
     def by_user(self, hits: Hits) -> Floats:

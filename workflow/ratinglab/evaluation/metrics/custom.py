@@ -23,7 +23,9 @@ class CustomMetric(Metric):
 
     def by_user(self, hits: Hits) -> Floats:
         truth, values = hits.truth, np.full(len(hits.lists.items), np.nan)
-        ids, test = list(truth.history.item_ids), truth.test.select(truth.is_new)
+        holdout = truth.holdout
+        counted = holdout.may_be_listed & holdout.is_target if truth.history.scale.counts else holdout.may_be_listed
+        ids, test = list(truth.history.item_ids), truth.test.select(counted)
         with user_code.blamed(f"The metric {self.name!r}"):
             for k in np.flatnonzero(truth.known):
                 own = slice(*test.offsets[truth.users[k] : truth.users[k] + 2])

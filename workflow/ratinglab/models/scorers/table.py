@@ -6,6 +6,7 @@ from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import Arrays, Scorer
 
 SCORERS = {
+    "own-first": "ratinglab.models.scorers.own_first:OwnFirst",
     "same-for-all": "ratinglab.models.scorers.base:SameForAll",
     "dense-linear": "ratinglab.models.scorers.linear:DenseLinear",
     "sparse-linear": "ratinglab.models.scorers.linear:SparseLinear",

@@ -5,8 +5,9 @@ import json
 from ratinglab.evaluation.records import Worth
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.highlights import weighed
+from ratinglab.report.answer.phrases import worth_in_words
 from ratinglab.report.answer.tables import every_arm
-from ratinglab.report.answer.words import answer_for, worth_in_words
+from ratinglab.report.answer.words import answer_for
 from ratinglab.report.blocks import Block, Bullets, Card, Code, Download, Facts, Link, Paragraph, Section, Span, Term
 from ratinglab.report.labels import listed, short
 from ratinglab.report.table_names import TableKind
@@ -28,7 +29,7 @@ def advice_blocks(answered: Answered) -> list[Block]:
     if answered.usage:
         blocks.append(Section(answered.id("apply"), "How to apply it", [*_warnings(answered), *answered.usage]))
     drawn = [worth_in_words(arm.worth) for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
-    details = [detail for detail in answer.details if not any(weights in detail for weights in drawn)]
+    details = [detail for detail in (*answer.details, *answer.notes) if not any(weights in detail for weights in drawn)]
     why = [Bullets(details), Paragraph(evidence), *glossary(comparison)]
     return [*blocks, Section(answered.id("why"), "Why", why)]
 

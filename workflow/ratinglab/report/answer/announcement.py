@@ -2,6 +2,8 @@
 
 import math
 
+from ratinglab.data.durations import DAY, spell_moment
+from ratinglab.data.folds import Window
 from ratinglab.files import cache_folder
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
@@ -16,7 +18,9 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
     fitted = Size(round(_TRAINED_ON * size.rows), sizing.scored_users or size.users, size.items)
-    seconds = sum(cell_seconds(cell.arm, fitted, cell.split, sizing.repeats) for cell in cells) / min(cores, len(cells))
+    seconds = sum(cell_seconds(cell.arm, fitted, sizing.splitter, sizing.repeats) for cell in cells) / min(
+        cores, len(cells)
+    )
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
     duration = f"about {math.ceil(seconds * slowness() / 60)} min"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
@@ -29,11 +33,26 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     return [
         (
             "Study",
-            f"{kind} comparison by {cells[0].arm.metric.measure().label}; {cells[0].split} split, {sizing.repeats} "
-            f"folds, scoring {users}",
+            f"{kind} comparison by {cells[0].arm.metric.measure().label}; {cells[0].split} split, scoring {users}",
         ),
+        *_windows(sizing.windows),
         ("Rules", ", ".join(dict.fromkeys(arm.transform.name for arm in primary))),
-        ("Models", ", ".join(dict.fromkeys(arm.model.name for arm in primary))),
+        (
+            "Models",
+            ", ".join(dict.fromkeys(cell.arm.model.name for cell in cells if cell.arm.metric == cells[0].arm.metric)),
+        ),
         *(("Limit", limit) for limit in dict.fromkeys(arm.model.limit(size) for arm in primary) if limit),
         ("Expect", expected),
     ]
+
+
+def _windows(windows: list[Window]) -> list[tuple[str, str]]:
+    if not windows:
+        return []
+    with_clock = min(window.end - window.start for window in windows) < DAY
+    spans = (
+        f"{spell_moment(one.start, with_clock)} to {spell_moment(one.end, with_clock)}: {one.cases:,} cases"
+        for one in windows
+    )
+    served = "in batch" if windows[0].serve == "batch" else "live"
+    return [("Served", served), *(("" if place else "Windows", span) for place, span in enumerate(spans))]

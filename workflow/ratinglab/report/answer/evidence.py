@@ -2,8 +2,8 @@
 
 from ratinglab.report.answer.advice import glossary
 from ratinglab.report.answer.answered import Answered
+from ratinglab.report.answer.phrases import change_in_words
 from ratinglab.report.answer.tables import by_score, every_arm, extra_trials, full_name, verdicts_in_words
-from ratinglab.report.answer.words import change_in_words
 from ratinglab.report.blocks import Block, Collapsed, Download, Paragraph, Picker, Section, Span, Term
 from ratinglab.report.labels import counted, listed
 from ratinglab.report.table_formats import WRITERS

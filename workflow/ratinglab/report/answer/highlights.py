@@ -20,7 +20,7 @@ def weighed(decision: Decision) -> list[tuple[str, ArmResult]]:
     if decision.outcome is Outcome.CHANGE:
         others = [("What it replaces", arm) for arm in _references(decision) if arm.model == best.model]
     elif decision.best_bet:
-        others = [("Best bet, not proven", decision.best_bet)]
+        others = [("The runner-up", decision.best_bet)]
     role = "Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice"
     return [(role, arm) for role, arm in [(role, best), *others] if arm.worth and decision.measure.top is not None]
 

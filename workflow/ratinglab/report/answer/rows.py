@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ratinglab.data.durations import spell_moment
+from ratinglab.report.answer.phrases import arm_name
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 
 COLUMNS = (
@@ -38,12 +40,37 @@ def table_rows(decision: Decision) -> list[dict[str, Any]]:
     ]
 
 
+def window_rows(comparison: JudgedStudy) -> list[dict[str, Any]]:
+    """Each window's dates, in UTC, and every arm's score in it."""
+    decision = comparison.decision
+    arms = {arm_name(arm): arm for arm in decision.arms} | {arm.model: arm for arm in decision.baselines}
+    return [
+        {
+            "start": spell_moment(window.start, with_clock=True),
+            "end": spell_moment(window.end, with_clock=True),
+            "cases": window.cases,
+            "scores": {name: arm.by_fold[k] for name, arm in arms.items()},
+        }
+        for k, window in enumerate(comparison.windows)
+    ]
+
+
+def _learned(arm: ArmResult) -> dict[str, Any]:
+    parts = [
+        {"part": part.name, "on": part.is_on, "folds_on": part.folds_on, "adds": part.adds.estimate}
+        | {"low": part.adds.low, "high": part.adds.high}
+        for part in arm.parts
+    ]
+    return {"transform": arm.transform, "model": arm.model, "settings": arm.transform_settings, "parts": parts}
+
+
 def as_json(comparison: JudgedStudy) -> dict[str, Any]:
     decision = comparison.decision
     return {
         "metric": decision.measure.key,
         "outcome": str(decision.outcome),
-        "best": arm_row(decision.best) | {"settings": decision.best.settings},
+        "best": arm_row(decision.best)
+        | {"settings": decision.best.settings, "transform_settings": decision.best.transform_settings},
         "best_bet": decision.best_bet and arm_row(decision.best_bet),
         "expected_change": decision.expected_change,
         "at_stake": decision.at_stake,
@@ -51,4 +78,15 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "baselines": list(map(arm_row, decision.baselines)),
         "by_model": [arm_row(advice.advised) for advice in decision.by_model],
         "skipped": comparison.skipped,
+        "cases": decision.cases,
+        "chance_better": decision.chance_better,
+        "shown": decision.shown,
+        "split": comparison.split,
+        "tests": 1 if comparison.is_one_test else comparison.folds,
+        "serve": comparison.windows[0].serve if comparison.windows else None,
+        "target": list(comparison.target.kinds),
+        "exclude": comparison.target.exclude,
+        "windows": window_rows(comparison),
+        "unseen": comparison.unseen,
+        "learned": [_learned(arm) for arm in decision.arms if arm.parts],
     }

@@ -1,7 +1,7 @@
 """A comparison's tables. Every number and verdict in them is the decision's."""
 
 from ratinglab.components import Settings
-from ratinglab.report.answer.words import arm_name, percent, rule_name
+from ratinglab.report.answer.phrases import arm_name, percent, rule_name
 from ratinglab.report.labels import metric_meaning, short
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_names import TableKind

@@ -6,7 +6,7 @@ from typing import Any
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.report.answer.advice import recipe_download, recipes_by_model
-from ratinglab.report.answer.words import commands
+from ratinglab.report.answer.commands import commands
 from ratinglab.report.blocks import Block, Code, Command, Listing, Paragraph, Span, Term
 from ratinglab.study.comparison import JudgedStudy
 

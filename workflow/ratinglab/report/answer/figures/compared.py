@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ratinglab.report.answer.words import rule_name
+from ratinglab.report.answer.phrases import rule_name
 from ratinglab.report.figures.forest import Line, Panel, axis_label
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.highlights import examined
-from ratinglab.report.answer.words import arm_name
+from ratinglab.report.answer.phrases import arm_name
 from ratinglab.report.figures.forest import Line, Panel, axis_label, change_of, forest
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.labels import metric_name

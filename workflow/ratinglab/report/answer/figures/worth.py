@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.highlights import weighed
-from ratinglab.report.answer.words import arm_name
+from ratinglab.report.answer.phrases import arm_name
 from ratinglab.report.figures.narrow import heading, stacked
 from ratinglab.report.figures.style import BLUE, RED
 from ratinglab.report.labels import short

@@ -1,0 +1,105 @@
+"""What a list should find, and what it may not hold."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.history import History
+from ratinglab.data.log import REVERSAL, Log
+from ratinglab.data.ratings import Bools, Ratings, at_least
+from ratinglab.data.scale import Scale
+from ratinglab.errors import RatinglabError, advice, unknown
+
+Exclude = Literal["seen", "target", "none"]
+
+
+@dataclass(frozen=True)
+class Target:
+    """On ratings the targets are the likes. On a log they are the events of `kinds`."""
+
+    kinds: tuple[str, ...] = ()  # none stands for all but the reversals
+    exclude: Exclude = "seen"  # kept out of a user's list: all their items, those with a target event, or none
+
+    def on(self, dataset: Dataset) -> "Target":
+        """With the kinds that count on this data, spelled as it spells them."""
+        if self.kinds and not (dataset.declared.counts and dataset.kinds):
+            raise RatinglabError(_no_kinds(dataset))
+        if self.kinds:
+            return Target(tuple(sorted({_kind_named(name, dataset) for name in self.kinds})), self.exclude)
+        if dataset.needs_target:
+            counts = kind_counts(dataset)
+            rarest = [kind for kind in counts if kind != REVERSAL][-1]
+            raise RatinglabError(
+                f"This log has several kinds of event: {_listed(counts)}. Which should a list lead to? "
+                f"Name each with --target, such as {advice('--target', rarest)}."
+            )
+        weighed = [kind for kind in dataset.kinds if dataset.kind_values.get(kind, 0) > 0 and kind != REVERSAL]
+        if dataset.kinds and dataset.kind_values and not weighed:
+            raise RatinglabError("--values gives no kind a weight above 0. Name what a list should find with --target.")
+        return Target(tuple(weighed), self.exclude)
+
+    def marks(self, log: Log, scale: Scale) -> Bools:
+        """Which events are targets."""
+        if not scale.counts:
+            return _likes(log.events, scale)
+        wanted = [kind != REVERSAL and (not self.kinds or kind in self.kinds) for kind in log.kind_names()]
+        return np.array(wanted)[log.kind_codes()]
+
+    def pairs(self, history: History) -> Bools:
+        """Which rows of `history.ratings` are targets."""
+        if not history.scale.counts:
+            return _likes(history.ratings, history.scale)
+        if not history.kinds:
+            return np.ones(len(history.ratings), dtype=np.bool_)
+        return history.log.by_pair(np.logical_or, self.marks(history.log, history.scale))
+
+    def hidden(self, history: History) -> Ratings:
+        """The items that each user's list may not hold."""
+        ratings = history.ratings
+        if self.exclude == "seen":
+            return ratings
+        return ratings.select(self.pairs(history) if self.exclude == "target" else np.zeros(len(ratings), np.bool_))
+
+    def doubts(self, dataset: Dataset) -> list[str]:
+        """A warning, if several kinds count as targets only because none was named."""
+        counts = {kind: count for kind, count in kind_counts(dataset).items() if kind != REVERSAL}
+        if self.kinds or dataset.kind_values or dataset.needs_target or len(counts) < 2:
+            return []
+        return [
+            f"Every kind of event counts as a hit: {_listed(counts)}. To count fewer, name each with --target, "
+            f"such as {advice('--target', list(counts)[-1])}."
+        ]
+
+
+def kind_counts(log: Log) -> dict[str, int]:
+    """The commonest first."""
+    counts = np.bincount(log.kind_codes(), minlength=len(log.kind_names()))
+    return {log.kind_names()[k]: int(counts[k]) for k in np.argsort(-counts, kind="stable") if counts[k]}
+
+
+def _likes(ratings: Ratings, scale: Scale) -> Bools:
+    return np.ones(len(ratings), dtype=np.bool_) if scale.like is None else at_least(ratings.values, scale.like)
+
+
+def _kind_named(name: str, dataset: Dataset) -> str:
+    counts = kind_counts(dataset)
+    kind = next((kind for kind in counts if kind.casefold() == name.strip().casefold()), None)
+    if kind is None:
+        raise RatinglabError(f"The target {name!r} never occurs in this log. {unknown('kind', name, counts)}")
+    if kind == REVERSAL:
+        raise RatinglabError("A reversal, such as a return, is never a target. Give --target another kind.")
+    return kind
+
+
+def _no_kinds(dataset: Dataset) -> str:
+    if dataset.declared.counts:
+        cause = "this log has no column of kinds, so every event is a target"
+    else:
+        cause = "this file was read as ratings, whose targets are the likes"
+    return f"--target names a kind of event, and {cause}. Leave it out, or name that column: `--columns event=NAME`."
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{kind!r} ({count:,})" for kind, count in counts.items())

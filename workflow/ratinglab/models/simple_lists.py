@@ -1,0 +1,62 @@
+"""Lists that need no model: what is trending, and each user's own items."""
+
+import numpy as np
+
+from ratinglab.components import Range, Settings
+from ratinglab.data.durations import Days
+from ratinglab.data.fading import half_lives, scaled_sums
+from ratinglab.data.history import History
+from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.models.base import Context, Fitted, Model, Size, from_item_scores
+from ratinglab.models.scorers.own_first import OwnFirst
+from ratinglab.transforms.base import Training, Transform
+from ratinglab.transforms.decay import EventCounts
+
+
+class Trending(Model):
+    """An item's sum of fades, over all events of any kind."""
+
+    name = "trending"
+    meaning = "the same items for everyone, those with the most recent events"
+    is_random = False
+    is_baseline = True
+    space = {"half_life": Range(1e-6, 1e6, log=True, bounded=True)}
+
+    half_life: Days | None = None  # without one, or without times, nothing fades
+
+    def rule(self, given: Transform) -> Transform:
+        return EventCounts(half_life=self.half_life)
+
+    def starts(self, history: History) -> list[Settings]:
+        return [{"half_life": days} for days in (None, *reversed(half_lives(history.log)))]
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        return from_item_scores(_sums(training.ratings))
+
+    def seconds(self, size: Size) -> float:
+        return 1e-7 * size.rows + 1e-9 * size.users * size.items
+
+
+class OwnItems(Trending):
+    """The user's own sum of fades for each item, and then `trending`."""
+
+    name = "own-items"
+    meaning = "each user's own items, the most often and most recently met first, and then what is trending"
+    lists_own_items = True
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        scorer = OwnFirst(_sums(training.ratings))
+
+        def scores(query: Ratings, users: Ints) -> Floats:
+            rows = (slice(*query.offsets[user : user + 2]) for user in users)
+            return np.stack([scorer.scores(query.items[own], query.values[own]) for own in rows])
+
+        return Fitted(
+            lambda users: scores(training.ratings, users),
+            for_query=lambda query: lambda users: scores(query, users),
+            scorer=lambda: scorer,
+        )
+
+
+def _sums(weights: Ratings) -> Floats:
+    return scaled_sums(np.bincount(weights.items, weights.values, weights.n_items))
