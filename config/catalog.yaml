@@ -268,6 +268,56 @@ catalog:
     checksum: md5:60fdc3e812de871c30d65722e9a91a0a
     rows: 5000000
 
+  online-retail:
+    title: Online Retail
+    credit: Chen, Sain and Guo 2012. UCI Machine Learning Repository, doi 10.24432/C5BW33.
+    terms: CC BY 4.0.
+    domain: shopping
+    urls:
+      - https://archive.ics.uci.edu/static/public/352/online+retail.zip
+    checksum: sha256:f5385cbb54bbebf7196389109c6b0621faab0c304e3702548165e71c84aede8b
+    columns: user=CustomerID,item=StockCode,amount=Quantity,time=InvoiceDate
+    skip_empty: true # a quarter of the rows have no customer
+    rows: 406829
+    users: 4372
+    items: 3684
+    split: rolling
+    studies: [comparison]
+
+  deskdrop:
+    title: Deskdrop
+    credit: CI&T and Gabriel Moreira, Articles sharing and reading from CI&T DeskDrop, on Kaggle.
+    terms: Those on its Kaggle page.
+    domain: news
+    supply: >-
+      Get "Articles sharing and reading from CI&T DeskDrop" from Kaggle, and put its users_interactions.csv, plain
+      or gzipped, in data/deskdrop.
+    path: data/deskdrop/users_interactions.csv
+    columns: user=personId,item=contentId,event=eventType,time=timestamp
+    rows: 72312
+    users: 1895
+    items: 2987
+    split: rolling
+    studies: [comparison]
+
+  taobao:
+    title: Taobao (views, carts and purchases)
+    credit: Alibaba's Taobao, in the split of Cheng and others 2023 (MB-CGCN) and of MuLe (2024).
+    terms: Its publishers state none. Check before any use beyond research.
+    domain: shopping
+    supply: >-
+      Get the Taobao files from the repository of MuLe or MB-CGCN. Join the views, carts and training purchases into
+      data/taobao/train.csv, with the header user,item,event and the events view, cart and purchase. Put the test
+      purchases in data/taobao/test.csv, in the same form.
+    path: data/taobao/train.csv
+    test: data/taobao/test.csv
+    columns: user=user,item=item,event=event
+    rows: 1177059
+    users: 15449
+    items: 11953
+    split: given
+    studies: [comparison]
+
   yahoo-r4:
     title: Yahoo! Webscope R4
     credit: Yahoo! Webscope dataset R4, Yahoo! Movies user ratings, version 1.0.

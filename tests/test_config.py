@@ -88,7 +88,7 @@ def test_papers_skips_what_must_be_supplied():
 def test_every_download_in_the_catalogue_can_be_planned():
     catalog = load_config({}).catalog
     assert all(entry.title and (entry.source or (entry.credit and entry.terms)) for entry in catalog.values())
-    assert len(Plan(experiment(datasets=list(catalog))).experiment.datasets) == len(catalog) - 3 == 18
+    assert len(Plan(experiment(datasets=list(catalog))).experiment.datasets) == len(catalog) - 5 == 19
 
 
 def test_a_generated_grid_leaves_out_what_means_nothing():

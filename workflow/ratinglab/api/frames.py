@@ -15,7 +15,9 @@ from ratinglab.data.readers.given import ids_as_given, rereadable
 from ratinglab.data.readers.read import read_dataset
 
 Ids = tuple[pd.Index, pd.Index]
-_NEEDS_NO_TARGET = "ratinglab_needs_no_target"  # in a frame's `attrs`: its file needed none, so neither does it
+# Marks in the `attrs` of the frames that we return.
+_ALREADY_READ = "ratinglab_already_read"  # so the options of its file may be given again, to no effect
+_NEEDS_NO_TARGET = "ratinglab_needs_no_target"  # its file needed none, so neither does it
 
 
 def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
@@ -24,8 +26,11 @@ def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
 
 def read_source(source: Any, options: dict[str, Any] | ReadOptions, test: Any = None) -> Dataset:
     """The dataset of a path or a table. What the readers noticed becomes Python warnings."""
-    dataset = read_dataset(source, reading_options(options), test)
-    if getattr(source, "attrs", {}).get(_NEEDS_NO_TARGET):
+    checked, marks = reading_options(options), source.attrs if isinstance(source, pd.DataFrame) else {}
+    if marks.get(_ALREADY_READ) and not checked.if_no_effect:
+        checked = checked.model_copy(update={"if_no_effect": "pass"})
+    dataset = read_dataset(source, checked, test)
+    if marks.get(_NEEDS_NO_TARGET):
         dataset = replace(dataset, needs_target=False)
     for reading in dataset.readings:
         for warning in reading["warnings"]:
@@ -45,7 +50,9 @@ def dataset_and_ids(source: Any, options: dict[str, Any] | ReadOptions, test: An
 def ratings_frame(ratings: Ratings, ids: Ids, value_name: str) -> pd.DataFrame:
     """`ids` has the id for each user code and each item code."""
     users, items = ids[0].take(ratings.users()), ids[1].take(ratings.items)
-    return pd.DataFrame({"user": users, "item": items, value_name: ratings.values})
+    frame = pd.DataFrame({"user": users, "item": items, value_name: ratings.values})
+    frame.attrs[_ALREADY_READ] = True
+    return frame
 
 
 def events_frame(dataset: Dataset, ids: Ids) -> pd.DataFrame:

@@ -26,6 +26,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),
     "signal": (str, "KIND", "ratings, or counts: plays, clicks, seconds or any log of events."),
     "duplicates": (str, "RULE", "For a repeated user and item: latest, first, last, mean, max or sum."),
+    "if_no_effect": (str, "WHAT", "stop, warn or pass, when --values or --date-format has no effect."),
     "max_bytes": (str, "SIZE", "The limit on the unpacked size, such as 40GB."),
     "max_rows": (int, "N", "The limit on rows."),
     "max_field": (int, "N", "The limit on a field's length."),

@@ -9,6 +9,7 @@ from pydantic import ByteSize, Field, PositiveInt, field_validator, model_valida
 
 from ratinglab.schema import Schema
 
+NO_COLUMN = "-"  # as in amount=-, which keeps a column from being found by its name
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "spaces": " ", "comma": ",", "semicolon": ";"}
 _YAML_BOOLEANS = {True: ("true", "yes", "on"), False: ("false", "no", "off")}
 
@@ -31,13 +32,15 @@ class ReadOptions(Schema):
     values: dict[str, float] = Field(default_factory=dict)
     signal: Literal["ratings", "counts"] | None = None
     duplicates: Literal["latest", "first", "last", "mean", "max", "sum"] | None = None
+    if_no_effect: Literal["stop", "warn", "pass"] | None = None  # a config warns, a recipe passes, all else stops
     max_bytes: ByteSize = ByteSize(16 * 10**9)
     max_rows: PositiveInt = 500_000_000
     max_field: PositiveInt = 100_000
 
     def reads_log(self) -> bool:
         """The options alone say that the rows are events or counts, whatever the file holds."""
-        named = {entry.partition("=")[0].strip().casefold() for entry in self.columns or () if "=" in entry}
+        entries = (entry.partition("=") for entry in self.columns or ())
+        named = {role.strip().casefold() for role, _, column in entries if column.strip() not in ("", NO_COLUMN)}
         return self.signal == "counts" or (self.signal is None and bool(named & {"event", "amount"}))
 
     def as_flags(self) -> list[str]:

@@ -12,6 +12,7 @@ Plain = dict[str, Any]
 _LATER_ENTRIES = (
     *("movietweetings-100k", "movietweetings-100k-core-5", "xwines-slim", "xwines-slim-core-5"),
     *("filmtrust", "jester-1", "coat", "coat-assigned", "polis-vtaiwan"),
+    *("online-retail", "deskdrop", "taobao"),
 )
 
 

@@ -31,7 +31,7 @@ def reading_lines(reading: dict[str, Any]) -> Iterator[Line]:
 def sample_lines(summary: dict[str, Any]) -> Iterator[Line]:
     """The first rows of the main file, as they were read."""
     reading = summary["readings"][0]
-    kind = "count" if reading["signal"] == "counts" else "rating"
+    kind = "amount" if "amount" in reading["columns"] else "count" if reading["signal"] == "counts" else "rating"
     for k, row in enumerate(reading.get("sample", [])):
         time = f", time {row['time']}" if row["time"] else ""
         what = [f"{kind} {row['value']:.10g}"] if "event" not in row else []

@@ -16,7 +16,7 @@ def main(job: Job) -> None:
     )
     if settings["download"]:
         path = fetch(**settings["download"])  # fetches again only if the cache was emptied since
-    options = ReadOptions(**settings["options"])
+    options = ReadOptions(**{"if_no_effect": "warn"} | settings["options"])
     dataset = read_dataset(path or EMBEDDED_RATINGS, options, test)
     if dataset.declared.counts and not options.reads_log():
         raise RatinglabError(

@@ -33,7 +33,7 @@ def reading_options(recipe: RecipeFile, given: dict[str, Any]) -> dict[str, Any]
         if given.get(name) is not None:
             raise RatinglabError(f"The recipe has pinned the {name}, so --{name} cannot be given.")
     of_scale = {"signal": "counts"} if recipe.scale.counts else {"signal": "ratings", "scale": _ANY_SCALE}
-    return recipe.reading | of_scale | given
+    return recipe.reading | of_scale | {"if_no_effect": "pass"} | given
 
 
 def transform_of(recipe: RecipeFile, named: Any = None) -> Transform:

@@ -18,7 +18,7 @@ from ratinglab.study.results import CellResult, ComponentInfo
 
 FORMAT = 2
 # The reading options that say what values mean, and so hold for later ratings in any file.
-_LASTING_OPTIONS = ("values", "unrated", "duplicates")
+_LASTING_OPTIONS = ("values", "unrated", "duplicates", "skip_empty")
 
 
 class StoredComponent(Schema):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ratinglab.data.options import ReadOptions
+from ratinglab.data.options import NO_COLUMN, ReadOptions
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import (
     COUNTS,
@@ -45,7 +45,7 @@ class Preview:
     def last_name(self, at: int) -> str:
         """product_id, of properties.product_id."""
         label = self.label(at)
-        return label.rpartition(".")[2] if at >= self.flat_width or not is_named(label, EVENT_KINDS) else label
+        return label if is_named(label, EVENT_KINDS) else label.rpartition(".")[2]  # event.type says more than type
 
     def differs_in_every_row(self, at: int) -> bool:
         cells = self.cells(at)
@@ -81,6 +81,7 @@ class Roles:
     entries: list[str]  # of --columns
     given: dict[str, int] = field(default_factory=dict)  # by --columns, or by their order
     positions: dict[str, int] = field(default_factory=dict)
+    absent: set[str] = field(default_factory=set)  # the roles that --columns says no column has
     guessed: set[str] = field(default_factory=set)  # the roles found by a less usual name
     hinted_kinds: int | None = None  # `event` in a list that has a rating too: it counts only beside counts
 
@@ -100,6 +101,7 @@ class Roles:
         """--columns with those changes. It repeats what was given, since a second --columns replaces the first."""
         kept = {role: at for role, at in self.given.items() if at not in changes.values()} | changes
         entries = [f"{role}={self.table.handle(at)}" for role, at in kept.items() if at is not None]
+        entries += [f"{role}={NO_COLUMN}" for role in sorted(self.absent - changes.keys())]
         return advice("--columns", ",".join(entries), *more)
 
 
@@ -110,7 +112,9 @@ def find_roles(table: Preview, options: ReadOptions, reading: Reading) -> Roles:
     if roles.is_complete:
         roles.given = _as_listed(roles, options)
     elif options.columns:
-        roles.given = _as_named(options.columns, table)
+        named = _as_named(options.columns, table)
+        roles.given = {role: at for role, at in named.items() if at is not None}
+        roles.absent = named.keys() - roles.given.keys()
     elif not has_names:
         roles.given = _by_order(table, int(has_index), reading)
     roles.positions = dict(roles.given)
@@ -174,7 +178,7 @@ def _by_usual_names(roles: Roles, signal: str | None) -> None:
     for role, tiers in tiers_of.items():
         for tier in tiers:
             found = [at for at in roles.spare() if at < table.flat_width and is_named(table.names[at], tier)]
-            if role in positions or not found:
+            if role in positions or role in roles.absent or not found:
                 continue
             if len(found) > 1:
                 rivals = " and ".join(repr(table.names[at]) for at in found)
@@ -188,7 +192,7 @@ def _by_other_names(roles: Roles, reading: Reading) -> None:
 
     def guess(role: str) -> None:
         found = [at for at in _named_like(roles, role) if role != "time" or look_like_times(table.cells(at))]
-        if role not in positions and found:
+        if role not in positions and role not in roles.absent and found:
             positions[role] = found[0]
             roles.guessed.add(role)
 
@@ -200,7 +204,8 @@ def _by_other_names(roles: Roles, reading: Reading) -> None:
             positions["item"], reading.clues.item_is_guessed = other_ids[0], True
     guess("item")
     guess("time")
-    if table.nested and not positions.keys() & {"rating", "event", "amount"}:
+    has_kinds = any(is_named(table.last_name(at), EVENT_KINDS) for at in roles.spare())
+    if table.nested and not has_kinds and not positions.keys() & {"rating", "event", "amount"}:
         guess("rating")
 
 
@@ -231,14 +236,14 @@ def _by_order(table: Preview, start: int, reading: Reading) -> dict[str, int]:
     return {role: k for k, role in enumerate(USUAL_ORDER[:width], start)}
 
 
-def _as_named(entries: list[str], table: Preview) -> dict[str, int]:
+def _as_named(entries: list[str], table: Preview) -> dict[str, int | None]:
     """`role=column` entries."""
     asked = {}
     for name, _, column in (entry.partition("=") for entry in entries):
         role = plain(name) if plain(name) in ROLES else role_of(name)
         if role is None:
             raise RatinglabError(f"--columns: {name!r} is none of {', '.join(ROLES)}.")
-        asked[role] = table.position(column.strip())
+        asked[role] = None if column.strip() == NO_COLUMN else table.position(column.strip())
     return asked
 
 

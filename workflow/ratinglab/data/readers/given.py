@@ -12,7 +12,7 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ints
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.read import is_path, read_rows
-from ratinglab.data.readers.typed import as_table, column_as_text, table_names
+from ratinglab.data.readers.typed import as_table, column_as_text, flat_table, table_names
 
 
 def rereadable(source: Any, options: ReadOptions) -> Any:
@@ -24,7 +24,7 @@ def ids_as_given(dataset: Dataset, source: Any, options: ReadOptions) -> tuple[p
     """The id for each user code and each item code. A file's ids are text, as is one that only a test file has."""
     if is_path(source):
         return pd.Index(dataset.user_ids), pd.Index(dataset.item_ids)
-    table, columns = as_table(source, options), dataset.readings[0]["columns"]
+    table, columns = flat_table(source, options)[0], dataset.readings[0]["columns"]
     return _typed(dataset.user_ids, table, columns["user"]), _typed(dataset.item_ids, table, columns["item"])
 
 
@@ -45,7 +45,11 @@ def _typed(ids: list[str], table: Any, column: str) -> pd.Index:
     names = [name.strip() for name in table_names(table)]
     if column in names and isinstance(table, pa.Table):
         given = table.column(names.index(column))
-        texts, typed = column_as_text(given, column), given.combine_chunks()
+        try:
+            typed = given.unique()  # all of its rows may be more text than one array holds
+        except pa.ArrowNotImplementedError:
+            typed = given.combine_chunks()
+        texts = column_as_text(typed, column)
     elif column in names:
         typed = table.iloc[:, names.index(column)].drop_duplicates()
         texts = column_as_text(typed, column)

@@ -45,6 +45,15 @@ def check_order(users: Coded, items: Coded, ratings: Coded, options: ReadOptions
                 )
 
 
+def check_guessed_item(items: Coded, reading: Reading) -> None:
+    """A column that was taken only because its name ends in id may number the rows."""
+    if len(items.spellings) == len(items.codes) >= _FEWEST_ROWS:
+        reading.warn(
+            f"Took {reading.columns['item']!r} as the item, but it differs in every row. If it is the row's own id, "
+            "name the item's column with --columns."
+        )
+
+
 def _is_scale(column: Coded) -> bool:
     numbers = [as_number(spelling, None) for spelling in column.spellings[: _MOST_LEVELS + 2].to_pylist() if spelling]
     return len(numbers) <= _MOST_LEVELS and all(number is not None and abs(number) <= 10 for number in numbers)

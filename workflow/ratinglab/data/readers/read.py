@@ -16,7 +16,17 @@ import pyarrow as pa
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers import containers, delimited, foreign, json_records, netflix, text, typed, xlsx
+from ratinglab.data.readers import (
+    containers,
+    delimited,
+    foreign,
+    idle_options,
+    json_records,
+    netflix,
+    text,
+    typed,
+    xlsx,
+)
 from ratinglab.data.readers.assemble import assemble
 from ratinglab.data.readers.chunks import Chunk
 from ratinglab.data.readers.layout import Reading
@@ -47,6 +57,7 @@ def read_dataset(source: Any, options: ReadOptions, test: Any = None) -> Dataset
         files = [read_rows(*one, reading) for one, reading in zip(sources, readings, strict=True)]
         if test is None and options.test_member:
             _refuse_same_member(readings, options.test_member)
+        idle_options.check(readings, options)
         return assemble(files, options)
     except RatinglabError as error:
         earlier = [f"Warning: {reading.file}: {warning}" for reading in readings for warning in reading.warnings]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pyarrow.compute as pc
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Floats
@@ -18,7 +17,7 @@ from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import COUNTS, MORE_COUNTS, ROLES, is_named
 from ratinglab.data.readers.numbers import BadSpelling, parse_values
 from ratinglab.data.readers.places import Places
-from ratinglab.data.readers.times import in_seconds, mixes_units, parse_times
+from ratinglab.data.readers.time_column import read_times, spelled
 from ratinglab.errors import RatinglabError
 
 _SAMPLE_ROWS = 5
@@ -69,7 +68,9 @@ def collect(chunks: Iterable[Chunk], options: ReadOptions, reading: Reading) -> 
     if not keep.any():
         cause = "row lacks a user or an item" if reading.skipped == places.rows else "rating is empty or unrated"
         raise RatinglabError(f"{reading.file} has no rows left: every {cause}.")
-    times, why_no_times = _times(fields.pop("time"), keep, places, options, reading)
+    times, why_no_times = read_times(fields.pop("time"), keep, places, options, reading)
+    if reading.clues.item_is_guessed:
+        plausible.check_guessed_item(items, reading)
     rows = Rows(users, items, values, times, why_no_times, reading)
     if reading.signal == "counts":
         rows = _as_log(rows, kinds, numbers is not None, keep, places, options)
@@ -143,11 +144,11 @@ def _rated_rows(
 
 
 def _as_log(
-    rows: Rows, spelled: Coded | None, has_amounts: bool, keep: Bools, places: Places, options: ReadOptions
+    rows: Rows, named: Coded | None, has_amounts: bool, keep: Bools, places: Places, options: ReadOptions
 ) -> Rows:
     """From signed amounts as the values, to kinds, sizes, and what each event weighs."""
     signed, reading = rows.values, rows.reading
-    kinds = event_kinds.of_events(spelled, signed, options, reading)
+    kinds = event_kinds.of_events(named, signed, options, reading)
     if kinds is None:
         return replace(rows, amounts=signed if has_amounts else None)
     if (reversals := (signed < 0) & keep).any():
@@ -158,40 +159,8 @@ def _as_log(
     return replace(rows, values=values, kinds=kinds, amounts=sizes if has_amounts else None)
 
 
-def _times(
-    coded: Coded | Floats | None, keep: Bools, places: Places, options: ReadOptions, reading: Reading
-) -> tuple[Floats | None, str]:
-    """The times, or why there are none. Only a split by time or a repeated pair makes that an error."""
-    if coded is None:
-        unused = reading.clues.time_advice
-        return None, f"{reading.file} has no time column." + (unused and f" To name one, give {unused}.")
-    try:
-        times = _seconds(coded, keep, options)
-        if (missing := np.isnan(times) & keep).any():
-            problem = f"{places.of_first(missing)}: the time is empty."
-        elif mixes_units(times):
-            problem = f"{places.of_first(times < 4e6)}: the time has fewer digits than others. Are units mixed?"
-        else:
-            return times, ""
-    except BadSpelling as bad:
-        assert isinstance(coded, Coded)
-        problem = places.explain(bad, coded, "time")
-    reading.warn(f"Times cannot be used. {problem}")
-    return None, problem
-
-
-def _seconds(coded: Coded | Floats, keep: Bools, options: ReadOptions) -> Floats:
-    """Rows that are left out have no say: they often hold NA or 0."""
-    if not isinstance(coded, Coded):
-        return in_seconds(coded if keep.all() else np.where(keep, coded, np.nan))
-    spellings = coded.spellings
-    if not keep.all():
-        spellings = pc.if_else(Coded(coded.codes[keep], spellings).tally() > 0, spellings, "")
-    return parse_times(spellings.to_pylist(), options.date_format)[coded.codes]
-
-
 def _sample_row(rows: Rows, row: int) -> dict[str, Any]:
-    time = None if rows.times is None else str(np.datetime64(int(rows.times[row]), "s")).replace("T", " ")
+    time = None if rows.times is None else spelled(rows.times[row])
     user, item = (ids.spellings[ids.codes[row]].as_py() for ids in (rows.users, rows.items))
     sample = {"user": user, "item": item, "value": float(rows.values[row]), "time": time}
     if rows.kinds:

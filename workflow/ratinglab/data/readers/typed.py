@@ -13,10 +13,12 @@ from ratinglab.data.readers.chunks import Chunk, Chunker, as_text, past_limit
 from ratinglab.data.readers.containers import check_size, peek
 from ratinglab.data.readers.header import find_header, find_layout
 from ratinglab.data.readers.layout import HEAD_ROWS, Reading
+from ratinglab.data.readers.nested import flattened, flattened_frame
 from ratinglab.data.readers.wide import names_ids
 from ratinglab.errors import RatinglabError
 
 Batches = Callable[[list[str] | None], Iterable[pa.RecordBatch]]  # with at least those columns, or with all
+_MOST_BYTES = 2**31 - 2
 
 
 def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
@@ -55,24 +57,36 @@ def read_arrow(name: str, stream: IO[bytes], options: ReadOptions, reading: Read
 
 
 def _chunks(name: str, batches: Batches, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
-    first = next(filter(len, batches(None)), None)
-    if first is None:
+    opening = next(filter(len, batches(None)), None)
+    if opening is None:
         return
-    names = first.schema.names
+    first, nested = flattened(pa.table(opening))
     if options.layout == "wide":
-        first = first.select(_index_first(first.schema))
-        names = first.schema.names
+        first = pa.table(opening).select(_index_first(opening.schema))
+    names = first.column_names
     head = [_head_cells(column[:HEAD_ROWS]) for column in first.columns]
     labels = ["" if label == "__index_level_0__" else label for label in names]
-    layout = find_layout([labels, *map(list, zip(*head, strict=True))], options, reading, named=True)
+    layout = find_layout([labels, *map(list, zip(*head, strict=True))], options, reading, named=True, nested=nested)
     reading.clues.has_typed_numbers = all(_is_of_floats(first.column(at)) for at in layout.values_at)
+    used = [names[at] for at in layout.used]
+    stored = [
+        top for top in dict.fromkeys(opening.schema.names) if any(f"{one}.".startswith(f"{top}.") for one in used)
+    ]
     chunker, row = Chunker(layout, f"{name}, row", options), 1
-    for batch in batches([names[at] for at in layout.used]):
-        if repeated := [names[at] for at in layout.used if batch.schema.get_field_index(names[at]) < 0]:
+    for batch in batches(stored):
+        table = flattened(pa.table(batch))[0] if nested else batch
+        if repeated := [one for one in used if table.schema.get_field_index(one) < 0]:
             raise RatinglabError(f"{name} has several columns named {repeated[0]!r}.")
-        columns = {at: _text(batch[names[at]], names[at]) for at in layout.used}
-        yield chunker.of_columns(columns, range(row, row + len(batch)))
+        for part in _parts(len(batch), options):
+            columns = {at: column_as_text(table[names[at]][part.start : part.stop], names[at]) for at in layout.used}
+            yield chunker.of_columns(columns, range(row + part.start, row + part.stop))
         row += len(batch)
+
+
+def _parts(rows: int, options: ReadOptions) -> Iterator[range]:
+    """An Arrow array holds 2 GiB of text at most, which so many rows of the longest field allowed cannot pass."""
+    step = max(_MOST_BYTES // options.max_field, 1)
+    return (range(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def _index_first(schema: pa.Schema) -> list[str]:
@@ -125,20 +139,27 @@ def table_names(table: Any) -> list[str]:
     return table.column_names if isinstance(table, pa.Table) else [str(name) for name in table.columns]
 
 
+def flat_table(source: Any, options: ReadOptions) -> tuple[Any, int]:
+    """The table with a column for each nested field, and how many of its last columns those are."""
+    table = as_table(source, options)
+    return flattened(table) if isinstance(table, pa.Table) else flattened_frame(table, HEAD_ROWS)
+
+
 def read_table(source: Any, options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
     reading.format = "DataFrame"
-    table = as_table(source, options)
+    table, nested = flat_table(source, options)
     names = table_names(table)
+    columns = table.columns if isinstance(table, pa.Table) else [table.iloc[:, at] for at in range(len(names))]
 
-    def column(at: int, rows: int | None = None) -> Any:
-        return table.column(at)[:rows] if isinstance(table, pa.Table) else table.iloc[:rows, at]
+    def cells(at: int, rows: range) -> Any:
+        return (columns[at] if isinstance(table, pa.Table) else columns[at].iloc)[rows.start : rows.stop]
 
-    head = [_head_cells(column(at, HEAD_ROWS)) for at in range(len(names))]
-    layout = find_layout([names, *map(list, zip(*head, strict=True))], options, reading, named=True)
-    values = [column(at, HEAD_ROWS) for at in layout.values_at]
-    reading.clues.has_typed_numbers = all(map(_is_of_floats, values))
-    columns = {at: column_as_text(column(at), names[at]) for at in layout.used}
-    yield Chunker(layout, f"{reading.file}, position", options, first_line=0).of_columns(columns, range(len(table)))
+    head = [_head_cells(cells(at, range(HEAD_ROWS))) for at in range(len(names))]
+    layout = find_layout([names, *map(list, zip(*head, strict=True))], options, reading, named=True, nested=nested)
+    reading.clues.has_typed_numbers = all(_is_of_floats(columns[at]) for at in layout.values_at)
+    chunker = Chunker(layout, f"{reading.file}, position", options, first_line=0)
+    for part in _parts(len(table), options):
+        yield chunker.of_columns({at: column_as_text(cells(at, part), names[at]) for at in layout.used}, part)
 
 
 def _is_of_floats(column: Any) -> bool:
@@ -162,7 +183,11 @@ def column_as_text(column: Any, name: str) -> pa.Array:
             if column.dtype == object or column.dtype == "category" or hasattr(column, "sparse"):
                 column = _objects_as_text(column, name)
             column = pa.array(column, from_pandas=True)
-        return _text(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column, name)
+        if isinstance(column, pa.ChunkedArray):
+            column = column.combine_chunks()
+        if pa.types.is_large_string(column.type):
+            column = pa.concat_arrays([column])  # a slice counts its bytes from the start of the whole
+        return _text(column, name)
     except (pa.ArrowException, UnicodeError) as error:
         raise RatinglabError(f"The column {name!r} cannot be read: {error}") from None
 
@@ -173,13 +198,15 @@ def _objects_as_text(column: Any, name: str) -> Any:
             raise RatinglabError(f"The column {name!r} holds {type(cell).__name__}, not single values.")
         return as_text(cell)
 
-    return (column if column.dtype == "category" else column.astype(object)).map(spelled, na_action="ignore")
+    if column.dtype == "category":
+        return column.cat.remove_unused_categories().map(spelled, na_action="ignore")
+    return column.astype(object).map(spelled, na_action="ignore")
 
 
 def _text(column: pa.Array, name: str) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _text(column.dictionary, name).take(column.indices).fill_null("")
+        return _text(column.dictionary_decode(), name)
     if pa.types.is_nested(kind):
         raise RatinglabError(f"The column {name!r} holds {kind}, not single values.")
     if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs

@@ -15,11 +15,11 @@ _MOST_NAMED = 4
 def point_out(roles: Roles, wanted: dict[int, list[str]], options: ReadOptions, reading: Reading) -> None:
     table, positions = roles.table, roles.positions
     spare = [at for at in roles.spare() if at not in wanted]
-    if "time" not in positions:
+    if "time" not in {*positions, *roles.absent}:
         _name_times(roles, spare, reading)
-    if not positions.keys() & {"rating", "event", "amount"}:
+    if not {*positions, *roles.absent} & {"rating", "event", "amount"}:
         _without_values(roles, spare, options, reading)
-    elif "event" not in positions:
+    elif "event" not in {*positions, *roles.absent}:
         for at in spare:
             _warn_of_mixed_rows(roles, at, options, reading)
         is_likely = "rating" in positions and is_named(table.label(positions["rating"]), LIKELY_KINDS)

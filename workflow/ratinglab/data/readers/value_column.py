@@ -1,5 +1,8 @@
 """Settling whether rows are ratings or events, and which columns hold their value, kind and amount."""
 
+import re
+from dataclasses import replace
+
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers import unused_columns
 from ratinglab.data.readers.columns import Preview, Roles
@@ -76,15 +79,27 @@ def _find_log_columns(roles: Roles, options: ReadOptions, reading: Reading) -> N
             del positions["rating"]
     if "rating" in positions and not _holds_counts(roles, options):
         return
-    if "event" not in positions and (kinds := _kind_column(roles, options, reading)) is not None:
+    if "event" not in {*positions, *roles.absent} and (kinds := _kind_column(roles, options, reading)) is not None:
         positions["event"] = kinds
         reading.clues.kinds_may_be_weights = any(map(is_word, table.cells(kinds)))
-    if "rating" in positions:
+    if "amount" in roles.absent:
+        if "rating" not in roles.given:
+            positions.pop("rating", None)
+    elif "rating" in positions:
         is_quantity = "rating" not in roles.given and is_named(table.label(positions["rating"]), QUANTITIES)
         if is_quantity or "event" in positions:
             positions["amount"] = positions.pop("rating")
     elif "amount" not in positions and not roles.is_complete and (amount := _amount_column(roles)) is not None:
         positions["amount"] = amount
+        if is_named(table.label(amount), "amount") and options.if_no_effect != "pass":
+            _warn_of_prices(roles, amount, reading)
+
+
+def _warn_of_prices(roles: Roles, at: int, reading: Reading) -> None:
+    if any(re.search(r"[.,]\d?[1-9]0?$", cell) for cell in roles.table.cells(at)):
+        without = replace(roles, absent=roles.absent | {"amount"}).advice()
+        name = roles.table.label(at)
+        reading.warn(f"Each event counts as much as its {name!r}. If that is a price and should not, give {without}.")
 
 
 def _is_weighed(table: Preview, at: int, options: ReadOptions) -> bool:
