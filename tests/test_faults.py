@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import signal
 import time
 
@@ -15,29 +16,33 @@ TABLES = ("results/claims.csv", "results/toy/metrics.csv")
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    """Its tables, and the number of lines that the run printed."""
+    """Its tables."""
     project = Project(tmp_path_factory.mktemp("undisturbed"))
-    code, output = project.attempt(*TABLES)
-    assert code == 0, output
-    return project.artifacts(".csv"), output.count("\n")
-
-
-@pytest.mark.parametrize("moment", range(10))
-def test_a_killed_run_resumes(tmp_path, undisturbed, moment):
-    tables, lines = undisturbed
-    rng, project = random.Random(moment), Project(tmp_path)
-    with project.start(*TABLES, start_new_session=True) as process:
-        for _ in range(rng.randrange(1, lines - 12)):
-            process.stdout.readline()
-        time.sleep(rng.uniform(0, 0.4))
-        (os.killpg if moment % 2 else os.kill)(process.pid, signal.SIGKILL)  # killing it alone orphans its jobs
-    if any((tmp_path / ".snakemake/locks").glob("*")):
-        code, output = project.attempt(*TABLES)
-        assert code != 0
-        assert "snakemake --unlock" in output
-    project.run("--unlock")
     project.run(*TABLES)
-    assert project.artifacts(".csv") == tables
+    return project.artifacts(".csv")
+
+
+def test_a_run_resumes_however_often_it_is_killed(tmp_path, undisturbed):
+    """Each of ten runs resumes the one before, and is killed a little further on. The first is killed as it starts."""
+    rng, project, locks = random.Random(0), Project(tmp_path), tmp_path / ".snakemake/locks"
+    for moment in range(10):
+        if all((tmp_path / table).exists() for table in TABLES):  # it got through, so start anew
+            assert project.artifacts(".csv") == undisturbed
+            shutil.rmtree(project.result(""))
+        with project.start(*TABLES, start_new_session=True) as process:
+            signs = (line for line in process.stdout if line.startswith("Finished job" if moment % 3 else "Job "))
+            next(signs if moment else process.stdout, None)
+            time.sleep(rng.uniform(0, 0.4))
+            (os.killpg if moment % 2 else os.kill)(process.pid, signal.SIGKILL)  # killing it alone orphans its jobs
+        if moment == 1:
+            code, output = project.attempt(*TABLES)
+            assert code != 0
+            assert "snakemake --unlock" in output
+            project.run("--unlock")
+            assert not any(locks.glob("*"))
+        shutil.rmtree(locks, ignore_errors=True)  # as --unlock does
+    project.run(*TABLES)
+    assert project.artifacts(".csv") == undisturbed
 
 
 def test_a_run_that_cannot_write_leaves_nothing_half_written(tmp_path, undisturbed):
@@ -51,7 +56,7 @@ def test_a_run_that_cannot_write_leaves_nothing_half_written(tmp_path, undisturb
     assert not list(project.result("toy").rglob("*.npz"))
     project.run("--unlock")
     project.run(*TABLES)
-    assert project.artifacts(".csv") == undisturbed[0]
+    assert project.artifacts(".csv") == undisturbed
 
 
 def test_a_second_run_in_the_folder_is_refused(tmp_path, undisturbed):
@@ -63,7 +68,7 @@ def test_a_second_run_in_the_folder_is_refused(tmp_path, undisturbed):
         first.send_signal(signal.SIGCONT)
         first.communicate()
     assert all(code != 0 and "another run is using it" in output for code, output in refusals)
-    assert project.artifacts(".csv") == undisturbed[0]
+    assert project.artifacts(".csv") == undisturbed
 
 
 def test_a_diverged_cell_fails_and_names_itself(tmp_path):

@@ -9,12 +9,12 @@ import numpy as np
 from ratinglab.components import Settings
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.history import History
-from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.ratings import Floats, Ints, at_least
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.published import Given
 from ratinglab.data.target import Target
-from ratinglab.errors import RatinglabError, unknown
+from ratinglab.errors import RatinglabError, advice, unknown
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.lookup import find_model, find_transform, usual_metric
 from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr
@@ -100,6 +100,11 @@ def evaluate_on_test_file(
     fold = Given().fold(dataset, FoldRequest(seed, target=target))
     [trial] = Trials(dataset, [fold], seed, threads_for(dataset), target=target).run(arm, scoring)
     overall = trial.scores[protocol].overall
+    if protocol == "published" and _holds_likes_alone(dataset):
+        warn(
+            "Every test row is a like, and the published protocol ranks only a user's test items. So any order is "
+            f"perfect, and these list scores say nothing of the model. Use {advice('--protocol', 'fair')}."
+        )
     if overall.get("fallback_rows", 0) > overall["test_rows"] / 2:
         warn(
             f"{arm.model.name} could predict only {overall['coverage']:.0%} of the test rows. The rest is the bias "
@@ -108,6 +113,12 @@ def evaluate_on_test_file(
     if overall.get("fallback_users", 0) > (overall["test_users"] - overall["new_users"]) / 2:
         warn(f"{arm.model.name} could not rank for most test users, so its lists are mostly the popularity list.")
     return overall
+
+
+def _holds_likes_alone(dataset: Dataset) -> bool:
+    """Of its test file."""
+    like = dataset.without_test_file().history().scale.like
+    return like is None or bool(at_least(dataset.ratings(dataset.held_out).values, like).all())
 
 
 def recommend(
