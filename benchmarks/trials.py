@@ -22,8 +22,9 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.ranking import rows_of, sweep
 from ratinglab.models.base import Fitted
-from ratinglab.models.solvers.ease import USERS_AT_ONCE, EaseSolver
+from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
+from ratinglab.models.solvers.panels import USERS_AT_ONCE
 from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
 from ratinglab.transforms.weights import as_matrix
 
@@ -93,7 +94,7 @@ def embedded_split() -> tuple[Ratings, Ratings]:
 def ease(name: str, train: Ratings, test: Ratings, peer_runs: int) -> None:
     matrix = as_matrix(train)
     ours = timed(
-        lambda: EaseSolver(train, train.n_items).fit(EASE_REGULARIZATION).scores,
+        lambda: EaseSolver(train, train.item_counts() > 0).fit(EASE_REGULARIZATION).scores,
         lambda scorer: our_ndcg(scorer, train, test),
         runs=4,
     )

@@ -68,6 +68,25 @@ def ease(weights, penalty):
     return np.where(np.outer(known_users, known_items), np.nan_to_num(weights) @ ease_matrix(weights, penalty), np.nan)
 
 
+def sparse_ease(weights, penalty, parents, shrinkage, entries):
+    x, raters = np.nan_to_num(weights), (~np.isnan(weights)).sum(axis=0)
+    gram = x.T @ x
+    system, factor = gram + penalty * np.eye(len(gram)), np.zeros_like(gram)
+    likeness = np.abs(gram) / np.sqrt(gram.diagonal() + shrinkage * np.nanmean(weights**2))
+    order = np.argsort(-gram.diagonal(), kind="stable")
+    for place, item in enumerate(order):
+        earlier = order[:place][gram[item, order[:place]] != 0]
+        chosen = earlier[np.argsort(-likeness[item, earlier])[:parents]]
+        slopes = np.linalg.solve(system[np.ix_(chosen, chosen)], system[chosen, item])
+        factor[chosen, item], factor[item, item] = -slopes, 1
+        factor[:, item] /= np.sqrt(system[item, item] - slopes @ system[chosen, item])
+    inverse = factor @ factor.T
+    matrix = np.eye(len(gram)) - inverse / inverse.diagonal()
+    for row, count in zip(matrix, np.minimum(entries[0] + raters, entries[1]), strict=True):
+        row[np.argsort(-np.abs(row))[count:]] = 0
+    return np.where(np.outer((np.abs(x) @ np.abs(matrix)).any(axis=1), raters > 0), x @ matrix, np.nan)
+
+
 def item_knn_matrix(weights, neighbors, shrinkage):
     x = np.nan_to_num(weights)
     norms = np.linalg.norm(x, axis=0)

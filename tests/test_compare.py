@@ -177,12 +177,12 @@ def test_a_play_log_reports_the_share_that_no_list_can_hold():
     assert "of the held-out pairs repeat what the user had met before" in repr(result)
 
 
-def test_large_data_gets_a_sample_fewer_folds_and_a_limit_on_ease():
+def test_large_data_gets_a_sample_and_fewer_folds_but_no_limit_on_ease():
     rows = np.arange(600_000)
     many = dataset_of(pd.DataFrame({"user": rows // 20, "item": rows * 7919 % 9001, "rating": rows % 5 + 1}))
     sizing = sized(many, Study(), quick=False)
     assert (sizing.split, sizing.repeats, sizing.scored_users) == ("kfold", 3, 20_000)
-    assert sizing.study["settings"] == {"ease": {"max_items": 9000}}
+    assert "settings" not in sizing.study
 
 
 def test_ease_says_what_it_leaves_out(cli):

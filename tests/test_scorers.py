@@ -28,6 +28,7 @@ from test_solvers import SHAPES, as_ratings, assert_close, everyone, synthetic_w
 CASES = {
     "ease": ("ease", {"regularization": 5}),
     "low-rank ease": ("ease", {"regularization": 5}),
+    "sparse ease": ("ease", {"regularization": 5, "form": "sparse"}),
     "item-knn": ("item-knn", {"neighbors": 30}),
     "sparse item-knn": ("item-knn", {"neighbors": 30}),
     "implicit-als": ("implicit-als", {"regularization": 2, "iterations": 3}),
@@ -40,13 +41,16 @@ CASES = {
 pytestmark = pytest.mark.filterwarnings("ignore:Method expects CSR", "ignore:OpenBLAS is configured")
 
 
-def fitted_on(weights, model, searched=False, **settings):
-    """The model reads these very weights."""
-    chosen, context = find_model(model).with_settings(settings), Context([])
-    training = find_transform("none").training(dataset_of(planted(users=5)).history(), context.rng())
+def training_of(weights):
+    """A model reads these very weights."""
+    training = find_transform("none").training(dataset_of(planted(users=5)).history(), Context([]).rng())
     ratings = as_ratings(weights)
     signed = ratings.values.astype(np.float64)
-    training = replace(training, ratings=ratings.with_values(np.where(signed > 0, 5, 1)), weights=signed, mean_like=1)
+    return replace(training, ratings=ratings.with_values(np.where(signed > 0, 5, 1)), weights=signed, mean_like=1)
+
+
+def fitted_on(weights, model, searched=False, **settings):
+    chosen, training, context = find_model(model).with_settings(settings), training_of(weights), Context([])
     return chosen.trainer(training, context)(chosen) if searched else chosen.train(training, context)
 
 
@@ -78,7 +82,7 @@ def low_rank(monkeypatch):
 def case(request, monkeypatch):
     if request.param == "low-rank ease":
         low_rank(monkeypatch)
-    if request.param == "sparse item-knn":
+    if request.param.startswith("sparse"):
         monkeypatch.setattr(linear, "_DENSE_SCORER_ITEMS", 0)
     (model, settings), weights = CASES[request.param], weights_of("wide")
     model = model() if callable(model) else model

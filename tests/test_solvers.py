@@ -14,6 +14,7 @@ from ratinglab.models.solvers import item_knn, linear
 from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.models.solvers.item_knn import ItemKnnSolver
+from ratinglab.models.solvers.sparse_ease import SparseEaseSolver
 
 # Users, items, and the share of pairs with a weight. In "sparse", many items have a single rating.
 SIZES = {"tall": (150, 70, 0.4), "wide": (70, 150, 0.4), "sparse": (300, 280, 0.012), "lopsided": (80, 4000, 0.1)}
@@ -58,8 +59,16 @@ def assert_close(found, expected, share):
     np.testing.assert_allclose(found, expected, rtol=0, atol=share * np.nanmax(np.abs(expected)))
 
 
-def ease_scores(weights, regularization=5.0, max_items=1000):
-    return EaseSolver(as_ratings(weights), max_items).fit(regularization).scores(everyone(weights))
+def ease_solver(weights, kind=EaseSolver):
+    return kind(as_ratings(weights), ~np.isnan(weights).all(axis=0))
+
+
+def ease_scores(weights, regularization=5.0):
+    return ease_solver(weights).fit(regularization).scores(everyone(weights))
+
+
+def sparse_ease_scores(weights, regularization=5.0):
+    return ease_solver(weights, SparseEaseSolver).fit(regularization).scores(everyone(weights))
 
 
 def knn_scores(weights, neighbors=20, shrinkage=2.0):
@@ -75,7 +84,7 @@ def als_scores(weights):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ease_is_its_formula_at_every_regularization(shape, kind):
     weights = synthetic_weights(shape, kind)
-    solver = EaseSolver(as_ratings(weights), 1000)
+    solver = ease_solver(weights)
     for regularization in (0.1, 3, 100, 1e4, 1e6):
         scores, expected = (
             solver.fit(regularization).scores(everyone(weights)),
@@ -95,18 +104,6 @@ def test_ease_stays_exact_for_an_item_that_two_users_played_very_often():
     expected = played[:, 0] - 0.1 * np.linalg.solve(others @ others.T + 0.1 * np.eye(len(played)), played[:, 0])
     unseen = np.isnan(weights[:, 0]) & played.any(axis=1)
     assert_close(ease_scores(weights, 0.1)[unseen, 0], expected[unseen], 1e-4)
-
-
-def test_past_its_limit_ease_keeps_the_most_rated_items():
-    weights = synthetic_weights("tall")
-    cut = weights.copy()
-    cut[:, np.argsort(np.isnan(weights).sum(axis=0), kind="stable")[30:]] = np.nan
-    assert_close(ease_scores(weights, max_items=30), plain_models.ease(cut, 5), 1e-4)
-
-
-def test_with_few_users_ease_keeps_every_item():
-    weights = synthetic_weights("wide")
-    assert_close(ease_scores(weights, max_items=69), plain_models.ease(weights, 5), 1e-4)
 
 
 def test_ease_fits_items_that_share_no_user():
@@ -133,7 +130,8 @@ def test_item_knn_is_its_formula(shape, kind):
 def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch):
     weights = synthetic_weights("sparse")
     expected = knn_scores(weights)
-    monkeypatch.setattr(item_knn, "_KEPT_COSINES", 0)
+    monkeypatch.setattr(item_knn, "_KEPT_COSINES", 400)
+    monkeypatch.setattr(item_knn, "_BLOCK", 100)
     np.testing.assert_array_equal(knn_scores(weights), expected)
 
 
@@ -181,7 +179,7 @@ def test_implicit_als_gives_the_same_bits_on_any_number_of_threads(shape):
     np.testing.assert_array_equal(np.vstack(one), np.vstack(three))
 
 
-@pytest.mark.parametrize("scores_of", [ease_scores, knn_scores, als_scores])
+@pytest.mark.parametrize("scores_of", [ease_scores, sparse_ease_scores, knn_scores, als_scores])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ids_without_rows_change_no_other_score(shape, scores_of):
     weights = synthetic_weights(shape)
@@ -193,7 +191,7 @@ def test_ids_without_rows_change_no_other_score(shape, scores_of):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_scores_depend_neither_on_the_other_users_of_a_call_nor_on_other_threads(shape):
     weights = synthetic_weights(shape)
-    ease, knn = EaseSolver(as_ratings(weights), 1000), ItemKnnSolver(as_ratings(weights))
+    ease, knn = ease_solver(weights), ItemKnnSolver(as_ratings(weights))
     some = np.array([9, 3, 60, 9], dtype=np.int32)
     with ThreadPoolExecutor(3) as pool:
         for make in (lambda: ease.fit(5).scores, lambda: knn.fit(30, 1).scores):

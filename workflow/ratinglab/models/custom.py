@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, ClassVar, cast
 
 import numpy as np
@@ -153,16 +154,12 @@ class _FromImplicit(Model):
 
 def _from_similarities(similarity: Any, weights: Ratings) -> Fitted:
     known, matrix = weights.item_counts() > 0, as_matrix(weights).astype(np.float64)
-    kept = similarity[known][:, known].T.tocsr().astype(np.float32)
+    kept = similarity[known][:, known].tocsr().astype(np.float32)
     kept.data[np.abs(kept.data) < FAINTEST] = 0
     kept.eliminate_zeros()
-    columns = Ratings(kept.indptr.astype(np.int64), kept.indices.astype(np.int32), kept.data, kept.shape[1])
-    product = SparseProduct(columns, known, with_items(weights, known), weights.item_counts()[known])
-    return Fitted(
-        lambda users: (matrix[users] @ similarity).toarray().astype(np.float32),
-        for_query=product.for_query,
-        scorer=product.scorer,
-    )
+    rows = Ratings(kept.indptr.astype(np.int64), kept.indices.astype(np.int32), kept.data, kept.shape[1])
+    product = SparseProduct(rows, known, with_items(weights, known), weights.item_counts()[known])
+    return replace(product.fitted(), scores=lambda users: (matrix[users] @ similarity).toarray().astype(np.float32))
 
 
 def adopt_model(given: Any) -> Model:

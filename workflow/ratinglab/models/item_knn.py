@@ -6,10 +6,12 @@ from typing import Self
 from pydantic import Field, PositiveInt
 
 from ratinglab.components import Range
-from ratinglab.models.base import Context, Fitted, Model, Size
-from ratinglab.models.solvers.item_knn import USERS_AT_ONCE, ItemKnnSolver, bytes_needed
+from ratinglab.models.base import Context, Diverged, Fitted, Model, Size
+from ratinglab.models.solvers.item_knn import ItemKnnSolver, bytes_needed
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
+
+_SEARCHED_ENTRIES = 2**27  # the most similarities of a trial, which take 2 GB
 
 
 class ItemKnn(Model):
@@ -34,13 +36,22 @@ class ItemKnn(Model):
         solver = ItemKnnSolver(model_input(training, self.reads))
 
         def fit(model: Self) -> Fitted:
-            found = solver.fit(model.neighbors, model.shrinkage)
-            return Fitted(found.scores, users_at_once=USERS_AT_ONCE, for_query=found.for_query, scorer=found.scorer)
+            is_searched = "neighbors" not in self.fixed and model.neighbors > self.neighbors
+            if is_searched and solver.most_entries(model.neighbors) > _SEARCHED_ENTRIES:
+                raise Diverged("So many neighbors are not searched on so many items. Set neighbors to try them.")
+            return solver.fit(model.neighbors, model.shrinkage).fitted()
 
         return fit
 
     def memory(self, size: Size) -> int:
-        return bytes_needed(size.users, size.items, size.rows)
+        entries = size.items * min(self.neighbors, size.items)
+        if "neighbors" not in self.fixed:
+            entries = max(
+                entries, min(size.items * min(int(self.space["neighbors"].high), size.items), _SEARCHED_ENTRIES)
+            )
+        cosines = min(size.items, size.rows) ** 2
+        return bytes_needed(size.items, cosines, entries) + 48 * (size.rows + size.users + size.items)
 
     def seconds(self, size: Size) -> float:
-        return 4e-7 * size.rows + 5e-9 * size.items**2 + 1e-9 * size.users * size.items
+        pairs = 2 * size.rows**2 / max(size.users, 1)  # that one user has, where some users have far more than others
+        return 4e-7 * size.rows + 1e-8 * min(size.items**2 / 2, pairs) + 1e-9 * size.users * min(size.items, 30_000)

@@ -29,6 +29,7 @@ def _run_every_model() -> None:
     from ratinglab.tasks import make_arm
 
     variants: list[tuple[str, dict[str, str]]] = [
+        ("ease", {"form": "sparse"}),
         ("als-wr", {"pairing": "mahout"}),
         ("user-knn", {"aggregation": "count"}),
     ]

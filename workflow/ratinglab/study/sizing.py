@@ -3,27 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence, Window
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.splitters.windows import Untestable
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_splitter
-from ratinglab.machine import memory_budget
 from ratinglab.models.base import Size
-from ratinglab.models.ease import most_items
 from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.plan import Setup
-from ratinglab.study.spec import DEFAULT, Study
+from ratinglab.study.spec import Study
 from ratinglab.study.statistics import FEWEST_USERS
 
 _SAMPLE, _QUICK_SAMPLE = 20_000, 5_000  # users that are scored
 _WITHOUT_WINDOWS = "For a test that is no forecast, give `--split kfold` and no option of the windows."
 _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
-_EASE_ITEMS = (5000, 12_000)  # its time grows with their cube
-_EASE_COVERS = 0.95  # of the ratings, between those bounds
 
 
 @dataclass(frozen=True)
@@ -61,9 +55,6 @@ def sized(dataset: Dataset, asked: Study, quick: bool, holdout: HoldoutOptions |
             split, splitter, windows = "kfold", find_splitter("kfold"), []
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
-    models = [one for one in study.get("models", [DEFAULT]) if isinstance(one, str)]
-    if {DEFAULT, "ease"} & set(models) and asked.metric != "rmse" and (limit := _ease_limit(dataset, size, quick)):
-        study["settings"] = asked.settings | {"ease": {"max_items": limit} | asked.settings.get("ease", {})}
     sample = _QUICK_SAMPLE if quick else _SAMPLE
     repeats, scored = splitter.usual_folds(size.rows, quick), sample if size.users > sample else None
     return Sizing(study, split, repeats, scored, holdout, splitter, windows, warnings)
@@ -89,13 +80,3 @@ def _checked_splitter(split: Any, dataset: Dataset, holdout: HoldoutOptions) -> 
 def _refuse_too_few_cases(windows: list[Window], size: Size) -> None:
     if (cases := sum(window.cases for window in windows)) < FEWEST_USERS <= size.users:
         raise Untestable(f"The times give too little order: the latest windows hold only {cases} cases.")
-
-
-def _ease_limit(dataset: Dataset, size: Size, quick: bool) -> int | None:
-    """From the items' numbers of rows alone. No value is looked at."""
-    least, most = (2000, 2000) if quick else _EASE_ITEMS
-    if min(size.users, size.items) <= least:
-        return None
-    covered = np.cumsum(np.sort(dataset.without_test_file().events.item_counts())[::-1])
-    wanted = -(-int(np.searchsorted(covered, _EASE_COVERS * covered[-1])) // 1000) * 1000
-    return min(max(wanted, least), most, most_items(size, memory_budget() // 2))

@@ -12,6 +12,7 @@ from scipy.sparse import csr_matrix
 
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread
+from ratinglab.models.base import Fitted
 from ratinglab.models.scorers.base import Scorer
 from ratinglab.models.scorers.linear import DenseLinear
 from ratinglab.models.solvers.ease_low_rank import low_rank_ease
@@ -19,8 +20,6 @@ from ratinglab.models.solvers.inverse import invert
 from ratinglab.models.solvers.panels import FAINTEST, PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import transposed, with_items, without_empty_users
 from ratinglab.transforms.weights import as_matrix
-
-__all__ = ["USERS_AT_ONCE", "EaseSolver", "bytes_needed"]
 
 Scores = Callable[[Ints], Floats]
 Scoring = tuple[Scores, Callable[[Ratings], Scores]]  # of the training users, and of a query of the known items
@@ -33,21 +32,23 @@ _DENSE_SCORER_ITEMS = 4096
 _TILE = 16
 
 
-def bytes_needed(users: int, items: int, rows: int, max_items: int) -> int:
-    """The peak of a solver, one scorer in the making or in use, and one call for `USERS_AT_ONCE` users."""
-    side = min(users, items, max_items)
-    columns = items if min(users, items) <= max_items else max_items
-    return 16 * side**2 + 4 * side * columns + 8 * USERS_AT_ONCE * items + 64 * (rows + users + items) + 2**25
+def dense_bytes(users: int, items: int, rows: int) -> int:
+    """The peak of a solver, one fit with its scorer, and one call for `USERS_AT_ONCE` users."""
+    side = min(users, items)
+    scorer = 4 * items * (users if _is_low_rank(users, items) else items)
+    return 16 * side**2 + 4 * side * items + scorer + 8 * USERS_AT_ONCE * items + 64 * (rows + users + items) + 2**25
+
+
+def _is_low_rank(users: int, items: int) -> bool:
+    """B itself is much the quicker scorer, so it is taken unless it is large, and over twice the low-rank form."""
+    return items > max(_DENSE_SCORER_ITEMS, 2 * users)
 
 
 class EaseSolver:
-    """Holds what does not depend on λ. If users and items both exceed `max_items`, the most rated items are kept."""
+    """Holds what does not depend on λ, for the items that are `kept`. Each of them has a row."""
 
-    def __init__(self, weights: Ratings, max_items: int) -> None:
+    def __init__(self, weights: Ratings, kept: Bools) -> None:
         counts = weights.item_counts()
-        kept, users = counts > 0, np.count_nonzero(weights.user_counts())
-        if users > max_items:
-            kept[np.argsort(-counts, kind="stable")[max_items:]] = False
         known, codes = with_items(weights, kept), np.flatnonzero(kept)
         self._weights, self._kept = known, kept
         form = _ByUsers if np.count_nonzero(known.user_counts()) < np.count_nonzero(counts[kept] > 1) else _ByItems
@@ -68,6 +69,9 @@ class DenseEase:
     regularization: float
     scoring: Scoring
 
+    def fitted(self) -> Fitted:
+        return Fitted(self.scores, users_at_once=USERS_AT_ONCE, for_query=self.for_query, scorer=self.scorer)
+
     def scores(self, users: Ints) -> Floats:
         return _or_nothing(self.scoring[0], self.weights, users)
 
@@ -77,9 +81,8 @@ class DenseEase:
         return lambda users: _or_nothing(score, query, users)
 
     def scorer(self) -> Scorer:
-        """B itself is much the quicker, so it is taken unless it is large, and over twice the low-rank form."""
         trained, count = without_empty_users(self.weights), self.weights.n_items
-        if count > max(_DENSE_SCORER_ITEMS, 2 * trained.n_users):
+        if _is_low_rank(trained.n_users, count):
             return low_rank_ease(trained, self.known, self.regularization)
         rows, matrix = np.arange(count), np.empty((count, count), dtype=np.float32)
         score = self.scoring[1](Ratings(np.arange(count + 1), rows.astype(np.int32), np.ones(count, np.float32), count))
