@@ -2,17 +2,21 @@
 
 import io
 import warnings
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
 
 import ratinglab
 from helpers import planted
+from ratinglab.report.answer.phrases import edges_in_words
 from ratinglab.report.answer.tables import comparison_tables, full_name
 from ratinglab.report.table_formats import plain_csv
 from ratinglab.report.table_names import TableKind
 from ratinglab.study import sizing
+from ratinglab.study.pool import Pool
 
 RATINGS = planted(users=80)
 
@@ -64,3 +68,65 @@ def test_the_published_protocol_on_likes_alone_is_remarked_on(lowest, options, i
         return value == approx(1), any("`protocol='fair'`" in str(one.message) for one in caught)
 
     assert (evaluated("published"), evaluated("fair")) == ((is_remarked, is_remarked), (False, False))
+
+
+@pytest.mark.parametrize("split", ["kfold", "windows"])
+def test_the_stored_weights_turn_per_user_values_into_the_tables_number(split):
+    uneven = RATINGS[RATINGS.index % 30 < 4 + RATINGS.user % 27]
+    result = ratinglab.compare(uneven, transforms="wcc", models="item-knn", split=split, budget=1, progress=False)
+    cells = {cell.info.name: cell for cell in result._finished.results.cells()}
+    for arm in result.decision.arms:
+        values, weights = cells[arm.cell].arrays("fair/ndcg@10", "weight")
+        assert np.nansum(values * weights) == approx(arm.value, abs=1e-6)
+        assert np.nanmean(np.nanmean(values[:, weights.any(axis=0)], axis=0)) != approx(arm.value, abs=1e-6)
+
+
+def test_on_a_scale_through_zero_the_words_say_what_a_zero_weighs(result):
+    through_zero = RATINGS.assign(rating=RATINGS.rating - 3)
+    options = {"transforms": "none", "models": "item-knn", "split": "kfold", "budget": 1, "progress": False}
+    [arm] = ratinglab.compare(through_zero, **options).decision.arms
+    assert {level.rating: level.weight for level in arm.worth}[0] == -1
+    assert "a rating of 0 or less is a dislike, and weighs −1" in arm.transform_meaning
+    assert not any("dislike" in arm.transform_meaning for arm in result.decision.arms)
+
+
+@pytest.fixture
+def pool(result):
+    return Pool.of(result._finished.results, "kfold", result.decision.measure)
+
+
+def test_an_edge_in_earlier_folds_is_shown(pool):
+    cell = pool.arms[0]
+    for repeat, edges in zip(cell.repeats, (["alpha"], ["alpha"], []), strict=True):
+        repeat.on_edge[:] = edges
+    assert edges_in_words(pool.result(cell)) == ["alpha (in 2 of 3 folds)"]
+
+
+def with_values(pool, values_of):
+    """The same arms, with made-up values."""
+    cells = {
+        cell: replace(cell, read_array={"fair/ndcg@10": values_of(place)}.__getitem__)
+        for place, cell in enumerate(pool.arms)
+    }
+    references = {model: cells[cell] for model, cell in pool.references.items()}
+    return Pool(pool.measure, list(cells.values()), references, [], pool.delta)
+
+
+def test_no_interval_of_a_pair_is_narrower_than_its_main_one(pool):
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        made_up = with_values(
+            pool, lambda place, rng=rng: 9 + rng.normal(size=(3, 80)) + (place == 1) * rng.normal(0, 0.3, (3, 1))
+        )
+        for model, reference in made_up.references.items():
+            for cell in (one for one in made_up.arms if one.model == model and one is not reference):
+                main, pair = made_up.result(cell).change, made_up.between(*map(made_up.result, (cell, reference)))
+                assert pair.low <= main.low + 1e-9 and main.high <= pair.high + 1e-9
+
+
+@pytest.mark.parametrize(("value", "lowest"), [(0, -1), (-1e-9, None)])
+def test_what_cannot_be_negative_falls_by_no_more_than_all_of_it(pool, value, lowest):
+    rare = np.tile(np.arange(80) < 2, (3, 1)).astype(float)
+    made_up = with_values(pool, lambda place: rare if place % 2 == 0 else np.full((3, 80), float(value)))
+    low = made_up.result(made_up.arms[1]).change.low
+    assert low == lowest if lowest else low < -1.3

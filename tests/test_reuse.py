@@ -19,6 +19,8 @@ from helpers import planted
 from ratinglab import RatinglabError, Recipe
 from ratinglab.object_digest import ObjectDigest
 from ratinglab.pipeline import presentation, receipts
+from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.experiment import Experiment
 from ratinglab.study import sizing
 from ratinglab.study.results import CellResult
 
@@ -95,6 +97,17 @@ def test_a_rule_that_differs_only_on_the_searchs_rows_runs_again():
     compare(transforms=defined("def own(r): return sizes.append(len(r)) or r", sizes=sizes), **options)
     again = compare(transforms=defined(f"def own(r): return r[1:] if len(r) == {min(sizes)} else r"), **options)
     assert min(sizes) < max(sizes) and again.reused and not any("own" in name for name in again.reused)
+
+
+@pytest.mark.parametrize("serve", ["batch", "live"])
+def test_a_rule_is_checked_on_every_input_that_windows_give_it(serve):
+    seen = []
+    rule = defined("def own(r): return seen.append(r.to_csv()) or r", seen=seen)
+    for _ in range(2):
+        in_earnest = set(seen)
+        seen.clear()
+        result = compare(transforms=rule, models="item-knn", split="windows", serve=serve, budget=2, cache="cache")
+    assert any("own" in name for name in result.reused) and set(seen) == in_earnest
 
 
 @pytest.mark.parametrize(("factor", "is_reused"), [("np.sqrt(2)", True), ("len(np.load('x.npy'))", False)])
@@ -216,6 +229,14 @@ def test_a_users_rule_named_none_does_not_replace_the_reference():
     assert result.decision.reference == "none"
     assert values["none", "popularity"] == plain["none", "popularity"]
     assert values["none-2", "popularity"] == plain["drop_low", "popularity"]
+
+
+def test_a_grid_refuses_two_rules_of_one_name():
+    Path("mine.py").write_text("def none(r): return r[r.rating > 3]\n")
+    grids = {"both": {"model": "popularity", "transforms": ["none", "mine.py:none"]}}
+    config = {"datasets": ["toy"], "catalog": {"toy": {"path": "toy.csv", "studies": ["own"]}}}
+    with pytest.raises(RatinglabError, match="Two different transforms are named 'none'"):
+        Experiment(load_config(config | {"studies": {"own": {"grids": grids}}}))
 
 
 @pytest.mark.filterwarnings("ignore:Method expects CSR")

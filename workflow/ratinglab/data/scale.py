@@ -25,11 +25,16 @@ class Scale:
         dislikes = (values <= 0) & (self.high > 0)
         return dislikes if self.like is None else dislikes & ~at_least(values, self.like)
 
+    def dislike_values(self) -> str:
+        """In words, or "" if there are none."""
+        if self.high <= 0 or self.low > 0:
+            return ""
+        return f"under {self.like:g}" if self.like is not None and self.like <= 0 else "of 0 or less"
+
     def dislikes_in_words(self) -> str:
         if self.high <= 0 or self.low > 0:
             return "No rating on this scale is a dislike by itself"
-        under = f"under {self.like:g}" if self.like is not None and self.like <= 0 else "of 0 or less"
-        return f"A value {under} is a dislike, unless the rule is presence or gives weights of its own"
+        return f"A value {self.dislike_values()} is a dislike, unless the rule is presence or gives weights of its own"
 
     def strengths(self, values: Floats) -> Floats:
         """What likes weigh, up to a factor: their values, or 1 to 5 over a scale on which a like can be 0 or less."""

@@ -39,8 +39,11 @@ def outdated(plan: Plan, tell: Callable[[str], None]) -> set[JobKey]:
         job = plan.jobs[key]
         if job.step == "split":
             stored = keys_on(*job.inputs, *job.outputs)
-            splitter = experiment.splitters[key[1]][key[2]]
-            old, new = stored.split.arrays(), splitter.split(stored.dataset, seed, experiment.repeats(key[1])).arrays()
+            asked = seed, experiment.repeats(key[1]), experiment.entries[key[1]].wanted()
+            old, new = (
+                stored.split.arrays(),
+                experiment.splitters[key[1]][key[2]].split(stored.dataset, *asked).arrays(),
+            )
             return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
         cell = experiment.cells[key[1]][key[2]]
         now = keys_on(*job.inputs).of(cell, cell_as_plain(cell))

@@ -8,6 +8,7 @@ import numpy as np
 from ratinglab.components import NothingLeft, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Split
+from ratinglab.data.ratings import Bools, Floats
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.memo import Memo
@@ -91,4 +92,12 @@ def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
         repeats.append(
             Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts)
         )
+    if (deciding := f"fair/{info.measure.key}") in arrays:
+        arrays["weight"] = _weights(~np.isnan(arrays[deciding]), by_case=bool(info.windows))
     return CellResult(info, repeats, list(arrays), arrays.__getitem__)
+
+
+def _weights(present: Bools, by_case: bool) -> Floats:
+    """Each value's share of the reported score: every case counts alike, or else every fold does."""
+    shares = present if by_case else present / present.sum(axis=1, keepdims=True).clip(1)
+    return (shares / (shares.sum() or 1)).astype(np.float32)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.trial import Scoring
 from ratinglab.study.cell import Cell
 from ratinglab.study.groups import StudyOutline
@@ -27,6 +28,9 @@ def cells_of(plan: StudyPlan, block: Block, dataset: str, split: str, judging: J
 
 def merged(cell: Cell, other: Cell) -> Cell:
     """One cell that serves two studies."""
+    for part, namesake in ((cell.arm.transform, other.arm.transform), (cell.arm.model, other.arm.model)):
+        if part.users_digest != namesake.users_digest:
+            raise RatinglabError(f"Two different {part.kind}s are named {part.name!r}. Rename your own.")
     one, two = cell.scoring, other.scoring
     more = list({metric.key: metric for metric in (*one.more, *two.more)}.values())
     scoring = replace(one, top=sorted({*one.top, *two.top}), more=more, for_recipe=one.for_recipe or two.for_recipe)

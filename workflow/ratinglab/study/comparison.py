@@ -68,7 +68,7 @@ class ArmResult:
     settings: Settings = field(default_factory=dict)  # the model's, complete
     searched: list[str] = field(default_factory=list)  # which of them were searched
     transform_settings: Settings = field(default_factory=dict)
-    on_edge: list[str] = field(default_factory=list)
+    on_edge: list[str] = field(default_factory=list)  # of any fold
     attempts: list[Attempt] = field(default_factory=list)
     budget: int = 0  # how many of the attempts the model's settings were allowed
     worth: list[Worth] = field(default_factory=list)
@@ -79,6 +79,7 @@ class ArmResult:
     by_fold: list[float | None] = field(default_factory=list)  # its score in each
     parts: list[LearnedPart] = field(default_factory=list)
     transform_settings_by_fold: list[Settings] = field(default_factory=list)
+    folds_on_edge: dict[str, int] = field(default_factory=dict)  # for each of `on_edge`
 
     @property
     def mostly_popularity(self) -> bool:

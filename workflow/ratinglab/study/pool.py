@@ -1,7 +1,9 @@
 """All the arms that were run for one metric on one split, whichever grid named them, and their differences."""
 
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
@@ -23,6 +25,7 @@ from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Interval, Verdict, mean, user_count
 from ratinglab.transforms.learned_parts import BLEND, BLEND_PARTS
+from ratinglab.transforms.plain import Unchanged
 
 PROTOCOL = "fair"
 
@@ -100,7 +103,7 @@ class Pool:
                 found.estimate, *rmse_on_common_rows([cell, self.references[cell.model]], PROTOCOL)
             )
             changes[cell.info.name] = self._change(
-                found, mean(before[cell.model]), lower_is_better(cell, metric), withheld
+                found, mean(before[cell.model]), lower_is_better(cell, metric), withheld, metric
             )
         return changes
 
@@ -112,6 +115,7 @@ class Pool:
             else Change(None, None, None, Verdict.NO_REFERENCE)
         )
         known = cell.overall(PROTOCOL, "test_users").sum() - cell.overall(PROTOCOL, "new_users").sum()
+        edges = Counter(key for repeat in cell.repeats for key in repeat.on_edge)
         return ArmResult(
             cell.transform,
             cell.model,
@@ -125,12 +129,13 @@ class Pool:
             if self.measure.top is None
             else float(cell.overall(PROTOCOL, "fallback_users").sum() / (known or 1)),
             is_control=info.transform.is_control,
-            transform_meaning=info.transform.meaning,
+            transform_meaning=_meaning_of_rule(cell),
             model_meaning=info.model.meaning,
             settings=info.settings | last.chosen,
             searched=info.searched,
             transform_settings=last.chosen_for_transform,
-            on_edge=last.on_edge,
+            on_edge=list(edges),
+            folds_on_edge=dict(edges),
             attempts=next((repeat.attempts for repeat in reversed(cell.repeats) if repeat.attempts), []),
             budget=info.budget,
             worth=last.trained.worth if last.trained else [],
@@ -247,15 +252,44 @@ class Pool:
         }
         family, changes = family_for(self.arms, list(differences.values())), {}
         for (one, other), difference in differences.items():
-            found = family.interval(difference)
+            found = self._no_narrower(family.interval(difference), one, other)
             mirrored = Interval(-found.estimate, -found.high, -found.low)
             changes[one, other] = self._change(found, mean(self.values[other]), self.measure.lower_is_better)
             changes[other, one] = self._change(mirrored, mean(self.values[one]), self.measure.lower_is_better)
         return changes
 
-    def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False) -> Change:
+    def _no_narrower(self, found: Interval, one: str, other: str) -> Interval:
+        """Than the main interval of the same pair, whose family may have judged the folds' noise to be larger."""
+        for cell in self.arms:
+            reference = self.references[cell.model].info.name
+            main = self._primary.get(cell.info.name)
+            if {one, other} == {cell.info.name, reference} and main and main.high is not None:
+                reach = (main.high - (main.estimate or 0)) * abs(mean(self.values[reference]))
+                return Interval(
+                    found.estimate, min(found.low, found.estimate - reach), max(found.high, found.estimate + reach)
+                )
+        return found
+
+    @cached_property
+    def _is_never_negative(self) -> Callable[[str], bool]:
+        """Of a metric. A user's own may be."""
+        cells = (*self.arms, *self.baselines)
+        return cache(
+            lambda metric: (
+                not any(
+                    (cell.read_array(name) < 0).any()
+                    for cell in cells
+                    if (name := f"{PROTOCOL}/{metric}") in cell.array_names
+                )
+            )
+        )
+
+    def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False, metric: str = "") -> Change:
         def share(value: float) -> float | None:
-            return float(value / abs(base)) if base and np.isfinite(value) else None
+            if not base or not np.isfinite(value):
+                return None
+            beyond_zero = value < -abs(base) and self._is_never_negative(metric or self.measure.key)
+            return -1.0 if beyond_zero else float(value / abs(base))
 
         verdict = Verdict.UNDECIDED if withheld else found.verdict(self.delta * abs(base), lower)
         return Change(share(found.estimate), share(found.low), share(found.high), verdict)
@@ -269,3 +303,12 @@ class Pool:
             return ""
         first = next(one for one in (self.references[cell.model], *self.arms) if fits(one) == fits(cell))
         return "" if first is cell else first.transform
+
+
+def _meaning_of_rule(cell: CellResult) -> str:
+    """On a scale through 0, the rule that changes nothing does not weigh every rating by its value."""
+    rule, trained = cell.info.transform, cell.repeats[-1].trained
+    dislikes = trained.scale.dislike_values() if trained and not trained.scale.counts else ""
+    if rule.spec.source != Unchanged().spec().source or not dislikes:
+        return rule.meaning
+    return f"{rule.meaning}; but for a list, a rating {dislikes} is a dislike, and weighs −1"

@@ -2,7 +2,8 @@
 
 `facts` is JSON. `users` holds the codes of the users who have a test row in some repeat. Each name such as
 `fair/ndcg@10` is a repeats × users array, with NaN where it is not defined for a user. `fair/errors/0` has
-the error of each test row of the first repeat, in the order of the users.
+the error of each test row of the first repeat, in the order of the users. `weight` is each value's share of the
+reported score, for the list metric that decides.
 """
 
 import json

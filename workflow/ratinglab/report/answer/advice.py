@@ -5,7 +5,7 @@ import json
 from ratinglab.evaluation.records import Worth
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.highlights import weighed
-from ratinglab.report.answer.phrases import worth_in_words
+from ratinglab.report.answer.phrases import edges_in_words, worth_in_words
 from ratinglab.report.answer.tables import every_arm
 from ratinglab.report.answer.words import answer_for
 from ratinglab.report.blocks import Block, Bullets, Card, Code, Download, Facts, Link, Paragraph, Section, Span, Term
@@ -78,7 +78,8 @@ def _warnings(answered: Answered) -> list[Block]:
     best = answered.comparison.decision.best
     if not best.on_edge or not answered.tables[TableKind.TUNING].rows:
         return []
-    warning = f"The search ended at the edge of its range for {listed(best.on_edge)}. A better value may lie beyond"
+    edges = listed(edges_in_words(best))
+    warning = f"The search ended at the edge of its range for {edges}. A better value may lie beyond"
     return [Paragraph([f"{warning} (", Link(answered.table_id(TableKind.TUNING)), ")."], "warning")]
 
 

@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 
 from ratinglab.report.answer.learned import part_lines
-from ratinglab.report.answer.phrases import arm_name, change_in_words, percent, rule_name, some_of, worth_in_words
+from ratinglab.report.answer.phrases import (
+    arm_name,
+    change_in_words,
+    edges_in_words,
+    percent,
+    rule_name,
+    some_of,
+    worth_in_words,
+)
 from ratinglab.study.comparison import Decision, JudgedStudy, Outcome
 from ratinglab.study.statistics import Verdict
 
@@ -118,7 +126,7 @@ def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
     decision = comparison.decision
     if fell_back := [arm_name(arm) for arm in decision.arms if arm.mostly_popularity]:
         yield f"These could not rank for most users, who got the same list as everyone: {some_of(fell_back)}."
-    if edges := decision.best.on_edge:
+    if edges := edges_in_words(decision.best):
         yield (
             f"The search for {decision.best.model} ended on the edge of its range for {some_of(edges)}, so a better "
             "value may lie beyond."

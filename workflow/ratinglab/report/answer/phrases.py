@@ -40,3 +40,9 @@ def some_of(names: list[str]) -> str:
     if len(names) > _MOST_NAMED + 1:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
     return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def edges_in_words(arm: ArmResult) -> list[str]:
+    """The settings that a search left at an end of their range, with how often."""
+    folds = len(arm.by_fold)
+    return [f"{key} (in {arm.folds_on_edge[key]} of {folds} folds)" if folds > 1 else key for key in arm.on_edge]

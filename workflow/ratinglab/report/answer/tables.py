@@ -1,7 +1,7 @@
 """A comparison's tables. Every number and verdict in them is the decision's."""
 
 from ratinglab.components import Settings
-from ratinglab.report.answer.phrases import arm_name, percent, rule_name
+from ratinglab.report.answer.phrases import arm_name, edges_in_words, percent, rule_name
 from ratinglab.report.labels import metric_meaning, short
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_names import TableKind
@@ -145,7 +145,7 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
                     ", ".join(f"{key} {short(value)}" for key, value in chosen.items()),
                     spell_settings(chosen),
                 ),
-                "At the edge": ", ".join(arm.on_edge),
+                "At the edge": TableCell(", ".join(edges_in_words(arm)), ", ".join(arm.on_edge)),
                 "Failed": str(failed) if (failed := sum(one.value is None for one in arm.attempts)) else "",
             }
         )
