@@ -11,11 +11,11 @@ from pytest import approx
 
 import ratinglab
 from helpers import planted
+from ratinglab.data.splitters.at_random import KFold
 from ratinglab.report.answer.phrases import edges_in_words
 from ratinglab.report.answer.tables import comparison_tables, full_name
 from ratinglab.report.table_formats import plain_csv
 from ratinglab.report.table_names import TableKind
-from ratinglab.study import sizing
 from ratinglab.study.pool import Pool
 
 RATINGS = planted(users=80)
@@ -24,7 +24,7 @@ RATINGS = planted(users=80)
 @pytest.fixture(scope="module")
 def result():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sizing, "folds_for", lambda *arguments: 3)
+        patch.setattr(KFold, "usual_folds", lambda *arguments: 3)
         return ratinglab.compare(RATINGS, transforms="wcc", split="kfold", budget=2, progress=False)
 
 

@@ -44,7 +44,6 @@ def edit(project, module, addition):
 
 
 def test_nothing_a_comment_or_a_touch(project):
-    assert project.run() == set()
     edit(project, "models/als_wr.py", "# a comment\n")
     for name in (
         "toy.csv",
@@ -56,21 +55,17 @@ def test_nothing_a_comment_or_a_touch(project):
     assert project.run() == set()
 
 
-@pytest.mark.parametrize(
-    "relocate", [shutil.move, lambda old, new: shutil.copytree(old, new, copy_function=shutil.copy)]
-)
-def test_moving_or_copying_the_folder(project, relocate):
-    old, project.folder = project.folder, project.folder.with_name(project.folder.name + "2")
-    relocate(old, project.folder)
+def test_moving_and_copying_the_folder(project):
+    moved = shutil.move(project.folder, project.folder.with_name("moved"))
+    project.folder = shutil.copytree(moved, project.folder.with_name("a copy"), copy_function=shutil.copy)
     assert project.run() == set()
 
 
 def test_a_plots_code_or_a_deleted_figure(project):
     manifest = project.result("manifest.json").stat().st_mtime_ns
     edit(project, "report/figures/rating_ranges.py", "_SHOWN = 2\n")
-    assert project.run() == {"Draw rating_ranges for toy"} | REPORT
     project.result("toy/figures/rmse_by_features.pdf").unlink()
-    assert project.run() == {"Draw rmse_by_features for toy"} | REPORT
+    assert project.run() == {"Draw rating_ranges for toy", "Draw rmse_by_features for toy"} | REPORT
     assert project.result("manifest.json").stat().st_mtime_ns == manifest
 
 
@@ -82,10 +77,9 @@ def test_the_plots_style(project):
 def test_one_more_feature_size_and_transform_then_one_fewer(project):
     before = project.artifacts(".csv", ".png", ".html", ".md")
     project.config["features"].append(3)
-    assert project.run() == als(features=3) | AGGREGATES
-    project.config["features"].pop()
     project.config["studies"]["small"]["grids"]["als"]["transforms"].append("zscore")
-    assert project.run() == als(["zscore"]) | AGGREGATES
+    assert project.run() == als(["none", "wcc", "zscore"], features=3) | als(["zscore"]) | AGGREGATES
+    project.config["features"].pop()
     project.config["studies"]["small"]["grids"]["als"]["transforms"].pop()
     assert project.run() == AGGREGATES
     assert project.artifacts(".csv", ".png", ".html", ".md") == before

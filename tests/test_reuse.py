@@ -17,11 +17,11 @@ from implicit.nearest_neighbours import CosineRecommender
 import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, Recipe
+from ratinglab.data.splitters.at_random import KFold
 from ratinglab.object_digest import ObjectDigest
 from ratinglab.pipeline import presentation, receipts
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.study import sizing
 from ratinglab.study.results import CellResult
 
 RATINGS = planted(users=60)
@@ -32,7 +32,7 @@ MODEL = "def own(weights):\n    return lambda users: (weights[users] @ (weights.
 
 @pytest.fixture(autouse=True)
 def small(cli, monkeypatch):
-    monkeypatch.setattr(sizing, "folds_for", lambda *arguments: 2)
+    monkeypatch.setattr(KFold, "usual_folds", lambda *arguments: 2)
     monkeypatch.setattr(presentation, "DATA_FIGURES", {})
     RATINGS.to_csv("toy.csv", index=False)
 

@@ -143,12 +143,16 @@ def test_under_snakemake_a_failed_read_leaves_no_old_answer(tmp_path, with_recor
     assert (project.folder / target).read_text() == (fresh / target).read_text()
 
 
-@pytest.mark.parametrize("kind", ["seed", "user's code"])
+@pytest.mark.parametrize("kind", ["seed", "user's code", "environment"])
 def test_snakemake_sees_a_change_without_its_records(tmp_path, kind):
     project = Project(tmp_path)
     project.config = prepare(tmp_path)
+    (tmp_path / "mine.py").write_text("import os\n" + RULE.replace("2", "int(os.environ.get('LOWEST', 2))"))
     run(tmp_path, project.config)
-    change(kind, tmp_path, project.config)
+    if kind == "environment":
+        project.environment["LOWEST"] = "3"
+    else:
+        change(kind, tmp_path, project.config)
     trained = {job.rpartition("_")[2] for job in project.run("results/core/metrics.csv") if job.startswith("Train")}
     assert trained == ({"none", "rule"} if kind == "seed" else {"rule"})
 
