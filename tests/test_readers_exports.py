@@ -234,10 +234,26 @@ def test_the_cases_of_unusable_times(cli, name, cause):
     assert re.search(f"line 3: the time .*{cause}", cli("inspect", CASES / name).err)
 
 
-@pytest.mark.parametrize(("times", "doubt"), [((MARCH, 0), "long before all others"), ((45352.5, 45353), "days")])
-def test_doubtful_times_are_kept_with_a_warning(read, times, doubt):
+@pytest.mark.parametrize(
+    ("times", "seconds", "doubt"),
+    [((MARCH, 0), [MARCH, 0], "long before all others"), ((45352, 45352.34375), [MARCH, MARCH + 29_700], "days")],
+)
+def test_doubtful_times_are_kept_with_a_warning(read, times, seconds, doubt):
     dataset = read(with_times(*times))
-    assert (dataset.times.tolist(), doubt in warnings_of(dataset)) == (list(times), True)
+    assert (dataset.times.tolist(), doubt in warnings_of(dataset)) == (seconds, True)
+
+
+def test_amounts_as_accounts_and_r_write_them(read):
+    content = "user,item,event,qty\n" + "".join(
+        f"a,{k},buy,{n}\n" for k, n in enumerate(["NA", "(2)", "3-", "1\xa0200"])
+    )
+    dataset = read(content)
+    assert (dataset.amounts().tolist(), dataset.events.values.tolist()) == ([1, 2, 3, 1200], [1, 0, 0, 1200])
+    assert "'NA' as empty" in warnings_of(dataset)
+    assert read(content, unrated="NA").amounts().tolist() == [2, 3, 1200]
+    with pytest.raises(RatinglabError, match="line 6: the amount 'few'") as raised:
+        read(content + "a,9,buy,few\n")
+    assert "--values" not in str(raised.value)
 
 
 def test_large_counts_are_not_taken_for_times_once_they_are_called_counts(cli):
@@ -247,10 +263,10 @@ def test_large_counts_are_not_taken_for_times_once_they_are_called_counts(cli):
 
 
 def test_a_column_with_more_text_than_one_array_holds():
-    """The chunks share their memory, so that the 2.2 GB of text take 10 MB."""
-    users = pa.chunked_array([pa.array([letter * 10_000 for letter in "ab" * 500])] * 220)
+    """The chunks share their memory, so that the 2.2 GB of text take 10 MB. One long id makes the parts small."""
+    users = pa.chunked_array([pa.array([letter * 10_000 for letter in "ab" * 500])] * 220 + [pa.array(["c" * 500_000])])
     table = pa.table({"user": users, "item": np.arange(len(users)), "rating": np.full(len(users), 3)})
-    assert size(describe(read_dataset(table, ReadOptions(max_field=500_000)))) == (220_000, 2, 220_000)
+    assert size(describe(read_dataset(table, ReadOptions(max_field=500_000)))) == (220_001, 3, 220_001)
 
 
 def test_online_retail_as_its_owners_pack_it(read):

@@ -145,6 +145,9 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, reading: Readin
         raise RatinglabError("Adding up duplicates would leave the rating scale. For counts, give `--signal counts`.")
     if policy not in ("first", "last"):
         dataset = _by_time_within_pairs(dataset, ties_by_line=policy == "latest" and dataset.times is not None)
+    is_settled = counts or options.signal or options.scale or options.duplicates
+    may_be_log = not is_settled and is_named(reading.columns["rating"], WEIGHTS)
+    as_log = " If each row is an event with a weight, keep them all with `--signal counts`." if may_be_log else ""
     repeats = ~opens_pair(_pairs_by_file(dataset))
     if in_both := np.count_nonzero(~opens_pair(dataset.events.pairs()) & ~repeats):
         warnings.append(f"{in_both:,} user and item pair(s) are in both the training and the test file.")
@@ -154,14 +157,11 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, reading: Readin
             warnings.append(f"Merged {np.count_nonzero(copies):,} duplicate row(s) that are exact copies.")
             dataset, repeats = dataset.select(~copies), repeats[~copies]
     if policy == "latest":
-        _check_latest(dataset, repeats, warnings)
+        _check_latest(dataset, repeats, warnings, as_log)
     is_log = counts and (dataset.kinds or dataset.times is not None or "rating" not in reading.columns)
     if repeats.any() and not (is_log and policy == "sum"):  # in a log, a pair is expected to have several events
-        may_be_log = not (counts or options.signal or options.scale or options.duplicates)
-        as_log = may_be_log and (options.values or is_named(reading.columns["rating"], WEIGHTS))
         warnings.append(
-            f"{np.count_nonzero(repeats):,} duplicate row(s) repeat a user and item: took the {policy} value."
-            + (" If each row is an event with a weight, keep them all with `--signal counts`." if as_log else "")
+            f"{np.count_nonzero(repeats):,} duplicate row(s) repeat a user and item: took the {policy} value." + as_log
         )
     return replace(dataset, duplicates=policy)
 
@@ -183,7 +183,7 @@ def _by_time_within_pairs(dataset: Dataset, ties_by_line: bool) -> Dataset:
     return replace(dataset, events=events.with_values(events.values[order]), columns=columns)
 
 
-def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str]) -> None:
+def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str], as_log: str) -> None:
     """Of two ratings at one time, the later line wins. With no times at all, the user must choose."""
     is_last = np.append(~repeats[1:], True)
     tied = repeats & is_last & _as_previous(dataset.times) & ~_as_previous(dataset.events.values)
@@ -198,7 +198,6 @@ def _check_latest(dataset: Dataset, repeats: Bools, warnings: list[str]) -> None
     if dataset.times is None:
         raise RatinglabError(
             f"{pairs}, and none is the latest: {dataset.why_no_times} Choose `--duplicates last` for the later line, "
-            "`--duplicates first`, `--duplicates mean` or `--duplicates max`."
-            + ("" if dataset.declared.counts else " If each row is an event, keep them all with `--signal counts`.")
+            "`--duplicates first`, `--duplicates mean` or `--duplicates max`." + as_log
         )
     warnings.append(f"{pairs}, at the same time: the later line counts as the latest.")

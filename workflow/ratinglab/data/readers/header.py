@@ -16,6 +16,7 @@ from ratinglab.data.readers.names import (
     role_of,
     unknown_ids,
 )
+from ratinglab.data.readers.roles import Preview
 from ratinglab.errors import RatinglabError
 
 
@@ -41,7 +42,7 @@ def find_layout(
     names = head[top] if has_header else []
     if not has_header and len(reading.names) == width:  # only the first of several parts has the header
         names = reading.names
-    table = columns.Preview(names, [row + [""] * (width - len(row)) for row in data], width, nested)
+    table = Preview(names, [row + [""] * (width - len(row)) for row in data], width, nested)
     wanted = columns.wanted_values(table, options)
     if names and names == reading.names:  # a later part's cells must not lead to other columns
         positions, signal = reading.clues.positions, reading.signal
@@ -116,7 +117,7 @@ def _check_titles(titles: list[list[str]], positions: dict[str, int], reading: R
         reading.warn(f"Skipped {len(titles)} title line(s), starting with {titles[0][0][:60]!r}.")
 
 
-def _record(table: columns.Preview, positions: dict[str, int], signal: str, reading: Reading) -> None:
+def _record(table: Preview, positions: dict[str, int], signal: str, reading: Reading) -> None:
     found = {role: table.label(positions[role]) for role in ROLES if role in positions}
     before = {role: plain(name) for role, name in reading.columns.items()}
     if before and before != {role: plain(name) for role, name in found.items()}:

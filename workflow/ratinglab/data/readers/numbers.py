@@ -14,6 +14,8 @@ from ratinglab.errors import advice
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([^\d{mark}]\d+)?") for mark in ".,"}
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([ \xa0\u202f'’]\d{3})+([.,]\d+)?")
+_ACCOUNTS_NEGATIVE = re.compile(r"\((\d[\d.,\s]*)\)|(\d[\d.,\s]*)-")
 _MOST_WORDS = 12
 _TRUTHS: dict[str, float] = {"true": 1, "false": 0}
 _OPINIONS = dict.fromkeys(["up", "yes", "y", "true", "like", "liked", "positive"], 1) | dict.fromkeys(
@@ -29,11 +31,17 @@ class BadSpelling(Exception):
 
 
 def parse_values(
-    spellings: list[str], options: ReadOptions, counts: bool, tally: Callable[[], Ints], if_negative: str | None
+    spellings: list[str],
+    options: ReadOptions,
+    counts: bool,
+    tally: Callable[[], Ints],
+    if_negative: str | None,
+    maps_words: bool,
 ) -> Floats:
     """The number for each spelling, or NaN for one that is empty or unrated. `tally` counts each one's rows.
 
     `if_negative` is further advice for a negative number, or None if such numbers are allowed.
+    `maps_words` says that `values` is for this column.
     """
     unrated = among(spellings, options.unrated, options.decimal)
     spellings = ["" if left_out else spelling for spelling, left_out in zip(spellings, unrated, strict=True)]
@@ -49,7 +57,7 @@ def parse_values(
             words.append(index)
     if words:
         commonest_first = [spellings[k] for k in np.array(words)[np.argsort(-tally()[words], kind="stable")]]
-        remedy = _for_words(commonest_first, not np.isnan(values).all(), options)
+        remedy = _for_words(commonest_first, not np.isnan(values).all(), options, maps_words)
         raise BadSpelling(words[0], f"is not a finite number. {remedy}")
     low, high = options.scale or (-np.inf, np.inf)
     for bad, reason, more in (
@@ -60,6 +68,12 @@ def parse_values(
             remedy = leave_out([spellings[k] for k in np.flatnonzero(bad)])
             raise BadSpelling(int(bad.argmax()), f"{reason}. To leave out such rows, give {remedy}{more}")
     return values
+
+
+def plain_amount(spelling: str) -> str:
+    """Accounts write a negative number as (2) or 2-."""
+    negative = _ACCOUNTS_NEGATIVE.fullmatch(spelling)
+    return f"-{negative[1] or negative[2]}" if negative else spelling
 
 
 def among(spellings: list[str], chosen: list[str], decimal: str | None) -> Bools:
@@ -81,11 +95,13 @@ def leave_out(spellings: list[str], *more: str) -> str:
     return advice(*(word for spelling in spellings[:_MOST_WORDS] for word in ("--unrated", spelling)), *more)
 
 
-def _for_words(words: list[str], has_numbers: bool, options: ReadOptions) -> str:
+def _for_words(words: list[str], has_numbers: bool, options: ReadOptions, maps_words: bool) -> str:
     if len(words) > _MOST_WORDS:
         return f"Its column holds {len(words):,} such words. If it is the wrong one, choose another with --columns"
     if missing := [word for word in words if looks_missing(word)]:
         return f"If it marks a row with no value, leave those out with {leave_out(missing)}"
+    if not maps_words:
+        return f"Mend such rows, or leave them out with {leave_out(words)}"
     folded = list(dict.fromkeys(word.casefold() for word in words))
     numbers: dict[str, object] = {word: f"{number:g}" for word, number in options.values.items()}
     numbers |= {word: _OPINIONS.get(word, "NUMBER") if not has_numbers else "NUMBER" for word in folded}
@@ -97,6 +113,8 @@ def _for_words(words: list[str], has_numbers: bool, options: ReadOptions) -> str
 
 def as_number(spelling: str, decimal: str | None) -> float | None:
     text = spelling.replace("−", "-")
+    if _SPACED.fullmatch(text):
+        text = re.sub(r"[\s'’]", "", text)
     if decimal:
         grouping = "," if decimal == "." else "."
         if grouping in text and not _GROUPED[grouping].fullmatch(text):

@@ -14,8 +14,8 @@ from ratinglab.data.readers import missing_ids, plausible
 from ratinglab.data.readers.chunks import Chunk, past_limit
 from ratinglab.data.readers.coded import Coded, Column
 from ratinglab.data.readers.layout import Reading
-from ratinglab.data.readers.names import COUNTS, MORE_COUNTS, ROLES, is_named
-from ratinglab.data.readers.numbers import BadSpelling, parse_values
+from ratinglab.data.readers.names import COUNTS, MORE_COUNTS, ROLES, SPREADSHEET_ERRORS, is_named, looks_missing
+from ratinglab.data.readers.numbers import BadSpelling, among, parse_values, plain_amount
 from ratinglab.data.readers.places import Places
 from ratinglab.data.readers.time_column import read_times, spelled
 from ratinglab.errors import RatinglabError
@@ -112,22 +112,37 @@ def _values(coded: Coded, places: Places, options: ReadOptions, reading: Reading
     is_amount, if_negative = "amount" in reading.columns, None
     if counts and not is_amount and not is_named(reading.columns["rating"], COUNTS, MORE_COUNTS):
         if_negative = clues.amount_advice and f". If they are returns or refunds, give {clues.amount_advice}"
-    if "event" in reading.columns:  # `values` are then for the kinds
+    if is_amount:
+        spellings = _plain_amounts(spellings, options, reading)
+    maps_words = "event" not in reading.columns  # else `values` are for the kinds
+    if not maps_words:
         options = options.model_copy(update={"values": {}})
     elif options.values:
         clues.values_met |= {spelling.casefold() for spelling in spellings}
     if clues.has_typed_numbers:
         options = options.model_copy(update={"decimal": "."})
     try:
-        numbers = parse_values(spellings, options, counts, coded.tally, if_negative)
+        numbers = parse_values(spellings, options, counts, coded.tally, if_negative, maps_words)
     except BadSpelling as bad:
         what = "amount" if is_amount else "count" if counts else "rating"
         raise RatinglabError(places.explain(bad, coded, what)) from None
     values = numbers.take(coded.codes)
     plausible.check_values(numbers, coded.tally(), lambda value: places.of_first(values == value), options, reading)
     if is_amount and "" not in options.unrated:
-        values[coded.is_empty()] = 1
+        values[np.array([not spelling for spelling in spellings])[coded.codes]] = 1
     return values
+
+
+def _plain_amounts(spellings: list[str], options: ReadOptions, reading: Reading) -> list[str]:
+    """A view has no quantity, and R or a database writes NA or NULL there. Such a row is an event all the same."""
+    unrated = among(spellings, options.unrated, options.decimal)
+    marks = {one for one, left_out in zip(spellings, unrated, strict=True) if looks_missing(one) and not left_out}
+    if marks := marks - set(SPREADSHEET_ERRORS):
+        reading.warn(f"Took the amount {' and '.join(map(repr, sorted(marks)))} as empty, which counts as 1.")
+    return [
+        one if left_out else "" if one in marks else plain_amount(one)
+        for one, left_out in zip(spellings, unrated, strict=True)
+    ]
 
 
 def _rated_rows(

@@ -16,6 +16,7 @@ _YEAR = 365.25 * 86_400
 _EARLIEST, _LATEST = (1700 - 1970) * _YEAR, (9000 - 1970) * _YEAR
 _ZEROS = ("1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")  # of databases and spreadsheets
 _SPREADSHEET_DAYS = (30_000, 55_000)  # from 1982 to 2050
+_SPREADSHEET_1970 = 25_569
 
 
 def read_times(
@@ -33,8 +34,8 @@ def read_times(
     if problem:
         reading.warn(f"Times cannot be used. {problem}")
         return None, problem
-    _point_out_oddities(times, places, reading)
-    return times, ""
+    _point_out_zeros(times, places, reading)
+    return _from_spreadsheet_days(times, reading), ""
 
 
 def spelled(seconds: float) -> str:
@@ -65,7 +66,7 @@ def _problem(times: Floats, keep: Bools, places: Places) -> str:
     return ""
 
 
-def _point_out_oddities(times: Floats, places: Places, reading: Reading) -> None:
+def _point_out_zeros(times: Floats, places: Places, reading: Reading) -> None:
     first, last = np.fmin.reduce(times), np.fmax.reduce(times)
     is_zero = spelled(first + 43_200)[:10] in _ZEROS  # in any zone
     if is_zero and np.fmin.reduce(times, where=times > first, initial=last) > first + 15 * _YEAR:
@@ -73,8 +74,15 @@ def _point_out_oddities(times: Floats, places: Places, reading: Reading) -> None
             f"{places.of_first(times == first)}: the time is {spelled(first)}, long before all others. If it was "
             f"never set, mend the {np.count_nonzero(times == first):,} such row(s): they count as the oldest."
         )
-    if _SPREADSHEET_DAYS[0] < first <= last < _SPREADSHEET_DAYS[1] and "date" in plain(reading.columns["time"]):
-        reading.warn(
-            f"The times, such as {first:.10g}, look like a spreadsheet's numbers for days, but are read as seconds. "
-            "Their order is right, and their distances are not. Format the column as dates, and save it again."
-        )
+
+
+def _from_spreadsheet_days(times: Floats, reading: Reading) -> Floats:
+    """A date that lost its format is a number such as 45352.5. Whole ones may as well number the rows."""
+    first = np.fmin.reduce(times)
+    if not _SPREADSHEET_DAYS[0] < first <= np.fmax.reduce(times) < _SPREADSHEET_DAYS[1]:
+        return times
+    if "date" not in plain(reading.columns["time"]) and not (times % 1 > 0).any():
+        return times
+    seconds = ((times - _SPREADSHEET_1970) * 86_400).round(3)
+    reading.warn(f"Read the times as a spreadsheet's days, so that {first:.10g} is {spelled(np.fmin.reduce(seconds))}.")
+    return seconds

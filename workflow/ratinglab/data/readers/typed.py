@@ -18,7 +18,8 @@ from ratinglab.data.readers.wide import names_ids
 from ratinglab.errors import RatinglabError
 
 Batches = Callable[[list[str] | None], Iterable[pa.RecordBatch]]  # with at least those columns, or with all
-_MOST_BYTES = 2**31 - 2
+_MOST_BYTES = 2**31 - 2  # of text in one Arrow array
+_LONGEST_NUMBER = 40
 
 
 def read_parquet(name: str, stream: IO[bytes], options: ReadOptions, reading: Reading) -> Iterator[Chunk]:
@@ -77,16 +78,30 @@ def _chunks(name: str, batches: Batches, options: ReadOptions, reading: Reading)
         table = flattened(pa.table(batch))[0] if nested else batch
         if repeated := [one for one in used if table.schema.get_field_index(one) < 0]:
             raise RatinglabError(f"{name} has several columns named {repeated[0]!r}.")
-        for part in _parts(len(batch), options):
+        for part in _parts([table[one] for one in used], options):
             columns = {at: column_as_text(table[names[at]][part.start : part.stop], names[at]) for at in layout.used}
             yield chunker.of_columns(columns, range(row + part.start, row + part.stop))
         row += len(batch)
 
 
-def _parts(rows: int, options: ReadOptions) -> Iterator[range]:
-    """An Arrow array holds 2 GiB of text at most, which so many rows of the longest field allowed cannot pass."""
-    step = max(_MOST_BYTES // options.max_field, 1)
+def _parts(columns: list[Any], options: ReadOptions) -> Iterator[range]:
+    """Runs of rows whose text fits in one array, even if each cell is as long as the longest."""
+    rows, longest = len(columns[0]), max(_longest_cell(column, options.max_field) for column in columns)
+    step = max(_MOST_BYTES // max(longest, 1), 1)
     return (range(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def _longest_cell(column: Any, limit: int) -> int:
+    """A bound on its bytes as text. Where none is cheap to find, the `limit` stands in."""
+    if not isinstance(column, pa.Array | pa.ChunkedArray):
+        if column.dtype == "category":
+            return max((len(as_text(one)) for one in column.cat.categories.tolist()), default=0) * 4
+        if getattr(column.dtype, "storage", None) != "pyarrow":
+            return _LONGEST_NUMBER if column.dtype.kind in "biufM" else limit
+        column = pa.array(column)
+    if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
+        return pc.max(pc.binary_length(column)).as_py() or 0
+    return _LONGEST_NUMBER if pa.types.is_primitive(column.type) else limit
 
 
 def _index_first(schema: pa.Schema) -> list[str]:
@@ -158,7 +173,7 @@ def read_table(source: Any, options: ReadOptions, reading: Reading) -> Iterator[
     layout = find_layout([names, *map(list, zip(*head, strict=True))], options, reading, named=True, nested=nested)
     reading.clues.has_typed_numbers = all(_is_of_floats(columns[at]) for at in layout.values_at)
     chunker = Chunker(layout, f"{reading.file}, position", options, first_line=0)
-    for part in _parts(len(table), options):
+    for part in _parts([columns[at] for at in layout.used], options):
         yield chunker.of_columns({at: column_as_text(cells(at, part), names[at]) for at in layout.used}, part)
 
 
@@ -198,15 +213,15 @@ def _objects_as_text(column: Any, name: str) -> Any:
             raise RatinglabError(f"The column {name!r} holds {type(cell).__name__}, not single values.")
         return as_text(cell)
 
-    if column.dtype == "category":
-        return column.cat.remove_unused_categories().map(spelled, na_action="ignore")
-    return column.astype(object).map(spelled, na_action="ignore")
+    return (column if column.dtype == "category" else column.astype(object)).map(spelled, na_action="ignore")
 
 
 def _text(column: pa.Array, name: str) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
-        return _text(column.dictionary_decode(), name)
+        if len(column.dictionary) > len(column):  # a small part of a large table
+            return _text(column.dictionary_decode(), name)
+        return _text(column.dictionary, name).take(column.indices).fill_null("")
     if pa.types.is_nested(kind):
         raise RatinglabError(f"The column {name!r} holds {kind}, not single values.")
     if isinstance(kind, pa.BaseExtensionType):  # such as UUIDs

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.columns import Preview, Roles
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import EVENT_KINDS, LIKELY_KINDS, MOST_KINDS, is_id, is_named, is_word, role_of
+from ratinglab.data.readers.roles import Preview, Roles
 from ratinglab.data.readers.times import look_like_times
 from ratinglab.errors import RatinglabError, advice
 
@@ -55,7 +55,7 @@ def _without_values(roles: Roles, spare: list[int], options: ReadOptions, readin
 
     def as_log(at: int) -> tuple[str, str]:
         if any(map(is_word, table.cells(at))):
-            return "kinds of event", roles.advice(event=at)
+            return "kinds of event", roles.advice(*["--signal", "counts"] * (options.signal == "ratings"), event=at)
         return "counts", roles.advice("--signal", "counts", rating=at)
 
     if options.signal == "ratings" or options.scale or (spare and table.names and options.signal is None):

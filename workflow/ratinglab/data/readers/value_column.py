@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers import unused_columns
-from ratinglab.data.readers.columns import Preview, Roles
 from ratinglab.data.readers.layout import Reading
 from ratinglab.data.readers.names import (
     AMOUNTS,
@@ -18,6 +17,7 @@ from ratinglab.data.readers.names import (
     is_named,
     is_word,
 )
+from ratinglab.data.readers.roles import Preview, Roles
 from ratinglab.errors import RatinglabError
 
 

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.columns import Preview, wanted_values
+from ratinglab.data.readers.columns import wanted_values
 from ratinglab.data.readers.layout import Layout, Matrix, Reading
 from ratinglab.data.readers.names import are_numbered, is_id, is_word, looks_missing, plain, role_of
 from ratinglab.data.readers.numbers import among, as_number
+from ratinglab.data.readers.roles import Preview
 from ratinglab.errors import RatinglabError
 
 BY_POSITION = "the numbers of the"
