@@ -8,6 +8,8 @@ from hypothesis import settings
 
 # Keeps the tests' kernels and downloads out of the user's own cache.
 os.environ["RATINGLAB_CACHE"] = str(Path(__file__).parents[1] / "build" / "test-cache")
+# Idle BLAS threads spin, which makes small matrices many times slower while other tests run.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=30)
 settings.load_profile("seeded")

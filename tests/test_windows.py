@@ -1,0 +1,349 @@
+"""Logs tested as a forecast: targets, windows, the simple lists, and what cannot be tested."""
+
+import json
+import re
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import logs
+import ratinglab
+from helpers import dataset_of, planted
+from logs import DAY, START
+from ratinglab import RatinglabError
+from ratinglab.data.folds import Dependence, Split
+from ratinglab.data.target import Target
+from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
+from ratinglab.evaluation.protocols import Evaluator
+from ratinglab.evaluation.trial import Scoring, Trials
+from ratinglab.study.statistics import Family, over_all_cases
+
+SHOP = logs.shop()
+UNTIL = START + 60 * DAY
+WEEKS = {"horizon": "7d", "windows": 3, "until": UNTIL}
+CHEAP = {"models": "popularity", "transforms": "none", "progress": False}
+
+
+def fixed_study(log, half_life, regularization, **options):
+    fading = {name: {"half_life": f"{half_life}d"} for name in ("decay", "trending", "own-items")}
+    settings = fading | {"ease": {"regularization": regularization}}
+    arms = {"transforms": ["presence", "decay"], "reference": "presence", "models": "ease"}
+    decision = ratinglab.compare(log, settings=settings, serve="batch", progress=False, **arms, **options).decision
+    values = {arm.transform: arm.value for arm in decision.arms} | {arm.model: arm.value for arm in decision.baselines}
+    return decision.cases, values
+
+
+@pytest.mark.parametrize("exclude", ["seen", "target", "none"])
+def test_every_score_is_that_of_a_plain_scorer(exclude):
+    cases, values = fixed_study(SHOP, 5, 40, target="purchase", exclude=exclude, **WEEKS)
+    plain = {"trending": logs.plain_trending(5), "presence": logs.plain_ease(40), "decay": logs.plain_ease(40, 5)}
+    plain |= {} if exclude == "seen" else {"own-items": logs.plain_own_items(5)}
+    assert values.keys() == {*plain, "popularity"}
+    edges = [UNTIL - weeks * 7 * DAY for weeks in (3, 2, 1, 0)]
+    for name, scores in plain.items():
+        expected = logs.plain_ndcg(SHOP, edges, scores, SHOP["event"] == "purchase", exclude)
+        assert (cases, values[name]) == (len(expected), approx(np.mean(expected), abs=1e-6)), name
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("exclude", "cases", "expected"),
+    [
+        ("seen", 2971, {"trending": 0.0485, "presence": 0.0989, "decay": 0.1059}),
+        # 0.3121 is what `logs.plain_own_items` gives, with trending breaking ties and nothing more.
+        ("none", 3196, {"trending": 0.1086, "own-items": 0.3121, "presence": 0.2496, "decay": 0.2592}),
+    ],
+)
+def test_reference_values_on_online_retail(licensed, exclude, cases, expected):
+    windows = {"horizon": "28d", "windows": 3, "until": "2011-12-01"}
+    file = licensed / "online-retail/online_retail.csv.gz"
+    columns = "user=CustomerID,item=StockCode,time=InvoiceDate,amount=Quantity"
+    found, values = fixed_study(file, 28, 500, exclude=exclude, skip_empty=True, columns=columns, **windows)
+    assert (found, {name: values[name] for name in expected}) == (cases, approx(expected, abs=0.002))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_reference_values_on_deskdrop(licensed):
+    options = {"horizon": "7d", "windows": 8, "until": "2017-02-27", "columns": "user=personId,item=contentId"}
+    target = ["like", "bookmark", "follow", "comment created"]
+    cases, values = fixed_study(licensed / "deskdrop/users_interactions.csv.gz", 14, 100, target=target, **options)
+    expected = {"trending": 0.0320, "own-items": 0.0281, "presence": 0.0083, "decay": 0.0515}
+    assert (cases, {name: values[name] for name in expected}) == (497, approx(expected, abs=0.002))
+
+
+def scores_until(table, moment, rule, model, serve, target):
+    """Every score of every list that was made before the moment, by user and window."""
+    dataset, made = dataset_of(table), {}
+    splitter = find_splitter("windows").with_settings(WEEKS | {"serve": serve})
+    split = splitter.split(dataset, 0, 3, target)
+    score = Evaluator.score
+
+    def record(evaluator, fitted, *arguments):
+        holdout = evaluator.holdout
+        if holdout.window.end <= moment:
+            users, known = np.flatnonzero(holdout.cases()), holdout.past.ratings.item_counts() > 0
+            for user, row in zip(users, fitted.scores(users), strict=True):
+                made[dataset.user_ids[user], holdout.window.start] = row[known].tobytes()
+        return score(evaluator, fitted, *arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Evaluator, "score", record)
+        transform = find_transform(rule)
+        arm = Arm(transform, find_model(model), find_metric("ndcg"), Search(2))
+        trials = Trials(dataset, split.folds, target=split.target, lead_in=split.lead_in)
+        choices = [one.choice for one in trials.run(arm, Scoring([10], for_recipe=True))]
+    return made, choices
+
+
+def scrambled_from(table, moment, ratings=False):
+    later, rng = table[table["time"] >= moment], np.random.default_rng(1)
+    others = {"user": later["user"] * 2, "item": rng.integers(0, 90, len(later)), "time": later["time"] + 3600}
+    others |= {"rating": rng.integers(1, 11, len(later))} if ratings else {"amount": 9, "event": "purchase"}
+    return pd.concat([table[table["time"] < moment], later.assign(**others)])
+
+
+@pytest.mark.parametrize("serve", ["batch", "live"])
+@pytest.mark.parametrize(
+    ("rule", "model"),
+    [
+        *((rule, "ease") for rule in ("none", "presence", "log", "wcc", "decay", "learned")),
+        *(("learned", model) for model in ("item-knn", "implicit-als")),
+        *(("none", model) for model in ("trending", "own-items")),
+    ],
+)
+def test_no_list_and_no_setting_depends_on_a_later_window(rule, model, serve):
+    moment, small = UNTIL - 7 * DAY, SHOP[SHOP["user"] < 60]
+    target = Target(("purchase",), "target")
+    before, after = (
+        scores_until(one, moment, rule, model, serve, target) for one in (small, scrambled_from(small, moment))
+    )
+    assert len(before[0]) > 30
+    assert before == after
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("serve", ["batch", "live"])
+@pytest.mark.parametrize(
+    "rule", ["none", "presence", "wcc", "threshold", "binarize", "best-threshold", "decay", "learned"]
+)
+def test_no_list_depends_on_later_ratings(rule, serve):
+    table = planted(users=50)
+    table["time"] = START + (table["time"] - table["time"].min()) * 60 * DAY // (3600 * len(table))
+    moment = UNTIL - 7 * DAY
+    before, after = (
+        scores_until(one, moment, rule, "ease", serve, Target()) for one in (table, scrambled_from(table, moment, True))
+    )
+    assert len(before[0]) > 30
+    assert before == after
+
+
+def by_item_share(ratings):
+    """It looks across users, so in a live test it could see their later events."""
+    return ratings.assign(weight=ratings.groupby("item")["user"].transform("size") / len(ratings))
+
+
+@pytest.mark.parametrize("rule", ["none", "presence", "log", "wcc", "decay", "learned", by_item_share])
+def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
+    dataset, target = dataset_of(SHOP[SHOP["user"] < 60]), Target(("purchase",), "target")
+    split = find_splitter("windows").with_settings(WEEKS | {"windows": 1, "serve": "live"}).split(dataset, 0, 1, target)
+    [fold], moment, rng = split.folds, UNTIL - 3 * DAY, np.random.default_rng(0)
+    later = dataset.times >= moment
+    columns = {
+        "amount": np.where(later, 7.0, dataset.amounts()),
+        "time": dataset.times + later * rng.random(len(later)),
+    }
+    events = dataset.events.with_values(np.where(later, 7.0, dataset.events.values))
+    labels = np.where(later & fold.history, 2, fold.labels).astype(np.int8)  # others' later events are gone, too
+    changed = replace(dataset, events=events, columns=dataset.columns | columns), replace(fold, labels=labels)
+    early = np.flatnonzero(dataset.events.user_sums(fold.test & ~later) * dataset.events.user_sums(fold.history))
+
+    def scores(dataset, fold):
+        seen, score = [], Evaluator.score
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Evaluator, "score", lambda *given: seen.append(given[1].scores(early)) or score(*given))
+            arm = Arm(find_transform(rule), find_model("ease"), find_metric("ndcg"), Search(2))
+            Trials(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([10]))
+        return seen[0]
+
+    assert len(early) > 10
+    assert np.array_equal(scores(dataset, fold), scores(*changed), equal_nan=True)
+
+
+def test_a_live_history_ends_at_one_of_its_users_target_times():
+    dataset, target = dataset_of(SHOP), Target(("purchase",), "none")
+    split = find_splitter("windows").with_settings(WEEKS | {"serve": "live"}).split(dataset, 0, 3, target)
+    table = pd.DataFrame({"user": dataset.events.users(), "time": dataset.times})
+    table["buys"] = np.array(dataset.kinds)[dataset.kind_codes()] == "purchase"
+    for fold in split.folds:
+        assert np.array_equal(fold.train, dataset.times < fold.window.start)
+        held = table[fold.test].sort_values("time").groupby("user").agg(first=("buys", "first"), some=("buys", "any"))
+        assert held["first"].equals(held["some"]) and held["some"].sum() == fold.window.cases
+        ends, starts = table[fold.history].groupby("user")["time"].max(), table[fold.test].groupby("user")["time"].min()
+        assert (ends[starts.index] < starts).all()
+
+
+def test_windows_without_a_horizon_hold_equal_numbers_of_events_and_survive_a_file(tmp_path):
+    dataset = dataset_of(SHOP)
+    split = find_splitter("windows").split(dataset, 0, 5, Target(("purchase",), "target"))
+    assert [fold.test.mean() for fold in split.folds] == approx([0.08] * 5, abs=0.001)
+    split.save(tmp_path / "split")
+    assert Split.load(tmp_path / "split").facts() == split.facts()
+
+
+def test_users_who_do_all_at_one_sitting_are_served_live():
+    table = planted(users=120)
+    table["time"] = START + table["user"] * DAY + np.arange(len(table)) * 7 % 30
+    result = ratinglab.compare(table, **CHEAP)
+    assert "live" in str(result) and len(result.windows) == 5
+    assert result.windows["cases"].sum() == result.decision.cases > 30
+
+
+def test_a_purchase_after_a_view_is_a_hit_and_a_repeat_only_if_asked():
+    train = pd.DataFrame({"user": [1, 1, 1, 2], "item": list("abbc"), "event": ["view", "view", "purchase", "view"]})
+    test = pd.DataFrame({"user": [1, 1], "item": ["a", "b"], "event": "purchase"})
+
+    def found(**options):
+        return ratinglab.evaluate(train, test, "own-items", target="purchase", top=2, **options)["value"]
+
+    assert found()[["precision@2", "recall@2", "ndcg_visited@2", "targets_hidden"]].tolist() == [0.5, 1, 1, 1]
+    assert found(exclude="none")[["precision@2", "targets_hidden"]].tolist() == [1, 0]
+
+
+def test_without_times_target_events_are_held_out_and_their_views_stay():
+    dataset = dataset_of(SHOP.drop(columns="time"))
+    for fold in find_splitter("kfold").split(dataset, 0, 3, Target(("purchase",), "target")).folds:
+        assert set(dataset.kind_codes()[fold.test | fold.validation]) == {dataset.kinds.index("purchase")}
+        assert dataset.ratings(fold.test).is_among(dataset.ratings(fold.train)).any()
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_kind_that_weighs_nothing_is_no_dislike_and_no_target():
+    values = {"view": 0, "cart": -1, "purchase": 4}
+    result = ratinglab.compare(SHOP, values=values, **CHEAP | {"models": "ease", "budget": 1})
+    assert result.recipe._stored.target == ["purchase"]
+    weights = result.recipe_for("ease").weights(SHOP).set_index(["user", "item"])["weight"]
+    sums = (SHOP["event"].map(values) * SHOP["amount"]).groupby([SHOP["user"], SHOP["item"]]).sum()
+    assert (weights[sums.index] / weights[weights > 0].mean()).tolist() == approx(
+        sums / sums[sums > 0].mean(), abs=1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, r"several kinds of event: 'view' \(1,6\d\d\), .*`target='purchase'`"),
+        ({"target": "purchse"}, "never occurs in this log.*Did you mean 'purchase'"),
+        ({"target": "cart", "horizon": "100d"}, "only 60 days long.*Try `horizon='5d'`"),
+        ({"target": "cart", "horizon": "30d", "windows": 4}, "4 windows of 30 days leave nothing to train on"),
+        ({"target": "cart", "horizon": "1m"}, "'1m' is no length of time"),
+        ({"target": "cart", "until": "2001-01-01"}, "lies before the log: it runs from 2023-11-15"),
+        ({"target": "cart", "until": "2030-01-01", "horizon": "7d"}, "Every window lies after the log"),
+        ({"target": "cart", "horizon": "7d", "split": "kfold"}, "belongs to the split 'windows'"),
+        ({"target": "cart", "exclude": "seen", "models": "own-items"}, "`exclude='none'`"),
+    ],
+)
+def test_what_cannot_be_tested_says_why(options, message):
+    with pytest.raises(RatinglabError, match=message):
+        ratinglab.compare(SHOP, **CHEAP | options)
+
+
+@pytest.mark.parametrize(
+    ("table", "flags"),
+    [
+        (SHOP, []),
+        (SHOP, ["--target", "cart", "--horizon", "100d"]),
+        (SHOP.assign(time=START + SHOP["time"] % DAY), ["--target", "cart", "--horizon", "7d"]),
+        (SHOP.assign(time=START), ["--target", "cart", "--split", "windows"]),
+        (SHOP[(SHOP["event"] != "cart") | (SHOP["time"] < START + 30 * DAY)], ["--target", "cart", "--windows", "3"]),
+        (SHOP.assign(item=SHOP["user"], event="view"), ["--split", "windows"]),
+    ],
+    ids=["no target", "long horizon", "one day", "one moment", "targets ended", "all hidden"],
+)
+def test_the_first_advice_of_each_refusal_leads_to_an_answer(cli, table, flags):
+    table.drop(columns="amount").to_csv("log.csv", index=False)
+    command = ["compare", "log.csv", "--model", "popularity", "--transform", "none", *flags]
+    refused = cli(*command)
+    advised = shlex.split(re.search("Error: .*?`(--.*?)`", refused.err)[1])
+    assert refused.code == 1 and not Path("results").exists()
+    followed = cli(*command, *advised, "--json")
+    assert json.loads(followed.out)["cases"] >= 30
+
+
+def test_times_that_give_no_order_fall_back_on_kfold_and_say_so():
+    with pytest.warns(UserWarning, match="no order.*kfold, which is no forecast"):
+        result = ratinglab.compare(SHOP.assign(time=START), target="purchase", **CHEAP)
+    assert "kfold, no forecast" in str(result)
+
+
+def test_one_test_is_called_one():
+    result = ratinglab.compare(SHOP, target="purchase", split="time", **CHEAP)
+    last = SHOP[SHOP["time"] > SHOP["time"].quantile(0.8, interpolation="lower")]
+    assert "in one test" in str(result)
+    assert 100 < result.decision.cases <= last.loc[last["event"] == "purchase", "user"].nunique()
+
+
+def test_a_users_split_can_leave_the_future_out():
+    def week_six(events, fold):
+        week = (events["time"] - START) // (7 * DAY)
+        return np.select([week < 6, week == 6], ["train", "test"], "unused")
+
+    dataset = dataset_of(SHOP)
+    [fold] = find_splitter(week_six).split(dataset, 0, 1, Target(("purchase",))).folds
+    weeks = (dataset.times - START) // (7 * DAY)
+    assert np.array_equal(fold.train, weeks < 6) and np.array_equal(fold.test, weeks == 6)
+    assert dataset.times[fold.validation].min() > dataset.times[fold.fit].max()
+
+
+def test_a_users_rule_can_ask_for_the_events():
+    def fading(events):
+        latest = events.sort_values("time").drop_duplicates(["user", "item"], keep="last")
+        return latest.assign(weight=2 ** (-latest["age"] / 5))
+
+    fading.reads = "events"
+    settings = {"ease": {"regularization": 40}, "decay": {"half_life": 5}}
+    arms = {"transforms": [fading, "decay"], "models": "ease", "settings": settings}
+    table = ratinglab.compare(SHOP, target="purchase", progress=False, **arms).table.set_index("transform")
+    assert table.loc["fading", "value"] == approx(table.loc["decay", "value"], abs=1e-6)
+
+
+def test_the_answer_says_what_the_test_could_not_see():
+    news = SHOP.assign(item=SHOP["item"] + 100 * ((SHOP["time"] - START) // (10 * DAY)))
+    edges = [UNTIL - weeks * 7 * DAY for weeks in (3, 2, 1, 0)]
+    first_seen, new = news.groupby("item")["time"].min(), []
+    for start, end in zip(edges, edges[1:], strict=False):
+        bought = news[(news["event"] == "purchase") & news["time"].between(start, end, "left")]
+        new += (first_seen[bought.drop_duplicates(["user", "item"])["item"]] >= start).tolist()
+    assert f"{np.mean(new):.0%} were on new items" in str(ratinglab.compare(news, target="purchase", **WEEKS, **CHEAP))
+
+
+@pytest.mark.parametrize("period_effect", [0, 0.03, 0.15])
+def test_equal_arms_are_seldom_found_to_differ_whatever_the_period_effects(period_effect):
+    """Synthetic: 300 users who return at random, and a difference that is 0 on average over users and periods."""
+    rng, found = np.random.default_rng(0), 0
+    for _ in range(1000):
+        values = rng.normal(0, 0.15, 300) + rng.normal(0, period_effect, (5, 1)) + rng.normal(0, 0.3, (5, 300))
+        values[rng.random(values.shape) > rng.uniform(0.3, 0.6, (5, 1))] = np.nan
+        interval = Family(1, Dependence.PERIODS).interval(over_all_cases(values))
+        assert interval.estimate == approx(np.nanmean(values))
+        found += not interval.low < 0 < interval.high
+    assert found / 1000 <= 0.05 + 2 * np.sqrt(0.05 * 0.95 / 1000)
+
+
+def test_the_variance_is_by_user_plus_what_windows_add():
+    rng = np.random.default_rng(0)
+    values = rng.normal(0, 1, (4, 80)) + rng.normal(0, 1, (4, 1))
+    values[rng.random(values.shape) > 0.6] = np.nan
+    cases = pd.DataFrame(values).stack().dropna()
+    errors = (cases - cases.mean()) / len(cases)
+    by_user, by_window, by_case = (
+        (sums**2).sum() * len(sums) / (len(sums) - 1)
+        for sums in (errors.groupby(level=1).sum(), errors.groupby(level=0).sum(), errors)
+    )
+    expected = np.sqrt(by_user + max(by_window - by_case, 0))
+    assert Family(1, Dependence.PERIODS).standard_error(over_all_cases(values)) == approx((expected, 3))
