@@ -3,7 +3,7 @@
 # One rule sets them all, whatever the results. `like` is 4 on five stars, and else the lowest rating that is at least
 # three quarters up the scale. The comparison's split is `windows` where there are times and `kfold` where there are
 # none, and `repeats` and `scored_users` are what `ratinglab compare` takes for a file of that size. Only Amazon's
-# entries, which are outside the atlas, have another split.
+# entries and the logs of events, which are outside the atlas, have a split or windows of their own.
 catalog:
   ml-latest-small: &movielens
     title: MovieLens latest-small (2016)
@@ -281,7 +281,11 @@ catalog:
     rows: 406829
     users: 4372
     items: 3684
-    split: rolling
+    exclude: none # customers order the same things again
+    split: windows
+    horizon: 28d
+    windows: 3
+    until: 2011-12-01
     studies: [comparison]
 
   deskdrop:
@@ -297,7 +301,12 @@ catalog:
     rows: 72312
     users: 1895
     items: 2987
-    split: rolling
+    target: [LIKE, BOOKMARK, COMMENT CREATED, FOLLOW]
+    exclude: target
+    split: windows
+    horizon: 7d
+    windows: 8
+    until: 2017-02-27
     studies: [comparison]
 
   taobao:
@@ -315,6 +324,8 @@ catalog:
     rows: 1177059
     users: 15449
     items: 11953
+    target: purchase
+    exclude: target
     split: given
     studies: [comparison]
 

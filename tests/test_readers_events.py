@@ -16,7 +16,7 @@ from ratinglab.data.describe import describe
 from ratinglab.data.log import AMOUNT, KIND
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.pipeline.config import Entry
+from ratinglab.pipeline.config import Entry, load_config
 from test_cases import CASES
 from test_readers import read, warnings_of  # noqa: F401
 
@@ -188,7 +188,16 @@ def test_published_logs(cli, licensed, name, flags, events, users):
     assert (summary["events"], summary["users"], summary["has_times"]) == (events, users, True)
 
 
-def test_taobao_with_its_test_file(licensed):
-    dataset = read_dataset(licensed / "taobao/train.csv.gz", ReadOptions(), licensed / "taobao/test.csv.gz")
-    assert (len(dataset.events), dataset.kinds) == (1_161_610 + 15_449, ["cart", "purchase", "view"])
-    assert np.bincount(dataset.columns[KIND][dataset.held_out]).tolist() == [0, 15_449]
+@pytest.mark.parametrize(
+    ("name", "files", "targets"),
+    [
+        ("online-retail", ["online_retail.csv.gz"], ()),
+        ("deskdrop", ["users_interactions.csv.gz"], ("BOOKMARK", "COMMENT CREATED", "FOLLOW", "LIKE")),
+        ("taobao", ["train.csv.gz", "test.csv.gz"], ("purchase",)),
+    ],
+)
+def test_the_catalogue_describes_its_logs(licensed, name, files, targets):
+    entry, (main, *test) = load_config({}).catalog[name], [licensed / name / file for file in files]
+    dataset = read_dataset(main, ReadOptions(**entry.read_options()), *test)
+    assert (len(dataset.events), len(dataset.user_ids), len(dataset.item_ids)) == (entry.rows, entry.users, entry.items)
+    assert (dataset.declared, entry.wanted().on(dataset).kinds) == (entry.declared(), targets)
