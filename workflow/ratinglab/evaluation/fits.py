@@ -7,6 +7,7 @@ from functools import cached_property
 from ratinglab.data.holdout import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.base import Context, Fitted, Model
+from ratinglab.models.scorers.reached import SparseScores
 from ratinglab.recommender.blending import Blending, unit_scores
 from ratinglab.recommender.ranker import Ranker
 from ratinglab.recommender.weighing import Weighing
@@ -81,13 +82,15 @@ class Queried:
         if fitted.scorer is None or not (self.is_asked or blending):
             return self.tried(fitted, blending)
         ranker, rows = Ranker(self.weighing, fitted.scorer(), blending), self.rows
-        return Fitted(lambda users: ranker.scores(rows, users))
+        return Fitted(ranker.for_query(rows), users_at_once=fitted.users_at_once)
 
     def tried(self, fitted: Fitted, blending: Blending | None) -> Fitted:
         """The same scores but for rounding, by the model's fast kernels."""
         model = fitted.for_query(self.rows) if self.is_asked and fitted.for_query else fitted.scores
         if blending is None:
             return replace(fitted, scores=model)
+        if isinstance(model, SparseScores):  # of too many items for their scores to be kept
+            return replace(fitted, scores=blending.blended(model, self.rows))
         if self._unit is None or self._unit[0] is not fitted:
             self._unit = fitted, {}
         kept, rows = self._unit[1], self.rows

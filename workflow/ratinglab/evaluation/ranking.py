@@ -8,9 +8,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
 from ratinglab.models.base import Fitted, from_item_scores
+from ratinglab.models.scorers.reached import SparseScores
 
 NO_ITEM = -1  # fills a list that ran out of candidates
 _SCORES_IN_BLOCK = 2**18
+_SPARSE_USERS = 128  # in a block of sparse scores
 _GROUP = 64  # items passed over at once when none can enter the list
 
 
@@ -51,6 +53,19 @@ def sweep(
 ) -> tuple[Lists, Floats]:
     """The users' best items among the `candidates` that are not `hidden` from them, and the scores of `wanted`."""
     lists, predictions = Lists.empty(len(users), length), np.full(len(wanted), np.nan, dtype=np.float32)
+    if isinstance(sparse := fitted.scores, SparseScores):
+        rest = np.flatnonzero(candidates & (sparse.rest >= np.float32(fitted.floor)))
+        by_score = rest[np.lexsort((ties[rest], -sparse.rest[rest]))]
+
+        def rank_reached(start: int) -> None:
+            some = slice(start, start + _SPARSE_USERS)
+            block, best = sparse.reached(users[some]), (lists.items[some], lists.scores[some])
+            scores = (block.rows.offsets, block.rows.items, block.rows.values, block.silent, sparse.rest, users[some])
+            _pick_reached(*scores, wanted.offsets, wanted.items, predictions)
+            _rank_reached(*scores, hidden.offsets, hidden.items, candidates, by_score, ties, fitted.floor, *best)
+
+        run_all(rank_reached, range(0, len(users), _SPARSE_USERS), threads)
+        return lists, predictions
     outside = np.flatnonzero(~candidates)
     step = max(_SCORES_IN_BLOCK // hidden.n_items, fitted.users_at_once)
 
@@ -111,6 +126,70 @@ def _rank_catalogue(
                 if scores[item] > last or (scores[item] == last and ties[item] < ties[best[k, -1]]):
                     _insert(item, scores[item], ties, best, best_scores, k)
             bar = max(bar, best_scores[k, -1])
+
+
+@kernel
+def _pick_reached(
+    firsts: Ints,
+    reached: Ints,
+    scores: Floats,
+    silent: Bools,
+    rest: Floats,
+    users: Ints,
+    offsets: Ints,
+    items: Ints,
+    picked: Floats,
+) -> None:
+    row_of = np.full(len(rest), -1, dtype=np.int32)
+    for k, user in enumerate(users):
+        for row in range(offsets[user], offsets[user + 1]):
+            row_of[items[row]], picked[row] = row - offsets[user], np.nan if silent[k] else rest[items[row]]
+        for entry in range(np.uint64(firsts[k]), np.uint64(firsts[k + 1])):
+            place = row_of[np.uint32(reached[entry])]
+            if place >= 0:
+                picked[offsets[user] + place] = scores[entry]
+        for item in items[offsets[user] : offsets[user + 1]]:
+            row_of[item] = -1
+
+
+@kernel
+def _rank_reached(
+    firsts: Ints,
+    reached: Ints,
+    scores: Floats,
+    silent: Bools,
+    rest: Floats,
+    users: Ints,
+    offsets: Ints,
+    seen: Ints,
+    candidates: Bools,
+    by_score: Ints,
+    ties: Ints,
+    floor: float,
+    best: Ints,
+    best_scores: Floats,
+) -> None:
+    """`by_score` has the candidates in the order of `rest`, so the first few that were not reached are enough."""
+    closed_for = np.full(len(rest), -1, dtype=np.int32)
+    for k, user in enumerate(users):
+        if silent[k]:
+            continue
+        for item in seen[offsets[user] : offsets[user + 1]]:
+            closed_for[item] = k
+        bar = np.float32(floor)
+        for entry in range(np.uint64(firsts[k]), np.uint64(firsts[k + 1])):
+            code = np.uint32(reached[entry])
+            if scores[entry] >= bar and closed_for[code] != k and candidates[code]:
+                _insert(int(reached[entry]), scores[entry], ties, best, best_scores, k)
+                bar = max(bar, best_scores[k, -1])
+            closed_for[code] = k
+        left = best.shape[1]
+        for item in by_score:
+            if left == 0 or rest[item] < bar:
+                break
+            if closed_for[item] != k:
+                _insert(item, rest[item], ties, best, best_scores, k)
+                left -= 1
 
 
 @kernel

@@ -53,7 +53,7 @@ class CustomModel(Model):
             fitted = copy.deepcopy(self).fit(as_matrix(ratings))
         if not callable(fitted):
             scorer = OwnScorer(fitted, ratings.item_counts() > 0, self)
-            return Fitted(scorer.for_query(ratings), for_query=scorer.for_query, scorer=lambda: scorer)
+            return Fitted(scorer.together(ratings), for_query=scorer.together, scorer=lambda: scorer)
         unknown_users = ratings.user_counts() == 0
 
         def scores(users: Ints) -> Floats:
@@ -98,7 +98,8 @@ class OwnScorer(Scorer):
                 "nor an object with a method `score`."
             )
 
-    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+    def together(self, query: Ratings) -> Callable[[Ints], Floats]:
+        """Many users in one call, which may round otherwise than one at a time."""
         counts = self._known[query.items] & ((query.values != 0) | (self._model.reads is Reads.RATINGS))
         matrix = as_matrix(query.select(counts))
 
@@ -116,7 +117,7 @@ class OwnScorer(Scorer):
     def scores(self, items: Ints, weights: Floats) -> Floats:
         inside = items < len(self._known)
         query = Ratings(np.array([0, inside.sum()]), items[inside], weights[inside], len(self._known))
-        return self.for_query(query)(np.zeros(1, dtype=np.int64))[0]
+        return self.together(query)(np.zeros(1, dtype=np.int64))[0]
 
     def arrays(self) -> Arrays:
         if not hasattr(self._fitted, "arrays"):

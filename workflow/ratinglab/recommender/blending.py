@@ -1,6 +1,8 @@
 """A model's scores, mixed with the user's own items and with what is the same for everyone."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from ratinglab.data.fading import trending
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
+from ratinglab.models.scorers.reached import Reached, SparseScores
 from ratinglab.transforms.base import Blend
 
 _PRIOR_EVENTS = 20  # at the overall share of targets, added to each item's own
@@ -29,11 +32,37 @@ class Blending:
 
     def added_to(self, unit: Floats, query: Ratings, users: Ints) -> Floats:
         """`unit` is the users' rows of `unit_scores`. The result is new."""
-        scores = unit + (self.trend + self.conversion)
+        scores = unit + self.common
         if self.own:
             rows, owners = query.rows_of(users)
             scores[owners, query.items[rows]] += self.own_terms(query.values[rows], owners, len(users))
         return scores
+
+    def added_to_reached(self, unit: Reached, query: Ratings, users: Ints) -> Reached:
+        """The bits of `added_to`, from `unit_reached`. An item that is not reached scores `common`."""
+        reached = unit.rows
+        scores = reached.values + self.common.take(reached.items)
+        if self.own:
+            rows, owners = query.rows_of(users)
+            places = rows + (reached.offsets[:-1] - query.offsets[users])[owners]
+            scores[places] += self.own_terms(query.values[rows], owners, len(users))
+        return Reached(replace(reached, values=scores), np.zeros(len(users), dtype=np.bool_))
+
+    @cached_property
+    def common(self) -> Floats:
+        return self.trend + self.conversion
+
+    def blended(self, model: Callable[[Ints], Floats], query: Ratings) -> Callable[[Ints], Floats]:
+        """A model's scores for this query, with the blend. Sparse ones stay sparse."""
+
+        def dense(users: Ints) -> Floats:
+            return self.added_to(unit_scores(model(users)), query, users)
+
+        if not isinstance(model, SparseScores):
+            return dense
+        return SparseScores(
+            dense, lambda users: self.added_to_reached(unit_reached(model.reached(users)), query, users), self.common
+        )
 
     def own_terms(self, weights: Floats, owners: Ints, users: int) -> Floats:
         largest = np.zeros(users, dtype=np.float32)
@@ -52,6 +81,15 @@ def unit_scores(scores: Floats) -> Floats:
     scores /= largest_sizes(scores)[:, None]
     np.putmask(scores, np.isnan(scores), 0)
     return scores
+
+
+def unit_reached(reached: Reached) -> Reached:
+    """`unit_scores` for sparse scores."""
+    rows = reached.rows
+    np.putmask(rows.values, np.isnan(rows.values), 0)
+    largest = rows.reduce_by_user(np.maximum, np.abs(rows.values), empty=0).astype(np.float32)
+    np.divide(rows.values, rows.for_rows(np.where(largest > 0, largest, np.float32(1))), out=rows.values)
+    return reached
 
 
 def _target_shares(past: History, target: Target) -> Floats:

@@ -1,12 +1,11 @@
 """A recommender that speaks in codes. A study scores this object, and a saved recommender adds only the ids."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-
-import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import Scorer
-from ratinglab.recommender.blending import Blending, unit_scores
+from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
 
 
@@ -18,7 +17,9 @@ class Ranker:
 
     def scores(self, query: Ratings, users: Ints) -> Floats:
         """users × items, float32, with NaN where it cannot say. No row depends on another."""
-        block = np.empty((len(users), query.n_items), dtype=np.float32)
-        for row, begin, end in zip(block, query.offsets[users], query.offsets[users + 1], strict=True):
-            row[:] = self.scorer.scores(query.items[begin:end], query.values[begin:end])
-        return self.blending.added_to(unit_scores(block), query, users) if self.blending else block
+        return self.for_query(query)(users)
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        """`scores` as a function of the users, which is a `SparseScores` where the scorer's is."""
+        model = self.scorer.for_query(query)
+        return self.blending.blended(model, query) if self.blending else model

@@ -1,5 +1,6 @@
 """What a fitted model must offer to be served and saved."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -30,6 +31,10 @@ class Scorer:
         for row, user in zip(scores, users, strict=True):
             row[:] = self.scores(*row_of(query, user))
         return scores
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        """`block` as a function of the users. A sparse model of a large catalogue gives `SparseScores`."""
+        return lambda users: self.block(query, users)
 
     def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats | None:
         """items × listed: what each item of the query adds to each listed item's score. None if it cannot tell."""
@@ -92,6 +97,9 @@ class ItemRows:
         rows = self._rows.take(items, mode="clip")
         used = (rows >= 0) & (weights != 0)
         return rows[used], weights[used]
+
+    def knows(self, items: Ints) -> Bools:
+        return self._known.take(items, mode="clip") & (items < len(self._known))
 
     def places(self, items: Ints) -> Ints:
         """Their rows. That of an unknown item is any."""

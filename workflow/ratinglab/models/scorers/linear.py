@@ -1,12 +1,14 @@
 """Scores q B for a query q and a matrix B from items to items. No sum goes through BLAS, whose order may vary."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats, Ints
-from ratinglab.models.scorers.base import ArrayScorer, ItemRows
+from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores
 
 _FLOATS_AT_ONCE = 2**16  # so that the rows that are gathered stay in the cache
 
@@ -60,6 +62,39 @@ class SparseLinear(ArrayScorer):
             return self._rows.nothing()
         columns, terms, _ = self._terms(rows, weights)
         return self._rows.spread(np.bincount(columns, terms, len(self.offsets) - 1).astype(np.float32))
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        def reached(users: Ints) -> Reached:
+            codes, scores = zip(*(self.reached(*row_of(query, user)) for user in users), strict=True)
+            offsets = np.cumsum([0, *map(len, codes)])
+            rows = Ratings(offsets, np.concatenate(codes, dtype=np.int32), np.concatenate(scores), query.n_items)
+            return Reached(rows, np.array([np.isnan(row).all() for row in scores]))
+
+        dense = super().for_query(query)
+        return SparseScores(dense, reached, self.rest) if len(self.known) > LARGE_CATALOGUE else dense
+
+    @cached_property
+    def rest(self) -> Floats:
+        """What an item scores that the query does not reach."""
+        return self._rows.spread(np.zeros(len(self.offsets) - 1, dtype=np.float32))
+
+    def reached(self, items: Ints, weights: Floats) -> tuple[Ints, Floats]:
+        """The query's own items and then those that it reaches, with their `scores`. All NaN if it reaches none."""
+        rows, used = self._rows.of(items, weights)
+        own_scores = np.full(len(items), np.nan, dtype=np.float32)
+        if not len(rows):
+            return items, own_scores
+        columns, terms, _ = self._terms(rows, used)
+        is_known = self._rows.knows(items)
+        own, count = self._rows.places(items[is_known]), len(columns)
+        # Each column's terms are summed at the place of one of them, so nothing is sorted and no more is read.
+        slots, places = np.empty(len(self.offsets) - 1, dtype=np.intp), np.arange(count + len(own))
+        slots[columns], slots[own] = places[:count], places[count:]
+        summed_at = slots[columns]
+        sums, others = np.bincount(summed_at, terms, len(places)), np.flatnonzero(summed_at == places[:count])
+        own_scores[is_known] = sums[count:]
+        codes = np.concatenate([items, self._rows.codes[columns[others]]])
+        return codes, np.concatenate([own_scores, sums[others]], dtype=np.float32)
 
     def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats:
         rows, used = self._rows.of(items, weights)

@@ -1,7 +1,7 @@
 """Scores X B for a sparse B, as item kNN and the sparse EASE have it."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ratinglab.kernels import kernel
 from ratinglab.models.base import Fitted
 from ratinglab.models.scorers.base import Scorer
 from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import with_items
 
@@ -21,7 +22,8 @@ _SCORES_AT_ONCE = 2**22
 
 def product_bytes(items: int, entries: int) -> int:
     """The dense rows, and one call's scores."""
-    return 4 * min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS) + 4 * _users_at_once(items) * items
+    dense_rows = min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS) if items <= LARGE_CATALOGUE else 0
+    return 4 * dense_rows + 4 * _users_at_once(items) * items
 
 
 def _users_at_once(items: int) -> int:
@@ -34,26 +36,49 @@ class SparseProduct:
 
     def __init__(self, matrix: Ratings, known: Bools, weights: Ratings, raters: Ints) -> None:
         self._matrix, self._known, self._weights, self._raters = matrix, known, weights, raters
-        self._codes, self._reach = np.flatnonzero(known), matrix.user_counts()
+        self._codes, self._lengths = np.flatnonzero(known), matrix.user_counts()
 
     def fitted(self) -> Fitted:
         at_once = _users_at_once(len(self._known))
-        return Fitted(self.scores, users_at_once=at_once, for_query=self.for_query, scorer=self.scorer)
+        scores = self._with_sparse(self.scores, lambda: self._training_query)
+        return Fitted(scores, users_at_once=at_once, for_query=self.for_query, scorer=self.scorer)
 
     def scores(self, users: Ints) -> Floats:
         """NaN for unknown items, and for a user who reaches none."""
         return self._of_training(users)
 
     def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
-        return self._scoring(with_items(query, self._known))
+        dense = cache(lambda: self._scoring(with_items(query, self._known)))
+        return self._with_sparse(lambda users: dense()(users), lambda: query)
 
     def scorer(self) -> Scorer:
         rows, count = self._matrix, len(self._codes)
-        if count > _DENSE_SCORER_ITEMS or _DENSE_GAIN * (self._raters @ self._reach) < count * self._raters.sum():
+        if count > _DENSE_SCORER_ITEMS or _DENSE_GAIN * (self._raters @ self._lengths) < count * self._raters.sum():
             return SparseLinear(self._known, rows.offsets, rows.items, rows.values)
         matrix = np.zeros((count, count), dtype=np.float32)
         matrix[rows.users(), rows.items] = rows.values
         return DenseLinear(self._known, matrix)
+
+    def _with_sparse(self, dense: Callable[[Ints], Floats], query: Callable[[], Ratings]) -> Callable[[Ints], Floats]:
+        if len(self._known) <= LARGE_CATALOGUE:
+            return dense
+        rest = np.where(self._known, 0, np.nan).astype(np.float32)
+        return SparseScores(dense, lambda users: self._reached(query(), users), rest)
+
+    def _reached(self, query: Ratings, users: Ints) -> Reached:
+        matrix, silent = self._matrix, np.empty(len(users), dtype=np.bool_)
+        asked = (query.offsets[users], query.offsets[users + 1], query.items, query.values, self._rows)
+        found = _reach(*asked, matrix.offsets, matrix.items, matrix.values, self._codes, silent)
+        return Reached(Ratings(*found, query.n_items), silent)
+
+    @cached_property
+    def _rows(self) -> Ints:
+        return np.where(self._known, np.cumsum(self._known) - 1, -1)
+
+    @cached_property
+    def _training_query(self) -> Ratings:
+        weights = self._weights
+        return Ratings(weights.offsets, self._codes.astype(np.int32)[weights.items], weights.values, len(self._known))
 
     @cached_property
     def _of_training(self) -> Callable[[Ints], Floats]:
@@ -63,8 +88,8 @@ class SparseProduct:
     def _dense_rows(self) -> tuple[Bools, Floats]:
         """The items that reach so many others, and are so often rated, that a dense row is quicker; and those rows."""
         matrix, count = self._matrix, len(self._codes)
-        saved = self._raters * (self._reach - count / _DENSE_GAIN) - count
-        dense = saved > 0
+        saved = self._raters * (self._lengths - count / _DENSE_GAIN) - count
+        dense = (saved > 0) & (len(self._known) <= LARGE_CATALOGUE)  # or it would round otherwise than `_reach`
         dense[np.argsort(-saved, kind="stable")[DENSE_FLOATS // max(count, 1) :]] = False
         panels = empty_panels(int(dense.sum()), count)
         _fill_panels(matrix.offsets, matrix.items, matrix.values, np.flatnonzero(dense), panels)
@@ -72,7 +97,7 @@ class SparseProduct:
 
     def _scoring(self, weights: Ratings) -> Callable[[Ints], Floats]:
         (dense, panels), codes, matrix = self._dense_rows, self._codes, self._matrix
-        reaches_any = weights.user_sums((self._reach > 0)[weights.items] & (weights.values != 0)) > 0
+        reaches_any = weights.user_sums((self._lengths > 0)[weights.items] & (weights.values != 0)) > 0
         dense_weights, blank = with_items(weights, dense), np.where(self._known, 0, np.nan).astype(np.float32)
 
         def score(users: Ints) -> Floats:
@@ -115,3 +140,53 @@ def _spread(
             if not done[item]:
                 for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
                     scores[k, np.uint64(codes[np.uint32(columns[entry])])] += value * entries[entry]
+
+
+@kernel
+def _reach(
+    begins: Ints,
+    ends: Ints,
+    items: Ints,
+    values: Floats,
+    rows: Ints,
+    offsets: Ints,
+    columns: Ints,
+    entries: Floats,
+    codes: Ints,
+    silent: Bools,
+) -> tuple[Ints, Ints, Floats]:
+    """The rows of a `Reached`."""
+    most = 1
+    for k in range(len(begins)):
+        work = 0
+        for item in items[begins[k] : ends[k]]:
+            work += offsets[rows[item] + 1] - offsets[rows[item]] if rows[item] >= 0 else 0
+        most += ends[k] - begins[k] + min(work, len(codes))
+    firsts, reached, scores = np.zeros(len(begins) + 1, np.int64), np.empty(most, np.int32), np.empty(most, np.float32)
+    sums, met = np.zeros(len(codes), dtype=np.float32), np.zeros(len(codes), dtype=np.bool_)
+    for k in range(len(begins)):
+        own, silent[k] = items[begins[k] : ends[k]], True
+        found = others = firsts[k] + len(own)
+        for item in own:
+            if rows[item] >= 0:
+                met[rows[item]] = True
+        for at, item in enumerate(own):
+            row, value = rows[item], values[begins[k] + at]
+            if row >= 0 and value != 0 and offsets[row + 1] > offsets[row]:
+                silent[k] = False
+                for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                    column = np.uint32(columns[entry])
+                    sums[column] += value * entries[entry]
+                    reached[np.uint64(found)] = column  # branch-free: one that was met before is overwritten
+                    found += not met[column]
+                    met[column] = True
+        for at, item in enumerate(own):
+            reached[firsts[k] + at], scores[firsts[k] + at] = item, np.nan
+            if rows[item] >= 0:
+                scores[firsts[k] + at] = np.nan if silent[k] else sums[rows[item]]
+                sums[rows[item]], met[rows[item]] = 0, False
+        for place in range(np.uint64(others), np.uint64(found)):
+            column = np.uint32(reached[place])
+            reached[place], scores[place], sums[column], met[column] = codes[column], sums[column], 0, False
+        firsts[k + 1] = found
+    return firsts, reached[: firsts[-1]], scores[: firsts[-1]]

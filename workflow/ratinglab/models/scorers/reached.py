@@ -1,0 +1,28 @@
+"""Scores that follow the history and not the catalogue: few items are reached, and the rest score alike for all."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+
+LARGE_CATALOGUE = 30_000  # items. For fewer, a score for each is as quick
+
+
+@dataclass(frozen=True)
+class Reached:
+    """A row for each user asked for: the query's own items in its order, and then the reached ones in any order."""
+
+    rows: Ratings
+    silent: Bools  # the users for whom it cannot say. Their rows are NaN, and so is the rest
+
+
+@dataclass(frozen=True)
+class SparseScores:
+    """A function from users to every item's score, which can also give the same bits as `reached` and `rest`."""
+
+    dense: Callable[[Ints], Floats]
+    reached: Callable[[Ints], Reached]
+    rest: Floats  # each item's score for a user who does not reach it
+
+    def __call__(self, users: Ints) -> Floats:
+        return self.dense(users)
