@@ -22,8 +22,9 @@ from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
 from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.machine import available_cores
-from ratinglab.models.base import Context, Model, Size
+from ratinglab.models.base import Context, Size, from_item_scores
 from ratinglab.models.memory import refuse_too_large
+from ratinglab.study.final_arm import FinalArm
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
@@ -121,25 +122,25 @@ def _holds_likes_alone(dataset: Dataset) -> bool:
     return like is None or bool(at_least(dataset.ratings(dataset.held_out).values, like).all())
 
 
-def recommend(
-    history: History, training: Training, model: Model, top: int, context: Context, warn: Warn
-) -> Recommendations:
-    """Each user's best items among those that they have not met, whatever the transform dropped."""
-    ratings = history.ratings
-    if not training.likes().any():
-        raise RatinglabError("None of these ratings counts as a like, so there is nothing to train on.")
-    refuse_too_large([model], Size.of(ratings))
+def recommend(arm: FinalArm, top: int, warn: Warn) -> Recommendations:
+    """Each user's best items among those that their list may hold, whatever the rule dropped."""
+    ratings, context, restore = arm.history.ratings, arm.context, arm.training.restore
     users, ties, length = np.arange(ratings.n_users), tie_order(ratings, context.rng("ties")), min(top, ratings.n_items)
     nothing, known = ratings.select(np.zeros(len(ratings), dtype=np.bool_)), ratings.item_counts() > 0
-    lists, _ = sweep(model.train(training, context), users, ratings, known, nothing, length, ties, context.threads)
+    hidden = arm.target.hidden(arm.history)
+    lists, _ = sweep(arm.lists(), users, hidden, known, nothing, length, ties, context.threads)
     scores = lists.scores.astype(np.float64)
-    if training.restore and not model.ranks_only():
-        scores = training.restore(np.repeat(users, length), scores.ravel()).reshape(scores.shape)
+    if restore and not arm.model.ranks_only():
+        scores = restore(np.repeat(users, length), scores.ravel()).reshape(scores.shape)
     unranked = np.flatnonzero((lists.items[:, 0] == NO_ITEM) & (ratings.user_counts() > 0))
-    popular, _ = sweep(popular_items(ratings), unranked, ratings, known, nothing, length, ties, context.threads)
-    lists.items[unranked], scores[unranked] = popular.items, popular.scores
-    if fallbacks := np.count_nonzero(popular.items[:, 0] != NO_ITEM):
-        warn(f"{fallbacks:,} of the users could not be ranked for, and get the most rated items, scored by count.")
+    if arm.is_asked() or arm.blending:
+        fallback, instead = from_item_scores(arm.trending()), "the trending list"
+    else:
+        fallback, instead = popular_items(ratings), "the most rated items, scored by count"
+    simple, _ = sweep(fallback, unranked, hidden, known, nothing, length, ties, context.threads)
+    lists.items[unranked], scores[unranked] = simple.items, simple.scores
+    if fallbacks := np.count_nonzero(simple.items[:, 0] != NO_ITEM):
+        warn(f"{fallbacks:,} of the users could not be ranked for, and get {instead}.")
     return Recommendations(lists.items, scores)
 
 

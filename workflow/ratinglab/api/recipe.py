@@ -109,13 +109,13 @@ class Recipe:
         """Train on `ratings`, and give each user's best new items as user, rank, item and score."""
         length, model = _Length.checked({"top": top}, "Arguments").top, applying.model_of(self._stored, self._model)
         applied, (users, items) = self._applied(ratings, options)
-        lists = tasks.recommend(applied.history, applied.training, model, length, applied.context, warn)
+        lists = tasks.recommend(applied.with_model(model), length, warn)
         owners, ranks = np.nonzero(lists.items != NO_ITEM)
         listed = {"user": users.take(owners), "rank": ranks + 1, "item": items.take(lists.items[owners, ranks])}
         return pd.DataFrame(listed | {"score": lists.scores[owners, ranks]})
 
     def _applied(self, ratings: Any, options: dict[str, Any]) -> tuple[applying.Applied, Ids]:
-        transform = applying.transform_of(self._stored, self._transform)
+        transform = applying.rule_of(self._stored, self._transform)
         dataset, ids = dataset_and_ids(ratings, applying.reading_options(self._stored, options))
         applied = applying.Applied(self._stored, transform, dataset, tasks.threads_for(dataset))
         for warning in applied.warnings():

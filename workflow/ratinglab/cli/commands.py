@@ -20,6 +20,7 @@ from ratinglab.models.base import Context
 from ratinglab.report.csv_files import neutralised
 from ratinglab.report.summary_text import distribution_lines, sample_lines, summary_lines
 from ratinglab.study import applying
+from ratinglab.study.final_arm import FinalArm
 from ratinglab.study.recipe import RecipeFile
 
 
@@ -117,8 +118,9 @@ def recommend(
     dataset = streams.read(file, reading)
     arm, history = choice.arm(dataset.declared), dataset.without_test_file().history()
     context = Context(dataset.item_ids, choice.seed, threads=tasks.threads_for(dataset))
-    training = tasks.training_of(arm.transform, history, context, arm.model.ranks_only())
-    _write_lists(tasks.recommend(history, training, arm.model, top, context, streams.warn), dataset, out, spreadsheet)
+    training = tasks.training_of(arm.rule(), history, context, arm.model.ranks_only())
+    lists = tasks.recommend(FinalArm(arm.rule(), arm.model, history, training, context), top, streams.warn)
+    _write_lists(lists, dataset, out, spreadsheet)
 
 
 def recommend_by_recipe(
@@ -133,7 +135,7 @@ def recommend_by_recipe(
 ) -> None:
     chosen = applying.model_of(RecipeFile.load(path), model)
     applied = _applied(path, file, reading, transform, out)
-    lists = tasks.recommend(applied.history, applied.training, chosen, top, applied.context, streams.warn)
+    lists = tasks.recommend(applied.with_model(chosen), top, streams.warn)
     _write_lists(lists, applied.dataset, out, spreadsheet)
 
 
@@ -152,7 +154,7 @@ def _applied(
     path: Path, file: Path, reading: dict[str, Any], transform: str | None, out: Path | None
 ) -> applying.Applied:
     recipe = RecipeFile.load(path)
-    rule = applying.transform_of(recipe, transform)
+    rule = applying.rule_of(recipe, transform)
     for source in (file, path):
         streams.refuse_overwriting(source, out)
     dataset = streams.read(file, applying.reading_options(recipe, reading))

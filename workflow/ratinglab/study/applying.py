@@ -12,10 +12,12 @@ from ratinglab.components import Component
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Floats, Ratings
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.lookup import find_model, find_transform
 from ratinglab.models.base import Context, Model
 from ratinglab.models.table import MODELS
+from ratinglab.study.final_arm import FinalArm
 from ratinglab.study.recipe import RecipeFile, StoredComponent
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.table import TRANSFORMS
@@ -42,6 +44,12 @@ def transform_of(recipe: RecipeFile, named: Any = None) -> Transform:
 
 def model_of(recipe: RecipeFile, named: Any = None) -> Model:
     return _pinned(find_model(_to_load(recipe.model, named, "model", MODELS)), recipe.model)
+
+
+def rule_of(recipe: RecipeFile, named: Any = None) -> Transform:
+    """What weighs the events: the transform, unless the model is a simple list with a weighing of its own."""
+    transform = transform_of(recipe, named)
+    return transform if recipe.model.source is not None else model_of(recipe).rule(transform)
 
 
 def _to_load(stored: StoredComponent, named: Any, kind: str, built_in: dict[str, str]) -> Any:
@@ -93,6 +101,17 @@ class Applied:
     def training(self) -> Training:
         training = self.transform.training(self.history, self.context.rng("transform"), may_be_empty=True)
         return replace(training, mean_like=self.recipe.mean_like)
+
+    @cached_property
+    def target(self) -> Target:
+        """With its kinds as this data spells them."""
+        spelled = {kind.casefold(): kind for kind in self.dataset.kinds}
+        kinds = tuple(spelled.get(kind.casefold(), kind) for kind in self.recipe.target)
+        return Target(kinds, self.recipe.exclude)
+
+    def with_model(self, model: Model) -> FinalArm:
+        tested = self.target, self.recipe.serve, self.recipe.trend_half_life
+        return FinalArm(self.transform, model, self.history, self.training, self.context, *tested)
 
     def weights(self) -> Ratings:
         return model_input(self.training, Reads(self.recipe.reads))
