@@ -19,7 +19,7 @@ from ratinglab.report.answer.evidence import evidence_blocks
 from ratinglab.report.answer.figures import intervals, threshold_sweep, who_gains, worth
 from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.tables import comparison_tables
-from ratinglab.report.answer.usage import shell_usage
+from ratinglab.report.answer.usage import Usage, shell_usage
 from ratinglab.report.blocks import Section
 from ratinglab.report.rendering import Page
 from ratinglab.report.rendering import html as rendered
@@ -39,8 +39,8 @@ def words(page):
     return " ".join(html.unescape(re.sub(r"<(style|script)>.*?</\1>|<[^>]*>", "", page, flags=re.DOTALL)).split())
 
 
-def said(comparison, usage=()):
-    answered = Answered("Synthetic", comparison, usage=list(usage))
+def said(comparison, usage=None):
+    answered = Answered("Synthetic", comparison, usage=usage or Usage())
     return words(rendered(Page("", [], [Section("all", "All", advice_blocks(answered) + evidence_blocks(answered))])))
 
 
@@ -59,8 +59,8 @@ def comparison(result):
 
 
 @pytest.fixture
-def compared(result, comparison):
-    return Compared("Synthetic", comparison, lambda: list(breakdown_rows(result._finished.results)))
+def compared(comparison):
+    return Compared("Synthetic", comparison)
 
 
 def test_python_gets_the_real_page_whose_code_runs(result, tmp_path, monkeypatch):
@@ -71,7 +71,8 @@ def test_python_gets_the_real_page_whose_code_runs(result, tmp_path, monkeypatch
     assert not re.search(r"ratinglab (apply|recommend|run)|--like|\bnan\b|\bNone\b", words(page))
     Path("recipe.json").write_bytes(base64.b64decode(re.search(r'download="recipe.json" href="[^,]*,(.*?)"', page)[1]))
     names = {"ratings": STARS}
-    exec(html.unescape(re.search(r'applies the recipe">(.*?)</pre>', page, re.DOTALL)[1]), names)
+    for code in re.findall(r'aria-label="Python[^"]*">(.*?)</pre>', page, re.DOTALL):
+        exec(html.unescape(code), names)
     assert names["recipe"] == result.recipe
     assert len(names["weights"]) == len(STARS)
 
@@ -97,14 +98,14 @@ def test_figures_give_the_decisions_verdicts_and_no_others(compared):
     decision = compared.comparison.decision
     verdicts = {arm.transform: arm.change.verdict for arm in decision.arms if arm.transform != "none"}
     assert texts(intervals.draw_comparison(compared)) == [list(verdicts.values())]
-    assert texts(who_gains.draw_comparison(compared)) == [[decision.best.change.verdict]]
+    assert texts(who_gains.draw_comparison(compared))[0] == [decision.best.change.verdict]
     assert threshold_sweep.draw_comparison(compared).texts[-1].get_text().endswith(verdicts["best-threshold"])
     bars = worth.draw_comparison(compared).axes[0].patches
     assert [bar.get_height() for bar in bars] == [level.weight for level in decision.best.worth]
 
 
-def test_a_difference_between_groups_is_never_called_better(compared):
-    verdicts = {row["verdict"] for row in compared.breakdown() if row["group"] == PART_LESS_WHOLE}
+def test_a_difference_between_groups_is_never_called_better(result):
+    verdicts = {row["verdict"] for row in breakdown_rows(result._finished.results) if row["group"] == PART_LESS_WHOLE}
     assert verdicts
     assert not verdicts & {"better", "worse"}
 
@@ -121,11 +122,14 @@ def test_without_a_search_it_does_not_speak_of_tuning_and_any_list_length_has_it
     assert "Precision@20" in comparison_tables("", comparison)[TableKind.LISTS].columns
 
 
-def test_a_choice_on_the_edge_is_warned_of_beside_the_command(comparison):
+def test_a_choice_on_the_edge_is_warned_of_where_the_recipe_is(comparison):
     usage = shell_usage(comparison, {"path": "my.csv"}, "out")
     for edges in ([], ["regularization"]):
-        decision = replace(comparison.decision, best=replace(comparison.decision.best, on_edge=edges))
-        beside = said(replace(comparison, decision=decision), usage).partition("ratinglab recommend")[0]
+        decision = replace(
+            comparison.decision,
+            best=replace(comparison.decision.best, on_edge=edges, folds_on_edge=dict.fromkeys(edges, 1)),
+        )
+        beside = said(replace(comparison, decision=decision), usage).partition("ratinglab apply")[0]
         assert ("edge of its range for regularization" in beside) == bool(edges)
 
 
@@ -139,8 +143,9 @@ def test_a_workflows_commands_are_for_the_folder_where_it_ran_and_need_a_file_of
 def test_counts_are_not_called_ratings():
     plays = STARS.assign(rating=np.rint(3.0 ** STARS["rating"]))
     comparison = compare(plays, transforms=["none", "log"], signal="counts")._finished.comparison
-    assert re.search("Every count is an? (equal )?like", said(comparison))
-    assert "low rating" not in said(comparison)
+    as_today = replace(comparison, decision=replace(comparison.decision, best=comparison.decision.today))
+    assert what_counts(as_today).startswith("Every count is a like")
+    assert not re.search(r"\bratings?\b", said(comparison))
 
 
 def test_with_too_little_data_nothing_is_advised_or_marked():

@@ -88,7 +88,7 @@ def test_the_commands_run_from_the_folder_that_the_page_names(page, compared):
     folder = compared[0].parent
     assert page.value("document.body.innerText").count("in the folder that holds this report") == 2
     save(page, "a[download='repeat.yaml']", folder)
-    _, _, repeated = (shell(command, folder) for command in page.each(".command", "box => box.innerText"))
+    *_, repeated = (shell(command, folder) for command in page.each(".command", "box => box.innerText"))
     assert pd.read_csv(folder / "recommendations.csv")["user"].nunique() == 150
     assert len(pd.read_csv(folder / "weights.csv")) == 150 * 20
     assert "Nothing to be done" in repeated.stderr
@@ -106,7 +106,7 @@ def test_every_link_leads_to_something_that_is_then_shown(page):
 def test_every_download_arrives_and_is_what_the_run_stored(page, compared, tmp_path):
     folder = compared[0].parent
     (dataset,) = (path.parent for path in folder.glob("*/figures"))
-    stored = {f"{dataset.name}-{path.name}": path for path in dataset.glob("figures/*.pdf")}
+    stored = {f"{dataset.name}-{path.name}": path for path in dataset.glob("figures/*.p[dn][fg]")}
     stored |= {path.name: path for path in (folder / "recipe.json", *folder.glob("tables/*.comparison*"))}
     saved = {path.name: path.read_bytes() for path in save(page, "a[download]", tmp_path)}
     assert all(saved.values())
@@ -143,6 +143,21 @@ def test_it_fits_a_phone(page, compared):
     assert all(scrolls == is_hinted for scrolls, is_hinted in hints)
     heights = page.each(".command span", "word => [word.textContent, word.getBoundingClientRect().height]")
     assert len({round(height) for word, height in heights if word.startswith("-") or word == "ratinglab"}) == 1
+
+
+@pytest.mark.parametrize(("width", "height"), [(PHONE, 740), (WIDE, 660)])
+def test_the_first_screen_holds_the_advice_its_gain_its_certainty_and_the_command(page, compared, width, height):
+    page.open(compared[0], width)
+    assert page.each("header dt", "label => label.textContent")[:2] == ["Gain", "How sure"]
+    bottoms = page.each("header :is(.headline, .bars, dl, .command)", "part => part.getBoundingClientRect().bottom")
+    assert len(bottoms) >= 4
+    assert max(bottoms) <= height
+
+
+def test_the_answer_prints_as_one_page(page):
+    page.value("window.print = () => {}; document.querySelector('header .card > button').click()")
+    assert len(re.findall(rb"/Type /Page\b", base64.b64decode(page.call("Page.printToPDF")["data"]))) == 1
+    assert page.value("document.body.className") == ""
 
 
 def test_it_suits_dark_themes_screen_readers_and_paper(page):

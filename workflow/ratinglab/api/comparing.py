@@ -15,6 +15,7 @@ from ratinglab.api.recipe import Recipe, as_path
 from ratinglab.api.wording import in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
+from ratinglab.data.titles import titles_for
 from ratinglab.errors import unknown
 from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
@@ -46,9 +47,14 @@ class Comparison:
     """What `compare` found."""
 
     def __init__(
-        self, finished: Finished, own: dict[tuple[str, str], Any], options: dict[str, Any], quick: bool
+        self,
+        finished: Finished,
+        own: dict[tuple[str, str], Any],
+        options: dict[str, Any],
+        quick: bool,
+        titles: dict[str, str],
     ) -> None:
-        self._finished, self._own, self._quick = finished, own, quick
+        self._finished, self._own, self._quick, self._titles = finished, own, quick, titles
         self._comparison = finished.comparison.read_with(options)
 
     @property
@@ -116,7 +122,8 @@ class Comparison:
         """Write the report, as one HTML file."""
         from ratinglab.report.answer.standalone import write_report  # Matplotlib is slow to import
 
-        write_report(as_path(path), replace(self._finished, comparison=self._comparison), self._quick, reworded)
+        finished = replace(self._finished, comparison=self._comparison)
+        write_report(as_path(path), finished, self._quick, self._titles, reworded)
 
     def _recipe(self, stored: RecipeFile) -> Recipe:
         return Recipe(
@@ -155,6 +162,7 @@ def compare(
     until: str | date | None = None,
     serve: str | None = None,
     test: Any = None,
+    names: Any = None,
     core: int | None = None,
     budget: int | None = None,
     quick: bool = False,
@@ -174,7 +182,8 @@ def compare(
     Each of `transforms` and `models`, and the `reference`, `metric` and `split`, is a built-in's name, `file.py:name`,
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
     `cache` is a folder in which finished arms are kept, and `rerun` makes them all again. `memory` is the most to
-    plan for, as in "8GB". `options` are the reading options.
+    plan for, as in "8GB". `names` gives the items' titles for the report, as a path, a table or a dict.
+    `options` are the reading options.
     """
     given = _CompareArguments.checked(
         {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress, "rerun": rerun}, "Arguments"
@@ -187,6 +196,7 @@ def compare(
     checked = reading_options(options)
     dataset, _ = dataset_and_ids(ratings, checked, test)
     refuse_doubtful_scale(dataset)
+    titles = {} if names is None else titles_for(dataset, names, checked.encoding)
     dataset = k_core(dataset, given.core) if given.core else dataset
     with memory_limit(memory):
         sizing, workers = sized(dataset, asked, given.quick, holdout, given.seed), given.cores or available_cores()
@@ -202,4 +212,4 @@ def compare(
         print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
-    return Comparison(finished, own, checked.model_dump(mode="json", exclude_defaults=True), given.quick)
+    return Comparison(finished, own, checked.model_dump(mode="json", exclude_defaults=True), given.quick, titles)

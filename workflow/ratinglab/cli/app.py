@@ -1,6 +1,7 @@
 """The commands and their options. The work is imported late, so that --help comes up at once."""
 
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -63,6 +64,19 @@ app = typer.Typer(
 )
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"ratinglab {version('ratinglab')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     epilog=_examples(
@@ -74,6 +88,19 @@ def run(context: typer.Context) -> None:
     from ratinglab.cli import workflow
 
     workflow.replace_with_snakemake(context.args)
+
+
+@app.command(epilog=_examples("example", "example -o data/synthetic-log.csv"))
+def example(
+    out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The CSV file to write.")] = Path(
+        "synthetic-shop.csv"
+    ),
+    seed: Seed = 0,
+) -> None:
+    """Write a synthetic log of views, carts and purchases to try `compare` on, and its items' titles beside it."""
+    from ratinglab.cli.example import write_example
+
+    write_example(out, seed)
 
 
 @app.command(epilog=_examples("inspect ratings.csv", "inspect plays.tsv --signal counts --json"))
@@ -132,6 +159,9 @@ def compare(
         Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
     ] = None,
     test: Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")] = None,
+    names: Annotated[
+        Path | None, Option(metavar="FILE", help="A table of item and title, for the report's real lists.")
+    ] = None,
     core: Annotated[
         int | None, Option(min=1, metavar="K", help="Keep the users and items that have K ratings.")
     ] = None,
@@ -157,7 +187,7 @@ def compare(
     given = {key: value for key, value in asked.items() if value is not None}
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
-    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun, holdout)
+    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun, holdout, names)
     with memory_limit(memory):
         comparison.compare(request, out, cores, as_json)
 

@@ -16,6 +16,7 @@ from ratinglab.data.derive import k_core
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
+from ratinglab.data.titles import titles_for
 from ratinglab.files import read_json
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Size
@@ -54,6 +55,7 @@ class CompareRequest:
     seed: int = 0
     rerun: bool = False
     holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
+    names: Path | None = None
 
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
@@ -76,6 +78,8 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     asked = Study.checked(request.study, "The study")
     dataset = streams.read(request.file, request.reading, request.test)
     refuse_doubtful_scale(dataset)
+    if request.names:  # a mistake is found before the study runs
+        titles_for(dataset, request.names, ReadOptions(**request.reading).encoding)
     streams.tell(streams.aligned(summary_lines(describe(dataset))))
     studied = k_core(dataset, request.core) if request.core else dataset
     sizing, size = sized(studied, asked, request.quick, request.holdout, request.seed), Size.of(studied.events)
@@ -86,7 +90,9 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     sources: dict[str, str] = {}
     overrides = _config(request, dataset, sizing, out, sources)
     del dataset, studied  # the jobs share one copy, mapped from its file
-    check_folder(out, list(overrides["catalog"]), [path for path in (request.file, request.test) if path])
+    check_folder(
+        out, list(overrides["catalog"]), [path for path in (request.file, request.test, request.names) if path]
+    )
     held = lock.hold(out)
     try:
         plan, name = Plan(Experiment(load_config(overrides), out)), overrides["datasets"][0]
@@ -126,6 +132,7 @@ def _config(
     )
     entry = {"title": request.file.name or name, "path": within(request.file)}
     entry |= {"test": within(request.test)} if request.test else {}
+    entry |= {"names": within(request.names)} if request.names else {}
     options = ReadOptions.model_validate(request.reading | ({"signal": "counts"} if dataset.declared.counts else {}))
     catalog: dict[str, Any] = {name: entry | options.model_dump(mode="json", exclude_defaults=True) | vars(size)}
     if request.core:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ratinglab.data.holdout import Holdout
 from ratinglab.data.ratings import Bools, Floats, Ints
+from ratinglab.evaluation.examples import typical_users
 from ratinglab.evaluation.hits import Hits, Truth
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.metrics.lists import CatalogueCoverage, Disliked, Ndcg, Precision, Recall
@@ -26,6 +27,7 @@ class Scores:
     overall: dict[str, float] = field(default_factory=dict)
     by_user: dict[str, Floats] = field(default_factory=dict)
     errors: Floats | None = None  # for each test row; NaN where the arm itself could not predict
+    typical_lists: Ints | None = None  # of the `typical_users`, as the first of the further metrics scored them
 
     def add_mean(self, name: str, values: Floats) -> None:
         self.by_user[name] = values
@@ -70,6 +72,9 @@ class Evaluator:
                 fair.overall.setdefault("fallback_users", self._fill(lists, rated, truth.known, fallback))
                 hits[rated] = Hits(truth, lists)
             fair.add_mean(metric.key, self._by_user(metric, hits[rated]))
+        for first in more[:1]:
+            scored_lists = hits[self.rated_only or first.rated_only].lists.items
+            fair.typical_lists = scored_lists[typical_users(truth, first.relevant), : first.top]
         fair.overall["ranked_users"] = int(np.count_nonzero(truth.known & (truth.wanted("liked") > 0)))
         if repeated := int(np.count_nonzero(~self.holdout.may_be_listed)):
             fair.overall["repeated_rows"] = repeated

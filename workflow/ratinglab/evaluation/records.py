@@ -51,3 +51,23 @@ class TrainingFacts:
     worth: list[Worth]
     query_digest: str = ""  # of the queries and the blend, where they are not the training weights
     trend_half_life: float | None = None  # of the list for a user who cannot be ranked for
+
+
+@dataclass(frozen=True)
+class ExampleEvent:
+    item: str
+    kind: str  # empty where the data has no kinds
+    value: float  # the rating, or the amount
+    days_before: float | None  # the moment of the list, where there is one
+
+
+@dataclass(frozen=True)
+class ExampleList:
+    """One user's list, with what came before and after it."""
+
+    items_met: int  # in their history
+    latest: list[ExampleEvent]
+    listed: list[str]
+    is_hit: list[bool]
+    targets: list[str]  # the first few
+    target_count: int

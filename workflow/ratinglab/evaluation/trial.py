@@ -20,12 +20,13 @@ from ratinglab.evaluation.ablation import without_each_part
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.attempts import HoldoutTrials
 from ratinglab.evaluation.chooser import Chooser
+from ratinglab.evaluation.examples import example_lists
 from ratinglab.evaluation.fits import Weighed, blending_of
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Scores
 from ratinglab.evaluation.recipe_facts import recipe_facts, rule_facts
-from ratinglab.evaluation.records import WITHOUT, TrainingFacts
+from ratinglab.evaluation.records import WITHOUT, ExampleList, TrainingFacts
 from ratinglab.evaluation.search import Choice
 from ratinglab.models.base import Context, from_item_scores
 
@@ -48,6 +49,7 @@ class Trial:
     threshold: float | None = None  # the training threshold, if the transform has one
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
     trained: TrainingFacts | None = None
+    examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
 
 
 class Trials:
@@ -124,6 +126,9 @@ class Trials:
             scores = self.memo.get(lambda: (*inputs, predicts_ratings, *(one.key for one in more)), fit_and_score)
         else:
             scores = fit_and_score()
+        examples, typical = [], scores["fair"].typical_lists
+        if trained and typical is not None and more[0] is arm.metric and fold.tests_the_same(self.folds[-1]):
+            examples = example_lists(evaluator.truth, arm.metric.relevant, typical, self.dataset.item_ids)
         facts = rule_facts(past.ratings, weighed.training, scale)
         if choice.attempts:
             facts["on_edge"] = int(bool(choice.on_edge))
@@ -135,8 +140,8 @@ class Trials:
             for part, values in without_each_part(trials, choice, weighed, fit, whole).items():
                 scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
         clock.lap("score")
-        users = evaluator.truth.users
-        return Trial(users, _profile(evaluator), scores, choice, chosen.transform.cutoff(past), clock.seconds, trained)
+        users, cutoff = evaluator.truth.users, chosen.transform.cutoff(past)
+        return Trial(users, _profile(evaluator), scores, choice, cutoff, clock.seconds, trained, examples)
 
 
 def _is_random(arm: Arm) -> bool:

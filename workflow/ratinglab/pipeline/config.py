@@ -63,6 +63,7 @@ class Entry(ReadOptions, HoldoutOptions):
     paper: Paper | None = None
     path: str | None = None
     test: str | None = None
+    names: str | None = None  # a table of item and title, for the report
     urls: Annotated[list[str], *Several] = Field(default_factory=list)
     checksum: str | None = Field(default=None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")
     embedded: bool = False

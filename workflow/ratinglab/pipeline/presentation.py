@@ -1,8 +1,12 @@
 """The jobs that show a run's results: recipes, figures, tables and the page."""
 
+import hashlib
+from pathlib import Path
 from typing import Any
 
 from ratinglab.code_digest import file_digest
+from ratinglab.data.folds import Dependence
+from ratinglab.errors import RatinglabError
 from ratinglab.pipeline.across_jobs import add_across
 from ratinglab.pipeline.experiment import PlannedStudy
 from ratinglab.pipeline.job_list import JobList
@@ -51,6 +55,7 @@ def add_presentation(plan: JobList) -> None:
         figures=figures,
         across=across,
         tables=tables,
+        titles=_titles(plan),
         templates=[file_digest(f"report/templates/{name}") for name in _TEMPLATES],
     )
 
@@ -85,7 +90,7 @@ def _add_figures(plan: JobList, dataset: str) -> list[tuple[str, str | None]]:
     owners: dict[str, str | None] = dict.fromkeys(DATA_FIGURES)
     for name in [*answering, *studies]:
         wanted = plan.config.studies[name].figures
-        for figure in ["worth", *wanted] if name in answering else wanted:
+        for figure in [*_figures_of_answer(plan, dataset, studies[name]), *wanted] if name in answering else wanted:
             if _can_draw(FIGURES[figure], studies[name]):
                 owners.setdefault(figure, name)
     for figure, study in owners.items():
@@ -104,6 +109,33 @@ def _add_figures(plan: JobList, dataset: str) -> list[tuple[str, str | None]]:
             **settings,
         )
     return list(owners.items())
+
+
+def _figures_of_answer(plan: JobList, dataset: str, study: PlannedStudy) -> list[str]:
+    """Those that an answer gets unasked, where it may have something to show in them."""
+    entry, splitter = plan.experiment.entries[dataset], plan.experiment.splitters[dataset][study.splits[0]]
+    learns = any(cell.arm.transform.name == "learned" for cells in study.grids.values() for cell in cells)
+    may_show = {
+        "worth": True,
+        "fading": splitter.is_forecast,
+        "parts": learns and (splitter.is_forecast or entry.reads_log() or entry.wanted().exclude != "seen"),
+        "windows": splitter.dependence is Dependence.PERIODS,
+    }
+    return [figure for figure, may in may_show.items() if may]
+
+
+def _titles(plan: JobList) -> dict[str, dict[str, str]]:
+    """Each dataset's file of titles. As with its events, a digest of the content stands for the file."""
+    experiment, found = plan.experiment, {}
+    for dataset in experiment.datasets:
+        origin = experiment.origin(dataset).entry
+        if names := experiment.entries[dataset].names or origin.names:
+            if not (path := experiment.folder / Path(names).expanduser()).is_file():
+                raise RatinglabError(f"The `names` of {dataset!r} are in {names}, which does not exist or is no file.")
+            with path.open("rb") as file:
+                content = hashlib.file_digest(file, "sha256").hexdigest()
+            found[dataset] = {"path": names, "encoding": origin.encoding, "content": content}
+    return found
 
 
 def _can_draw(kind: FigureKind, study: PlannedStudy) -> bool:

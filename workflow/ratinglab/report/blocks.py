@@ -45,7 +45,7 @@ Text = Span | Sequence[Span]
 @dataclass(frozen=True)
 class Paragraph:
     text: Text
-    style: str = ""  # headline, finding, aside or warning
+    style: str = ""  # strength, headline, finding, aside or warning
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,50 @@ class Picker:
 
 
 @dataclass(frozen=True)
+class Bar:
+    label: str
+    name: str
+    value: float
+    text: str  # the value, as it is shown
+
+
+@dataclass(frozen=True)
+class Bars:
+    """A few values from 0. The first stands out."""
+
+    heading: str
+    bars: Sequence[Bar]
+
+    def share(self, bar: Bar) -> float:
+        return abs(bar.value) / (max(abs(one.value) for one in self.bars) or 1)
+
+
+@dataclass(frozen=True)
+class ListedItem:
+    title: str
+    note: str = ""
+    is_hit: bool = False
+
+
+@dataclass(frozen=True)
+class ItemColumn:
+    heading: str
+    note: str
+    entries: Sequence[ListedItem]
+    is_ranked: bool = False
+
+
+@dataclass(frozen=True)
+class SideBySide:
+    heading: str
+    columns: Sequence[ItemColumn]
+
+
+@dataclass(frozen=True)
 class Card:
+    id: str
     blocks: Sequence["Block"]
+    style: str = ""  # sure or unsure
 
 
 @dataclass(frozen=True)
@@ -129,7 +171,8 @@ class Section:
     blocks: Sequence["Block"] = field(default_factory=list)
 
 
-Block = Paragraph | Bullets | Facts | Command | Listing | Figure | TableBlock | Picker | Card | Collapsed | Section
+Leaf = Paragraph | Bullets | Facts | Command | Listing | Figure | TableBlock | Picker | Bars | SideBySide
+Block = Leaf | Card | Collapsed | Section
 
 
 def walk(blocks: Sequence[Block]) -> Iterator[Block]:

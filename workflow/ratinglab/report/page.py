@@ -1,11 +1,12 @@
 """report.html of a run: which sections it has, and in what order."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ratinglab.report.answer.advice import advice_blocks
+from ratinglab.report.answer.advice import advice_blocks, advice_sections
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.evidence import evidence_blocks
+from ratinglab.report.answer.first_screen import first_screen
 from ratinglab.report.answer.usage import shell_usage
 from ratinglab.report.answer.words import answer_for
 from ratinglab.report.atlas.section import across_sections
@@ -33,6 +34,7 @@ class Exhibits:
     figures: list[tuple[str, str | None, str]]  # dataset, study and name; a figure of the data has no study
     tables: list[tuple[str, str, TableKind]]  # dataset, study and kind
     across: Sequence[str] = ()  # the names of the figures that span datasets
+    titles: dict[str, dict[str, str]] = field(default_factory=dict)  # by dataset and item
 
 
 def render(run: RunResults, exhibits: Exhibits) -> str:
@@ -44,11 +46,16 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
     figures = {block.id for block in walk([*experiments, *data_parts]) if isinstance(block, Figure)}
     titles = [data.title for data in run.datasets if not data.entry.get("second_test_of")] or [run.datasets[0].title]
     subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
+    summaries, lead = [data.summary for data in run.datasets], first_screen(answers[0]) if len(answers) == 1 else None
+    introduction, evidence = opening.introduction(subject, summaries), _evidence(answers)
+    above = papers_named(run, also=bool(answers))
+    if not lead and (answers or not above):
+        above.insert(0, introduction)
     sections = [
-        Section("answer", "The answer", _advice(answers)),
+        *(advice_sections(answers[0]) if lead else [Section("answer", "The answer", _advice(answers))]),
         *across_sections(run, exhibits.across),
         claims_section(run, figures),
-        Section("evidence", "How the rules compare", _evidence(answers)),
+        Section("evidence", "How the rules compare", [introduction, *evidence] if lead and evidence else evidence),
         Section("experiments", "The experiments", experiments),
         Section("data", "The data", data_parts),
         limits_section(run),
@@ -57,14 +64,15 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
             run.manifest["code"]["version"], {data.title: data.origin | data.entry for data in run.datasets}
         ),
     ]
-    return html(Page(subject, _opening(run, subject, bool(answers)), sections))
-
-
-def _opening(run: RunResults, subject: str, has_answer: bool) -> list[Block]:
-    blocks = papers_named(run, also=has_answer)
-    if has_answer or not blocks:
-        blocks.insert(0, opening.question(subject, all(data.summary["scale"]["counts"] for data in run.datasets)))
-    return [*blocks, opening.QUICK] if run.config["quick"] else blocks
+    return html(
+        Page(
+            subject,
+            [opening.QUICK, *above] if run.config["quick"] else above,
+            sections,
+            opening.question(summaries),
+            lead,
+        )
+    )
 
 
 def _pictures(data: DatasetResults, study: str | None, exhibits: Exhibits) -> dict[str, Picture]:
@@ -84,9 +92,9 @@ def _answers(data: DatasetResults, exhibits: Exhibits) -> list[Answered]:
             title += f", study {comparison.study}"
         if len({one.split for one in data.comparisons}) > 1:
             title += f", {comparison.split} split"
-        usage = [] if answers else shell_usage(comparison, data.origin, data.run.config["results"])
+        usage = shell_usage(comparison, data.origin, data.run.config["results"], is_stored=not answers)
         pictures = _pictures(data, comparison.study, exhibits) if is_first_split else {}
-        answers.append(Answered(title, comparison, pictures, usage, is_first_split))
+        answers.append(Answered(title, comparison, pictures, usage, is_first_split, exhibits.titles.get(data.name, {})))
     return answers
 
 

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ratinglab.report.blocks import Block, Figure, Section, TableBlock, walk
+from ratinglab.report.blocks import Block, Card, Figure, Section, TableBlock, walk
 from ratinglab.report.table_formats import WRITERS
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _DOTS_AN_INCH, _NARROW_INCHES = 200, 5
 _INTERVAL = re.compile(r"(.*?)(\[[+−\d.%]+, [+−\d.%]+\],?)(.*)")
+_CODE = re.compile(r"`((?:--[a-z]|[a-z_]+=)[^`]*)`")  # an option or a keyword, as messages quote it
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)")
 _MEDIA_TYPES = {"png": "image/png", "pdf": "application/pdf", "csv": "text/csv", "json": "application/json"}
 
 
@@ -24,6 +26,8 @@ class Page:
     subject: str  # what the report is about, for the browser's tab
     opening: Sequence[Block]
     sections: Sequence[Section]
+    question: str = "What should count as a like?"
+    lead: Card | None = None  # the answer, where there is just one. It stands above all else
 
 
 def html(page: Page, reword: Callable[[str], str] = str) -> str:
@@ -34,7 +38,11 @@ def html(page: Page, reword: Callable[[str], str] = str) -> str:
         loader=FileSystemLoader(_TEMPLATES), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.filters |= {"kind": lambda block: type(block).__name__, "reword": reword, "data_url": _data_url}
-    environment.filters["around_interval"] = _around_interval
+    environment.filters |= {
+        "around_interval": _around_interval,
+        "around_code": _CODE.split,
+        "around_dates": _DATE.split,
+    }
     return environment.get_template("page.html").render(
         page=page,
         sections=sections,

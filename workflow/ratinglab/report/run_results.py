@@ -55,7 +55,7 @@ class DatasetResults:
 
     @cached_property
     def comparisons(self) -> list[JudgedStudy]:
-        """One for each study that ends in an instruction, and each of its splits. The first gives the recipe."""
+        """One for each study that gives an answer, and each of its splits. The first gives the recipe."""
         return [from_plain(JudgedStudy, one) for one in read_json(self.run.locate(f"{self.name}/comparisons.json"))]
 
     @property

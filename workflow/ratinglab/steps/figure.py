@@ -25,10 +25,8 @@ def main(job: Job) -> None:
     if study is None:
         figure = module.draw_summary(title, read_json(job.input[0]))
     elif settings["of_comparison"]:
-        comparisons, breakdown = job.input
-        comparison = from_plain(JudgedStudy, next(one for one in read_json(comparisons) if one["study"] == study))
-        rows = Subject(title, breakdown, study, []).rows
-        figure = module.draw_comparison(Compared(title, comparison, lambda: rows().to_dict("records")))
+        comparison = from_plain(JudgedStudy, next(one for one in read_json(job.input[0]) if one["study"] == study))
+        figure = module.draw_comparison(Compared(title, comparison))
     else:
         figure = module.draw(Subject(title, job.input[0], study, settings.get("cells", [])))
     save(figure, *job.output)

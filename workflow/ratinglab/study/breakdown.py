@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Bools
+from ratinglab.data.ratings import Bools, Floats
+from ratinglab.study.comparison import Change, GroupChange
 from ratinglab.study.contrasts import by_user, family_for, lower_is_better
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import LABELS, CellResult
@@ -25,7 +26,7 @@ def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
     for group, metric in study.comparisons("fair"):
         if not group.reference:
             continue
-        groups = _user_groups(group.reference)
+        groups = _user_groups(*group.reference.arrays("range_used", "train_rows"))
         before = {key: by_user(group.reference, "fair", metric, among) for key, among in groups.items()}
         deltas = {key: study.delta * abs(mean(values)) for key, values in before.items()}
         for cell in group.cells:
@@ -55,9 +56,27 @@ def breakdown_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
                     )
 
 
-def _user_groups(cell: CellResult) -> dict[tuple[str, str], Bools]:
+def changes_by_group(cell: CellResult, other: CellResult, metric: str) -> list[GroupChange]:
+    """Any arm against any other. A user is in one group of each `by`, by their history when they were first scored."""
+    is_scored = ~np.isnan(by_user(other, "fair", metric))
+    first = is_scored.argmax(axis=0), np.arange(is_scored.shape[1])
+    profile = (np.where(is_scored[first], one[first], np.nan) for one in other.arrays("range_used", "train_rows"))
+    groups = {key: among for key, among in _user_groups(*profile).items() if key[1] != HALF}
+    family, changes = family_for([cell, other], len(groups)), []
+    for (by, name), among in groups.items():
+        before = by_user(other, "fair", metric, among)
+        effect = by_user(cell, "fair", metric, among) - before
+        if user_count(effect) >= FEWEST_USERS and (base := abs(mean(before))):
+            found = family.interval(effect)
+            estimate, low, high = (
+                float(end / base) if np.isfinite(end) else None for end in (found.estimate, found.low, found.high)
+            )
+            changes.append(GroupChange(by, name, user_count(effect), Change(estimate, low, high, Verdict.UNDECIDED)))
+    return changes
+
+
+def _user_groups(used: Floats, counts: Floats) -> dict[tuple[str, str], Bools]:
     """From untransformed training ratings, so the groups are the same in every arm."""
-    used, counts = cell.arrays("range_used", "train_rows")
     few, many = np.nanquantile(counts, [1 / 3, 2 / 3], method="lower")
     return {
         ("range", WHOLE): used >= 1,

@@ -89,8 +89,9 @@ def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
         attempts = [] if repeat and choice is trials[repeat - 1].choice else choice.attempts
         of_search = (choice.of_transform, choice.on_edge, attempts)
         parts = {part.name: part.is_on(choice.of_transform) for part in choice.parts if part.off}
+        examples = trial.examples if trial is trials[-1] else []
         repeats.append(
-            Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts)
+            Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts, examples)
         )
     if (deciding := f"fair/{info.measure.key}") in arrays:
         arrays["weight"] = _weights(~np.isnan(arrays[deciding]), by_case=bool(info.windows))

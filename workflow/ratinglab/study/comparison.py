@@ -7,7 +7,7 @@ from typing import Any
 from ratinglab.components import Settings
 from ratinglab.data.folds import Window
 from ratinglab.data.target import Target
-from ratinglab.evaluation.records import Attempt, Measure, Worth
+from ratinglab.evaluation.records import Attempt, ExampleList, Measure, Worth
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.statistics import Verdict
 
@@ -141,6 +141,27 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class GroupChange:
+    """The advice against today's way, for some of the users. It is exploratory."""
+
+    by: str  # "ratings": how many items a user's history has; "range": how much of the scale it uses
+    group: str
+    users: int
+    change: Change
+
+
+@dataclass(frozen=True)
+class SearchCheck:
+    cell: str
+    budget: int
+    longer_budget: int  # the next to try
+    late_gain: float | None  # what the last third of the trials added on validation rows, as a share
+    is_short: bool  # it had fewer trials than a full run has
+    is_rising: bool  # that gain is over δ
+    on_edge: list[str]  # in any fold
+
+
+@dataclass(frozen=True)
 class JudgedStudy:
     dataset: str
     study: str
@@ -162,6 +183,9 @@ class JudgedStudy:
     kinds: dict[str, int] = field(default_factory=dict)  # a log's events by kind, the commonest first
     event_word: str = "rating"  # what the user's rows are
     amount_word: str = "amount"  # the name of their column of amounts
+    examples: dict[str, list[ExampleList]] = field(default_factory=dict)  # by cell, of the arms that the advice names
+    groups: list[GroupChange] = field(default_factory=list)
+    searches: list[SearchCheck] = field(default_factory=list)  # of the best model's arm, and of today's way
 
     def read_with(self, options: dict[str, Any]) -> "JudgedStudy":
         """With the reading options in its recipes."""

@@ -8,12 +8,14 @@ import numpy as np
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
+from ratinglab.study.breakdown import changes_by_group
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
 from ratinglab.study.decision import decide
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.pool import Pool
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.results import CellResult
+from ratinglab.study.search_check import check_search
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
@@ -58,7 +60,20 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         target=cells[0].info.target if cells else Target(),
         unseen=_unseen(cells[0]) if cells else {},
         **_users_words(summary),
+        **_of_the_advice(decision, by_name, study.delta),
     )
+
+
+def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:
+    if not decision.today or not decision.best_of_models:
+        return {}
+    best, today, modelled = (cells[arm.cell] for arm in (decision.best, decision.today, decision.best_of_models))
+    named = [arm.cell for arm in (decision.best, decision.today, decision.simple_list) if arm]
+    return {
+        "examples": {name: cells[name].repeats[-1].examples for name in named},
+        "groups": [] if best is today else changes_by_group(best, today, decision.measure.key),
+        "searches": [check for cell in dict.fromkeys((modelled, today)) if (check := check_search(cell, delta))],
+    }
 
 
 def _unseen(cell: CellResult) -> dict[str, float]:
@@ -96,8 +111,9 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
     if cells and len(cells[0].repeats) < 2 and not cells[0].info.is_one_test:
         return "A verdict needs two repeats or more."
     if a_user < 5:
+        rows = "items" if summary["scale"]["counts"] else "ratings"
         return (
-            f"Each user has too few ratings, {a_user:.1f} on average: a user needs some to train on, one to choose "
+            f"Each user has too few {rows}, {a_user:.1f} on average: a user needs some to train on, one to choose "
             "settings with and one to test on. Collect more for each user, or keep those who have five with --core 5."
         )
     if not decision.arms and study.skipped:

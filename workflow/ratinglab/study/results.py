@@ -19,7 +19,7 @@ from ratinglab.components import Settings, Spec
 from ratinglab.data.folds import Dependence, Window
 from ratinglab.data.ratings import Floats
 from ratinglab.data.target import Target
-from ratinglab.evaluation.records import Attempt, Measure, TrainingFacts
+from ratinglab.evaluation.records import Attempt, ExampleList, Measure, TrainingFacts
 from ratinglab.files import atomic, check_format
 from ratinglab.schema import from_plain
 
@@ -72,6 +72,7 @@ class Repeat:
     attempts: list[Attempt] = field(default_factory=list)  # empty if an earlier repeat's search served
     trained: TrainingFacts | None = None
     parts: dict[str, bool] = field(default_factory=dict)  # of a learned rule, and whether each is on
+    examples: list[ExampleList] = field(default_factory=list)  # of the last repeat alone
 
 
 @dataclass(frozen=True, eq=False)

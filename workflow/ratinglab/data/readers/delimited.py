@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice, product
@@ -38,6 +39,15 @@ def read(name: str, first: bytes, rest: Iterable[Block], options: ReadOptions, r
     if layout.matrix:
         blocks = _noting_blank_lines(blocks, sep, chunker.blank_lines)
     yield from chain.from_iterable(parse_ahead(lambda block: parse(block, sep, layout.width, chunker), blocks))
+
+
+def rows_of(name: str, text: str) -> list[list[str]]:
+    """All of a small table that holds no events."""
+    lines = [line for line in text.split("\n", 40)[:40] if line.strip()]
+    # Titles are full of commas and spaces, so the separator is the one that ends the first field of most lines.
+    ends = Counter(found[1] for line in lines if (found := re.match(rf"(?:{_QUOTED}|.*?)(::|[\t;|,])", line)))
+    sep, plain = max(ends, key=ends.__getitem__, default=","), re.sub(r"\r\n?", "\n", text)
+    return [list(row) for _, row in _records((1, plain.encode()), sep, f"{name}, line", strict=False) if any(row)]
 
 
 def _noting_blank_lines(blocks: Iterable[Block], sep: str, noted: list[int]) -> Iterator[Block]:

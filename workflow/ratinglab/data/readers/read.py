@@ -34,7 +34,7 @@ from ratinglab.data.readers.rows import Rows, collect
 from ratinglab.errors import RatinglabError
 from ratinglab.machine import naming_lack_of_memory
 
-_DAMAGE = (
+DAMAGE = (
     EOFError,
     zlib.error,
     lzma.LZMAError,
@@ -77,7 +77,7 @@ def read_rows(source: Any, options: ReadOptions, reading: Reading) -> Rows:
     try:
         with naming_lack_of_memory(f"to read {path}"):
             return collect(_chunks_of_parts(path, options, reading), options, reading)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise RatinglabError(f"{path} is cut off or damaged: {error}") from None
     except OSError as error:
         raise RatinglabError(f"Cannot read {path}: {error.strerror or error}") from None

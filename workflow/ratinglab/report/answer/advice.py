@@ -1,46 +1,67 @@
 """The answer: what to do, how, and why."""
 
-import json
-
 from ratinglab.evaluation.records import Worth
 from ratinglab.report.answer.answered import Answered
+from ratinglab.report.answer.first_screen import first_screen
 from ratinglab.report.answer.highlights import weighed
+from ratinglab.report.answer.learned import found_parts, sentences, what_does_not_matter
 from ratinglab.report.answer.phrases import edges_in_words, worth_in_words
+from ratinglab.report.answer.real_lists import real_lists
 from ratinglab.report.answer.tables import every_arm
-from ratinglab.report.answer.words import answer_for
-from ratinglab.report.blocks import Block, Bullets, Card, Code, Download, Facts, Link, Paragraph, Section, Span, Term
+from ratinglab.report.answer.vocabulary import has_kinds, rule_meaning
+from ratinglab.report.answer.words import answer_for, caveats
+from ratinglab.report.blocks import Block, Bullets, Code, Facts, Link, Paragraph, Section, Span, Term
 from ratinglab.report.labels import listed, short
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import JudgedStudy, Outcome
-from ratinglab.study.recipe import RecipeFile
 
 
 def advice_blocks(answered: Answered) -> list[Block]:
+    return [first_screen(answered), *advice_sections(answered)]
+
+
+def advice_sections(answered: Answered) -> list[Section]:
+    """What follows the first screen."""
     comparison = answered.comparison
-    answer, best = answer_for(comparison), comparison.decision.best
-    headline = Paragraph(answer.headline, "headline")
     if comparison.decision.outcome is Outcome.TOO_LITTLE:
-        return [Card([headline, *map(Paragraph, answer.details)])]
-    gist: list[Span] = [what_counts(comparison)]
-    if best.model_meaning and best.model_meaning not in answer.headline:
-        gist += [" The model ", Term(best.model), f" is {best.model_meaning}."]
-    evidence: list[Span] = ["The numbers are in ", Link(answered.table_id(TableKind.SCORES)), "."]
-    blocks: list[Block] = [Card([headline, Paragraph(gist), *answered.figures("worth")])]
-    if answered.usage:
-        blocks.append(Section(answered.id("apply"), "How to apply it", [*_warnings(answered), *answered.usage]))
+        return []
+    answer, on_card = answer_for(comparison), list(caveats(comparison))
     drawn = [worth_in_words(arm.worth) for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
-    details = [detail for detail in (*answer.details, *answer.notes) if not any(weights in detail for weights in drawn)]
-    why = [Bullets(details), Paragraph(evidence), *glossary(comparison)]
-    return [*blocks, Section(answered.id("why"), "Why", why)]
+    details = [detail for detail in (*answer.details, *answer.notes) if detail not in on_card]
+    details = [detail for detail in details if not any(f"on average: {weights}" in detail for weights in drawn)]
+    evidence: list[Span] = ["The numbers are in ", Link(answered.table_id(TableKind.SCORES)), "."]
+    parts: dict[tuple[str, str], list[Block]] = {
+        ("lists", "Real lists"): real_lists(answered),
+        ("learned", "What was learned"): _what_was_learned(answered),
+        ("apply", "How to apply it"): [*_warnings(answered), *answered.usage.rest] if answered.usage.rest else [],
+        ("why", "Why"): [Bullets(details), Paragraph(evidence), *glossary(comparison)],
+    }
+    return [Section(answered.id(part), heading, blocks) for (part, heading), blocks in parts.items() if blocks]
+
+
+def _what_was_learned(answered: Answered) -> list[Block]:
+    comparison, best = answered.comparison, answered.comparison.decision.best
+    said = [what_counts(comparison)] if comparison.decision.outcome is not Outcome.BASELINE else []
+    if best.parts and comparison.decision.outcome is Outcome.CHANGE:
+        said += [
+            one for part in found_parts(best) if part.name != "ratings" for one in sentences(part, best, comparison)
+        ]
+        said += what_does_not_matter(best, comparison)
+    figures = [figure for name in ("worth", "fading", "parts") for figure in answered.figures(name)]
+    return [Paragraph(text), *figures] if (text := " ".join(filter(None, said))) else [*figures]
 
 
 def what_counts(comparison: JudgedStudy) -> str:
     """The advised weights as a sentence."""
     decision, kind = comparison.decision, "count" if comparison.recipe.scale.counts else "rating"
     worth = decision.best.worth
-    if not worth or decision.measure.top is None:
+    if not worth or decision.measure.top is None or has_kinds(comparison):
         return ""
-    if comparison.recipe.needs_history:
+    if comparison.windows and (kind == "count" or decision.best.transform == "decay"):
+        return ""
+    if decision.best.transform_settings.get("personal") or (
+        comparison.recipe.needs_history and not decision.best.parts
+    ):
         return f"What a {kind} is worth then depends on who gave it, so the picture shows averages."
     likes = [level for level in worth if level.weight > 0]
     if len(likes) < len(worth):
@@ -61,19 +82,6 @@ def _stretch(some: list[Worth], every: list[Worth]) -> str:
     return f"{names[0]} to {names[-1]}" if len(names) > 2 and is_unbroken else " or ".join(names)
 
 
-def recipe_download(recipe: RecipeFile, file_name: str = "recipe.json") -> Download:
-    return Download(file_name, json.dumps(recipe.model_dump(mode="json"), indent=2) + "\n")
-
-
-def recipes_by_model(comparison: JudgedStudy) -> list[Block]:
-    if len(comparison.recipes_by_model) < 2:
-        return []
-    spans: list[Span] = ["If you cannot change your model, take its own recipe: "]
-    for model, recipe in comparison.recipes_by_model.items():
-        spans += [recipe_download(recipe, f"{model}.json"), " "]
-    return [Paragraph(spans)]
-
-
 def _warnings(answered: Answered) -> list[Block]:
     best = answered.comparison.decision.best
     if not best.on_edge or not answered.tables[TableKind.TUNING].rows:
@@ -85,7 +93,7 @@ def _warnings(answered: Answered) -> list[Block]:
 
 def glossary(comparison: JudgedStudy) -> list[Block]:
     arms = every_arm(comparison)
-    rules = {arm.transform: arm.transform_meaning or "a rule of your own" for arm in arms}
+    rules = {arm.transform: rule_meaning(arm, comparison) for arm in arms}
     models = {arm.model: arm.model_meaning or "a model of your own" for arm in arms}
     reference = comparison.decision.reference
     if not arms:
@@ -93,6 +101,6 @@ def glossary(comparison: JudgedStudy) -> list[Block]:
     return [
         Paragraph([Term("The rules"), f" that were tried. Each is measured against {reference}, the reference."]),
         Facts([(Code(name), rules[name]) for name in sorted(rules, key=lambda name: name != reference)]),
-        Paragraph([Term("The models"), " that were trained on them."]),
+        Paragraph([Term("The models"), " that were trained on them, and the baselines, which need no rule."]),
         Facts([(Code(name), meaning) for name, meaning in models.items()]),
     ]

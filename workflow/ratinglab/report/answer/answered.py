@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ratinglab.report.answer.highlights import has_content
 from ratinglab.report.answer.tables import comparison_tables
+from ratinglab.report.answer.usage import Usage
 from ratinglab.report.blocks import Block, Figure, Picture, TableBlock
 from ratinglab.report.captions import captioned
 from ratinglab.report.table import Table
@@ -17,8 +18,9 @@ class Answered:
     title: str
     comparison: JudgedStudy
     pictures: dict[str, Picture] = field(default_factory=dict)  # by the figure's name
-    usage: list[Block] = field(default_factory=list)  # how to apply it
+    usage: Usage = field(default_factory=Usage)
     is_first_split: bool = True
+    titles: dict[str, str] = field(default_factory=dict)  # by item
 
     @property
     def study(self) -> str:

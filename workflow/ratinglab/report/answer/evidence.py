@@ -3,9 +3,11 @@
 from ratinglab.report.answer.advice import glossary
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.phrases import change_in_words
-from ratinglab.report.answer.tables import by_score, every_arm, extra_trials, full_name, verdicts_in_words
+from ratinglab.report.answer.search import search_blocks
+from ratinglab.report.answer.tables import by_score, verdicts_in_words
+from ratinglab.report.answer.the_test import method, unseen_blocks, visited_blocks, window_blocks
+from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.blocks import Block, Collapsed, Download, Paragraph, Picker, Section, Span, Term
-from ratinglab.report.labels import counted, listed
 from ratinglab.report.table_formats import WRITERS
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import Outcome
@@ -26,16 +28,26 @@ def evidence_blocks(answered: Answered) -> list[Block]:
         return []
     if decision.outcome is Outcome.TOO_LITTLE:
         warning = Paragraph("There is too little data for a verdict, so these scores may be chance alone.", "warning")
-        return [warning, _method(answered), *answered.blocks(TableKind.SCORES), *glossary(comparison)]
+        return [
+            warning,
+            method(comparison),
+            *answered.blocks(TableKind.SCORES),
+            *window_blocks(answered),
+            *unseen_blocks(comparison),
+            *glossary(comparison),
+        ]
     parts: dict[tuple[str, str], list[Block]] = {
+        ("windows", "Window by window"): window_blocks(answered),
+        ("visited", "Items met before, and new ones"): visited_blocks(answered),
+        ("unseen", "What the test could not see"): unseen_blocks(comparison),
         ("pairs", "Compare any two"): _picker(answered),
         ("threshold", "Where to put a threshold"): list(answered.figures("threshold_sweep")),
         ("who", "Who gains"): list(answered.figures("who_gains")),
         ("ratings", "Predicting ratings"): _for_ratings(answered),
-        ("tuning", "How settings were chosen"): _search(answered),
+        ("tuning", "How settings were chosen"): search_blocks(answered),
     }
     return [
-        _method(answered),
+        method(comparison),
         Paragraph(
             [
                 "The ",
@@ -48,17 +60,6 @@ def evidence_blocks(answered: Answered) -> list[Block]:
         Collapsed("What the lists are like", answered.blocks(TableKind.LISTS) if decision.measure.top else []),
         *(Section(answered.id(part), heading, blocks) for (part, heading), blocks in parts.items() if blocks),
     ]
-
-
-def _method(answered: Answered) -> Paragraph:
-    comparison = answered.comparison
-    measure = comparison.decision.measure
-    how = f": {comparison.split_meaning}" if comparison.split_meaning else f", by the split {comparison.split}"
-    spans: list[Span] = [f"Each model was tested on rows that it was not trained on{how}. "]
-    if comparison.folds > 1:
-        spans += [f"Scores are means over {comparison.folds} such tests, or ", Term("folds"), ". "]
-    spans += ["The score is ", Term(measure.label), f": {measure.meaning}" if measure.meaning else ""]
-    return Paragraph([*spans, f", in a list of {measure.top} for each user." if measure.top else "."])
 
 
 def _picker(answered: Answered) -> list[Block]:
@@ -97,27 +98,3 @@ def _for_ratings(answered: Answered) -> list[Block]:
         ", the typical error of a prediction, so a change above 0 is worse.",
     ]
     return [Paragraph(lead), *answered.blocks(TableKind.RATINGS)]
-
-
-def _search(answered: Answered) -> list[Block]:
-    every = every_arm(answered.comparison)
-    arms = [arm for arm in every if arm.attempts]
-    if not arms:
-        return [Paragraph("No settings were searched. Each model ran with those that it was given, or its defaults.")]
-    budgets = dict.fromkeys(f"{counted(arm.budget, 'trial')} with {arm.model}" for arm in arms if arm.searched)
-    spans: list[Span] = [
-        "Settings were chosen on ",
-        Term("validation rows"),
-        ", which are set aside from the training rows, and never on the test rows. A trial tries one choice.",
-    ]
-    if budgets:
-        spans.append(f" For the model's settings, a rule was allowed {listed(list(budgets))}.")
-    if fixed := list(dict.fromkeys(arm.model for arm in every if not arm.searched)):
-        spans.append(f" No settings of {listed(fixed)} were searched.")
-    extras: dict[str, set[int]] = {}
-    for arm in filter(extra_trials, arms):
-        extras.setdefault(arm.transform, set()).add(extra_trials(arm))
-    if extras:
-        took = [f"{min(some)}{f' to {max(some)}' if len(some) > 1 else ''} for {rule}" for rule, some in extras.items()]
-        spans.append(f" A rule with settings of its own took extra trials for those: {listed(took)}.")
-    return [Paragraph(spans), Collapsed("What was tried and chosen", answered.blocks(TableKind.TUNING, as_cards=True))]

@@ -2,8 +2,14 @@
 
 from dataclasses import dataclass
 
-from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
+from ratinglab.components import Settings
+from ratinglab.data.log import REVERSAL
+from ratinglab.report.answer.vocabulary import has_kinds
+from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
+from ratinglab.transforms.learned_parts import BLEND, BLEND_PARTS
+
+_MOST_KINDS = 12
 
 
 @dataclass(frozen=True)
@@ -17,6 +23,8 @@ class ThresholdSearch:
 def weighed(decision: Decision) -> list[tuple[str, ArmResult]]:
     """The advice, and beside it what it replaces or what may beat it. Each comes with its role."""
     best, others = decision.best, []
+    if decision.outcome is Outcome.BASELINE:  # which reads no weights
+        return []
     if decision.outcome is Outcome.CHANGE:
         others = [("What it replaces", arm) for arm in _references(decision) if arm.model == best.model]
     elif decision.best_bet:
@@ -32,17 +40,81 @@ def challengers(decision: Decision) -> list[ArmResult]:
     ]
 
 
-def examined(comparison: JudgedStudy) -> list[tuple[Decision, ArmResult]]:
-    """Whose effect is broken down by kind of user. For rating error it is wcc's, of which the first paper argues."""
-    found = []
-    for decision in filter(None, (comparison.decision, comparison.rating_decision)):
-        rivals = [arm for arm in challengers(decision) if not arm.is_control and not arm.same_as]
-        first = [arm for arm in rivals if arm in (decision.best, decision.best_bet)]
-        if decision.measure.top is None:
-            first += [arm for arm in rivals if arm.transform == "wcc"]
-        if rivals and decision.outcome is not Outcome.TOO_LITTLE:
-            found.append((decision, (first or rivals)[0]))
-    return found
+def with_roles(decision: Decision) -> list[tuple[str, ArmResult]]:
+    """The advice, and what its gain is measured against. Each arm comes once."""
+    roles = (
+        ("Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice", decision.best),
+        ("Today's way", decision.today),
+        ("Best model", decision.best_of_models),
+        ("Best baseline" if decision.measure.top is None else "Best simple list", decision.simple_list),
+    )
+    found: dict[str, tuple[str, ArmResult]] = {}
+    for role, arm in roles:
+        if arm:
+            found.setdefault(arm.cell, (role, arm))
+    return list(found.values())
+
+
+def beside_simple_lists(decision: Decision) -> list[ArmResult]:
+    arms = [*(arm for _, arm in with_roles(decision)), *decision.baselines]
+    return list({arm.cell: arm for arm in arms if arm.cell}.values())
+
+
+def learned_arm(decision: Decision) -> ArmResult | None:
+    """The advice if it has parts, or else the arm of the best model that has."""
+    model = (decision.best_of_models or decision.best).model
+    arms = (arm for arm in (decision.best, *decision.arms) if arm.parts and arm.model == model)
+    return None if decision.outcome is Outcome.TOO_LITTLE else next(arms, None)
+
+
+def used_parts(decision: Decision) -> list[LearnedPart]:
+    """Those that some fold used, the one that adds most first."""
+    parts = [part for part in arm.parts if part.folds_on] if (arm := learned_arm(decision)) else []
+    if sum(part.name in BLEND_PARTS and part.is_on for part in parts) < 2:
+        parts = [part for part in parts if part.name != BLEND]
+    known = (part for part in parts if part.adds.estimate is not None)
+    return sorted(known, key=lambda part: abs(part.adds.estimate or 0) * (-1 if part.is_gain else 1))
+
+
+def kind_weights(comparison: JudgedStudy) -> list[dict[str, float]]:
+    """In each fold, if the advice tells kinds apart. The commonest kind that counts in the last fold weighs 1."""
+    best = comparison.decision.best
+    if comparison.decision.outcome is not Outcome.CHANGE or not any(
+        part.name == "kinds" and part.is_on for part in best.parts
+    ):
+        return []
+
+    def weights(settings: Settings) -> dict[str, float]:
+        learned = settings.get("kinds", {})
+        return {kind: learned.get(kind, float(kind != REVERSAL)) for kind in list(comparison.kinds)[:_MOST_KINDS]}
+
+    by_fold = list(map(weights, best.transform_settings_by_fold))
+    unit = next((kind for kind, weight in by_fold[-1].items() if weight > 0), None)
+    if unit is None:
+        return by_fold
+    return [{kind: weight / one[unit] for kind, weight in one.items()} for one in by_fold if one[unit] > 0]
+
+
+def half_lives_of(decision: Decision) -> dict[str, float]:
+    """Those of the advice, in days, by where each applies."""
+    best, rule = decision.best, decision.best.transform_settings
+    found: dict[str, float | None] = {}
+    if decision.outcome is Outcome.BASELINE:
+        found = {"In the list": best.settings.get("half_life")}
+    elif decision.outcome is Outcome.CHANGE and best.transform == "decay":
+        found = {"In training and in a user's history": rule.get("half_life")}
+    elif decision.outcome is Outcome.CHANGE and best.parts:
+        found = {
+            "In training": rule.get("half_life"),
+            "In a user's history": rule.get("query_half_life"),
+            "In the trend": rule.get("trend_half_life") if rule.get("trend") else None,
+        }
+    return {where: days for where, days in found.items() if days}
+
+
+def recency_of(decision: Decision) -> float:
+    is_learned = decision.outcome is Outcome.CHANGE and decision.best.parts
+    return float(decision.best.transform_settings.get("recency") or 0) if is_learned else 0.0
 
 
 def threshold_arms(decision: Decision) -> list[ArmResult]:
@@ -71,10 +143,13 @@ def threshold_searches(decision: Decision) -> list[ThresholdSearch]:
 def has_content(figure: str, comparison: JudgedStudy) -> bool:
     decision = comparison.decision
     parts = {
-        "worth": weighed(decision),
+        "worth": kind_weights(comparison) if has_kinds(comparison) else weighed(decision),
+        "fading": half_lives_of(decision) or recency_of(decision),
+        "parts": used_parts(decision),
+        "windows": len(comparison.windows) > 1 and decision.arms,
         "intervals": challengers(decision),
         "threshold_sweep": threshold_arms(decision) or threshold_searches(decision),
-        "who_gains": examined(comparison),
+        "who_gains": comparison.groups,
     }
     return bool(parts.get(figure, True))
 

@@ -8,11 +8,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from ratinglab.files import write_text
-from ratinglab.report.answer.advice import advice_blocks
+from ratinglab.report.answer.advice import advice_sections
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.evidence import evidence_blocks
-from ratinglab.report.answer.figures import intervals, threshold_sweep, who_gains, worth
+from ratinglab.report.answer.figures import fading, intervals, parts, threshold_sweep, who_gains, windows, worth
 from ratinglab.report.answer.figures.compared import Compared
+from ratinglab.report.answer.first_screen import first_screen
 from ratinglab.report.answer.highlights import has_content
 from ratinglab.report.answer.usage import python_usage
 from ratinglab.report.blocks import Bullets, Code, Picture, Section, Span
@@ -23,30 +24,44 @@ from ratinglab.report.sections import opening
 from ratinglab.report.sections.citing import citing_section
 from ratinglab.report.sections.data import data_blocks
 from ratinglab.report.sections.limits import OFFLINE, comparison_limits, sample_limits
-from ratinglab.study.breakdown import breakdown_rows
+from ratinglab.report.summary_text import is_log
 from ratinglab.study.in_memory import Finished
 
 _TITLE = "Your data"
 _SETTING_LIKE: list[Span] = ["The keyword ", Code("like"), " changes it."]
-_OF_COMPARISON = {"worth": worth, "intervals": intervals, "threshold_sweep": threshold_sweep, "who_gains": who_gains}
+_OF_COMPARISON = {
+    "worth": worth,
+    "fading": fading,
+    "parts": parts,
+    "windows": windows,
+    "intervals": intervals,
+    "threshold_sweep": threshold_sweep,
+    "who_gains": who_gains,
+}
 _OF_DATA = {"rating_ranges": rating_ranges, "vote_distribution": vote_distribution, "item_statistics": item_statistics}
 
 
-def write_report(target: Path, finished: Finished, quick: bool, reword: Callable[[str], str] = str) -> None:
+def write_report(
+    target: Path, finished: Finished, quick: bool, titles: dict[str, str], reword: Callable[[str], str] = str
+) -> None:
     """`reword` spells the command line's flags as keywords."""
     comparison, summary = finished.comparison, finished.summary
-    compared = Compared(_TITLE, comparison, lambda: list(breakdown_rows(finished.results)))
+    compared = Compared(_TITLE, comparison)
     pictures = {
         name: _picture(module.draw_comparison(compared))
         for name, module in _OF_COMPARISON.items()
         if has_content(name, comparison)
     }
-    pictures |= {name: _picture(module.draw_summary(_TITLE, summary)) for name, module in _OF_DATA.items()}
-    answered = Answered(_TITLE, comparison, pictures, python_usage(comparison))
+    if not is_log(summary):
+        pictures |= {name: _picture(module.draw_summary(_TITLE, summary)) for name, module in _OF_DATA.items()}
+    answered = Answered(_TITLE, comparison, pictures, python_usage(comparison), titles=titles)
+    evidence = evidence_blocks(answered)
     limits = [OFFLINE, *sample_limits(finished.scored_users, summary), *comparison_limits(comparison, summary)]
     sections = [
-        Section("answer", "The answer", advice_blocks(answered)),
-        Section("evidence", "How the rules compare", evidence_blocks(answered)),
+        *advice_sections(answered),
+        Section(
+            "evidence", "How the rules compare", evidence and [opening.introduction("your data", [summary]), *evidence]
+        ),
         Section(
             "data",
             "The data",
@@ -55,8 +70,8 @@ def write_report(target: Path, finished: Finished, quick: bool, reword: Callable
         Section("limits", "Limits", [Bullets(limits)]),
         citing_section(version("ratinglab"), {}),
     ]
-    question = opening.question("your data", summary["scale"]["counts"])
-    write_text(target, html(Page(_TITLE, [question, opening.QUICK] if quick else [question], sections), reword))
+    page = Page(_TITLE, [opening.QUICK] if quick else [], sections, opening.question([summary]), first_screen(answered))
+    write_text(target, html(page, reword))
 
 
 def _picture(figure: Figure) -> Picture:

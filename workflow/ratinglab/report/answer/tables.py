@@ -1,7 +1,11 @@
 """A comparison's tables. Every number and verdict in them is the decision's."""
 
+from typing import Any
+
 from ratinglab.components import Settings
+from ratinglab.data.durations import in_words
 from ratinglab.report.answer.phrases import arm_name, edges_in_words, percent, rule_name
+from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.labels import metric_meaning, short
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_names import TableKind
@@ -13,7 +17,7 @@ TONES: dict[str, Tone] = {Verdict.BETTER: Tone.GOOD, Verdict.WORSE: Tone.BAD}
 _SETTING_MEANINGS = {
     "regularization": "how hard the model is held back from fitting noise",
     "features": "how many numbers describe each user and item",
-    "alpha": "how much more a like counts than an unseen item",
+    "alpha": "how much more a user's item counts than an unseen one",
     "neighbors": "how many similar items or users are consulted",
     "shrinkage": "how much a similarity with little evidence is discounted",
     "step": "the rating from which a like begins",
@@ -22,6 +26,16 @@ _SETTING_MEANINGS = {
     "top": "the weight of the highest rating",
     "personal": "how far the step moves toward each user's own mean",
     "exponent": "the power to which a count is raised",
+    "half_life": "the age at which a weight has halved",
+    "query_half_life": "the same, in a user's history",
+    "trend_half_life": "the same, in the trend",
+    "recency": "how much a user's latest events are favoured",
+    "amounts": "the power to which an amount is raised",
+    "repeats": "the power to which the sum of a user's events on one item is raised",
+    "popularity": "how much popular items are held back",
+    "own": "how strongly a user's own items are mixed in",
+    "trend": "how strongly the trend is mixed in",
+    "conversion": "how strongly the share of an item's events that are targets is mixed in",
 }
 
 
@@ -44,10 +58,6 @@ def by_score(decision: Decision) -> list[ArmResult]:
 
 def every_arm(comparison: JudgedStudy) -> list[ArmResult]:
     return [arm for one in (comparison.decision, comparison.rating_decision) if one for arm in by_score(one)]
-
-
-def full_name(arm: ArmResult) -> str:
-    return arm.model if arm.change.verdict is Verdict.NO_REFERENCE else arm_name(arm)
 
 
 def extra_trials(arm: ArmResult) -> int:
@@ -142,14 +152,14 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
                 "Trials": TableCell(f"{trials} + {extra}" if extra else str(trials), trials, {"extra": extra}),
                 "Tried": _tried(arm),
                 "Chosen": TableCell(
-                    ", ".join(f"{key} {short(value)}" for key, value in chosen.items()),
+                    ", ".join(f"{key} {_setting(key, value)}" for key, value in _flat(chosen).items()),
                     spell_settings(chosen),
                 ),
                 "At the edge": TableCell(", ".join(edges_in_words(arm)), ", ".join(arm.on_edge)),
                 "Failed": str(failed) if (failed := sum(one.value is None for one in arm.attempts)) else "",
             }
         )
-    note = "Chosen is what the last fold used."
+    note = f"Chosen is what the last {'window' if comparison.windows else 'fold'} used."
     if any(map(extra_trials, every_arm(comparison))):
         note += " After the + come the extra trials that the rule's own settings took."
     if any(arm.on_edge for arm in every_arm(comparison)):
@@ -161,15 +171,29 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
 
 
 def _tried(arm: ArmResult) -> str:
-    attempts = [one.of_model | one.of_transform for one in arm.attempts]
+    attempts = [_flat(one.of_model | one.of_transform) for one in arm.attempts]
     parts = []
     for key in dict.fromkeys(key for one in attempts for key in one):
-        values = list(dict.fromkeys(one[key] for one in attempts if key in one))
-        if len(values) > 1 and all(type(value) in (int, float) for value in values):
-            parts.append(f"{key} {short(min(values))} to {short(max(values))}")
-        else:
-            parts.append(f"{key} {' or '.join(map(short, values))}")
+        values = list({repr(one[key]): one[key] for one in attempts if key in one}.values())
+        numbers = [value for value in values if type(value) in (int, float)]
+        spans = [f"{_setting(key, min(numbers))} to {_setting(key, max(numbers))}"] if len(set(numbers)) > 1 else []
+        others = dict.fromkeys(_setting(key, value) for value in values if not spans or value not in numbers)
+        parts.append(f"{key} {' or '.join([*spans, *others])}")
     return ", ".join(parts)
+
+
+def _flat(settings: Settings) -> Settings:
+    """A setting that is a mapping, as the kinds' weights are, becomes one for each entry."""
+    flat: Settings = {}
+    for key, value in settings.items():
+        flat |= {f"{key} {name!r}": one for name, one in value.items()} if isinstance(value, dict) else {key: value}
+    return flat
+
+
+def _setting(key: str, value: Any) -> str:
+    if value is None:
+        return "off"
+    return in_words(value) if key.endswith("half_life") and type(value) in (int, float) else short(value)
 
 
 def _pairs(title: str, decision: Decision) -> Table:

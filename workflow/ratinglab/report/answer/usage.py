@@ -1,14 +1,24 @@
 """How to apply a recipe, from a shell or from Python."""
 
+import json
 import shlex
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.report.answer.advice import recipe_download, recipes_by_model
 from ratinglab.report.answer.commands import commands
-from ratinglab.report.blocks import Block, Code, Command, Listing, Paragraph, Span, Term
+from ratinglab.report.blocks import Block, Code, Collapsed, Command, Download, Listing, Paragraph, Span, Term
 from ratinglab.study.comparison import JudgedStudy
+from ratinglab.study.recipe import RecipeFile
+
+_IF_BOUND = "If you cannot change your model"
+
+
+@dataclass(frozen=True)
+class Usage:
+    first: list[Block] = field(default_factory=list)  # for the first screen
+    rest: list[Block] = field(default_factory=list)
 
 
 def folder_in_words(results: str) -> str:
@@ -18,54 +28,85 @@ def folder_in_words(results: str) -> str:
     return f"the folder where the workflow ran, from which this report is {Path(results, 'report.html')}"
 
 
-def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str) -> list[Block]:
-    """`origin` is the catalogue entry that names the file."""
+def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, is_stored: bool = True) -> Usage:
+    """`origin` is the catalogue entry that names the file. A recipe that the run did not store is saved from here."""
+    stem = "" if is_stored else f"{comparison.dataset}.{comparison.study}.{comparison.split}."
+    recipe, others = _download(comparison.recipe, f"{stem}recipe.json"), _other_recipes(comparison)
+    downloads = {model: _download(one, f"{stem}{model}.json") for model, one in others.items()}
     if not origin.get("path"):
         own: list[Span] = [
             "This data came with ratinglab or was downloaded, so there is no file of yours to apply the recipe to, and "
-            "other data may have another answer. To get yours, give your ratings file to ",
+            "other data may have another answer. To get yours, give your file to ",
             Code("ratinglab compare"),
             ".",
         ]
-        return [_recipe(comparison), Paragraph(own), *recipes_by_model(comparison)]
+        by_model = [_for_model(model, download) for model, download in downloads.items()]
+        return Usage([Paragraph(own)], [_what_a_recipe_is(recipe), Collapsed(_IF_BOUND, by_model)])
     reading = ReadOptions(**{key: origin[key] for key in ReadOptions.model_fields if key in origin})
-    recipe = str(Path(results, comparison.dataset, "recipe.json"))
-    lists, weights = commands(comparison.recipe, recipe, str(Path(origin["path"]).expanduser()), reading)
-    return [
-        _recipe(comparison),
-        Paragraph(f"Run these in {folder_in_words(results)}. To write a list for each user:"),
-        Command(list(map(shlex.quote, lists))),
-        Paragraph("Or to write the weights, for a model of your own:"),
-        Command(list(map(shlex.quote, weights))),
-        *recipes_by_model(comparison),
+
+    def commands_for(one: RecipeFile, download: Download, folder: str = "") -> list[Command]:
+        path = Path(results, comparison.dataset, folder, download.file_name) if is_stored else download.file_name
+        every = commands(one, str(path), str(Path(origin["path"]).expanduser()), reading)
+        return [Command(list(map(shlex.quote, words))) for words in every]
+
+    lists, weights = commands_for(comparison.recipe, recipe)
+    saving: list[Span] = [] if is_stored else ["save ", recipe, " and "]
+    first = Paragraph(["For the lists, ", *saving, f"run this in {folder_in_words(results)}:"], "aside")
+    bound: list[Block] = []
+    for model, download in downloads.items():
+        bound += [_for_model(model, download), commands_for(others[model], download, "recipes")[0]]
+    rest: list[Block] = [
+        _what_a_recipe_is(recipe),
+        Paragraph("To write its weights, for a model of your own, run this in the same folder:"),
+        weights,
+        Collapsed(_IF_BOUND, bound),
     ]
+    return Usage([first, lists], rest)
 
 
-def python_usage(comparison: JudgedStudy) -> list[Block]:
-    recipe = comparison.recipe
-    own = {kind: part for kind, part in (("transform", recipe.transform), ("model", recipe.model)) if part.source}
-    given = "".join(f", {kind}=my_{kind}" for kind in own)
-    code = (
-        f'import ratinglab\n\nrecipe = ratinglab.Recipe.load("recipe.json"{given})\n'
-        "lists = recipe.recommend(ratings, top=10)\nweights = recipe.weights(ratings)  # for a model of your own"
+def python_usage(comparison: JudgedStudy) -> Usage:
+    data, recipe = f"{comparison.event_word}s", _download(comparison.recipe, "recipe.json")
+    first: list[Span] = ["Save ", recipe, " and run this, with the ", Code(data), " and the reading options that you "]
+    first += ["gave to ", Code("compare"), ".", *_own_parts(comparison.recipe)]
+    bound: list[Block] = []
+    for model, one in _other_recipes(comparison).items():
+        bound += [_for_model(model, _download(one, f"{model}.json"), _own_parts(one)), _python(one, model, data)]
+    rest: list[Block] = [
+        _what_a_recipe_is(recipe),
+        Listing("Python that gives the weights", f"weights = recipe.weights({data})  # for a model of your own"),
+        Collapsed(_IF_BOUND, bound),
+    ]
+    return Usage([Paragraph(first, "aside"), _python(comparison.recipe, "recipe", data)], rest)
+
+
+def _python(recipe: RecipeFile, stem: str, data: str) -> Listing:
+    parts = (("transform", recipe.transform), ("model", recipe.model))
+    given = "".join(f", {kind}=my_{kind}" for kind, part in parts if part.source)
+    load = f"recipe = ratinglab.Recipe.load({json.dumps(f'{stem}.json')}{given})"
+    return Listing(
+        "Python that applies the recipe", f"import ratinglab\n{load}\nlists = recipe.recommend({data}, top=10)"
     )
-    lead: list[Span] = [
-        "Save it, and run this in the same folder, with the ",
-        Code("ratings"),
-        " and any reading options that you gave to ",
-        Code("compare"),
-        ".",
-    ]
-    for kind, part in own.items():
-        lead += [" ", Code(f"my_{kind}"), f" is your {part.name}."]
-    return [
-        _recipe(comparison),
-        Paragraph(lead),
-        Listing("Python that applies the recipe", code),
-        *recipes_by_model(comparison),
-    ]
 
 
-def _recipe(comparison: JudgedStudy) -> Paragraph:
-    holds = " holds the rule, the model and the settings that were tested: "
-    return Paragraph(["The ", Term("recipe"), holds, recipe_download(comparison.recipe)])
+def _own_parts(recipe: RecipeFile) -> list[Span]:
+    spans: list[Span] = []
+    for kind, part in (("transform", recipe.transform), ("model", recipe.model)):
+        spans += [" ", Code(f"my_{kind}"), f" is your {part.name}."] if part.source else []
+    return spans
+
+
+def _other_recipes(comparison: JudgedStudy) -> dict[str, RecipeFile]:
+    """Those of the models that are not advised."""
+    return {model: one for model, one in comparison.recipes_by_model.items() if model != comparison.decision.best.model}
+
+
+def _download(recipe: RecipeFile, file_name: str) -> Download:
+    return Download(file_name, json.dumps(recipe.model_dump(mode="json"), indent=2) + "\n")
+
+
+def _what_a_recipe_is(recipe: Download) -> Paragraph:
+    return Paragraph(["The ", Term("recipe"), " holds the rule, the model and the settings that were tested: ", recipe])
+
+
+def _for_model(model: str, recipe: Download, more: list[Span] | None = None) -> Paragraph:
+    return Paragraph([f"The recipe for {model}: ", recipe, *(more or [])])

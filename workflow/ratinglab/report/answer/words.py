@@ -27,7 +27,7 @@ def answer_for(comparison: JudgedStudy) -> Answer:
     if decision.outcome is Outcome.TOO_LITTLE:
         headline = f"{_keep(comparison)}: there is too little data to test a change."
         return Answer(headline, [decision.why_too_little])
-    lines = [*_gains(comparison), _how_sure(comparison), *_caveats(comparison)]
+    lines = [*_gains(comparison), _how_sure(comparison), *caveats(comparison)]
     return Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
 
 
@@ -133,7 +133,7 @@ def _test_in_words(comparison: JudgedStudy) -> str:
     return f"{cases} in {comparison.folds} folds ({comparison.split}, no forecast)"
 
 
-def _caveats(comparison: JudgedStudy) -> Iterator[str]:
+def caveats(comparison: JudgedStudy) -> Iterator[str]:
     """The weightiest first, since only two fit."""
     decision, windows = comparison.decision, comparison.windows
     if decision.costs:

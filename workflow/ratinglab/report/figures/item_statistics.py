@@ -13,7 +13,9 @@ from ratinglab.report.figures.style import BLUE, RED
 def draw_summary(title: str, summary: dict[str, Any]) -> Figure:
     counts = summary["scale"]["counts"]
     note = f"All {summary['items']:,} items, before any split"
-    figure, row = stacked(f"{title}: how items are rated", note, [1, 1], left=0.7)
+    figure, row = stacked(
+        f"{title}: {'the counts of each item' if counts else 'how items are rated'}", note, [1, 1], left=0.7
+    )
     for axes, key, name in zip(row, ("item_means", "item_deviations"), ("Mean", "Standard deviation"), strict=True):
         edges, centre = np.array(summary[key]["edges"]), summary[f"mean_of_{key}"]
         axes.stairs(summary[key]["totals"], edges, fill=True, color=BLUE)

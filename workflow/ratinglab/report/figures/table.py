@@ -43,9 +43,9 @@ STUDY_FIGURES = {
     "who_gains": FigureKind(("breakdown.csv",), _compares_rules),
 }
 # Where their study gives an answer, these are drawn from its decision instead, by `draw_comparison`.
-COMPARISON_FIGURES = ("worth", "intervals", "threshold_sweep", "who_gains")
-COMPARISON_INPUTS = ("comparisons.json", "breakdown.csv")
-FIGURES = DATA_FIGURES | STUDY_FIGURES | {"worth": FigureKind(COMPARISON_INPUTS)}  # every answer gets that one
+COMPARISON_FIGURES = ("worth", "fading", "parts", "windows", "intervals", "threshold_sweep", "who_gains")
+COMPARISON_INPUTS = ("comparisons.json",)
+FIGURES = dict.fromkeys(COMPARISON_FIGURES, FigureKind(COMPARISON_INPUTS)) | DATA_FIGURES | STUDY_FIGURES
 
 
 def figure_module(name: str) -> str:

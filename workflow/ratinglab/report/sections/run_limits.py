@@ -23,7 +23,8 @@ def _of_run(run: RunResults) -> Iterator[str]:
 
 def _of_dataset(data: DatasetResults) -> Iterator[str]:
     yield from sample_limits(data.entry.get("scored_users") or data.run.config["scored_users"], data.summary)
-    if (data.entry.get("repeats") or data.run.config["repeats"]) == 1:
+    is_judged = any(comparison.decision.today for comparison in data.comparisons)  # as one test or windows are
+    if (data.entry.get("repeats") or data.run.config["repeats"]) == 1 and not is_judged:
         yield "With one repeat there are no intervals, and so no verdicts."
     if (data.entry.get("candidates") or data.run.config["candidates"]) == "rated":
         yield "The fair protocol ranked each user's held-out items only, not the whole catalogue."

@@ -44,3 +44,13 @@ onbeforeprint = () => {
   for (const fold of closed) fold.open = true;
   onafterprint = () => closed.forEach((fold) => (fold.open = false));
 };
+
+for (const card of all("header .card")) {
+  const button = Object.assign(document.createElement("button"), { textContent: "Print this answer alone" });
+  button.onclick = () => {
+    document.body.classList.add("answer-only");
+    addEventListener("afterprint", () => document.body.classList.remove("answer-only"), { once: true });
+    print();
+  };
+  card.append(button);
+}

@@ -1,8 +1,6 @@
 """What the figures of a comparison are drawn from, be it in files or in memory."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from ratinglab.report.answer.phrases import rule_name
 from ratinglab.report.figures.forest import Line, Panel, axis_label
@@ -13,7 +11,6 @@ from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy
 class Compared:
     title: str
     comparison: JudgedStudy
-    breakdown: Callable[[], list[dict[str, Any]]]  # the study's rows of breakdown.csv
 
 
 def panels_by_model(decision: Decision, arms: list[ArmResult]) -> list[Panel]:

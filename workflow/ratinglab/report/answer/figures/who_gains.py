@@ -5,26 +5,39 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from ratinglab.report.answer.figures.compared import Compared
-from ratinglab.report.answer.highlights import examined
-from ratinglab.report.answer.phrases import arm_name
+from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.figures.forest import Line, Panel, axis_label, change_of, forest
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.labels import metric_name
 from ratinglab.study.breakdown import HALF, PART, PART_LESS_WHOLE, WHOLE
+from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.statistics import Verdict
 
 _GROUPS = {WHOLE: "whole scale", PART: "part of scale", HALF: "half or less"}
+_WAYS = {"ratings": "By the length of a user's history", "range": "By how much of the scale a user uses"}
 
 
 def draw_comparison(compared: Compared) -> Figure:
-    panels, rows, counts = [], compared.breakdown(), compared.comparison.recipe.scale.counts
-    for decision, arm in examined(compared.comparison):
-        own = [row for row in rows if (row["cell"], row["metric"]) == (arm.cell, decision.measure.key)]
-        groups = _lines([row for row in own if not (counts and row["by"] == "range")])
-        axis = axis_label(decision.measure.label, decision.measure.lower_is_better)
-        everyone = Line(f"all users ({decision.users:,})", arm.change)
-        panels.append(Panel(f"{arm_name(arm)}, against {decision.reference}", axis, [everyone, *groups]))
+    """The advice against today's way."""
+    comparison, panels = compared.comparison, []
+    decision = comparison.decision
+    axis = axis_label(decision.measure.label, decision.measure.lower_is_better)
+    if comparison.groups and decision.over_today and decision.today:
+        everyone = Line(f"all users ({decision.users:,})", decision.over_today)
+        panels.append(Panel(f"{full_name(decision.best)}, against {full_name(decision.today)}", axis, [everyone]))
+    for by, heading in _WAYS.items():
+        lines = [
+            Line(f"{_label(one.group, comparison)} ({one.users:,})", one.change, is_judged=False)
+            for one in comparison.groups
+            if one.by == by
+        ]
+        if len(lines) > 1 and not (by == "range" and comparison.recipe.scale.counts):
+            panels.append(Panel(heading, axis, lines))
     return _draw(compared.title, panels)
+
+
+def _label(group: str, comparison: JudgedStudy) -> str:
+    return _GROUPS.get(group) or (group.replace("ratings", "items") if comparison.recipe.scale.counts else group)
 
 
 def draw(subject: Subject) -> Figure:

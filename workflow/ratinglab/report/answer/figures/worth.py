@@ -3,17 +3,23 @@
 from matplotlib.figure import Figure
 
 from ratinglab.report.answer.figures.compared import Compared
+from ratinglab.report.answer.figures.kinds import draw_kinds
 from ratinglab.report.answer.highlights import weighed
 from ratinglab.report.answer.phrases import arm_name
+from ratinglab.report.answer.vocabulary import has_kinds
 from ratinglab.report.figures.narrow import heading, stacked
 from ratinglab.report.figures.style import BLUE, RED
 from ratinglab.report.labels import short
 
 
 def draw_comparison(compared: Compared) -> Figure:
+    if has_kinds(compared.comparison):
+        return draw_kinds(compared)
     arms = weighed(compared.comparison.decision)
     kind = "count" if compared.comparison.recipe.scale.counts else "rating"
     note = "The average like weighs 1. At 0 it is ignored; below, a dislike."
+    if kind == "count":
+        note = "A count is the sum of a user's events on one item. The mean weight is 1."
     every = [[0.0, *(level.weight for level in arm.worth)] for _, arm in arms]
     spans = [max(weights) - min(weights) or 1 for weights in every]
     if kind == "rating":  # the weights of counts differ too much for one scale
