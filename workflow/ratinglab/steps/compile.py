@@ -13,6 +13,7 @@ def main() -> None:
     if can_write_in(done.parent) and not done.exists():
         print("Compiling the kernels, once.", file=sys.stderr)
         _run_every_model()
+        _score_queries()
         done.touch()
 
 
@@ -40,6 +41,29 @@ def _run_every_model() -> None:
         trials = Trials(dataset, find_splitter("random").split(dataset, 0, 1).folds)
         for model, settings in [*((model, {}) for model in MODELS), *variants]:
             trials.run(replace(make_arm(model, "none", settings, dataset.declared), search=Search(1)), Scoring([2]))
+
+
+def _score_queries() -> None:
+    """The kernels that only a query of its own, or a large catalogue, calls for."""
+    import numpy as np
+
+    from ratinglab.data.ratings import Ratings
+    from ratinglab.evaluation.ranking import sweep
+    from ratinglab.models.base import Fitted
+    from ratinglab.models.new_users import Solving
+    from ratinglab.models.scorers.reached import LARGE_CATALOGUE
+    from ratinglab.models.solvers.ease import EaseSolver
+    from ratinglab.models.solvers.sparse_ease import SparseEaseSolver
+
+    rows, users, count = np.arange(200, dtype=np.int32), np.arange(10), LARGE_CATALOGUE + 1
+    weights = Ratings(np.arange(0, 201, 20), rows % 20, (rows % 7 + 1).astype(np.float32), count)
+    known = weights.item_counts() > 0
+    for scores in (
+        *(EaseSolver(weights, known).fit(penalty).for_query(weights) for penalty in (0.1, 1000)),  # in both precisions
+        SparseEaseSolver(weights, known).fit(1).for_query(weights),
+        Solving(np.ones((count, 2)), weights, 1, 1).for_query(weights),
+    ):
+        sweep(Fitted(scores), users, weights, known, weights, 2, np.arange(count), 1)
 
 
 if __name__ == "__main__":

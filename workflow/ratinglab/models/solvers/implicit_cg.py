@@ -80,7 +80,7 @@ class ImplicitSolver:
 
 
 def _turning_pays(rows: int, fixed_rows: int, features: int) -> bool:
-    return features > 2 * LANES and _STEPS * rows - fixed_rows > _EIGENVECTOR_ROWS
+    return features > 32 and _STEPS * rows - fixed_rows > _EIGENVECTOR_ROWS
 
 
 def _diagonalized(gram: Floats, features: int) -> tuple[Floats, Floats]:
@@ -207,7 +207,7 @@ def _improve(
 
 @kernel
 def _dots(fixed: Floats, starts: Ints, vectors: Floats, at: int) -> Floats:
-    """The products of eight rows of `fixed` with the vector at `at`, and then zeros."""
+    """The products of eight rows of `fixed` with the vector at `at`, and zeros in any other lanes."""
     zero = splat(0)
     sums = (zero, zero, zero, zero, zero, zero, zero, zero)
     for column in range(0, fixed.shape[1], LANES):

@@ -1,8 +1,8 @@
 """The half step of alternating least squares: p_u = (Σ q qᵀ + λ n_u I)⁻¹ Σ r q for every user.
 
-Σ q qᵀ is summed in blocks of 4 × 4, each of which is one vector and stays in a register. Sixteen users' systems
-are then solved at once, one in each lane. Lanes never mix, so a user's result does not depend on the batch or
-the thread that it fell to.
+Σ q qᵀ is summed in a few passes over a user's ratings, each for as much of it as stays in registers. Several users'
+systems are then solved at once, one in each lane. Lanes never mix, so a user's result does not depend on the batch
+or the thread that it fell to.
 """
 
 from functools import cache
@@ -11,10 +11,8 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import claim_next, kernel, run_all
-from ratinglab.models.solvers.simd import LANES, across, add_each, down, load, splat, splat_at, sqrt, store
+from ratinglab.models.solvers.simd import LANES, MOST_SUMS, add_outer, aligned_zeros, load, splat, sqrt, store
 
-_TILE = 24  # features in one pass over a user's ratings: 21 blocks on and below the diagonal
-_BLOCKS = 23  # what a pass stores: those 21, and two vectors of Σ r q
 _RUN = 1024  # ratings summed at a time, which keeps float32 sums exact enough and vectors in cache
 
 
@@ -28,28 +26,27 @@ class HalfStep:
     def solve(self, fixed: Floats, targets: Floats | None = None) -> None:
         """Fit the ratings, or else `targets`, given the other side's `factors`. A row with no rating gets NaN."""
         rows = (self.ratings.offsets, self.ratings.items, self.ratings.values if targets is None else targets)
-        system, batches = (_places(self.features), self.regularization), np.zeros(1, dtype=np.int64)
+        system, batches = (*_plan(self.features), self.regularization), np.zeros(1, dtype=np.int64)
         run_all(lambda _: _solve(*rows, fixed, *system, batches, self.factors), range(self.threads), self.threads)
 
 
 def _empty_factors(rows: int, features: int) -> Floats:
-    """Zeros, with rows padded to whole blocks. A pass may read past the last row, so there is room after it."""
+    """Zeros, with rows padded to a multiple of four. A pass may read past the last row, so there is room after it."""
     width = -(-features // 4) * 4
-    spare = np.zeros(rows * width + 4 * LANES, dtype=np.float32)
-    start = -spare.ctypes.data % 64 // spare.itemsize  # on a cache line
-    return spare[start : start + rows * width].reshape(rows, width)
+    return aligned_zeros(rows * width + LANES)[: rows * width].reshape(rows, width)
 
 
 @cache
-def _places(features: int) -> Ints:
-    """Where `_add_products` leaves each element of Σ q qᵀ, and in one more row each of Σ r q."""
-    tiles = -(-features // _TILE)
-    tile, within = np.divmod(np.arange(features), _TILE)
-    block, lane = np.divmod(within, 4)
-    passes, blocks = tile[:, None] * tiles + tile, (block * (block + 1) // 2)[:, None] + block
-    products = (passes * _BLOCKS + blocks) * LANES + lane[:, None] * 4 + lane
-    products = np.where(block[:, None] >= block, products, products.T)  # a block above a pass's diagonal is mirrored
-    return np.vstack([products, (passes.diagonal() * _BLOCKS + 21) * LANES + within]).astype(np.uint32)
+def _plan(features: int) -> tuple[Ints, Ints]:
+    """Each pass as (left, top, height, at), and where they leave the elements of Σ q qᵀ, with Σ r q as a last row."""
+    passes, at = [], 0
+    places = np.zeros((features + 1, features + LANES), dtype=np.uint32)
+    for left in range(0, features, LANES):
+        for rows in np.array_split(np.arange(left, features), -(-(features - left) // MOST_SUMS)):
+            passes.append((left, rows[0], len(rows), at))
+            filled = np.arange(at, at + (len(rows) + 1) * LANES)
+            places[[*rows, features], left : left + LANES], at = filled.reshape(-1, LANES), filled[-1] + 1
+    return np.array(passes, dtype=np.int64), places[:, :features].copy()
 
 
 @kernel
@@ -58,6 +55,7 @@ def _solve(
     items: Ints,
     targets: Floats,
     fixed: Floats,
+    passes: Ints,
     places: Ints,
     regularization: float,
     batches: Ints,
@@ -65,7 +63,7 @@ def _solve(
 ) -> None:
     """Solve batch after batch, until this thread and the others that share `batches` have claimed all."""
     features = places.shape[1]
-    sums = np.zeros((-(-features // _TILE)) ** 2 * _BLOCKS * LANES, dtype=np.float32)
+    sums = np.zeros(passes[-1, 3] + (passes[-1, 2] + 1) * LANES, dtype=np.float32)
     systems = np.zeros((features + 1, features, LANES), dtype=np.float32)
     while True:
         first = claim_next(batches) * LANES
@@ -76,7 +74,9 @@ def _solve(
             begin, end = offsets[first + lane], offsets[first + lane + 1]
             sums[:] = 0
             for run in range(begin, end, _RUN):
-                _add_products(items, targets, run, min(run + _RUN, end), fixed, sums)
+                for k in range(len(passes)):
+                    place = (passes[k, 0], passes[k, 1], passes[k, 2])
+                    add_outer(fixed, items, targets, (run, min(run + _RUN, end)), place, sums, passes[k, 3])
             penalty = np.float32(regularization * (end - begin) if end > begin else np.nan)
             for row in range(features):
                 for column in range(row):
@@ -87,47 +87,6 @@ def _solve(
         for lane in range(size):
             for feature in range(features):
                 solved[first + lane, feature] = systems[features, feature, lane]
-
-
-@kernel
-def _add_products(items: Ints, targets: Floats, begin: int, end: int, fixed: Floats, sums: Floats) -> None:
-    """Add the ratings from `begin` to `end` to `sums`, in one pass for each pair of tiles."""
-    width, at, zero = fixed.shape[1], 0, splat(0)
-    for top in range(0, width, _TILE):
-        for left in range(0, width, _TILE):
-            height = width - top
-            row0, row1, row2 = (zero,), (zero, zero), (zero, zero, zero)
-            row3, row4, row5 = row1 + row1, row1 + row2, row2 + row2
-            rated0 = rated1 = zero
-            for rating in range(begin, end):
-                q = items[np.uint64(rating)] * width  # unsigned, which spares the test for a negative index
-                rows, columns, r = q + top, q + left, splat_at(targets, rating)
-                rated0 += r * load(fixed, columns)
-                q0 = across(fixed, columns)
-                row0 = add_each(row0, down(fixed, rows), (q0,))
-                if height <= 4:  # the same way for every rating, so these branches are nearly free
-                    continue
-                q1 = across(fixed, columns + 4)
-                row1 = add_each(row1, down(fixed, rows + 4), (q0, q1))
-                if height <= 8:
-                    continue
-                q2 = across(fixed, columns + 8)
-                row2 = add_each(row2, down(fixed, rows + 8), (q0, q1, q2))
-                if height <= 12:
-                    continue
-                q3 = across(fixed, columns + 12)
-                row3 = add_each(row3, down(fixed, rows + 12), (q0, q1, q2, q3))
-                if height <= 16:
-                    continue
-                rated1 += r * load(fixed, columns + LANES)
-                q4 = across(fixed, columns + 16)
-                row4 = add_each(row4, down(fixed, rows + 16), (q0, q1, q2, q3, q4))
-                if height <= 20:
-                    continue
-                row5 = add_each(row5, down(fixed, rows + 20), (q0, q1, q2, q3, q4, across(fixed, columns + 20)))
-            for block in row0 + row1 + row2 + row3 + row4 + row5 + (rated0, rated1):
-                store(sums, at, load(sums, at) + block)
-                at += LANES
 
 
 @kernel

@@ -8,9 +8,11 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.solvers.simd import LANES, add_each, aligned_zeros, load_each, splat, splat_at, store
+from ratinglab.models.solvers.simd import LANES, add_each, aligned_zeros, load_each, splat_at, splat_each, store
 
-PANEL = 4 * LANES
+PANEL = 64
+_PARTS = tuple(range(0, PANEL, LANES))
+_ZEROS = (np.float32(0),) * len(_PARTS)
 USERS_AT_ONCE = 512  # every call reads all of B from memory, so it should serve many users
 FAINTEST = 1e-26  # of B. Less, times the faintest weight, would be a denormal number, which is 30 times slower
 
@@ -33,17 +35,16 @@ def panel_scores(weights: Ratings, users: Ints, panels: Floats, codes: Ints, n_i
 def _multiply(
     begins: Ints, ends: Ints, items: Ints, values: Floats, panels: Floats, codes: Ints, scores: Floats
 ) -> None:
-    zero, parts = splat(0), (0, LANES, 2 * LANES, 3 * LANES)
     spilled = np.empty(PANEL, dtype=np.float32)
     for panel in range(len(panels)):
         first, top = panel * PANEL, panel * panels.shape[1]
         columns = min(PANEL, len(codes) - first)
         for k in range(len(begins)):
-            sums = (zero, zero, zero, zero)
+            sums = splat_each(_ZEROS)
             for row in range(begins[k], ends[k]):
                 start = (top + items[np.uint64(row)]) * PANEL  # unsigned, which spares the test for a negative index
-                sums = add_each(sums, splat_at(values, row), load_each(panels, parts, start))
-            for part in range(4):
+                sums = add_each(sums, splat_at(values, row), load_each(panels, _PARTS, start))
+            for part in range(len(_PARTS)):
                 store(spilled, part * LANES, sums[part])
             for column in range(columns):
                 scores[k, np.uint64(codes[np.uint64(first + column)])] = spilled[column]

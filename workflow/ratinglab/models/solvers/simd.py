@@ -1,7 +1,7 @@
-"""Sixteen floats as one value inside a Numba kernel, with the arithmetic operators.
+"""A vector of `LANES` floats as one value inside a Numba kernel, with the arithmetic operators.
 
-Numba's own vectoriser cannot keep a tile of sums in registers across a gather. LLVM maps this type onto
-whatever vector registers the processor has. Positions are flat and unchecked.
+Numba's own vectoriser cannot keep a tile of sums in registers across a gather. The width is that of the
+processor for which Numba compiles. Where registers hold four floats, LLVM takes two. Positions are flat and unchecked.
 """
 
 import operator
@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
 from ratinglab.data.ratings import Floats
 
-LANES = 16
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
+MOST_SUMS = 24 if LANES == 16 else 12  # vectors that stay in registers, with room for a few more
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSE = ["contract"]  # lets a product and a sum become one instruction
 
@@ -23,7 +26,7 @@ _FUSE = ["contract"]  # lets a product and a sum become one instruction
 def aligned_zeros(*shape: int) -> Floats:
     """A float32 array that starts on a cache line, since a load across two lines costs double."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + LANES, dtype=np.float32)
+    spare = np.zeros(size + 16, dtype=np.float32)
     start = -spare.ctypes.data % 64 // spare.itemsize
     return spare[start : start + size].reshape(shape)
 
@@ -62,7 +65,7 @@ def _splat_at(_: Any, array: Any, position: Any) -> Any:
 
 
 def _load(_: Any, array: Any, position: Any) -> Any:
-    """load(array, position): the sixteen elements from there on."""
+    """load(array, position): a vector of the elements from there on."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer()), align=4)
@@ -78,24 +81,6 @@ def _store(_: Any, array: Any, position: Any, lanes: Any) -> Any:
         builder.store(args[2], address, align=4)
 
     return types.void(array, types.intp, _lanes), emit
-
-
-def _four(pattern: list[int]) -> Any:
-    def typed(_: Any, array: Any, position: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            kind = ir.VectorType(ir.FloatType(), 4)
-            four = builder.load(
-                builder.bitcast(_address(context, builder, signature, args), kind.as_pointer()), align=4
-            )
-            return builder.shuffle_vector(four, four, ir.VectorType(ir.IntType(32), LANES)(pattern))
-
-        return _lanes(array, types.intp), emit
-
-    return intrinsic(typed)
-
-
-# (array, position): four elements, laid out so that down(x) * across(y) is the 4 × 4 block x yᵀ.
-across, down = _four([0, 1, 2, 3] * 4), _four(sorted([0, 1, 2, 3] * 4))
 
 
 def _add_each(_: Any, sums: Any, factor: Any, others: Any) -> Any:
@@ -154,13 +139,13 @@ def _fold(builder: Any, left: Any, right: Any, span: int) -> Any:
 
 
 def _totals(_: Any, vectors: Any) -> Any:
-    """totals(vectors): lane k holds the sum of all lanes of the k-th of eight vectors. The other lanes are 0."""
+    """totals(vectors): lane k holds the sum of all lanes of the k-th of eight vectors. Any other lanes are 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         parts = cgutils.unpack_tuple(builder, args[0])
         for span in (1, 2, 4):
             parts = [_fold(builder, left, right, span) for left, right in zip(parts[::2], parts[1::2], strict=True)]
-        return _fold(builder, parts[0], _VECTOR(None), 8)
+        return _fold(builder, parts[0], _VECTOR(None), 8) if LANES > 8 else parts[0]
 
     return _lanes(types.UniTuple(_lanes, 8)), emit
 
@@ -170,7 +155,7 @@ def _total(_: Any, lanes: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         folded = args[0]
-        for span in (8, 4, 2, 1):
+        for span in (8, 4, 2, 1)[LANES == 8 :]:
             folded = _fold(builder, folded, folded, span)
         return builder.extract_element(folded, ir.IntType(32)(0))
 
@@ -198,6 +183,53 @@ def _splat_each(_: Any, values: Any) -> Any:
     return types.UniTuple(_lanes, len(values))(values), emit
 
 
+def _add_outer(_: Any, rows: Any, picked: Any, weights: Any, span: Any, place: Any, sums: Any, at: Any) -> Any:
+    """add_outer(rows, picked, weights, (begin, end), (left, top, height), sums, at).
+
+    For each n from `begin` to `end`, which is later, q is row `picked[n]` and v its vector at `left`. The vectors of
+    `sums` from `at` on gain Σ q[top] v, ..., Σ q[top + height − 1] v, and then Σ weights[n] v. There is a loop for each
+    height up to `MOST_SUMS`, so that its sums stay in registers.
+    """
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        table, indices, factors, results = (
+            context.make_array(signature.args[k])(context, builder, args[k]) for k in (0, 1, 2, 5)
+        )
+        (begin, end), (left, top, height) = (cgutils.unpack_tuple(builder, args[k]) for k in (3, 4))
+        width, number = builder.extract_value(table.shape, 1), begin.type
+        lefts, tops = builder.gep(table.data, [left]), builder.gep(table.data, [top])
+        first = builder.bitcast(builder.gep(results.data, [args[6]]), _VECTOR.as_pointer())
+        entry, done = builder.block, builder.append_basic_block()
+        switch = builder.switch(height, done)
+        for count in range(1, MOST_SUMS + 1):
+            loop, after = builder.append_basic_block(), builder.append_basic_block()
+            switch.add_case(number(count), loop)
+            builder.position_at_end(loop)
+            n, earlier = builder.phi(number), [builder.phi(_VECTOR) for _ in range(count + 1)]
+            start = builder.mul(builder.zext(builder.load(builder.gep(indices.data, [n])), number), width)
+            vector = builder.load(builder.bitcast(builder.gep(lefts, [start]), _VECTOR.as_pointer()), align=4)
+            row = builder.gep(tops, [start])
+            scalars = [*(builder.gep(row, [number(k)]) for k in range(count)), builder.gep(factors.data, [n])]
+            products = [builder.fmul(_broadcast(builder, builder.load(one)), vector, flags=_FUSE) for one in scalars]
+            later = [builder.fadd(*pair, flags=_FUSE) for pair in zip(earlier, products, strict=True)]
+            following = builder.add(n, number(1))
+            starts = [begin, *[_VECTOR(None)] * len(later)]
+            for value, initial, then in zip([n, *earlier], starts, [following, *later], strict=True):
+                value.add_incoming(initial, entry)
+                value.add_incoming(then, loop)
+            builder.cbranch(builder.icmp_signed("<", following, end), loop, after)
+            builder.position_at_end(after)
+            for k, one in enumerate(later):
+                address = builder.gep(first, [number(k)])
+                builder.store(builder.fadd(builder.load(address, align=4), one), address, align=4)
+            builder.branch(done)
+        builder.position_at_end(done)
+
+    pair, triple = types.UniTuple(types.intp, 2), types.UniTuple(types.intp, 3)
+    return types.void(rows, picked, weights, pair, triple, sums, types.intp), emit
+
+
+add_outer = intrinsic(_add_outer)
 load_each, add_weighted, totals = map(intrinsic, (_load_each, _add_weighted, _totals))
 total, eight, splat_each = map(intrinsic, (_total, _eight, _splat_each))
 
