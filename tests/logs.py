@@ -1,5 +1,7 @@
 """Synthetic logs of events, and a scorer of windows in plain pandas that shares no code with the product."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 
@@ -32,7 +34,7 @@ def shop(users=150, items=60, days=60, each=30, worth=None, half_life=None, seed
 def plain_ndcg(log, edges, scores_of, is_target, exclude):
     """Each case's nDCG@10, served in batch. `scores_of(past, start)` gives a users × items DataFrame."""
     values, discounts = [], 1 / np.log2(np.arange(10) + 2)
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         past = log[log["time"] < start]
         wanted = log[is_target & (log["time"] >= start) & (log["time"] < end)].groupby("user")["item"].agg(set)
         kept_out = {"seen": past, "target": past[is_target[past.index]], "none": past[:0]}[exclude]

@@ -77,27 +77,27 @@ def judged(cells, **options):
 @pytest.mark.parametrize(
     ("wcc", "threshold", "noise", "outcome", "advised", "headline"),
     [
-        (0.6, 0.55, 0.002, Outcome.CHANGE, "wcc", "Use the model ease and the rule wcc"),
+        (0.6, 0.55, 0.002, Outcome.CHANGE, "wcc", "Apply wcc. Train EASE on that (rule: wcc)."),
         (
             0.5,
             0.5,
             0.002,
             Outcome.NO_DIFFERENCE,
             "none",
-            "Keep the ratings as they are, and use the model ease: no rule does",
+            "Keep the ratings as they are, and train EASE on them. No rule does better.",
         ),
         (0.4, 0.5, 0.002, Outcome.NO_DIFFERENCE, "none", "Keep the ratings as they are"),
         (
-            0.5,
-            0.51,
+            0.49,
+            0.49,
             0.3,
             Outcome.KEEP,
             "none",
-            "Keep the ratings as they are, and use the model ease: no rule is shown",
+            "Keep the ratings as they are, and train EASE on them. No rule is expected to gain enough.",
         ),
     ],
 )
-def test_the_recipe_is_the_instruction(cell, wcc, threshold, noise, outcome, advised, headline):
+def test_the_recipe_is_the_advice(cell, wcc, threshold, noise, outcome, advised, headline):
     found = judged(
         [
             cell("ease", name, mean, noise=noise)
@@ -112,22 +112,66 @@ def test_the_recipe_is_the_instruction(cell, wcc, threshold, noise, outcome, adv
     assert answer_for(found).headline.startswith(headline)
 
 
-def test_an_unproven_winner_is_the_best_bet_and_its_gain_is_not_flattered(cell):
-    rules = ["wcc", "threshold", "binarize", "presence", "zscore", "percentile"]
-    decision = judged(
-        [cell("ease", "none", 0.49, noise=0.3), *(cell("ease", name, 0.5, noise=0.3) for name in rules)]
-    ).decision
-    assert (decision.best.transform, decision.best_bet) == ("none", decision.arms[0])
-    assert decision.expected_change < decision.best_bet.change.estimate - 0.01
-    assert decision.at_stake > decision.best_bet.change.estimate
+def test_a_likely_gain_is_advised_without_being_called_shown(cell):
+    cells = [cell("ease", "none", 0.5, noise=0.3), cell("ease", "wcc", 0.5, noise=0.3)]
+    none, wcc = (one.read_array("fair/ndcg@10") for one in cells)
+    wcc += none.mean() - wcc.mean() + 0.024
+    found = judged(cells)
+    decision = found.decision
+    assert (decision.best.transform, decision.shown, decision.best.change.verdict) == ("wcc", False, "undecided")
+    assert 0.01 < decision.expected_change < decision.best.change.estimate and 0.7 < decision.chance_better < 0.975
+    assert any(line.startswith("Not shown") for line in answer_for(found).details)
 
 
-def test_a_gain_that_is_advised_for_being_proven_is_not_flattered(cell):
-    """Of equal studies of a modest gain, those that prove it are the lucky ones."""
-    studies = [judged([cell("ease", "none", 0.5, noise=0.3), cell("ease", "wcc", 0.525, noise=0.3)]) for _ in range(60)]
-    proven = [one.decision for one in studies if one.decision.outcome is Outcome.CHANGE]
-    measured, expected = np.mean([(one.best.change.estimate, one.expected_change) for one in proven], axis=0)
-    assert 0.05 < expected < measured - 0.008
+def test_the_highest_of_equal_arms_is_expected_to_gain_little_and_is_seldom_shown(cell):
+    rules = ["none", "wcc", "threshold", "binarize", "presence", "zscore"]
+    decisions = [judged([cell("ease", name, 0.5, noise=0.3) for name in rules]).decision for _ in range(40)]
+    measured, expected = np.mean([(one.arms[0].change.estimate, one.arms[0].expected) for one in decisions], axis=0)
+    assert expected < measured / 2
+    assert sum(one.shown for one in decisions) <= 2
+
+
+@pytest.mark.parametrize(
+    ("rule", "model", "advice"), [(0.503, 0.4, "none"), (0.51, 0.4, "wcc"), (0.51, 0.507, "popularity")]
+)
+def test_the_simpler_is_kept_where_the_gain_is_under_delta(cell, rule, model, advice):
+    best = judged(
+        [cell("ease", "none", 0.5), cell("ease", "wcc", rule), cell("popularity", "none", model)]
+    ).decision.best
+    assert advice in (best.model, best.transform) and (advice == "popularity") == (best.model == "popularity")
+
+
+def test_what_is_said_of_one_model_does_not_depend_on_the_others(cell):
+    def arms_of(model, means):
+        return [
+            cell(model, name, mean, noise=0.3) for name, mean in zip(("none", "wcc", "binarize"), means, strict=True)
+        ]
+
+    ease, others = arms_of("ease", (0.5, 0.54, 0.47)), arms_of("bpr", (0.2, 0.6, 0.1))
+    alone, beside = (
+        next(one.advised for one in judged(cells).decision.by_model if one.advised.model == "ease")
+        for cells in (ease, others + ease)
+    )
+    assert (alone.transform, alone.change, alone.expected) == (beside.transform, beside.change, beside.expected)
+
+
+def test_the_folds_most_like_the_final_fit_count_most(cell):
+    cells = [cell("ease", "none", 0.5), cell("ease", "wcc", 0.5)]
+    cells[1].read_array("fair/ndcg@10")[:] += np.array([[-0.08], [-0.04], [0], [0.04], [0.06]], dtype=np.float32)
+    assert judged(cells).decision.best.transform == "none"
+    for one in cells:
+        for rows, repeat in enumerate(one.repeats, 3):
+            repeat.overall["fair"]["training_rows"] = rows
+    assert judged(cells).decision.best.transform == "wcc"
+
+
+def test_a_cost_that_a_user_would_mind_is_among_the_eight_lines(cell):
+    cells = [
+        cell("ease", "none", 0.5, views={"disliked@10": 0.04}),
+        cell("ease", "wcc", 0.6, views={"disliked@10": 0.12}),
+    ]
+    details = answer_for(judged(cells)).details
+    assert "The cost: lists with a disliked item rise from 4.0% to 12%." in details and len(details) <= 5
 
 
 def test_a_clear_winner_keeps_its_gain_and_risks_nothing(cell):
@@ -153,7 +197,7 @@ def test_a_better_model_beats_a_better_rule_and_each_model_gets_its_own_advice(c
     assert (found.recipe.model.name, found.recipe.transform.name) == ("ease", "none")
     assert found.recipes_by_model["implicit-als"].transform.name == "binarize"
     assert any(
-        detail.startswith("If you must use implicit-als: use binarize, +10.") for detail in answer_for(found).details
+        detail.startswith("If you must use implicit-als: use binarize, +10.") for detail in answer_for(found).notes
     )
 
 
@@ -173,16 +217,16 @@ def test_a_control_or_an_arm_that_fell_back_on_popularity_is_never_advised(cell)
         [cell("ease", "none", 0.5), cell("ease", "random-drop", 0.7), cell("ease", "threshold", 0.6, fallback=150)]
     )
     assert found.decision.best.transform == "none"
-    assert "mostly popularity's: threshold with ease" in " ".join(answer_for(found).details)
+    assert "the same list as everyone: threshold with ease" in " ".join(answer_for(found).notes)
 
 
-def test_a_second_view_is_named_only_where_it_disagrees(cell):
+def test_another_way_to_score_is_named_only_where_it_disagrees(cell):
     def views(own_mean, graded):
         return {"ndcg_own_mean@10": own_mean, "ndcg_graded@10": graded}
 
     found = judged([cell("ease", "none", 0.5, views=views(0.5, 0.5)), cell("ease", "wcc", 0.6, views=views(0.6, 0.4))])
     assert [(one.metric, one.arm.transform) for one in found.decision.disagreements] == [("ndcg_graded@10", "wcc")]
-    assert "if relevance is graded by the rating, wcc does worse" in " ".join(answer_for(found).details)
+    assert "if relevance is graded by the rating, wcc does worse" in " ".join(answer_for(found).notes)
 
 
 def test_the_verdicts_table_has_the_decisions_intervals(cell):

@@ -17,7 +17,7 @@ from ratinglab.models.table import MODELS
 from ratinglab.transforms.table import TRANSFORMS
 
 TABLE = synthetic().assign(time=lambda table: 10**9 + table.index * 7 % 101)
-SPLITS = sorted(set(SPLITTERS) - {"given"})
+SPLITS = sorted(set(SPLITTERS) - {"given", "windows"})  # windows have tests of their own
 METHODS = st.sampled_from(SPLITS)
 FIXED_RULES = [name for name in TRANSFORMS if not find_transform(name).is_searched]
 
@@ -28,16 +28,16 @@ def every_fit(dataset, arm, folds):
 
     def recording(method):
         def record(evaluator, fitted, *arguments):
-            if method.__name__ == "value" or evaluator.context.repeat == folds[-1].index:
+            if method.__name__ == "values" or evaluator.context.repeat == folds[-1].index:
                 fits.append(fitted.scores(np.arange(evaluator.train.n_users)))
             return method(evaluator, fitted, *arguments)
 
         return record
 
     with pytest.MonkeyPatch.context() as patch:
-        value, score = recording(Evaluator.value), recording(Evaluator.score)
+        value, score = recording(Evaluator.values), recording(Evaluator.score)
         patch.setattr(Evaluator, "score", score)
-        patch.setattr(Evaluator, "value", value)
+        patch.setattr(Evaluator, "values", value)
         return Trials(dataset, folds).run(arm, Scoring([10], for_recipe=True))[-1], np.array(fits)
 
 

@@ -124,7 +124,9 @@ def test_lists_equal_a_plain_sort(seed, items, length, threads):
     seen[0] = seen[:, 0] = True
     history = dataset_of([(user, item, 1) for user, item in np.argwhere(seen)]).ratings()
     table, ties = rng.choice([np.nan, -1, 0, 0.5, 2], seen.shape).astype(np.float32), rng.permutation(items)
-    lists, _ = sweep(Fitted(lambda users: table[users]), np.arange(40), history, history, length, ties, threads)
+    lists, _ = sweep(
+        Fitted(lambda users: table[users]), np.arange(40), history, seen[0], history, length, ties, threads
+    )
     for user, listed in enumerate(lists.items.tolist()):
         candidates = np.flatnonzero(~seen[user] & ~np.isnan(table[user]))
         best = sorted(candidates, key=lambda item: (-table[user, item], ties[item]))

@@ -19,13 +19,13 @@ import ratinglab
 from helpers import planted
 from project import ROOT
 from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.data.splitters.windows import Windows
 from ratinglab.evaluation.lookup import find_model
 from ratinglab.evaluation.metrics.table import METRICS
 from ratinglab.models.table import MODELS
 from ratinglab.pipeline.config import Config, Entry, load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
-from ratinglab.study import sizing
 from ratinglab.study.spec import Grid, Study
 from ratinglab.transforms.table import TRANSFORMS
 from tools import conda_environment, reference
@@ -35,6 +35,7 @@ LAYERS = [
     "data",
     "transforms",
     "models",
+    "recommender",
     "evaluation",
     "study",
     "papers",
@@ -102,18 +103,18 @@ def test_verify_holds_a_cell_with_other_settings_to_its_score(rerun, capsys):
     def scale(table, column, factor):
         path = rerun / "ml-latest-small" / table
         rows = pd.read_csv(path, dtype=str, keep_default_na=False)
-        of_cell = (rows["cell"] == "rolling_ease_wcc_tuned") & (rows[column] != "")
+        of_cell = (rows["cell"] == "windows_ease_wcc_tuned") & (rows[column] != "")
         rows.loc[of_cell, column] = [factor and str(float(text) * factor) for text in rows.loc[of_cell, column]]
         rows.to_csv(path, index=False)
 
     scale("verdicts.csv", "value", 1.08)
-    with pytest.raises(SystemExit, match="rolling_ease_wcc_tuned"):
+    with pytest.raises(SystemExit, match="windows_ease_wcc_tuned"):
         reference.main("check", rerun)
     scale("tuning.csv", "chosen", "")
     reference.main("check", rerun)
-    assert "other settings for rolling_ease_wcc_tuned." in capsys.readouterr().out
+    assert "other settings for windows_ease_wcc_tuned." in capsys.readouterr().out
     scale("verdicts.csv", "value", 1.08)
-    with pytest.raises(SystemExit, match=r"rolling_ease_wcc_tuned.*ndcg@10.*value was"):
+    with pytest.raises(SystemExit, match=r"windows_ease_wcc_tuned.*ndcg@10.*value was"):
         reference.main("check", rerun)
 
 
@@ -148,7 +149,7 @@ def blocks(doc, language):
 @pytest.fixture
 def example_files(cli, monkeypatch):
     """Synthetic. The default study is cut to two folds, which changes no example's meaning."""
-    monkeypatch.setattr(sizing, "folds_for", lambda *arguments: 2)
+    monkeypatch.setattr(Windows, "usual_folds", lambda self, *arguments: self.windows or 2)
     table = planted(users=60)
     for name, rows in (
         ("ratings", table),

@@ -62,7 +62,9 @@ def test_implicit_als_starts_with_less_regularization_on_less_data():
 def test_a_searched_rule_starts_from_fixed_rules_at_their_own_settings(rule, starts):
     def best(transform, budget):
         options = {"transforms": transform, "reference": transform, "models": "item-knn", "budget": budget}
-        return ratinglab.compare(planted(), **options, **QUIET).trials.query("repeat == 0")["value"]
+        return ratinglab.compare(planted(), **options, **QUIET).trials.query("repeat == 0 and model == 'item-knn'")[
+            "value"
+        ]
 
     tried = best(rule, 6)
     assert all(np.isclose(tried, best(start, 3).max()).any() for start in starts)
@@ -134,4 +136,4 @@ def test_a_choice_on_the_edge_is_flagged_in_the_answer():
 
     result = ratinglab.compare(planted(), transforms="threshold", reference="threshold", models=Narrow, **QUIET)
     assert (result.recipe.settings["level"], result.best.on_edge) == (approx(15, rel=0.1), ["level"])
-    assert "edge of its range for level" in repr(result)
+    assert "edge of its range for level" in " ".join(result.notes)

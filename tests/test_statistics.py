@@ -66,8 +66,11 @@ def test_equal_arms_rarely_differ_when_folds_share_a_search():
 
 @pytest.mark.parametrize(("trials", "luck"), [([8, 0, 0], 1), ([8, 0, 8, 0], 1 / 2), ([8, 8], 0), ([0, 0], 0)])
 def test_only_a_shared_search_widens_an_interval(trials, luck):
-    cell = SimpleNamespace(repeats=[SimpleNamespace(attempts=range(count)) for count in trials])
-    assert search_luck([cell]) == luck
+    repeats = [SimpleNamespace(attempts=range(count)) for count in trials]
+    cell, one_test = (
+        SimpleNamespace(repeats=repeats, info=SimpleNamespace(is_one_test=one, windows=[])) for one in (0, 1)
+    )
+    assert (search_luck([cell]), search_luck([one_test])) == (luck, 0)
 
 
 def test_contrasts_that_resemble_each_other_count_for_less():

@@ -11,6 +11,7 @@ from ratinglab.evaluation.metrics.table import METRICS
 from ratinglab.models.base import Context
 from ratinglab.models.table import MODELS
 from ratinglab.tasks import training_of
+from ratinglab.transforms.parts import Situation
 from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads, model_input, signed_weights
 
@@ -82,7 +83,7 @@ def test_a_threshold_that_nothing_reaches_is_named():
 
 
 @pytest.mark.parametrize("shift", [0, -1, -3, -9])
-@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"log", "learned", "best-threshold"}))
+@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"log", "learned", "best-threshold", "decay"}))
 def test_likes_weigh_one_on_average_on_any_scale(name, shift):
     table = synthetic()
     _, result = training(name, table.assign(rating=table["rating"] + shift), as_likes=True)
@@ -102,7 +103,7 @@ def test_a_thumb_down_is_a_dislike_even_untransformed(down):
     assert signed_weights(training("none", [("a", 1, down), ("a", 2, 1)])[1]).tolist() == [-1, 1]
 
 
-@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"presence", "learned", "best-threshold"}))
+@pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"presence", "learned", "best-threshold", "decay"}))
 def test_no_rule_turns_a_thumbs_down_into_a_like(name):
     rows = [("grump", 1, 0), ("grump", 2, 0), ("fan", 1, 1), ("fan", 2, 0)]
     _, result = training(name, rows, as_likes=True)
@@ -121,7 +122,9 @@ def test_one_added_rating_does_not_switch_the_weighting(name):
 def test_the_learned_family_holds_the_fixed_rules(shift):
     table = synthetic()
     history, learned = dataset_of(table.assign(rating=table["rating"] + shift)).history(), find_transform("learned")
-    for start, name in zip(learned.starts(history), ["none", "threshold", "wcc", "binarize", "presence"], strict=False):
+    for start, name in zip(
+        learned.starts(history, Situation()), ["none", "threshold", "wcc", "binarize", "presence"], strict=False
+    ):
         if (name, shift) != ("wcc", -3):  # which keeps the dislikes of a user whose mean is under 0
             ours, fixed = (
                 model_input(one.training(history, None), Reads.WEIGHTS)

@@ -5,8 +5,10 @@ import pytest
 from pytest import approx
 
 from helpers import dataset_of, synthetic
+from ratinglab.data.holdout import Holdout
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.splitters.published import UsersItems
+from ratinglab.data.target import Target
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.models.base import Context, from_item_scores
 from ratinglab.transforms.base import Training
@@ -39,8 +41,8 @@ def test_fair_lists_hold_only_the_drawn_items(score, fallback_users):
     """The arm prefers every other item. Without a score for the drawn ones, the popularity list stands in."""
     dataset = dataset_of(synthetic(users=60, items=50, each=25))
     [fold] = UsersItems().split(dataset, seed=0, count=1).folds
-    history, test = dataset.history(fold.train), dataset.ratings(fold.test)
-    evaluator = Evaluator(history, test, Context(dataset.item_ids), [10], rankable=fold.rankable)
+    history = dataset.history(fold.train)
+    evaluator = Evaluator(Holdout.of(dataset, fold, Target()), Context(dataset.item_ids), [10])
     fitted = from_item_scores(np.where(fold.rankable, score, 2.0))
     fair = evaluator.score(fitted, Training(history.ratings, history.scale), predicts_ratings=False)["fair"].overall
     assert fair["fallback_users"] == fallback_users

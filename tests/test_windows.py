@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -212,6 +213,7 @@ def test_a_purchase_after_a_view_is_a_hit_and_a_repeat_only_if_asked():
         return ratinglab.evaluate(train, test, "own-items", target="purchase", top=2, **options)["value"]
 
     assert found()[["precision@2", "recall@2", "ndcg_visited@2", "targets_hidden"]].tolist() == [0.5, 1, 1, 1]
+    test = test.drop(columns="event")  # all of its rows are then targets
     assert found(exclude="none")[["precision@2", "targets_hidden"]].tolist() == [1, 0]
 
 
@@ -260,7 +262,7 @@ def test_what_cannot_be_tested_says_why(options, message):
         (SHOP, ["--target", "cart", "--horizon", "100d"]),
         (SHOP.assign(time=START + SHOP["time"] % DAY), ["--target", "cart", "--horizon", "7d"]),
         (SHOP.assign(time=START), ["--target", "cart", "--split", "windows"]),
-        (SHOP[(SHOP["event"] != "cart") | (SHOP["time"] < START + 30 * DAY)], ["--target", "cart", "--windows", "3"]),
+        (SHOP[(SHOP["event"] != "cart") | (SHOP["time"] < START + 20 * DAY)], ["--target", "cart", "--windows", "3"]),
         (SHOP.assign(item=SHOP["user"], event="view"), ["--split", "windows"]),
     ],
     ids=["no target", "long horizon", "one day", "one moment", "targets ended", "all hidden"],
@@ -316,7 +318,7 @@ def test_the_answer_says_what_the_test_could_not_see():
     news = SHOP.assign(item=SHOP["item"] + 100 * ((SHOP["time"] - START) // (10 * DAY)))
     edges = [UNTIL - weeks * 7 * DAY for weeks in (3, 2, 1, 0)]
     first_seen, new = news.groupby("item")["time"].min(), []
-    for start, end in zip(edges, edges[1:], strict=False):
+    for start, end in pairwise(edges):
         bought = news[(news["event"] == "purchase") & news["time"].between(start, end, "left")]
         new += (first_seen[bought.drop_duplicates(["user", "item"])["item"]] >= start).tolist()
     assert f"{np.mean(new):.0%} were on new items" in str(ratinglab.compare(news, target="purchase", **WEEKS, **CHEAP))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.history import History
-from ratinglab.data.log import REVERSAL, Log
+from ratinglab.data.log import ONE_KIND, REVERSAL, Log
 from ratinglab.data.ratings import Bools, Ratings, at_least
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError, advice, unknown
@@ -27,7 +27,8 @@ class Target:
         if self.kinds and not (dataset.declared.counts and dataset.kinds):
             raise RatinglabError(_no_kinds(dataset))
         if self.kinds:
-            return Target(tuple(sorted({_kind_named(name, dataset) for name in self.kinds})), self.exclude)
+            kinds = {_kind_named(name, dataset) for name in self.kinds} | _of_plain_test_file(dataset)
+            return Target(tuple(sorted(kinds)), self.exclude)
         if dataset.needs_target:
             counts = kind_counts(dataset)
             rarest = [kind for kind in counts if kind != REVERSAL][-1]
@@ -91,6 +92,14 @@ def _kind_named(name: str, dataset: Dataset) -> str:
     if kind == REVERSAL:
         raise RatinglabError("A reversal, such as a return, is never a target. Give --target another kind.")
     return kind
+
+
+def _of_plain_test_file(dataset: Dataset) -> set[str]:
+    """A test file that names no kinds holds the targets and nothing else."""
+    if dataset.held_out is None or ONE_KIND not in dataset.kinds:
+        return set()
+    is_plain = dataset.kind_codes() == dataset.kinds.index(ONE_KIND)
+    return {ONE_KIND} if np.array_equal(is_plain, dataset.held_out) else set()
 
 
 def _no_kinds(dataset: Dataset) -> str:

@@ -181,12 +181,9 @@ class Pool:
 
     def _weighted_mean(self, name: str) -> float:
         """With most weight on the folds that are most like the final fit."""
-        cell = next(one for one in (*self.arms, *self.baselines) if one.info.name == name)
-        by_fold = np.array([repeat.overall[PROTOCOL].get(self.measure.key, np.nan) for repeat in cell.repeats])
-        cases = np.count_nonzero(~np.isnan(self.values[name]), axis=1)
-        by_case = cell.info.windows and self.measure.top is not None
-        weights = self._fold_weights * (cases if by_case else cases > 0) * ~np.isnan(by_fold)
-        return float(np.nansum(by_fold * weights) / weights.sum())
+        values = self.values[name]
+        scored = ~np.isnan(values).all(axis=1)
+        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
 
     def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
         gain = self.sign * (self._weighted_mean(name) - self._weighted_mean(other))
