@@ -1,5 +1,6 @@
-# Ten datasets in one table:  snakemake --cores 4 --configfile config/atlas.yaml
-# A dataset that cannot be had is skipped, with a note. You supply Jester; the rest are downloaded. See docs/atlas.md.
+# Thirteen datasets in one table:  snakemake --cores 4 --configfile config/atlas.yaml
+# A dataset that cannot be had is skipped, with a note. You supply Jester, Deskdrop and Taobao; the rest are downloaded.
+# See docs/atlas.md.
 results: results/atlas
 datasets:
   - ml-latest-small
@@ -12,7 +13,10 @@ datasets:
   - coat
   - polis-vtaiwan
   - lastfm-2k
-  - coat-assigned # a second test of Coat, and no eleventh dataset
+  - online-retail
+  - deskdrop
+  - taobao
+  - coat-assigned # a second test of Coat, and no further dataset
 
 studies:
   comparison:

@@ -3,7 +3,7 @@
 # One rule sets them all, whatever the results. `like` is 4 on five stars, and else the lowest rating that is at least
 # three quarters up the scale. The comparison's split is `windows` where there are times and `kfold` where there are
 # none, and `repeats` and `scored_users` are what `ratinglab compare` takes for a file of that size. Only Amazon's
-# entries and the logs of events, which are outside the atlas, have a split or windows of their own.
+# entries and the logs of events have a split or windows of their own.
 catalog:
   ml-latest-small: &movielens
     title: MovieLens latest-small (2016)

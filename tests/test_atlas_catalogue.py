@@ -35,22 +35,23 @@ COPIES = {
 @pytest.fixture(scope="module")
 def atlas(tmp_path_factory):
     folder = tmp_path_factory.mktemp("atlas")
-    (folder / "data/jester-1").mkdir(parents=True)
-    (folder / "data/jester-1/jester-data-1.csv").write_text("synthetic, and never read")
+    for name in ("jester-1/jester-data-1", "deskdrop/users_interactions", "taobao/train", "taobao/test"):
+        (folder / "data" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / f"data/{name}.csv").write_text("synthetic, and never read")
     return Experiment(load_config(ATLAS), folder)
 
 
-def test_the_atlas_is_the_comparison_on_ten_datasets_and_a_second_test(atlas):
-    assert [list(studies) for studies in atlas.studies.values()] == [["comparison"]] * 11
+def test_the_atlas_is_the_comparison_on_thirteen_datasets_and_a_second_test(atlas):
+    assert [list(studies) for studies in atlas.studies.values()] == [["comparison"]] * 14
     entries = [atlas.entries[name] for name in atlas.datasets]
     assert all(entry.title and entry.credit and entry.terms and entry.domain for entry in entries)
     assert [entry.second_test_of for entry in entries if entry.second_test_of] == ["coat"]
     assert [entry.family for entry in entries if entry.family] == ["MovieLens"] * 3
 
 
-def test_without_jester_the_rest_goes_on(tmp_path):
+def test_without_the_supplied_files_the_rest_goes_on(tmp_path):
     experiment = Experiment(load_config(ATLAS), tmp_path)
-    assert len(experiment.datasets) == 10
+    assert len(experiment.datasets) == 11
     assert "save it unchanged as CSV" in experiment.skipped["jester-1"]
 
 

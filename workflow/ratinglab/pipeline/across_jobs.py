@@ -5,8 +5,20 @@ from collections import Counter
 from ratinglab.pipeline.experiment import Experiment, PlannedStudy
 from ratinglab.pipeline.job_list import JobList
 from ratinglab.pipeline.jobs import Resources
-from ratinglab.report.atlas.names import LEARNED, WCC, across_name, model_part, second_test_part
+from ratinglab.report.atlas.names import (
+    EFFECTS,
+    LEARNED,
+    PAPERS,
+    PARTS,
+    SIMPLE_LISTS,
+    SPLITS,
+    WCC,
+    across_name,
+    model_part,
+    second_test_part,
+)
 from ratinglab.report.table_names import FORMATS
+from ratinglab.study.across.effects import PAPERS_RULES
 
 
 def add_across(plan: JobList) -> list[str]:
@@ -37,7 +49,15 @@ def _parts(experiment: Experiment, study: str) -> tuple[list[str], list[str]]:
     blocks = [block for one in planned for block in one.plan.blocks.values()]
     rules = {arm.transform.name for block in blocks for arm in block.arms if arm.transform.name != block.reference}
     of_rules = [rule for rule in (LEARNED, WCC) if rule in rules]
-    return [*models, "ranks", "ranges", *tests], [*models, "ranges", *of_rules, *tests]
+    applies = {
+        EFFECTS: rules & {LEARNED, *PAPERS_RULES},
+        PARTS: LEARNED in rules,
+        PAPERS: rules & {*PAPERS_RULES},
+        SIMPLE_LISTS: any(arm.model.is_baseline for block in blocks for arm in block.arms),
+        SPLITS: any(len(one.splits) > 1 for one in planned),
+    }
+    findings = [part for part, does in applies.items() if does]
+    return [*models, "ranks", "ranges", *findings, *tests], [*models, "ranges", *of_rules, *tests]
 
 
 def _model_parts(study: PlannedStudy) -> list[str]:

@@ -74,7 +74,7 @@ class Entry(ReadOptions, HoldoutOptions):
     users: PositiveInt | None = None
     items: PositiveInt | None = None
     split: Annotated[list[str], *Several] = Field(default=["random"], min_length=1)
-    study_splits: dict[str, str] = Field(default_factory=dict)
+    study_splits: dict[str, Annotated[list[str], *Several]] = Field(default_factory=dict)
     split_time: datetime | None = None
     repeats: PositiveInt | None = None
     scored_users: PositiveInt | None = None

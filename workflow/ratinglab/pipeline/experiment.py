@@ -78,9 +78,9 @@ class Experiment:
     def _add_study(self, dataset: str, name: str) -> PlannedStudy:
         config, study, entry = self.config, self.config.studies[name], self.entries[dataset]
         try:
-            named = study.split or entry.study_splits.get(name)
-            splitters = [self._splitter(one, entry) for one in ([named] if named else entry.split)]
-            of_holdout = entry.wanted().exclude, all(splitter.is_forecast for splitter in splitters)
+            named = [study.split] if study.split else entry.study_splits.get(name) or entry.split
+            splitters = [self._splitter(one, entry) for one in named]
+            of_holdout = entry.wanted().exclude, any(splitter.is_forecast for splitter in splitters)
             plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning, *of_holdout))
         except RatinglabError as error:
             if str(error).startswith("grids."):

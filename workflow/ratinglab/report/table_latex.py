@@ -31,6 +31,8 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "→": r"$\to$",
     "†": r"\dag{}",
     "‡": r"\ddag{}",
+    "≈": r"$\approx$",
+    "§": r"\S{}",
     "θ": r"$\theta$",
     "λ": r"$\lambda$",
     "δ": r"$\delta$",

@@ -1,6 +1,7 @@
 """What the files that span datasets are called, without their folder and suffix."""
 
 WCC, LEARNED = "wcc", "learned"  # the rules that have a figure of their own
+EFFECTS, PARTS, PAPERS, SIMPLE_LISTS, SPLITS = "effects", "parts", "papers-rules", "simple-lists", "splits"
 
 
 def across_name(study: str, part: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -70,5 +70,8 @@ def read_atlases(locate: Callable[[str], Path]) -> list[Atlas]:
                 entry.get("second_test_of"),
                 (entry.get("candidates") or config["candidates"]) == "rated",
             )
-            studies[studied.comparison.study].setdefault(name, studied)
+            own = studies[studied.comparison.study]
+            if first := own.get(name):
+                studied = replace(first, other_splits=(*first.other_splits, studied.comparison))
+            own[name] = studied
     return [Atlas(study, list(own.values()), ranges) for study, own in studies.items() if len(own) > 1]

@@ -1,7 +1,8 @@
 """The table that sets two tests of the same training ratings side by side."""
 
-from ratinglab.report.atlas.words import MARKS, TONES, how_tested, model_title
+from ratinglab.report.atlas.words import how_tested, model_title
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, number, spelled, with_interval
+from ratinglab.report.table_marks import MARKS, TONES, TWIN
 from ratinglab.study.across.rows import DatasetRow, ModelRows
 from ratinglab.study.across.second_test import TwoTests, agreement, change_among_rated
 from ratinglab.study.statistics import Verdict
@@ -55,4 +56,4 @@ def _entry(row: DatasetRow, rule: str) -> TableCell:
     text = spelled(arm.value, ".4f") if change.verdict is Verdict.REFERENCE else shown.text
     more: dict[str, Plain] = {**shown.more, "verdict": str(change.verdict), "score": arm.value}
     tone = TONES.get(change.verdict, Tone.PLAIN)
-    return TableCell(text, change.estimate, more, mark=f"{mark}=" if arm.same_as else mark, tone=tone)
+    return TableCell(text, change.estimate, more, mark=mark + TWIN if arm.same_as else mark, tone=tone)

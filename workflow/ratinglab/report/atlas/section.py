@@ -2,7 +2,18 @@
 
 from collections.abc import Sequence
 
-from ratinglab.report.atlas.names import LEARNED, WCC, across_name, model_part, second_test_part
+from ratinglab.report.atlas.names import (
+    EFFECTS,
+    LEARNED,
+    PAPERS,
+    PARTS,
+    SIMPLE_LISTS,
+    SPLITS,
+    WCC,
+    across_name,
+    model_part,
+    second_test_part,
+)
 from ratinglab.report.atlas.results import Atlas, read_atlases
 from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
 from ratinglab.report.atlas.tables import atlas_tables
@@ -34,7 +45,7 @@ class _Parts:
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         if len(self.atlas.across.datasets) > 1:
-            blocks += [*self._scores(), self._ranges()]
+            blocks += [*self._scores(), *self._findings(), self._ranges()]
             caption = "Each panel is a dataset, and each line a model. The curves have no intervals."
             if curves := self._figure(LEARNED, "The learned curves", caption):
                 blocks.append(self._section(LEARNED, "What each rating is worth", curves))
@@ -52,6 +63,16 @@ class _Parts:
             *(Collapsed(f"With {model_title(model)}", self._model(model)) for model in others),
             Collapsed("Ranks and tests, for every model", self._table("ranks")),
         ]
+
+    def _findings(self) -> list[Section]:
+        details = {PARTS: "Each part, by dataset", PAPERS: "The two papers' rules, by dataset"}
+        folded = [Collapsed(heading, table) for part, heading in details.items() if (table := self._table(part))]
+        sections = [
+            self._section(EFFECTS, "Where the gain comes from", [*self._table(EFFECTS), *folded]),
+            self._section(SIMPLE_LISTS, "How often a simple list wins", self._table(SIMPLE_LISTS)),
+            self._section(SPLITS, "Whether another split picks another winner", self._table(SPLITS)),
+        ]
+        return [section for section in sections if section.blocks]
 
     def _model(self, model: ModelRows) -> list[Block]:
         part = model_part(model.model, model.is_primary)

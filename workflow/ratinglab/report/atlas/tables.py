@@ -1,14 +1,34 @@
 """The tables that span datasets: one for each model, the ranks, and the ranges that users use."""
 
-from ratinglab.report.atlas.names import WCC, across_name, model_part, second_test_part
+from ratinglab.report.atlas.gains import effects_table, papers_rules_table, parts_table
+from ratinglab.report.atlas.names import (
+    EFFECTS,
+    PAPERS,
+    PARTS,
+    SIMPLE_LISTS,
+    SPLITS,
+    WCC,
+    across_name,
+    model_part,
+    second_test_part,
+)
 from ratinglab.report.atlas.results import Atlas
 from ratinglab.report.atlas.second_test import second_test_table
-from ratinglab.report.atlas.words import MARKS, TONES, WCC_HINT, model_title, p_value, relations
+from ratinglab.report.atlas.winners import simple_lists_table, splits_table
+from ratinglab.report.atlas.words import WCC_HINT, model_title, p_value, relations
 from ratinglab.report.labels import listed
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, number, spelled
+from ratinglab.report.table_marks import COUNTS, MARKS, MOSTLY_POPULARITY, TONES, TWIN
 from ratinglab.study.across.ranks import Ranking
 from ratinglab.study.across.rows import Across, DatasetRow, ModelRows
 
+_FINDINGS = {
+    EFFECTS: effects_table,
+    PARTS: parts_table,
+    PAPERS: papers_rules_table,
+    SIMPLE_LISTS: simple_lists_table,
+    SPLITS: splits_table,
+}
 _RANKING = (
     "Where a rule is not defined it ranks as {reference} does, and Wilcoxon's test leaves that dataset out. A rule "
     "that is defined on under half of the datasets is not ranked."
@@ -22,6 +42,7 @@ def atlas_tables(atlas: Atlas) -> dict[str, Table]:
         for model in atlas.across.models:
             tables[model_part(model.model, model.is_primary)] = model_table(model, atlas.across)
         tables |= {"ranks": ranks_table(atlas.across), "ranges": ranges_table(atlas)}
+        tables |= {part: table(atlas.across) for part, table in _FINDINGS.items()}
     for tests in atlas.two_tests:
         tables[second_test_part(tests.second.comparison.dataset)] = second_test_table(tests)
     return {across_name(atlas.study, part): table for part, table in tables.items()}
@@ -48,10 +69,10 @@ def _entry(row: DatasetRow, rule: str) -> TableCell:
         )
     change, mark, notes = arm.change, MARKS.get(arm.change.verdict, ""), []
     if arm.same_as:
-        mark += "="
+        mark += TWIN
         notes.append(f"The same as {arm.same_as}.")
     if arm.mostly_popularity:
-        mark += "‡"
+        mark += MOSTLY_POPULARITY
         notes.append("Most users got the popularity list.")
     more: dict[str, Plain] = {"change": change.estimate, "low": change.low, "high": change.high}
     more |= {"verdict": str(change.verdict), "note": " ".join(notes)}
@@ -162,7 +183,7 @@ def ranges_table(atlas: Atlas) -> Table:
     for place, dataset in enumerate(atlas.across.datasets):
         use = atlas.range_use(dataset)
         row: Row = {
-            "Dataset": TableCell(dataset.title, dataset.title, mark="*" if use.is_counts else ""),
+            "Dataset": TableCell(dataset.title, dataset.title, mark=COUNTS if use.is_counts else ""),
             "Domain": dataset.domain,
             "Users": number(int(use.users.sum()), ",d"),
             "Whole scale": TableCell(NOT_DEFINED) if use.is_counts else number(use.mean(use.spans == 1), ".0%"),
@@ -184,7 +205,7 @@ def ranges_table(atlas: Atlas) -> Table:
         "scale. A user with few ratings has a narrow range by chance."
     ]
     if any(use.is_counts for use in map(atlas.range_use, atlas.across.datasets)):
-        parts.append("* counts, on a logarithmic scale from the least to the most.")
+        parts.append(f"{COUNTS} counts, on a logarithmic scale from the least to the most.")
     if found := [(model.model, rho) for model in models if (rho := atlas.wcc_correlation(model)) is not None]:
         correlations = listed([f"{spelled(rho, '+.2f')} with {model}" for model, rho in found])
         parts.append(f"Spearman's ρ between the spread and WCC's gain over {models[0].reference} is {correlations}.")

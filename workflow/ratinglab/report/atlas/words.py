@@ -1,11 +1,7 @@
 """What the tables, figures and page that span datasets all say."""
 
-from ratinglab.report.table import Tone
 from ratinglab.study.across.rows import Across, ModelRows, Studied
-from ratinglab.study.statistics import Verdict
 
-MARKS = {Verdict.BETTER: "*", Verdict.WORSE: "†"}
-TONES = {Verdict.BETTER: Tone.GOOD, Verdict.WORSE: Tone.BAD}
 WCC_HINT = "{points} points can only hint, and the datasets differ in much else."
 
 

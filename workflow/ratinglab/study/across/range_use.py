@@ -25,7 +25,7 @@ class RangeUse:
         ends = np.array([re.split(r"(?<=\d)-", name) for name in summary["ranges"]], dtype=float)
         bounds = np.array([scale["low"], scale["high"]], dtype=float)
         if scale["counts"]:
-            ends, bounds = np.log1p(ends), np.log1p(bounds)
+            ends, bounds = np.log1p(ends.clip(0)), np.log1p(bounds.clip(0))  # a return may weigh less than 0
         lowest, highest = ((ends - bounds[0]) / (bounds[1] - bounds[0] or 1)).clip(0, 1).T
         return cls(lowest, highest, np.array(list(summary["ranges"].values()), dtype=float), scale["counts"])
 

@@ -21,6 +21,7 @@ class Studied:
     family: str = ""
     second_test_of: str | None = None
     ranks_rated: bool = False  # its lists hold only each user's held-out items
+    other_splits: tuple[JudgedStudy, ...] = ()  # which take no part in the ranks
 
 
 @dataclass(frozen=True)
