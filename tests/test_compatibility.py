@@ -44,6 +44,11 @@ def plan_of(config):
     return Plan(Experiment(load_config(yaml.safe_load(config.read_bytes())), config.parent))
 
 
+def old_cells(names):
+    """A comparison has since gained the baseline `trending`."""
+    return sorted(name for name in names if "_trending_" not in name)
+
+
 def missing(old, new):
     """What `new` lacks, where both map names to lists."""
     lacks = {name: [one for one in old[name] if one not in new[name]] for name in old if name in new}
@@ -87,12 +92,12 @@ def test_json_keeps_its_keys(release):
 @every_release
 def test_a_config_with_every_key_and_name_plans_the_same_cells(release, config):
     cells = plan_of(Path(config)).experiment.cells
-    assert sorted(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == release["cells"] != []
+    assert old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == release["cells"] != []
 
 
 @second_release
 def test_snakemake_plans_those_cells_too(release):
-    assert build.planned_cells(Path(), "workflow.yaml") == release["cells"]
+    assert old_cells(build.planned_cells(Path(), "workflow.yaml")) == release["cells"]
 
 
 @every_release
@@ -103,7 +108,7 @@ def test_run_repeats_a_stored_comparison(release):
     else:  # the same jobs, without a second start of Snakemake
         run_plan(plan_of(Path("compared/config.yaml")), 2, lambda share: None)
     assert missing(release["results"], build.result_files(Path("compared"))) == []
-    assert {path.name for path in Path("compared").glob("*/cells/*.npz")} == cells
+    assert old_cells(path.name for path in Path("compared").glob("*/cells/*.npz")) == sorted(cells)
 
 
 @every_release

@@ -116,7 +116,7 @@ def test_a_job_refuses_an_input_that_was_made_from_something_else(tmp_path):
 def test_a_result_that_was_swapped_for_another_is_made_again(tmp_path):
     config = prepare(tmp_path)
     run(tmp_path, config)
-    before, (one, other) = results(tmp_path), sorted((tmp_path / "results/core/cells").glob("*.npz"))
+    before, (one, other) = results(tmp_path), sorted((tmp_path / "results/core/cells").glob("*popularity*.npz"))
     shutil.copyfile(one, other)
     run(tmp_path, config)
     assert (results(tmp_path), one.read_bytes() != other.read_bytes()) == (before, True)
@@ -153,7 +153,7 @@ def test_snakemake_sees_a_change_without_its_records(tmp_path, kind):
         project.environment["LOWEST"] = "3"
     else:
         change(kind, tmp_path, project.config)
-    trained = {job.rpartition("_")[2] for job in project.run("results/core/metrics.csv") if job.startswith("Train")}
+    trained = {job.rpartition("_")[2] for job in project.run("results/core/metrics.csv") if "_popularity_" in job}
     assert trained == ({"none", "rule"} if kind == "seed" else {"rule"})
 
 
@@ -172,7 +172,7 @@ def test_no_process_outlives_a_killed_run(tmp_path):
     project.config = prepare(tmp_path)
     (tmp_path / "mine.py").write_text("import time\ndef rule(ratings): print('asleep', flush=True) or time.sleep(60)\n")
     with project.start("results/core/metrics.csv") as process:
-        next(line for line in process.stdout if line.startswith("asleep"))
+        next(line for line in process.stdout if "asleep" in line)
         children = psutil.Process(process.pid).children(recursive=True)
         for child in children:
             with suppress(psutil.NoSuchProcess):
@@ -209,6 +209,6 @@ def test_batches_are_sized_by_cost_and_memory_follows_the_model():
     assert all(sum(minutes) <= 30 or len(minutes) == 1 for minutes in members.values())
     assert max(map(len, members.values())) == 10  # each asks for the least, three minutes
     ease, popularity = (
-        plan.jobs["train", "ml-20m", f"rolling_{name}"] for name in ("ease_none_tuned", "popularity_none")
+        plan.jobs["train", "ml-20m", f"windows_{name}"] for name in ("ease_none_tuned", "popularity_none")
     )
     assert ease.resources.memory_mb > popularity.resources.memory_mb + 20_000**2 * 4 / 10**6
