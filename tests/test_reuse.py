@@ -18,6 +18,7 @@ import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, Recipe
 from ratinglab.data.splitters.at_random import KFold
+from ratinglab.models import ease
 from ratinglab.object_digest import ObjectDigest
 from ratinglab.pipeline import presentation, receipts
 from ratinglab.pipeline.config import load_config
@@ -176,6 +177,13 @@ def test_the_command_follows_the_environment_and_says_what_it_reused(cli, monkey
     assert "Reused" in same[1] and "Running again" not in same[1]
     assert "Running again, since your code is not certain to give what it gave before: own." in changed[1]
     assert "Reused" not in first[1] + fresh[1]
+
+
+def test_a_model_that_took_a_smaller_form_for_lack_of_memory_runs_again(cli, monkeypatch):
+    monkeypatch.setattr(ease, "dense_bytes", lambda *size: 10**9)
+    command = (*COMPARE, "--transform", "none", "--model", "ease", "--budget", 1, "--memory")
+    assert cli(*command, "900MB").code == 0
+    assert "Reused 2 of 3 arms" in cli(*command, "4GB").err
 
 
 def test_python_and_the_command_give_a_cell_one_key(cli):

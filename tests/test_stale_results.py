@@ -13,6 +13,7 @@ import pytest
 from helpers import planted
 from project import Project
 from ratinglab import RatinglabError
+from ratinglab.evaluation.lookup import find_model
 from ratinglab.pipeline import presentation, receipts
 from ratinglab.pipeline.batches import batches
 from ratinglab.pipeline.config import load_config
@@ -211,4 +212,6 @@ def test_batches_are_sized_by_cost_and_memory_follows_the_model():
     ease, popularity = (
         plan.jobs["train", "ml-20m", f"windows_{name}"] for name in ("ease_none_tuned", "popularity_none")
     )
-    assert ease.resources.memory_mb > popularity.resources.memory_mb + 20_000**2 * 4 / 10**6
+    size = plan.experiment.origin("ml-20m").size
+    more = (find_model("ease").memory(size) - find_model("popularity").memory(size)) / 10**6
+    assert ease.resources.memory_mb - popularity.resources.memory_mb == pytest.approx(more, abs=1) and more > 500

@@ -20,14 +20,17 @@ JobKey = tuple[str, ...]
 
 def take_stock(plan: Plan, tell: Callable[[str], None], rerun: bool) -> None:
     """Before `compare` runs its plan."""
-    revoke(plan, set(plan.jobs) if rerun else outdated(plan, tell))
+    revoke(plan, set(plan.jobs) if rerun else outdated(plan, tell, built_ins_too=True))
     done = [job.is_done(plan.experiment.folder) for job in plan.jobs.values() if job.step == "train"]
     if any(done):
         tell(reuse_in_words(sum(done), len(done), "--rerun"))
 
 
-def outdated(plan: Plan, tell: Callable[[str], None]) -> set[JobKey]:
-    """The jobs whose stamps hold although a user's code may now give something else, and all that follow them."""
+def outdated(plan: Plan, tell: Callable[[str], None], built_ins_too: bool = False) -> set[JobKey]:
+    """The jobs whose stamps hold although a user's code may now give something else, and all that follow them.
+
+    With `built_ins_too` every cell's key is checked, since `--memory` may have changed a model's form.
+    """
     experiment, seed = plan.experiment, plan.config.seed
     doubted: dict[str, None] = {}
 
@@ -53,14 +56,15 @@ def outdated(plan: Plan, tell: Callable[[str], None]) -> set[JobKey]:
     files: set[str] = set()
     for key, job in plan.jobs.items():
         if not files.intersection(job.inputs):
-            if not (names := _users_parts(plan, key)) or not job.is_done(experiment.folder):
+            names = _users_parts(plan, key)
+            if not (names or (built_ins_too and job.step == "train")) or not job.is_done(experiment.folder):
                 continue
             try:
                 if all(plan.maker[path].is_done(experiment.folder) for path in job.inputs) and holds(key):
                     continue
             except RatinglabError:  # the job will meet the same failure, and report it
                 pass
-            doubted[" with ".join(names)] = None
+            doubted |= dict.fromkeys(names)
         found.add(key)
         files.update(job.outputs)
     if doubted:

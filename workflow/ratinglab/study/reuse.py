@@ -18,7 +18,7 @@ from ratinglab.data.folds import Split
 from ratinglab.evaluation.arm import Search
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.lists import Ndcg
-from ratinglab.models.base import Context, Fitted, Model, from_item_scores
+from ratinglab.models.base import Context, Fitted, Model, Size, from_item_scores
 from ratinglab.object_digest import ObjectDigest
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.transforms.base import Training
@@ -37,7 +37,9 @@ class CellKeys:
         if is_users(arm.transform) and all(own):
             own.append(_closed_digest(arm.transform) if arm.searches_rule() else self._returned(cell))
             plain["arm"] = [arm.transform.settings, *plain["arm"][1:]]
-        made_from = [self._memo.get(lambda: "data", self._data), plain, own]
+        data, size = self._memo.get(lambda: "data", lambda: (self._data(), Size.of(self.dataset.events)))
+        # Where memory is short a model may take a smaller form, which its estimate then shows.
+        made_from = [data, plain, own, arm.model.memory(size)]
         return hashlib.sha256(json.dumps(made_from, default=repr).encode()).hexdigest()[:16] if all(own) else ""
 
     def _data(self) -> str:
