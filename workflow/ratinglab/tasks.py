@@ -8,6 +8,7 @@ import numpy as np
 
 from ratinglab.components import Settings
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import Dependence, Fold
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Floats, Ints, at_least
 from ratinglab.data.scale import DeclaredScale
@@ -16,7 +17,7 @@ from ratinglab.data.splitters.published import Given
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, advice, unknown
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.lookup import find_model, find_transform, usual_metric
+from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform, usual_metric
 from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
@@ -25,6 +26,7 @@ from ratinglab.machine import available_cores
 from ratinglab.models.base import Context, Size, from_item_scores
 from ratinglab.models.memory import refuse_too_large
 from ratinglab.study.final_arm import FinalArm
+from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
@@ -73,6 +75,16 @@ def transformed(dataset: Dataset, transform: Transform, seed: int, warn: Warn) -
             f"{history.scale.low:g} to {history.scale.high:g}. To hold it fixed, give --like, or apply a recipe."
         )
     return training
+
+
+def fold_of(dataset: Dataset, split: Any, holdout: HoldoutOptions, seed: int, repeat: int) -> tuple[Fold, Target]:
+    plain, target = find_splitter(split), holdout.wanted()
+    splitter = holdout.applied_to(plain)
+    if (given := holdout.of_windows()) and splitter is plain:
+        raise RatinglabError(f"--{next(iter(given))} belongs to the split 'windows', not {plain.name!r}. Leave it out.")
+    if target != Target() or splitter.dependence is Dependence.PERIODS:
+        target = target.on(dataset)
+    return splitter.fold(dataset, FoldRequest(seed, repeat, target=target)), target
 
 
 def evaluate_on_test_file(
@@ -141,6 +153,11 @@ def recommend(arm: FinalArm, top: int, warn: Warn) -> Recommendations:
     lists.items[unranked], scores[unranked] = simple.items, simple.scores
     if fallbacks := np.count_nonzero(simple.items[:, 0] != NO_ITEM):
         warn(f"{fallbacks:,} of the users could not be ranked for, and get {instead}.")
+    if (lists.items == NO_ITEM).all():
+        raise RatinglabError(
+            "Every user here has met every item here, so there is nothing to list. To ask about a visitor, train on "
+            "the whole log with `train` or `Recipe.fit`, and give that recommender the visitor's events."
+        )
     return Recommendations(lists.items, scores)
 
 

@@ -6,28 +6,32 @@ Results are pandas DataFrames with the columns user, item and rating (or count),
 with.
 """
 
-from ratinglab.api.comparing import Comparison, compare
-from ratinglab.api.recipe import Matrices, Recipe
-from ratinglab.api.single import evaluate, read, read_events, split, transform
-from ratinglab.components import Range
-from ratinglab.data.splitters.custom import CustomSplitter as Splitter
-from ratinglab.evaluation.metrics.custom import CustomMetric as Metric
-from ratinglab.models.custom import CustomModel as Model
-from ratinglab.transforms.custom import CustomTransform as Transform
+from pkgutil import resolve_name
+from typing import Any
 
-__all__ = [
-    "Comparison",
-    "Matrices",
-    "Metric",
-    "Model",
-    "Range",
-    "Recipe",
-    "Splitter",
-    "Transform",
-    "compare",
-    "evaluate",
-    "read",
-    "read_events",
-    "split",
-    "transform",
-]
+# They are named and not imported, so that a server which only loads a `Recommender` starts at once.
+_HOMES = {
+    "Comparison": "ratinglab.api.comparing:Comparison",
+    "Matrices": "ratinglab.api.recipe:Matrices",
+    "Metric": "ratinglab.evaluation.metrics.custom:CustomMetric",
+    "Model": "ratinglab.models.custom:CustomModel",
+    "Range": "ratinglab.components:Range",
+    "Recipe": "ratinglab.api.recipe:Recipe",
+    "Recommendation": "ratinglab.recommender.asking:Recommendation",
+    "Recommender": "ratinglab.api.recommender:Recommender",
+    "Splitter": "ratinglab.data.splitters.custom:CustomSplitter",
+    "Transform": "ratinglab.transforms.custom:CustomTransform",
+    "compare": "ratinglab.api.comparing:compare",
+    "evaluate": "ratinglab.api.single:evaluate",
+    "read": "ratinglab.api.single:read",
+    "read_events": "ratinglab.api.single:read_events",
+    "split": "ratinglab.api.single:split",
+    "transform": "ratinglab.api.single:transform",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ratinglab.api' has no attribute {name!r}")
+    return resolve_name(_HOMES[name])

@@ -11,7 +11,8 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
 from ratinglab.api.frames import dataset_and_ids, reading_options
-from ratinglab.api.recipe import Recipe, as_path
+from ratinglab.api.paths import as_path
+from ratinglab.api.recipe import Recipe
 from ratinglab.api.wording import in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
@@ -28,7 +29,7 @@ from ratinglab.study import search_tables
 from ratinglab.study.comparison import ArmResult, Decision
 from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.in_memory import Finished, InMemory
-from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.recipe import RecipeFile, StoredSplit
 from ratinglab.study.reuse import reuse_in_words
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
@@ -51,11 +52,12 @@ class Comparison:
         finished: Finished,
         own: dict[tuple[str, str], Any],
         options: dict[str, Any],
+        split: StoredSplit,
         quick: bool,
         titles: dict[str, str],
     ) -> None:
         self._finished, self._own, self._quick, self._titles = finished, own, quick, titles
-        self._comparison = finished.comparison.read_with(options)
+        self._comparison = finished.comparison.read_with(options, split)
 
     @property
     def decision(self) -> Decision:
@@ -212,4 +214,7 @@ def compare(
         print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
-    return Comparison(finished, own, checked.model_dump(mode="json", exclude_defaults=True), given.quick, titles)
+    stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, given.core)
+    return Comparison(
+        finished, own, checked.model_dump(mode="json", exclude_defaults=True), stored, given.quick, titles
+    )

@@ -13,6 +13,7 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.given import ids_as_given, rereadable
 from ratinglab.data.readers.read import read_dataset
+from ratinglab.recommender.later_reading import read_as_before
 
 Ids = tuple[pd.Index, pd.Index]
 # Marks in the `attrs` of the frames that we return.
@@ -45,6 +46,24 @@ def dataset_and_ids(source: Any, options: dict[str, Any] | ReadOptions, test: An
     dataset = read_source(source, checked, test)
     ids = ids_as_given(dataset, source, checked)
     return replace(dataset, given_ids=ids), ids
+
+
+def later_dataset(
+    source: Any, before: dict[str, Any], counts: bool, given: dict[str, Any]
+) -> tuple[Dataset, Ids, dict[str, Any]]:
+    """Read as a recipe's data was `before`. The options that it took come last."""
+    source, ours = rereadable(source, reading_options(given)), _is_ours(source)
+
+    def read(options: dict[str, Any]) -> Dataset:
+        return dataset_and_ids(source, options)[0]
+
+    dataset, used = read_as_before(read, before, counts, given, (lambda _: None) if ours else warn)
+    assert dataset.given_ids
+    return dataset, dataset.given_ids, used
+
+
+def _is_ours(source: Any) -> bool:
+    return isinstance(source, pd.DataFrame) and bool(source.attrs.get(_ALREADY_READ))
 
 
 def ratings_frame(ratings: Ratings, ids: Ids, value_name: str) -> pd.DataFrame:

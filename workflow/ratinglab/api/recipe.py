@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,16 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from ratinglab import tasks
-from ratinglab.api.frames import Ids, dataset_and_ids, reading_options
+from ratinglab.api.frames import Ids, later_dataset, reading_options
+from ratinglab.api.paths import as_path
+from ratinglab.api.recommender import Moment, Recommender
 from ratinglab.api.wording import in_api_words, warn
 from ratinglab.data.readers.given import codes_in_given_order, rereadable
-from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.ranking import NO_ITEM
+from ratinglab.recommender.later_reading import Options
+from ratinglab.recommender.moments import seconds
 from ratinglab.schema import Schema
-from ratinglab.study import applying
+from ratinglab.study import applying, shipping
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.transforms.weights import as_matrix
 
@@ -24,25 +26,21 @@ from ratinglab.transforms.weights import as_matrix
 @dataclass(frozen=True)
 class Matrices:
     weights: Any  # users × items `csr_matrix`, to train on
-    seen: Any  # the same shape, with 1 for every rating, whatever the rule made of it: the items not to recommend
+    seen: Any  # the same shape, with 1 for every rating, whatever the rule made of it
     users: Any  # the id of each row, as given
     items: Any  # the id of each column
+    query: Any = None  # like `weights`: each user's row to ask the model with
+    hidden: Any = None  # like `seen`: the items not to recommend
 
 
 class _Length(Schema):
     top: PositiveInt
 
 
-def as_path(path: Any) -> Path:
-    if not isinstance(path, str | PathLike):
-        raise RatinglabError(f"Expected a path, not {type(path).__name__}.")
-    return Path(path).expanduser()
-
-
 class Recipe:
     """A transform and a model, with the scale, threshold, weights and settings that were tested.
 
-    Its methods take ratings as `compare` does, and the reading options that say where the columns are.
+    Its methods take ratings as `compare` does, and read them as those were read, unless options say otherwise.
     """
 
     def __init__(self, stored: RecipeFile, transform: Any = None, model: Any = None) -> None:
@@ -86,41 +84,75 @@ class Recipe:
         return self._stored.model_seed
 
     @in_api_words
+    def fit(self, ratings: Any, *, now: Moment = None, **options: Any) -> Recommender:
+        """Train on `ratings`, or on those before `now`. The result can be saved, and asked about anyone."""
+        model, (applied, _, _) = applying.model_of(self._stored, self._model), self._applied(ratings, options, now)
+        return Recommender(shipping.trained(applied, model, warn))
+
+    @in_api_words
     def weights(self, ratings: Any, **options: Any) -> pd.DataFrame:
-        """user, item and weight for every pair, in the order given. 0 marks one that is seen but not trained on."""
-        checked = reading_options(applying.reading_options(self._stored, options))
-        ratings = rereadable(ratings, checked)
-        applied, ids = self._applied(ratings, options)
-        users, items = codes_in_given_order(applied.dataset, ratings, checked)
+        """user, item and weight for every pair, in the order given, and `query` where the rule has one of its own.
+
+        0 marks a pair that is seen but not trained on. Drop those rows: some models read any row as a like.
+        """
+        ratings = rereadable(ratings, reading_options(options))
+        applied, (user_ids, item_ids), used = self._weighed(ratings, options)
+        users, items = codes_in_given_order(applied.dataset, ratings, reading_options(used))
         seen = applied.history.ratings
         rows = pd.unique(np.searchsorted(seen.pairs(), users.astype(np.int64) * seen.n_items + items))
-        columns = {"user": ids[0].take(seen.users()[rows]), "item": ids[1].take(seen.items[rows])}
-        return pd.DataFrame(columns | {"weight": applied.weight_of_each_pair()[rows]})
+        columns = {"user": user_ids.take(seen.users()[rows]), "item": item_ids.take(seen.items[rows])}
+        return pd.DataFrame(columns | {name: one[rows] for name, one in applied.weights_of_each_pair().items()})
 
     @in_api_words
     def matrices(self, ratings: Any, **options: Any) -> Matrices:
-        applied, (users, items) = self._applied(ratings, options)
-        seen = applied.history.ratings
-        mask = as_matrix(seen.with_values(np.ones(len(seen)))).astype(np.float32)
-        return Matrices(as_matrix(applied.weights()), mask, users, items)
+        applied, (users, items), _ = self._weighed(ratings, options)
+        seen, hidden = (
+            as_matrix(rows.with_values(np.ones(len(rows)))).astype(np.float32)
+            for rows in (applied.history.ratings, applied.target.hidden(applied.history))
+        )
+        return Matrices(as_matrix(applied.weights()), seen, users, items, as_matrix(applied.query()), hidden)
 
     @in_api_words
-    def recommend(self, ratings: Any, top: int = 10, **options: Any) -> pd.DataFrame:
-        """Train on `ratings`, and give each user's best new items as user, rank, item and score."""
+    def recommend(
+        self,
+        ratings: Any,
+        top: int = 10,
+        *,
+        only: Any = None,
+        without: Any = None,
+        now: Moment = None,
+        explain: bool = False,
+        **options: Any,
+    ) -> pd.DataFrame:
+        """Train on `ratings`, and give each user's best items as user, rank, item and score."""
         length, model = _Length.checked({"top": top}, "Arguments").top, applying.model_of(self._stored, self._model)
-        applied, (users, items) = self._applied(ratings, options)
+        if explain or any(one is not None for one in (only, without, now)):
+            ratings = rereadable(ratings, reading_options(options))
+            fitted = self.fit(ratings, now=now, **options)
+            return fitted.recommend_all(
+                ratings, length, only=only, without=without, now=now, explain=explain, **options
+            )
+        applied, (users, items), _ = self._applied(ratings, options)
         lists = tasks.recommend(applied.with_model(model), length, warn)
         owners, ranks = np.nonzero(lists.items != NO_ITEM)
         listed = {"user": users.take(owners), "rank": ranks + 1, "item": items.take(lists.items[owners, ranks])}
         return pd.DataFrame(listed | {"score": lists.scores[owners, ranks]})
 
-    def _applied(self, ratings: Any, options: dict[str, Any]) -> tuple[applying.Applied, Ids]:
-        transform = applying.rule_of(self._stored, self._transform)
-        dataset, ids = dataset_and_ids(ratings, applying.reading_options(self._stored, options))
-        applied = applying.Applied(self._stored, transform, dataset, tasks.threads_for(dataset))
+    def _weighed(self, ratings: Any, options: Options) -> tuple[applying.Applied, Ids, Options]:
+        applied, ids, used = self._applied(ratings, options)
+        if note := applying.without_blend(applied.recipe, applied.transform):
+            warn(note)
+        return applied, ids, used
+
+    def _applied(self, ratings: Any, options: Options, now: Moment = None) -> tuple[applying.Applied, Ids, Options]:
+        """With the options that the ratings were read with."""
+        stored, rule = self._stored, applying.rule_of(self._stored, self._transform)
+        dataset, ids, used = later_dataset(ratings, stored.reading, stored.scale.counts, options)
+        dataset = applying.before(dataset, None if now is None else seconds(now))
+        applied = applying.Applied(stored.read_with(stored.reading | used), rule, dataset, tasks.threads_for(dataset))
         for warning in applied.warnings():
             warn(warning)
-        return applied, ids
+        return applied, ids, used
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recipe) and self._stored == other._stored

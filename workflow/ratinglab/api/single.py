@@ -12,9 +12,8 @@ from ratinglab.api.frames import Ids, dataset_and_ids, events_frame, ratings_fra
 from ratinglab.api.wording import in_api_words, warn
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.ratings import Bools
-from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.lookup import find_splitter, find_transform
+from ratinglab.evaluation.lookup import find_transform
 from ratinglab.schema import Schema
 from ratinglab.study.holdout_options import HoldoutOptions
 
@@ -81,10 +80,14 @@ def transform(
 def split(
     ratings: Any, method: Any = "random", *, seed: int = 0, repeat: int = 0, **options: Any
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The training and the test ratings, exactly as the workflow cuts them."""
+    """The training and the test ratings, exactly as the workflow cuts them.
+
+    `options` may hold those of `compare` that shape a split: target, exclude, horizon, windows, until and serve.
+    """
+    holdout = HoldoutOptions.given({key: options.pop(key, None) for key in HoldoutOptions.model_fields})
     given = _checked(seed=seed, repeat=repeat)
     dataset, ids = dataset_and_ids(ratings, options)
-    fold = find_splitter(method).fold(dataset, FoldRequest(given.seed, given.repeat))
+    fold = tasks.fold_of(dataset, method, holdout, given.seed, given.repeat)[0]
     return _part(dataset, fold.train, ids), _part(dataset, fold.test, ids)
 
 

@@ -34,10 +34,16 @@ Spreadsheet = Annotated[
     bool, Option("--spreadsheet", help="Put ' before ids that a spreadsheet would run as formulas.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Split = Annotated[str, Option(metavar="NAME", help=_one_of(SPLITTERS))]
 OwnTransform = Annotated[
     str | None, Option("--transform", metavar="FILE.py:NAME", help="The recipe's rule, if it is your own.")
 ]
+OwnModel = Annotated[
+    str | None, Option("--model", metavar="FILE.py:NAME", help="The recipe's model, if it is your own.")
+]
+Top = Annotated[int, Option(min=1, metavar="N", help="The length of each list.")]
+Only = Annotated[Path | None, Option(metavar="FILE", help="List only these items: an id on each line.")]
+Without = Annotated[Path | None, Option(metavar="FILE", help="Never list these items, such as the sold-out ones.")]
+Now = Annotated[str | None, Option(metavar="DATE", help="Leave out the events from this moment on.")]
 Targets = Annotated[
     list[str] | None,
     Option("--target", metavar="KIND", help="The kind of event that a list should lead to. Repeatable."),
@@ -46,6 +52,14 @@ Exclude = Annotated[
     Literal["seen", "target", "none"] | None,
     Option(help="Which of a user's items their list may not hold. By default seen, or with --target, target."),
 ]
+Horizon = Annotated[str | None, Option(metavar="TIME", help="The length of each window, such as 7d.")]
+Windows = Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 5.")]
+Until = Annotated[str | None, Option(metavar="DATE", help="Where the last window ends, not included.")]
+Serve = Annotated[
+    Literal["batch", "live"] | None,
+    Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
+]
+TestFile = Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")]
 Reading = dict[str, Any]
 
 
@@ -151,14 +165,11 @@ def compare(
     ] = None,
     target: Targets = None,
     exclude: Exclude = None,
-    horizon: Annotated[str | None, Option(metavar="TIME", help="The length of each window, such as 7d.")] = None,
-    windows: Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 5.")] = None,
-    until: Annotated[str | None, Option(metavar="DATE", help="Where the last window ends, not included.")] = None,
-    serve: Annotated[
-        Literal["batch", "live"] | None,
-        Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
-    ] = None,
-    test: Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")] = None,
+    horizon: Horizon = None,
+    windows: Windows = None,
+    until: Until = None,
+    serve: Serve = None,
+    test: TestFile = None,
     names: Annotated[
         Path | None, Option(metavar="FILE", help="A table of item and title, for the report's real lists.")
     ] = None,
@@ -203,10 +214,50 @@ def apply(
     *,
     reading: Reading,
 ) -> None:
-    """Write the weights that were tested, as user,item,weight rows. 0 marks a pair that is seen but not trained on."""
-    from ratinglab.cli import commands
+    """Write the weights that were tested, as user,item,weight rows. Drop the rows of weight 0 before you train.
 
-    commands.apply(recipe, file, reading, transform, out, spreadsheet)
+    A rule that weighs a query otherwise adds the column query.
+    """
+    from ratinglab.cli import serving
+
+    serving.apply(recipe, file, reading, serving.OwnNames(transform), out, spreadsheet)
+
+
+@app.command(epilog=_examples("train events.csv --recipe results/recipe.json -o model.npz"))
+@with_reading_options
+def train(
+    file: File,
+    recipe: Annotated[Path, Option(metavar="FILE", help="The recipe.json that `compare` left.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="MODEL", help="The file to write, such as model.npz.")],
+    transform: OwnTransform = None,
+    model: OwnModel = None,
+    now: Now = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Train a recipe on all the data, and save a recommender that can be asked about anyone."""
+    from ratinglab.cli import serving
+
+    serving.train(recipe, file, reading, serving.OwnNames(transform, model), now, out)
+
+
+@app.command(context_settings={"ignore_unknown_options": True}, epilog=_examples("similar model.npz 22423 85123A"))
+def similar(
+    trained: Annotated[Path, Argument(metavar="MODEL", help="The file that `train` wrote.")],
+    items: Annotated[list[str], Argument(metavar="ITEM...")],
+    top: Top = 10,
+    only: Only = None,
+    without: Without = None,
+    out: Output = None,
+    transform: OwnTransform = None,
+    model: OwnModel = None,
+    spreadsheet: Spreadsheet = False,
+) -> None:
+    """Write the items that a trained model holds nearest to each ITEM, as item,rank,similar,score rows."""
+    from ratinglab.cli import serving
+
+    request = serving.ListRequest(top, out, spreadsheet, only, without)
+    serving.similar(trained, items, serving.OwnNames(transform, model), request)
 
 
 @app.command(epilog=_examples("transform ratings.csv --transform wcc -o liked.csv"))
@@ -260,6 +311,7 @@ def evaluate(
 @app.command(
     epilog=_examples(
         "recommend ratings.csv --recipe results/recipe.json -o lists.csv",
+        "recommend visits.csv --trained model.npz --without sold-out.txt --explain",
         "recommend ratings.csv --transform wcc --top 20 -o lists.csv",
     )
 )
@@ -267,10 +319,15 @@ def evaluate(
 def recommend(
     file: File,
     recipe: Annotated[Path | None, Option(metavar="FILE", help="The recipe.json that `compare` left.")] = None,
+    trained: Annotated[Path | None, Option(metavar="MODEL", help="The file that `train` wrote.")] = None,
     model: Annotated[str | None, Option(metavar="NAME", help=f"By default implicit-als. {_one_of(MODELS)}")] = None,
     transform: Annotated[str | None, Option(metavar="NAME", help=f"By default none. {_one_of(TRANSFORMS)}")] = None,
     settings: Settings = None,
-    top: Annotated[int, Option(min=1, metavar="N", help="The length of each list.")] = 10,
+    top: Top = 10,
+    only: Only = None,
+    without: Without = None,
+    now: Now = None,
+    explain: Annotated[bool, Option("--explain", help="Add what added most to each score.")] = False,
     out: Output = None,
     threshold: Threshold = None,
     seed: Seed = 0,
@@ -278,20 +335,29 @@ def recommend(
     *,
     reading: Reading,
 ) -> None:
-    """Train on all the data, and write each user's best new items as user,rank,item,score rows."""
-    from ratinglab.cli import commands
+    """Write each user's best items as user,rank,item,score rows. Without --trained, it first trains on FILE."""
+    from ratinglab.cli import commands, serving
 
-    if recipe is None:
-        choice = commands.NamedArm(model or "implicit-als", transform or "none", settings or [], threshold, seed)
-        commands.recommend(file, reading, choice, top, out, spreadsheet)
-    elif settings or threshold is not None or seed:
-        raise RatinglabError("A recipe pins the settings, the threshold and the seed. Leave those out, or --recipe.")
+    request = serving.ListRequest(top, out, spreadsheet, only, without, now, explain)
+    if recipe and trained:
+        raise RatinglabError("A trained model holds its recipe. Give --trained or --recipe, not both.")
+    if (recipe or trained) and (settings or threshold is not None or seed):
+        source = "--recipe" if recipe else "--trained"
+        raise RatinglabError(f"A recipe pins the settings, the threshold and the seed. Leave those out, or {source}.")
+    if recipe:
+        serving.recommend_by_recipe(recipe, file, reading, serving.OwnNames(transform, model), request)
+    elif trained:
+        serving.recommend_by_trained(trained, file, reading, serving.OwnNames(transform, model), request)
+    elif request.needs_recommender():
+        raise RatinglabError("--only, --without, --now and --explain need --trained or --recipe.")
     else:
-        commands.recommend_by_recipe(recipe, file, reading, transform, model, top, out, spreadsheet)
+        choice = commands.NamedArm(model or "implicit-als", transform or "none", settings or [], threshold, seed)
+        serving.recommend(file, reading, choice, request)
 
 
 @app.command(
     epilog=_examples(
+        "export events.csv --recipe results/recipe.json --format lenskit -o tested",
         "export ratings.csv --format surprise --transform wcc -o for-surprise",
         "export ratings.csv --format recbole --transform wcc --likes-only -o liked",
     )
@@ -301,9 +367,21 @@ def export(
     file: File,
     toolkit: Annotated[Literal["surprise", "lenskit", "recbole"], Option("--format", help="Who will read the files.")],
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The folder to write to.")],
-    transform: Transform = "none",
-    split: Split = "random",
-    repeat: Annotated[int, Option(min=0, metavar="N", help="Which of the workflow's repeats.")] = 0,
+    recipe: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a fold that `compare` tested, with this recipe's weights.")
+    ] = None,
+    transform: Annotated[str | None, Option(metavar="NAME", help=f"By default none. {_one_of(TRANSFORMS)}")] = None,
+    split: Annotated[str | None, Option(metavar="NAME", help=f"By default random. {_one_of(SPLITTERS)}")] = None,
+    repeat: Annotated[
+        int | None, Option(min=0, metavar="N", help="Which fold. By default 0, or with --recipe the last.")
+    ] = None,
+    target: Targets = None,
+    exclude: Exclude = None,
+    horizon: Horizon = None,
+    windows: Windows = None,
+    until: Until = None,
+    serve: Serve = None,
+    test: TestFile = None,
     likes_only: Annotated[
         bool, Option("--likes-only", help="For toolkits that read every row as a like: write no other rows.")
     ] = False,
@@ -314,10 +392,19 @@ def export(
 ) -> None:
     """Write a split, with its training part transformed, for another toolkit."""
     from ratinglab.cli import exporting
+    from ratinglab.study.holdout_options import HoldoutOptions
 
-    exporting.export(
-        file, reading, toolkit, out, exporting.ExportRequest(transform, threshold, split, seed, repeat, likes_only)
-    )
+    of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
+    holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
+    if recipe is None:
+        split = split or ("given" if test else "windows" if holdout.of_windows() else "random")
+        request = exporting.ExportRequest(transform or "none", threshold, split, seed, repeat or 0, likes_only, holdout)
+        exporting.export(file, reading, test, toolkit, out, request)
+    elif holdout.model_fields_set or threshold is not None or seed:
+        raise RatinglabError("A recipe pins the split, the target, the threshold and the seed. Leave those out.")
+    else:
+        tested = exporting.RecipeRequest(recipe, repeat, transform, split, likes_only)
+        exporting.export_tested(file, reading, test, toolkit, out, tested)
 
 
 def main() -> None:

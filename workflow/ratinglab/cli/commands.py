@@ -1,4 +1,4 @@
-"""inspect, transform, evaluate and recommend."""
+"""inspect, transform and evaluate."""
 
 import json
 from collections import defaultdict
@@ -15,13 +15,8 @@ from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.lookup import find_transform
-from ratinglab.evaluation.ranking import NO_ITEM
-from ratinglab.models.base import Context
 from ratinglab.report.csv_files import neutralised
 from ratinglab.report.summary_text import distribution_lines, sample_lines, summary_lines
-from ratinglab.study import applying
-from ratinglab.study.final_arm import FinalArm
-from ratinglab.study.recipe import RecipeFile
 
 
 @dataclass(frozen=True)
@@ -72,7 +67,9 @@ def transform(
     streams.refuse_overwriting(file, out)
     rule, dataset = find_transform(name, threshold), streams.read(file, reading)
     ratings = tasks.transformed(dataset, rule, seed, streams.warn).ratings
-    streams.write_rows(out, ("user", "item", "rating"), streams.rating_rows(ratings, *_ids(dataset, spreadsheet)))
+    streams.write_rows(
+        out, ("user", "item", "rating"), streams.rating_rows(ratings, *spelled_ids(dataset, spreadsheet))
+    )
 
 
 def evaluate(
@@ -110,71 +107,6 @@ def evaluate(
     )
 
 
-def recommend(
-    file: Path, reading: dict[str, Any], choice: NamedArm, top: int, out: Path | None, spreadsheet: bool
-) -> None:
-    choice.arm(DeclaredScale())
-    streams.refuse_overwriting(file, out)
-    dataset = streams.read(file, reading)
-    arm, history = choice.arm(dataset.declared), dataset.without_test_file().history()
-    context = Context(dataset.item_ids, choice.seed, threads=tasks.threads_for(dataset))
-    training = tasks.training_of(arm.rule(), history, context, arm.model.ranks_only())
-    lists = tasks.recommend(FinalArm(arm.rule(), arm.model, history, training, context), top, streams.warn)
-    _write_lists(lists, dataset, out, spreadsheet)
-
-
-def recommend_by_recipe(
-    path: Path,
-    file: Path,
-    reading: dict[str, Any],
-    transform: str | None,
-    model: str | None,
-    top: int,
-    out: Path | None,
-    spreadsheet: bool,
-) -> None:
-    chosen = applying.model_of(RecipeFile.load(path), model)
-    applied = _applied(path, file, reading, transform, out)
-    lists = tasks.recommend(applied.with_model(chosen), top, streams.warn)
-    _write_lists(lists, applied.dataset, out, spreadsheet)
-
-
-def apply(
-    path: Path, file: Path, reading: dict[str, Any], transform: str | None, out: Path | None, spreadsheet: bool
-) -> None:
-    applied = _applied(path, file, reading, transform, out)
-    # Through text, so that a float32 is spelled with the digits that it has.
-    weights = applied.history.ratings.with_values(applied.weight_of_each_pair().astype(str))
-    streams.write_rows(
-        out, ("user", "item", "weight"), streams.rating_rows(weights, *_ids(applied.dataset, spreadsheet))
-    )
-
-
-def _applied(
-    path: Path, file: Path, reading: dict[str, Any], transform: str | None, out: Path | None
-) -> applying.Applied:
-    recipe = RecipeFile.load(path)
-    rule = applying.rule_of(recipe, transform)
-    for source in (file, path):
-        streams.refuse_overwriting(source, out)
-    dataset = streams.read(file, applying.reading_options(recipe, reading))
-    applied = applying.Applied(recipe, rule, dataset, tasks.threads_for(dataset))
-    for warning in applied.warnings():
-        streams.warn(warning)
-    return applied
-
-
-def _write_lists(lists: tasks.Recommendations, dataset: Dataset, out: Path | None, spreadsheet: bool) -> None:
-    user_ids, item_ids = _ids(dataset, spreadsheet)
-    rows = (
-        (name, rank, item_ids[item], f"{score:.7g}")
-        for name, own_items, own_scores in zip(user_ids, lists.items, lists.scores, strict=True)
-        for rank, (item, score) in enumerate(zip(own_items, own_scores, strict=True), 1)
-        if item != NO_ITEM
-    )
-    streams.write_rows(out, ("user", "rank", "item", "score"), rows)
-
-
-def _ids(dataset: Dataset, spreadsheet: bool) -> tuple[list[str], list[str]]:
+def spelled_ids(dataset: Dataset, spreadsheet: bool) -> tuple[list[str], list[str]]:
     spell = neutralised if spreadsheet else str
     return list(map(spell, dataset.user_ids)), list(map(spell, dataset.item_ids))

@@ -1,9 +1,9 @@
 """ratinglab export: a split, with its training data transformed, for another toolkit."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -14,17 +14,20 @@ from ratinglab import tasks
 from ratinglab.cli import streams
 from ratinglab.cli.export_formats import ExportedRows, Format
 from ratinglab.cli.export_record import ExportRecord
+from ratinglab.cli.export_tested import TestedFold
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Fold
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ratings
-from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.lookup import find_splitter, find_transform
+from ratinglab.evaluation.lookup import find_transform
 from ratinglab.files import atomic
 from ratinglab.models.base import Context
+from ratinglab.study import applying
+from ratinglab.study.holdout_options import HoldoutOptions
+from ratinglab.study.recipe import RecipeFile
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.table import TRANSFORMS
 
@@ -39,9 +42,14 @@ class ExportRequest:
     seed: int
     repeat: int
     likes_only: bool = False
+    holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
 
-    def fold(self, dataset: Dataset) -> Fold:
-        return find_splitter(self.split).fold(dataset, FoldRequest(self.seed, self.repeat))
+    def fold(self, dataset: Dataset) -> tuple[Fold, Target]:
+        return tasks.fold_of(dataset, self.split, self.holdout, self.seed, self.repeat)
+
+    def weighed(self, history: History) -> tuple[Ratings, Bools]:
+        training = self.training(history)
+        return training.ratings, training.likes()
 
     def training(self, history: History) -> Training:
         transform, context = find_transform(self.transform, self.threshold), Context([], self.seed, self.repeat)
@@ -57,16 +65,54 @@ class _SplitPart:
     likes: Bools  # of a held-out part: the ratings that a list should find
 
 
-def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request: ExportRequest) -> None:
+def export(
+    file: Path, reading: dict[str, Any], test: Path | None, toolkit: str, out: Path, request: ExportRequest
+) -> None:
+    _refuse_file(out)
+    dataset = streams.read(file, reading, test)
+    form = Format(toolkit, out, dataset)
+    form.check_ids()
+    _write(form, _parts(dataset, *request.fold(dataset), request.weighed), [file, test], request)
+
+
+@dataclass(frozen=True)
+class RecipeRequest:
+    recipe: Path
+    repeat: int | None
+    transform: str | None  # of the user's own, as is `split`
+    split: str | None
+    likes_only: bool
+
+
+def export_tested(
+    file: Path, reading: dict[str, Any], test: Path | None, toolkit: str, out: Path, request: RecipeRequest
+) -> None:
+    _refuse_file(out)
+    recipe = RecipeFile.load(request.recipe)
+    declared = recipe.split.declared if recipe.split else {}
+    dataset = streams.read(file, recipe.reading | declared | {"if_no_effect": "pass"} | reading, test)
+    tested = TestedFold.of(recipe, dataset, request.repeat, request.transform, request.split)
+    form = Format(toolkit, out, tested.dataset)
+    form.check_ids()
+    parts, query = _parts(tested.dataset, tested.fold, tested.target, tested.weighed), tested.query()
+    parts["query"] = _SplitPart(query, tested.fold.history, query.values > 0)
+    plain = ExportRequest("none", None, "random", recipe.seed, 0, request.likes_only)
+    _write(form, parts, [file, test, request.recipe], plain)
+    streams.tell(tested.in_words())
+    for warning in (applying.without_blend(recipe, tested.rule), applying.change_of(tested.rule, recipe.transform)):
+        if warning:
+            streams.warn(warning)
+
+
+def _refuse_file(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise RatinglabError(f"{out} is a file. Give --out the name of a folder.")
-    dataset = streams.read(file, reading)
-    form, record = Format(toolkit, out, dataset), ExportRecord(out)
-    form.check_ids()
-    rows = _parts(dataset, request)
-    files = _files(form, rows, request.likes_only)
-    for target in files:
-        streams.refuse_overwriting(file, target)
+
+
+def _write(form: Format, rows: dict[str, _SplitPart], inputs: list[Path | None], request: ExportRequest) -> None:
+    record, files = ExportRecord(form.folder), _files(form, rows, request.likes_only)
+    for source, target in product(filter(None, inputs), files):
+        streams.refuse_overwriting(source, target)
     _refuse_foreign_files(form, record, files, request)
     with ExitStack() as stack:  # a full disk leaves the earlier export whole
         replacements = {}
@@ -75,25 +121,26 @@ def export(file: Path, reading: dict[str, Any], toolkit: str, out: Path, request
             form.write(replacements[target], part)
         record.save(replacements)
     print(*files, sep="\n")
-    if toolkit in _READS_ROWS_AS_LIKES and not request.likes_only:
+    if form.toolkit in _READS_ROWS_AS_LIKES and not request.likes_only:
         _warn_of_other_rows(form, rows)
 
 
-def _parts(dataset: Dataset, request: ExportRequest) -> dict[str, _SplitPart]:
-    """Only what a model trains on is transformed. Each history is such a part as it was before."""
-    fold = request.fold(dataset)
+def _parts(
+    dataset: Dataset, fold: Fold, target: Target, weighed: Callable[[History], tuple[Ratings, Bools]]
+) -> dict[str, _SplitPart]:
+    """Only what a model trains on is transformed. Each history is all that is known when lists are made."""
     scale = dataset.history(fold.train).scale
     parts, histories = {}, {}
-    for (training_name, held_name, history_name), past, future in (
-        (("train", "test", "history"), fold.train, fold.test),
-        (("fit", "validation", "fit-history"), fold.fit, fold.validation),
+    for (training_name, held_name, history_name), past, known, future, start in (
+        (("train", "test", "history"), fold.train, fold.history, fold.test, fold.window.start if fold.window else None),
+        (("fit", "validation", "fit-history"), fold.fit, fold.fit, fold.validation, None),
     ):
-        history, held = dataset.history(past, scale), dataset.ratings(future)
-        training = request.training(history)
-        is_relevant = Target().pairs(dataset.history(future, scale)) & ~held.is_among(history.ratings)
-        parts[training_name] = _SplitPart(training.ratings, past, training.likes())
-        parts[held_name] = _SplitPart(held, future, is_relevant)
-        histories[history_name] = _SplitPart(history.ratings, past, np.ones(len(history.ratings), dtype=np.bool_))
+        history, held = dataset.history(known, scale), dataset.history(future, scale)
+        rows, likes = weighed(dataset.history(past, scale, start))
+        is_relevant = target.pairs(held) & ~held.ratings.is_among(target.hidden(history))
+        parts[training_name] = _SplitPart(rows, past, likes)
+        parts[held_name] = _SplitPart(held.ratings, future, is_relevant)
+        histories[history_name] = _SplitPart(history.ratings, known, np.ones(len(history.ratings), dtype=np.bool_))
     return parts | histories
 
 
@@ -159,9 +206,9 @@ def _unrecorded_exports(form: Format, asked: ExportRequest) -> Iterator[tuple[st
     if not (test_file and test_file.is_file()):
         return
     for split, seed, repeat in product(SPLITTERS, {asked.seed, 0}, {asked.repeat, 0}):
-        request = replace(asked, split=split, seed=seed, repeat=repeat, likes_only=False)
+        request = replace(asked, split=split, seed=seed, repeat=repeat, likes_only=False, holdout=HoldoutOptions())
         try:
-            fold = request.fold(dataset)
+            fold, _ = request.fold(dataset)
         except RatinglabError:  # this data does not allow the split
             continue
         test = dataset.ratings(fold.test)

@@ -4,6 +4,7 @@ import csv
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,6 +14,7 @@ from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, naming_failures, refuse_write_protected
+from ratinglab.recommender.later_reading import read_as_before
 
 
 def tell(message: str) -> None:
@@ -33,6 +35,13 @@ def read(file: Path, reading: dict[str, Any], test: Path | None = None) -> Datas
         for warning in one["warnings"]:
             tell(f"Warning: {one['file']}: {warning}")
     return dataset
+
+
+def read_later(
+    file: Path, before: dict[str, Any], counts: bool, given: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
+    """As a recipe's data was read `before`. With the options that it took."""
+    return read_as_before(partial(read, file), before, counts, given, warn)
 
 
 def refuse_overwriting(source: Path, target: Path | None) -> None:

@@ -1,16 +1,20 @@
 """What a list should find, and what it may not hold."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ratinglab.data.dataset import Dataset
 from ratinglab.data.history import History
 from ratinglab.data.log import ONE_KIND, REVERSAL, Log
 from ratinglab.data.ratings import Bools, Ratings, at_least
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError, advice, unknown
+
+if TYPE_CHECKING:  # it imports Numba, which serving does without
+    from ratinglab.data.dataset import Dataset
 
 Exclude = Literal["seen", "target", "none"]
 
@@ -22,7 +26,7 @@ class Target:
     kinds: tuple[str, ...] = ()  # none stands for all but the reversals
     exclude: Exclude = "seen"  # kept out of a user's list: all their items, those with a target event, or none
 
-    def on(self, dataset: Dataset) -> "Target":
+    def on(self, dataset: Dataset) -> Target:
         """With the kinds that count on this data, spelled as it spells them."""
         if self.kinds and not (dataset.declared.counts and dataset.kinds):
             raise RatinglabError(_no_kinds(dataset))

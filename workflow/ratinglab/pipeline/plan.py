@@ -18,6 +18,7 @@ from ratinglab.study.cell import Cell
 from ratinglab.study.cell_spec import cell_as_plain, installed_version
 from ratinglab.study.cells import outline_of
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
+from ratinglab.study.recipe import StoredSplit
 
 _ALSO_RECORDED = ("llvmlite", "implicit", "snakemake")
 _SECONDS_A_RATING = 2e-6  # of a job that reads, describes or splits
@@ -132,7 +133,8 @@ class Plan(JobList):
 
     def _add_judge(self, dataset: str) -> None:
         experiment, cells = self.experiment, self.experiment.studied_cells(dataset)
-        studies = experiment.studies[dataset]
+        studies, derived = experiment.studies[dataset], experiment.entries[dataset].derive
+        core = derived.core if derived else None
         files = [path for cell in cells for path in self.paths.of(cell.dataset, f"cells/{cell.name}.npz")]
         self.add(
             ("judge", dataset),
@@ -156,6 +158,10 @@ class Plan(JobList):
             claims={name: paper for name in studies if (paper := self.config.studies[name].claims)},
             paper=experiment.entries[dataset].paper,
             reading=experiment.origin(dataset).entry.read_options(),
+            splits={
+                name: StoredSplit.of(one.spec(), experiment.repeats(dataset), core).model_dump()
+                for name, one in experiment.splitters[dataset].items()
+            },
         )
 
     def _add_collect(self) -> None:

@@ -38,6 +38,16 @@ class Blending:
             scores[owners, query.items[rows]] += self.own_terms(query.values[rows], owners, len(users))
         return scores
 
+    def added_to_one(self, scores: Floats, items: Ints, weights: Floats) -> Floats:
+        """In place, the bits of `added_to` from one user's model scores. `weights` may go on to unknown items."""
+        largest = max(np.fmax.reduce(scores), -np.fmin.reduce(scores))
+        scores /= largest if largest > 0 else np.float32(1)
+        np.putmask(scores, np.isnan(scores), 0)
+        scores += self.common
+        if self.own and len(items):
+            scores[items] += np.float32(self.own) * (weights[: len(items)] / np.abs(weights).max())
+        return scores
+
     def added_to_reached(self, unit: Reached, query: Ratings, users: Ints) -> Reached:
         """The bits of `added_to`, from `unit_reached`. An item that is not reached scores `common`."""
         reached = unit.rows

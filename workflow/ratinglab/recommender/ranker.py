@@ -1,10 +1,12 @@
 """A recommender that speaks in codes. A study scores this object, and a saved recommender adds only the ids."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.models.scorers.base import Scorer
+from ratinglab.models.scorers.base import Scorer, row_of
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
 
@@ -23,3 +25,16 @@ class Ranker:
         """`scores` as a function of the users, which is a `SparseScores` where the scorer's is."""
         model = self.scorer.for_query(query)
         return self.blending.blended(model, query) if self.blending else model
+
+    def scores_of_one(self, items: Ints, weights: Floats, size: int) -> Floats:
+        """The bits of a row of `scores`. Codes from `size` up stand for items that came after the training."""
+        known = items if not len(items) or items[-1] < size else items[items < size]
+        scores = self.scorer.scores(known, weights[: len(known)])
+        return self.blending.added_to_one(scores, known, weights) if self.blending else scores
+
+    def scores_of_all(self, query: Ratings) -> Iterator[Floats]:
+        """`scores_of_one` for each of a few users."""
+        known = query.select(query.items < query.n_items)
+        for user, scores in enumerate(self.scorer.block(known, np.arange(query.n_users))):
+            items, weights = row_of(known, user)[0], row_of(query, user)[1]
+            yield self.blending.added_to_one(scores, items, weights) if self.blending else scores

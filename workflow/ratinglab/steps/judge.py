@@ -11,6 +11,7 @@ from ratinglab.steps.job import Job
 from ratinglab.study import breakdown, search_tables, verdicts
 from ratinglab.study.groups import StudyOutline, StudyResults
 from ratinglab.study.judge import judge
+from ratinglab.study.recipe import StoredSplit
 from ratinglab.study.results import CellResult
 
 _PAPERS = {"first-paper": first_paper, "second-paper": second_paper}
@@ -28,7 +29,9 @@ def main(job: Job) -> None:
     write_csv(tuning_file, search_tables.CHOICE_COLUMNS, search_tables.choice_rows(results))
     write_csv(trials_file, search_tables.TRIAL_COLUMNS, search_tables.trial_rows(results))
     comparisons = [
-        judge(studies[name], settings["dataset"], split, summary).read_with(settings["reading"])
+        judge(studies[name], settings["dataset"], split, summary).read_with(
+            settings["reading"], StoredSplit(**settings["splits"][split])
+        )
         for name, split in settings["answers"]
     ]
     write_json(comparisons_file, list(map(as_plain, comparisons)))

@@ -10,15 +10,19 @@ import numpy as np
 
 from ratinglab.components import Component
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.durations import spell_moment
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Floats, Ratings
+from ratinglab.data.splitters.base import Splitter
+from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.evaluation.lookup import find_model, find_transform
+from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform
 from ratinglab.models.base import Context, Model
 from ratinglab.models.table import MODELS
+from ratinglab.recommender.weighing import Weighing
 from ratinglab.study.final_arm import FinalArm
-from ratinglab.study.recipe import RecipeFile, StoredComponent
+from ratinglab.study.recipe import RecipeFile, StoredComponent, StoredSplit
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads, model_input
@@ -26,16 +30,15 @@ from ratinglab.user_code import has_changed
 
 Kind = TypeVar("Kind", bound=Component)
 
-_ANY_SCALE = (-1e300, 1e300)
 
-
-def reading_options(recipe: RecipeFile, given: dict[str, Any]) -> dict[str, Any]:
-    """The recipe knows the scale, so the readers must not doubt values that only look odd in a few rows."""
-    for name in ("like", "scale"):
-        if given.get(name) is not None:
-            raise RatinglabError(f"The recipe has pinned the {name}, so --{name} cannot be given.")
-    of_scale = {"signal": "counts"} if recipe.scale.counts else {"signal": "ratings", "scale": _ANY_SCALE}
-    return recipe.reading | of_scale | {"if_no_effect": "pass"} | given
+def before(dataset: Dataset, now: float | None) -> Dataset:
+    if now is None:
+        return dataset
+    if dataset.times is None:
+        raise RatinglabError(f"--now needs times. {dataset.why_no_times}")
+    if not (earlier := dataset.times < now).any():
+        raise RatinglabError(f"No event lies before --now: the first is at {spell_moment(dataset.times.min(), True)}.")
+    return dataset.select(earlier)
 
 
 def transform_of(recipe: RecipeFile, named: Any = None) -> Transform:
@@ -44,6 +47,10 @@ def transform_of(recipe: RecipeFile, named: Any = None) -> Transform:
 
 def model_of(recipe: RecipeFile, named: Any = None) -> Model:
     return _pinned(find_model(_to_load(recipe.model, named, "model", MODELS)), recipe.model)
+
+
+def splitter_of(split: StoredSplit, named: Any = None) -> Splitter:
+    return _pinned(find_splitter(_to_load(split.splitter, named, "split", SPLITTERS)), split.splitter)
 
 
 def rule_of(recipe: RecipeFile, named: Any = None) -> Transform:
@@ -82,6 +89,23 @@ def _pinned(component: Kind, stored: StoredComponent) -> Kind:
     return component.with_settings({key: value for key, value in stored.settings.items() if own.get(key, ()) != value})
 
 
+def without_blend(recipe: RecipeFile, rule: Transform) -> str:
+    """For those who take the weights to a model of their own: what they leave behind, if anything."""
+    gain, alone, blend = recipe.gain, recipe.gain_without_blend, rule.blend()
+    if blend is None:
+        return ""
+    terms = {"the user's own items": blend.own, "what is trending": blend.trend, "conversion": blend.conversion}
+    blended = " and ".join(name for name, share in terms.items() if share)
+    measured = (
+        "" if gain is None or alone is None else f" Of the tested gain, {gain:+.1%}, they alone gave {alone:+.1%}."
+    )
+    return f"The recipe also blends the model's scores with {blended}, which weights cannot carry.{measured}"
+
+
+def change_of(given: Component, tested: StoredComponent) -> str:
+    return f"The code of {tested.name!r} has changed since it was tested." if has_changed(given, tested.digest) else ""
+
+
 @dataclass
 class Applied:
     recipe: RecipeFile
@@ -116,12 +140,21 @@ class Applied:
     def weights(self) -> Ratings:
         return model_input(self.training, Reads(self.recipe.reads))
 
-    def weight_of_each_pair(self) -> Floats:
-        """0 marks one that is seen, but not trained on."""
-        weights, seen = self.weights(), self.history.ratings
-        by_row = np.zeros(len(seen), dtype=weights.values.dtype)
-        by_row[np.searchsorted(seen.pairs(), weights.pairs())] = weights.values
-        return by_row
+    def query(self) -> Ratings:
+        """The weights with which a model is asked for these users' lists."""
+        if not self.transform.has_own_query():
+            return self.weights()
+        weighing = Weighing.of(self.transform, Reads(self.recipe.reads), self.history, self.training)
+        return weighing.query(self.history, self.context.rng("query"))
+
+    def weights_of_each_pair(self) -> dict[str, Floats]:
+        """`weight`, and `query` where the rule has one of its own. 0 marks a pair that is seen, but not trained on."""
+        columns, seen = {}, self.history.ratings
+        parts = {"weight": self.weights()} | ({"query": self.query()} if self.transform.has_own_query() else {})
+        for name, weights in parts.items():
+            columns[name] = np.zeros(len(seen), dtype=weights.values.dtype)
+            columns[name][np.searchsorted(seen.pairs(), weights.pairs())] = weights.values
+        return columns
 
     def warnings(self) -> Iterator[str]:
         recipe, ratings, name = self.recipe, self.history.ratings, self.recipe.transform.name
@@ -141,6 +174,7 @@ class Applied:
                 f"{outside:,} of the ratings lie outside the scale that was tested, {scale.low:g} to {scale.high:g}. "
                 "If a value means that there is no rating, name it with --unrated."
             )
-        tested, now = recipe.transform, self.transform
-        if has_changed(now, tested.digest):
-            yield f"The code of {name!r} has changed since it was tested."
+        if recipe.target and not set(self.target.kinds) & set(self.history.log.kind_names()):
+            yield f"None of these events is of a kind that the recipe takes as a target: {', '.join(recipe.target)}."
+        if changed := change_of(self.transform, recipe.transform):
+            yield changed

@@ -8,7 +8,7 @@ from ratinglab.components import Settings
 from ratinglab.data.folds import Window
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, ExampleList, Measure, Worth
-from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.recipe import RecipeFile, StoredSplit
 from ratinglab.study.statistics import Verdict
 
 
@@ -187,7 +187,14 @@ class JudgedStudy:
     groups: list[GroupChange] = field(default_factory=list)
     searches: list[SearchCheck] = field(default_factory=list)  # of the best model's arm, and of today's way
 
-    def read_with(self, options: dict[str, Any]) -> "JudgedStudy":
-        """With the reading options in its recipes."""
-        by_model = {model: recipe.read_with(options) for model, recipe in self.recipes_by_model.items()}
-        return replace(self, recipe=self.recipe.read_with(options), recipes_by_model=by_model)
+    def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":
+        """With how the data was read and split in its recipes."""
+        declared = {key: options[key] for key in ("scale", "like", "signal", "test_member") if key in options}
+        declared |= {"signal": "counts"} if self.recipe.scale.counts else {}
+        split = split.model_copy(update={"declared": declared})
+
+        def completed(recipe: RecipeFile) -> RecipeFile:
+            return recipe.read_with(options).model_copy(update={"split": split})
+
+        by_model = {model: completed(recipe) for model, recipe in self.recipes_by_model.items()}
+        return replace(self, recipe=completed(self.recipe), recipes_by_model=by_model)

@@ -6,13 +6,12 @@ from functools import cached_property
 from ratinglab.data.fading import trending
 from ratinglab.data.folds import Serve
 from ratinglab.data.history import History
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model, Size
 from ratinglab.models.memory import refuse_too_large
-from ratinglab.recommender.blending import Blending, unit_scores
-from ratinglab.recommender.ranker import Ranker
+from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, model_input
@@ -63,12 +62,5 @@ class FinalArm:
         if not (self.is_asked() or blending):
             return fitted
         query = self.query()
-        if fitted.scorer:
-            ranker = Ranker(self.weighing, fitted.scorer(), blending)
-            return Fitted(lambda users: ranker.scores(query, users), users_at_once=fitted.users_at_once)
-
-        def blended(users: Ints) -> Floats:
-            scores = fitted.scores(users)
-            return blending.added_to(unit_scores(scores), query, users) if blending else scores
-
-        return replace(fitted, scores=blended)
+        scores = fitted.scorer().for_query(query) if fitted.scorer else fitted.scores
+        return replace(fitted, scores=blending.blended(scores, query) if blending else scores)

@@ -17,6 +17,7 @@ from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.results import CellResult
 from ratinglab.study.search_check import check_search
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
+from ratinglab.transforms.learned_parts import BLEND
 
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
 
@@ -32,7 +33,9 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     by_name = {cell.info.name: cell for cell in cells}
 
     def recipe(arm: ArmResult) -> RecipeFile:
-        return RecipeFile.of(by_name[arm.cell]) if arm.cell else RecipeFile.untested(scale)
+        return (
+            RecipeFile.of(by_name[arm.cell]).model_copy(update=_gains(arm)) if arm.cell else RecipeFile.untested(scale)
+        )
 
     decision = decide(pools[0]) if pools else _without_results(measures[0] if measures else _NO_MEASURE)
     if decision.outcome is Outcome.TOO_LITTLE:
@@ -74,6 +77,15 @@ def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: floa
         "groups": [] if best is today else changes_by_group(best, today, decision.measure.key),
         "searches": [check for cell in dict.fromkeys((modelled, today)) if (check := check_search(cell, delta))],
     }
+
+
+def _gains(arm: ArmResult) -> dict[str, float]:
+    """Over the reference rule: as tested, and as the weights alone gave it."""
+    if (gain := arm.change.estimate) is None:
+        return {}
+    added = next((part.adds.estimate for part in arm.parts if part.name == BLEND), None)
+    alone = {} if added is None or added <= -1 else {"gain_without_blend": round((1 + gain) / (1 + added) - 1, 4)}
+    return {"gain": round(gain, 4)} | alone
 
 
 def _unseen(cell: CellResult) -> dict[str, float]:

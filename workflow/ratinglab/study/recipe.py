@@ -4,21 +4,21 @@ import re
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from ratinglab.components import Settings
+from ratinglab.components import Settings, Spec
 from ratinglab.data.durations import Days
 from ratinglab.data.folds import Serve
+from ratinglab.data.options import ReadOptions
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
+from ratinglab.recommender.later_reading import REMEMBERED, remembered
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellResult, ComponentInfo
 
 FORMAT = 2
-# The reading options that say what values mean, and so hold for later ratings in any file.
-_LASTING_OPTIONS = ("values", "unrated", "duplicates", "skip_empty")
 
 
 class StoredComponent(Schema):
@@ -33,6 +33,27 @@ class StoredComponent(Schema):
         if not part.spec.users_digest:  # a study numbers a built-in that it holds twice
             return cls(name=re.sub(r"-\d+$", "", part.spec.name), settings=settings)
         return cls(name=part.spec.name, settings=settings, source=part.spec.source, digest=part.spec.users_digest)
+
+
+class StoredSplit(Schema):
+    """What cuts the tested folds again, with the recipe's seed and target."""
+
+    splitter: StoredComponent
+    repeats: PositiveInt  # the folds that were asked for. A window with no case is left out
+    core: PositiveInt | None = None
+    declared: dict[str, Any] = Field(default_factory=dict)  # the reading options that the pinned scale replaces
+
+    @classmethod
+    def of(cls, splitter: Spec, repeats: int, core: int | None) -> Self:
+        return cls(splitter=StoredComponent.of(ComponentInfo(splitter), splitter.fixed), repeats=repeats, core=core)
+
+
+class StoredFold(Schema):
+    """Each fold chooses its own settings."""
+
+    of_transform: Settings
+    of_model: Settings
+    training_rows: NonNegativeInt  # by which other data is noticed
 
 
 class RecipeFile(Schema):
@@ -53,6 +74,10 @@ class RecipeFile(Schema):
     exclude: Exclude = "seen"
     serve: Serve | None = None  # how it was tested, if on windows
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
+    gain: float | None = None  # over the reference rule with this model, as a share of that
+    gain_without_blend: float | None = None  # what the weights alone gave, where there is a blend
+    split: StoredSplit | None = None
+    folds: list[StoredFold] = Field(default_factory=list)
 
     @field_validator("scale")
     @classmethod
@@ -64,8 +89,8 @@ class RecipeFile(Schema):
     @field_validator("reading")
     @classmethod
     def _lasting(cls, reading: dict[str, Any]) -> dict[str, Any]:
-        for key in reading.keys() - _LASTING_OPTIONS:
-            raise unknown("option", key, _LASTING_OPTIONS)
+        for key in reading.keys() - REMEMBERED:
+            raise unknown("option", key, REMEMBERED)
         return reading
 
     @classmethod
@@ -90,6 +115,13 @@ class RecipeFile(Schema):
             exclude=info.target.exclude,
             serve=info.windows[-1].serve if info.windows else None,
             trend_half_life=trained.trend_half_life,
+            folds=[
+                StoredFold(
+                    of_transform=one.trained.of_transform, of_model=info.settings | one.chosen, training_rows=rows
+                )
+                for one in cell.repeats
+                if one.trained and (rows := int(one.overall["fair"].get("training_rows", 0)))
+            ],
         )
 
     @classmethod
@@ -99,7 +131,8 @@ class RecipeFile(Schema):
         return cls(transform=none, model=popularity, reads="likes", scale=scale, dislikes=scale.dislikes_in_words())
 
     def read_with(self, options: dict[str, Any]) -> Self:
-        return self.model_copy(update={"reading": {key: options[key] for key in _LASTING_OPTIONS if key in options}})
+        checked = ReadOptions.checked(options, "Reading options").model_dump(mode="json", exclude_defaults=True)
+        return self.model_copy(update={"reading": remembered(checked)})
 
     def save(self, path: Path) -> None:
         write_json(path, self.model_dump(mode="json"))

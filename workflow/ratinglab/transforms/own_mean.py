@@ -7,7 +7,6 @@ import numpy as np
 
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Ratings
-from ratinglab.data.sampling import draw_within_users
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.transforms.base import Transform, Treatment
 
@@ -93,5 +92,7 @@ class RandomDrop(_ByOwnMean):
     is_control = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
+        from ratinglab.data.sampling import draw_within_users  # it imports Numba, which serving does without
+
         ratings = history.ratings
         return Treatment(keep=draw_within_users(ratings, ratings.select(reach_own_mean(ratings)).user_counts(), rng))

@@ -1,0 +1,57 @@
+"""The items that a caller names for `only` or `without`."""
+
+import codecs
+import csv
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ratinglab.data.readers.names import role_of
+from ratinglab.errors import RatinglabError
+from ratinglab.recommender.trained import Trained
+
+
+def named_items(given: Any, option: str, trained: Trained) -> Iterable[Any] | None:
+    """From ids, one id, a table, or the `Path` of a file."""
+    if given is None or type(given) in (list, set):
+        return given
+    if isinstance(given, PathLike):
+        return _in_file(Path(given).expanduser(), trained)
+    if hasattr(given, "columns"):
+        names = list(getattr(given, "column_names", given.columns))
+        column = given[names[_item_column(list(map(str, names)), f"The table for {option}", trained)]]
+        return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return given
+    if trained.ids.code(given) is None:
+        raise RatinglabError(f"{option} takes a list of item ids, or the Path of a file of them, not {given!r:.80}.")
+    return [given]
+
+
+def _in_file(path: Path, trained: Trained) -> list[str]:
+    """An id on each line, or a table with a column of items. A header is an id that matches nothing."""
+    try:
+        content = path.read_bytes()
+        text = content.decode(
+            "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+        )
+    except OSError as error:
+        raise RatinglabError(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise RatinglabError(f"{path} is no text in UTF-8. Save it so, with an item id on each line.") from None
+    lines = [line for line in text.splitlines() if line.strip()]
+    if not lines or lines[0].strip() in trained.ids.codes:
+        return [
+            line if line.strip() in trained.ids.codes else next(csv.reader([line], delimiter="\n"))[0] for line in lines
+        ]
+    rows = list(csv.reader(lines, delimiter=max(",;\t", key=lines[0].count)))
+    at = _item_column(rows[0], str(path), trained)
+    return [row[at] for row in rows if at < len(row)] if len(rows[0]) > 1 else [",".join(row) for row in rows]
+
+
+def _item_column(names: list[str], what: str, trained: Trained) -> int:
+    roles = [trained.form.roles.get(name.strip()) or role_of(name) for name in names]
+    if "item" not in roles and len(names) != 1:
+        raise RatinglabError(f"{what} has several columns, and none is named item. Name it so, or give it alone.")
+    return roles.index("item") if "item" in roles else 0

@@ -1,0 +1,79 @@
+"""Reading later data as a recipe's own was read."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.readers.names import role_of
+from ratinglab.errors import RatinglabError
+
+Options = dict[str, Any]
+
+_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty")  # they hold for any data
+_OF_COLUMNS = ("columns", "where")  # for data that has those columns
+_OF_FORMAT = ("sep", "decimal", "encoding", "date_format", "member", "header", "layout")  # for a file like it
+REMEMBERED = (*_OF_VALUES, *_OF_COLUMNS, *_OF_FORMAT)
+
+_ANY_SCALE = (-1e300, 1e300)
+_LACKS = {
+    "columns": re.compile(r"--columns(: there is no column| makes the column| lists \d+ columns)"),
+    "where": re.compile("--where: there is no column"),
+}
+
+
+def remembered(options: Options) -> Options:
+    return {key: options[key] for key in REMEMBERED if key in options}
+
+
+def read_as_before(
+    read: Callable[[Options], Dataset], before: Options, counts: bool, given: Options, warn: Callable[[str], None]
+) -> tuple[Dataset, Options]:
+    """With the options of `before` that suit this data, which may be a table made of the first file.
+
+    The scale is known, so the readers must not doubt values that only look odd in a few rows.
+    """
+    for name in ("like", "scale"):
+        if given.get(name) is not None:
+            raise RatinglabError(f"The recipe has pinned the {name}, so --{name} cannot be given.")
+    always, columns, of_format = (
+        {key: before[key] for key in keys if key in before and key not in given}
+        for keys in (_OF_VALUES, _OF_COLUMNS, _OF_FORMAT)
+    )
+    always |= {"signal": "counts"} if counts else {"signal": "ratings", "scale": _ANY_SCALE}
+    always |= {"if_no_effect": "pass"} | given
+    while True:
+        try:
+            dataset, used = _in_either_format(read, columns | always, of_format)
+        except RatinglabError as error:
+            if not (lacking := next((key for key in columns if _LACKS[key].search(str(error))), None)):
+                raise
+            if lacking == "where":
+                wanted = " and ".join(columns["where"])
+                warn(f"The recipe keeps the rows with {wanted}. This data has no such column, so all rows are used.")
+            del columns[lacking]
+        else:
+            if not _numbers_mislead(columns.get("columns", []), dataset):
+                return dataset, used
+            del columns["columns"]
+
+
+def _in_either_format(
+    read: Callable[[Options], Dataset], options: Options, of_format: Options
+) -> tuple[Dataset, Options]:
+    """As that first file, or else as any other. Any table would pass for a matrix, so that is tried last."""
+    ways = [of_format | options, options] if of_format else [options]
+    errors = {}
+    for place, way in sorted(enumerate(ways), key=lambda one: one[1].get("layout") == "wide"):
+        try:
+            return read(way), way
+        except RatinglabError as error:
+            errors[place] = error
+    raise errors[0]
+
+
+def _numbers_mislead(entries: list[str], dataset: Dataset) -> bool:
+    """A column that was named by its number has, in this data, the name of another role."""
+    by_number = {role.strip() for role, _, column in (entry.partition("=") for entry in entries) if column.isdecimal()}
+    found = dataset.readings[0]["columns"]
+    return any(role_of(found[role]) not in (role, None) for role in by_number & found.keys() & {"user", "item"})

@@ -1,0 +1,103 @@
+"""From histories to lists, in codes and with NumPy alone. The lists are those that a study scores."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ratinglab.data.history import History
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.target import Target
+from ratinglab.recommender.ranker import Ranker
+
+_OUT = np.float32(-np.inf)  # the score of an item that a list may not hold
+
+
+class Query(NamedTuple):
+    """One user's. Each item that the model does not know has the code after its last."""
+
+    items: Ints  # ascending
+    weights: Floats
+    hidden: Ints
+
+
+class Allowed(NamedTuple):
+    """What a caller allows in a list."""
+
+    only: Ints | None = None
+    without: Ints | None = None
+
+
+class Listed(NamedTuple):
+    items: Ints  # the best first
+    scores: Floats
+    ranked: int  # so many are the model's, and the rest are from the trending list
+
+
+@dataclass(frozen=True)
+class Lister:
+    ranker: Ranker
+    target: Target
+    ties: Ints  # of two items with one score, the lower here wins
+    trending: Floats  # NaN for an item that training lacks
+
+    @cached_property
+    def _untrained(self) -> Ints:
+        return np.flatnonzero(np.isnan(self.trending))
+
+    def queries(self, history: History, codes: Ints) -> tuple[Ratings, Ratings]:
+        """Each user's weights and hidden items. `codes` has the model's code for each of the history's.
+
+        The rule sees the unknown items too, as in a study: they count in a user's mean, and make others less recent.
+        """
+        weighing, size = self.ranker.weighing, len(self.trending)
+        if weighing.item_factors is not None:
+            factors = np.where(codes < size, weighing.item_factors.take(codes, mode="clip"), 1)
+            weighing = replace(weighing, item_factors=factors)
+        draws = weighing.rule.is_control or weighing.rule.users_source is not None
+        query = weighing.query(history, np.random.default_rng(0) if draws else _NO_DRAWS)
+        hidden = self.target.hidden(history)
+        return (
+            Ratings(query.offsets, codes[query.items], query.values, size),
+            Ratings(hidden.offsets, codes[hidden.items], hidden.values, size),
+        )
+
+    def listed(self, scores: Floats | None, hidden: Ints, top: int, allowed: Allowed) -> Listed:
+        """`scores` is None for an empty history. A list with no item is the trending list.
+
+        Where the caller's choice leaves too few that the model can score, that list fills the rest.
+        """
+        if scores is None:
+            return Listed(*self.best(self.trending, hidden, top, allowed), 0)
+        items, best = self.best(scores, hidden, top, allowed)
+        if len(items) == top or (len(items) and allowed.only is None and allowed.without is None):
+            return Listed(items, best, len(items))
+        more, theirs = self.best(self.trending, np.append(hidden, items), top - len(items), allowed)
+        return Listed(np.append(items, more), np.append(best, theirs), len(items))
+
+    def best(self, scores: Floats, hidden: Ints, top: int, allowed: Allowed) -> tuple[Ints, Floats]:
+        size = len(scores)
+        spare = np.empty(size + 1, dtype=np.float32)  # its last place takes the unknown items
+        scores = np.fmax(scores, _OUT, out=spare[:size])
+        spare[hidden] = _OUT
+        if len(self._untrained):
+            spare[self._untrained] = _OUT
+        if allowed.without is not None:
+            spare[allowed.without] = _OUT
+        if allowed.only is not None:
+            barred: Bools = np.ones(size + 1, dtype=np.bool_)
+            barred[allowed.only] = False
+            spare[barred] = _OUT
+        bar = _OUT
+        if top < size:
+            ordered = scores.copy()
+            ordered.partition(size - top)
+            bar = ordered[size - top]
+        items = (scores >= bar if bar > _OUT else scores > _OUT).nonzero()[0]
+        best = scores[items]
+        order = np.lexsort((self.ties[items], -best))[:top]
+        return items[order], best[order]
+
+
+_NO_DRAWS = np.random.default_rng(0)  # for the rules that draw nothing. A new generator takes longer than their work
