@@ -113,13 +113,13 @@ def test_a_recipe_never_runs_code_that_was_not_named(cli, saved):
         Recipe.load("own.json").weights(TRAIN)
     assert not Path("ran").exists()
     named = cli("apply", "own.json", "train.csv", "--transform", "mine.py:rule")
-    assert (named.out, named.err) == (cli("apply", saved, "train.csv").out, "")
+    assert named == cli("apply", saved, "train.csv") and "Warning" not in named.err
     Path("mine.py").write_text("def rule(ratings): return ratings\n")
     assert "has changed since it was tested" in cli("apply", "own.json", "train.csv", "--transform", "mine.py:rule").err
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [("[1", "is no recipe"), ('{"format": 2}', "from a later ratinglab"), ("{}", "transform")]
+    ("content", "message"), [("[1", "is no recipe"), ('{"format": 99}', "from a later ratinglab"), ("{}", "transform")]
 )
 def test_a_file_that_is_no_recipe(tmp_path, content, message):
     (tmp_path / "recipe.json").write_text(content)
