@@ -16,7 +16,7 @@ from ratinglab.models.base import Diverged, Fitted, Model
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.weights import model_input
 
-_HOPELESS = -1.5  # standard errors behind on the windows so far, at which the others are not tried
+_CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
 
 
 @dataclass(frozen=True)
@@ -126,11 +126,15 @@ class Attempts:
         self.made: dict[str, Attempt] = {}
         self._sign = -1 if arm.metric.lower_is_better else 1
         self._failure: Exception | None = None
+        cases = np.cumsum([np.count_nonzero(one.evaluator.holdout.cases()) for one in holdouts])
+        self._shares_seen = cases / max(cases[-1], 1)
+        self._for_a_model = holdouts[: min(np.searchsorted(cases, _CASES_FOR_A_MODEL) + 1, _WINDOWS_FOR_A_MODEL)]
 
-    def score(self, candidate: Candidate) -> float:
+    def score(self, candidate: Candidate, for_a_model: bool = False) -> float:
         """Higher is better, and NaN is a failure."""
         try:
-            values = np.concatenate([one.values(candidate) for one in self.holdouts])
+            holdouts = self._for_a_model if for_a_model else self.holdouts
+            values = np.concatenate([one.values(candidate) for one in holdouts])
             if np.isnan(values).all():
                 raise Undefined(
                     f"{self.arm.model.name} cannot be tuned: the validation rows give no {self.arm.metric.key}."
@@ -141,21 +145,26 @@ class Attempts:
         self._record(candidate, value := float(np.nanmean(values)))
         return self._sign * value
 
-    def gain(self, candidate: Candidate, over: Candidate) -> Gain:
-        """A candidate that is clearly behind on the latest holdouts is not tried on the others."""
+    def gain(self, candidate: Candidate, over: Candidate, may_give_up: bool = True) -> Gain:
+        """A candidate that is unlikely to end a standard error ahead is not tried on the remaining holdouts."""
         base, differences = self._sign * self.score(over), np.empty(0)
-        for one in self.holdouts:
+        is_hopeless = False
+        for one, seen in zip(self.holdouts, self._shares_seen, strict=True):
             try:
                 more = self._sign * (one.values(candidate) - one.values(over))
             except (Diverged, Undefined) as error:
                 self._record(candidate, None, error)
                 return Gain()
             differences = np.concatenate([differences, more[~np.isnan(more)]])
-            if len(differences) >= 30 and _in_errors(differences) < _HOPELESS:
+            if may_give_up and seen < 1 and len(differences) >= 30:
+                is_hopeless = _in_errors(differences) < math.sqrt(seen) - 1.2 * math.sqrt(1 - seen)
+            if is_hopeless:
                 break
         if not len(differences):
             return Gain()
         self._record(candidate, base + self._sign * float(differences.mean()))
+        if is_hopeless:
+            return Gain()
         return Gain(float(differences.mean()) / (abs(base) or 1e-9), _in_errors(differences))
 
     def refuse_if_all_failed(self) -> None:

@@ -40,11 +40,10 @@ class Chooser:
             holdout = holdouts[0].evaluator.holdout
             situation = Situation(holdout.target, holdout.is_forecast, self.trend_half_life(fold))
             searcher, earlier = Searcher(self._arm, holdouts, situation), list(self._choices.values())
-            # A refit is the costly kind of trial, and one more window seldom changes what it finds.
+            # A refit is the costly kind of trial, so it waits until the windows tested so far have doubled.
+            may_refit = len(earlier) > 1 and len(earlier).bit_count() == 1
             is_later = fold.window is not None and bool(earlier)
-            self._choices[fold.searched_on] = (
-                searcher.onward(earlier[-1], may_refit=len(earlier) % 2 == 0) if is_later else searcher.afresh()
-            )
+            self._choices[fold.searched_on] = searcher.onward(earlier[-1], may_refit) if is_later else searcher.afresh()
             for one in holdouts:
                 one.release()
         return self._choices[fold.searched_on]

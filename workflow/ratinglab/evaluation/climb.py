@@ -52,7 +52,7 @@ class Climb:
         for part in reversed(parts):
             if part.off and part.is_on(self.best.of_transform):
                 simpler = self._with_rule(self.best, self.best.of_transform | part.off)
-                loss = self._attempts.gain(simpler, self.best)
+                loss = self._attempts.gain(simpler, self.best, may_give_up=False)
                 if not _is_worth(Gain(-loss.share, -loss.errors), _TO_STAY):
                     self.best = simpler
 

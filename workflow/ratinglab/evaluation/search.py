@@ -79,7 +79,9 @@ class Searcher:
         climb = Climb(self._attempts, self._parts, start)
         climb.without_refits()
         climb.with_refits()
-        climb.best = self._tuned(climb.best.of_transform, [climb.best.of_model], model_trials + 1)
+        climb.best = self._highest(
+            [climb.best, self._tuned(climb.best.of_transform, [climb.best.of_model], model_trials + 1)]
+        )
         climb.without_refits()
         return climb.best
 
@@ -98,7 +100,7 @@ class Searcher:
         if space and (every := self._arm.model.starts(self._past)):
             return self._highest([Candidate(rule, one) for one in every])
         optimiser = self._optimisers.setdefault(
-            str(rule), Optimiser(space, lambda one: self._attempts.score(Candidate(rule, one)))
+            str(rule), Optimiser(space, lambda one: self._attempts.score(Candidate(rule, one), for_a_model=True))
         )
         for start in starts or [first_trial(self._arm, self._attempts.latest, rule)]:
             optimiser.attempt(start)
@@ -106,6 +108,8 @@ class Searcher:
         return Candidate(rule, optimiser.best())
 
     def _highest(self, candidates: list[Candidate]) -> Candidate:
+        if len(candidates) == 1:
+            return candidates[0]
         return max(candidates, key=lambda one: np.nan_to_num(self._attempts.score(one), nan=-np.inf))
 
     def _choice(self, best: Candidate) -> Choice:
