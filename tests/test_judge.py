@@ -158,11 +158,15 @@ def test_what_is_said_of_one_model_does_not_depend_on_the_others(cell):
 def test_the_folds_most_like_the_final_fit_count_most(cell):
     cells = [cell("ease", "none", 0.5), cell("ease", "wcc", 0.5)]
     cells[1].read_array("fair/ndcg@10")[:] += np.array([[-0.08], [-0.04], [0], [0.04], [0.06]], dtype=np.float32)
-    assert judged(cells).decision.best.transform == "none"
+
+    def expected():
+        return next(arm.expected for arm in judged(cells).decision.arms if arm.transform == "wcc")
+
+    assert expected() < 0
     for one in cells:
         for rows, repeat in enumerate(one.repeats, 3):
             repeat.overall["fair"]["training_rows"] = rows
-    assert judged(cells).decision.best.transform == "wcc"
+    assert expected() > 0
 
 
 def test_a_cost_that_a_user_would_mind_is_among_the_eight_lines(cell):

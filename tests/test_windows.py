@@ -349,3 +349,10 @@ def test_the_variance_is_by_user_plus_what_windows_add():
     )
     expected = np.sqrt(by_user + max(by_window - by_case, 0))
     assert Family(1, Dependence.PERIODS).standard_error(over_all_cases(values)) == approx((expected, 3))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_reference_values_on_taobao(licensed):
+    files = licensed / "taobao/train.csv.gz", licensed / "taobao/test.csv.gz"
+    found = ratinglab.evaluate(*files, "own-items", target="purchase", settings={"ties_to": "purchase"})["value"]
+    assert found[["ranked_users", "ndcg@10", "hit_rate@10"]].tolist() == approx([15_449, 0.1465, 0.2930], abs=0.002)

@@ -44,6 +44,17 @@ class OwnItems(Trending):
     meaning = "each user's own items, the most often and most recently met first, and then what is trending"
     lists_own_items = True
 
+    ties_to: str | None = None  # a kind of event: ties go to the item with most of those, and not of all events
+
+    def rule(self, given: Transform) -> Transform:
+        return EventCounts(half_life=self.half_life, counted=self.ties_to)
+
+    def starts(self, history: History) -> list[Settings]:
+        """Without times most of a user's items tie, so it matters how ties are broken."""
+        if history.log.times is not None or "ties_to" in self.fixed:
+            return super().starts(history)
+        return [{"half_life": None, "ties_to": kind} for kind in (None, *history.kinds)]
+
     def train(self, training: Training, context: Context) -> Fitted:
         scorer = OwnFirst(_sums(training.ratings))
 

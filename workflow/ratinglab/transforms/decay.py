@@ -65,12 +65,17 @@ class EventCounts(Transform):
     on_scale = False
 
     half_life: Days | None = None
+    counted: str | None = None  # the one kind that counts in training; the others then only break ties
 
     def has_own_query(self) -> bool:
         return True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        sums = history.log.by_pair(np.add, fades(history.log, self.half_life))
+        log, faded = history.log, fades(history.log, self.half_life)
+        if self.counted is not None:
+            by_kind = [1.0 if kind.casefold() == self.counted.casefold() else 1e-6 for kind in log.kind_names()]
+            faded *= np.array(by_kind)[log.kind_codes()]
+        sums = log.by_pair(np.add, faded)
         return Treatment(values=sums, scale=_ANY_WEIGHTS, overrules_scale=True)
 
     def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:

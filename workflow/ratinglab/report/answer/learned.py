@@ -8,7 +8,7 @@ from ratinglab.components import Settings
 from ratinglab.data.durations import in_words
 from ratinglab.data.log import REVERSAL
 from ratinglab.report.answer.phrases import change_in_words, worth_in_words
-from ratinglab.study.comparison import ArmResult, JudgedStudy, LearnedPart
+from ratinglab.study.comparison import ArmResult, Change, JudgedStudy, LearnedPart
 from ratinglab.study.statistics import Verdict
 from ratinglab.transforms.learned_parts import BLEND
 
@@ -64,9 +64,20 @@ def part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator
     for part in found_parts(arm):
         if is_advised or part.adds.verdict is Verdict.BETTER:
             words = " ".join(sentences(part, arm, study))
-            yield f"{words} Against the same rule without this, that adds {change_in_words(part.adds)}."
+            yield f"{words} Taking this away changes the score by {change_in_words(_reversed(part.adds))}."
     if is_advised and (unused := what_does_not_matter(arm, study)):
         yield " ".join(unused)
+
+
+def _reversed(change: Change) -> Change:
+    """From the score with a part to the score without it."""
+    if change.estimate is None or change.estimate <= -1:
+        return change
+    low, estimate, high = (
+        None if share is None else -share / (1 + change.estimate)
+        for share in (change.high, change.estimate, change.low)
+    )
+    return Change(estimate, None if low is None else max(low, -1.0), high, change.verdict)
 
 
 def unsteady(arm: ArmResult) -> list[str]:
