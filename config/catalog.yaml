@@ -7,6 +7,7 @@
 catalog:
   ml-latest-small: &movielens
     title: MovieLens latest-small (2016)
+    cite: harper2015
     credit: >-
       GroupLens Research. Harper and Konstan 2015, The MovieLens Datasets: History and Context, doi 10.1145/2827872.
     terms: >-
@@ -108,6 +109,7 @@ catalog:
 
   lastfm-2k:
     title: Last.fm 2K (play counts)
+    cite: cantador2011
     credit: Last.fm, and Cantador, Brusilovsky and Kuflik, HetRec 2011.
     terms: Non-commercial use.
     domain: music
@@ -124,6 +126,7 @@ catalog:
 
   movietweetings-100k:
     title: MovieTweetings 100K
+    cite: dooms2013
     credit: "Dooms, De Pessemier and Martens 2013, MovieTweetings: a Movie Rating Dataset Collected From Twitter."
     terms: MIT licence.
     domain: films
@@ -146,6 +149,7 @@ catalog:
 
   filmtrust:
     title: FilmTrust
+    cite: guo2013
     credit: Guo, Zhang and Yorke-Smith 2013, A Novel Bayesian Similarity Measure for Recommender Systems.
     terms: Research use, with citation.
     domain: films
@@ -164,6 +168,7 @@ catalog:
 
   xwines-slim:
     title: X-Wines Slim
+    cite: azambuja2023
     credit: "de Azambuja, Morais and Filipe 2023, X-Wines: A Wine Dataset for Recommender Systems and Machine Learning."
     terms: CC0.
     domain: wine
@@ -185,6 +190,7 @@ catalog:
 
   jester-1:
     title: Jester 1
+    cite: goldberg2001
     credit: "Goldberg, Roeder, Gupta and Perkins 2001, Eigentaste: A Constant Time Collaborative Filtering Algorithm."
     terms: Research use, with citation.
     domain: jokes
@@ -205,6 +211,7 @@ catalog:
 
   coat: &coat
     title: Coat
+    cite: schnabel2016
     credit: "Schnabel and others 2016, Recommendations as Treatments: Debiasing Learning and Evaluation."
     terms: CC BY-NC 4.0, as other projects record it.
     domain: clothes
@@ -232,6 +239,7 @@ catalog:
 
   polis-vtaiwan:
     title: Polis vTaiwan
+    cite: polis
     credit: The Computational Democracy Project, the vTaiwan conversation on UberX.
     terms: CC BY 4.0.
     domain: opinions
@@ -247,6 +255,7 @@ catalog:
 
   amazon-2023-digital-music: &amazon
     title: Amazon Reviews 2023, Digital Music
+    cite: hou2024
     credit: McAuley Lab, UC San Diego. Hou and others 2024, Bridging Language and Items for Retrieval and Recommendation.
     terms: Published for research. Check the McAuley Lab's conditions before any other use.
     domain: shopping
@@ -270,6 +279,7 @@ catalog:
 
   online-retail:
     title: Online Retail
+    cite: chen2012
     credit: Chen, Sain and Guo 2012. UCI Machine Learning Repository, doi 10.24432/C5BW33.
     terms: CC BY 4.0.
     domain: shopping
@@ -290,6 +300,7 @@ catalog:
 
   deskdrop:
     title: Deskdrop
+    cite: deskdrop
     credit: CI&T and Gabriel Moreira, Articles sharing and reading from CI&T DeskDrop, on Kaggle.
     terms: Those on its Kaggle page.
     domain: news
@@ -311,6 +322,7 @@ catalog:
 
   taobao:
     title: Taobao (views, carts and purchases)
+    cite: [cheng2023, lee2024]
     credit: Alibaba's Taobao, in the split of Cheng and others 2023 (MB-CGCN) and of MuLe (2024).
     terms: Its publishers state none. Check before any use beyond research.
     domain: shopping
@@ -331,6 +343,7 @@ catalog:
 
   yahoo-r4:
     title: Yahoo! Webscope R4
+    cite: webscope
     credit: Yahoo! Webscope dataset R4, Yahoo! Movies user ratings, version 1.0.
     terms: No use without a signed agreement with Yahoo.
     domain: films
@@ -348,6 +361,7 @@ catalog:
 
   netflix:
     title: Netflix Prize
+    cite: bennett2007
     credit: Netflix. Bennett and Lanning 2007, The Netflix Prize.
     terms: Research use, under the conditions in the archive's README. Do not pass it on.
     domain: films

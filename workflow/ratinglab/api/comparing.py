@@ -1,7 +1,7 @@
 """`compare`: the whole study as one call."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from os import PathLike
@@ -13,11 +13,12 @@ from pydantic import NonNegativeInt, PositiveInt
 from ratinglab.api.frames import dataset_and_ids, reading_options
 from ratinglab.api.paths import as_path
 from ratinglab.api.recipe import Recipe
+from ratinglab.api.sweeping import Sweep, run_sweep
 from ratinglab.api.wording import in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
-from ratinglab.errors import unknown
+from ratinglab.errors import RatinglabError, unknown
 from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
 from ratinglab.report.answer import rows as answer_table
@@ -25,7 +26,7 @@ from ratinglab.report.answer.announcement import announcement
 from ratinglab.report.answer.words import Answer, answer_for
 from ratinglab.report.progress import progress as shown_progress
 from ratinglab.schema import Schema
-from ratinglab.study import search_tables
+from ratinglab.study import per_user, search_tables
 from ratinglab.study.comparison import ArmResult, Decision
 from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.in_memory import Finished, InMemory
@@ -55,9 +56,17 @@ class Comparison:
         split: StoredSplit,
         quick: bool,
         titles: dict[str, str],
+        run: InMemory,
+        cores: int,
     ) -> None:
         self._finished, self._own, self._quick, self._titles = finished, own, quick, titles
         self._comparison = finished.comparison.read_with(options, split)
+        self._user_ids = run.dataset.given_ids[0] if run.dataset.given_ids else run.dataset.user_ids
+        self._run: InMemory | None = run
+        self._cores = cores
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_run": None}  # it holds all the data
 
     @property
     def decision(self) -> Decision:
@@ -98,6 +107,19 @@ class Comparison:
             search_tables.trial_rows(self._finished.results.cells()), columns=search_tables.TRIAL_COLUMNS
         )
         return rows.drop(columns=["dataset", "cell", "split", "threshold", "features", "settings", "tuned"])
+
+    @property
+    def per_user(self) -> pd.DataFrame:
+        """A row for each user, fold and arm. An arm's score is the sum of `value` times `weight`."""
+        rows = per_user.per_user_rows(self._finished.results.cells(), list(self._user_ids))
+        return pd.DataFrame(rows, columns=per_user.COLUMNS).drop(columns=["split", "cell"])
+
+    @in_api_words
+    def sweep(self, setting: str, values: Iterable[Any]) -> Sweep:
+        """Score a rule at each of `values`, as in `sweep("decay.half_life", [7, 28, 112])`. It changes no advice."""
+        if self._run is None:
+            raise RatinglabError("A result that was pickled holds no data to sweep on. Call `compare` again.")
+        return run_sweep(self._run, setting, values, self._cores)
 
     @property
     def skipped(self) -> dict[str, str]:
@@ -209,12 +231,12 @@ def compare(
         for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):
             print(f"{label:<8}{text}", file=sys.stderr)
     with memory_limit(memory), shown_progress("Comparing", given.progress) as advance:
-        finished = run.run(workers, advance)
+        finished = replace(run.run(workers, advance), core=given.core)
     if given.progress and finished.reused:
         print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
     stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, given.core)
     return Comparison(
-        finished, own, checked.model_dump(mode="json", exclude_defaults=True), stored, given.quick, titles
+        finished, own, checked.model_dump(mode="json", exclude_defaults=True), stored, given.quick, titles, run, workers
     )

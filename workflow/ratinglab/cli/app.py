@@ -179,6 +179,7 @@ def compare(
     budget: Annotated[
         int | None, Option(min=1, metavar="N", help="Trials for each model's settings, in each arm.")
     ] = None,
+    per_user: Annotated[bool, Option("--per-user", help="Write each user's scores into tables/.")] = False,
     quick: Annotated[bool, Option("--quick", help="One model and a short search.")] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="The most to plan for, such as 8GB.")] = None,
@@ -195,6 +196,7 @@ def compare(
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
+    asked["per_user"] = per_user or None
     given = {key: value for key, value in asked.items() if value is not None}
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)

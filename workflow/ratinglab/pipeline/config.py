@@ -56,6 +56,7 @@ class Entry(ReadOptions, HoldoutOptions):
 
     title: str = ""
     credit: str = ""
+    cite: Annotated[list[Annotated[str, Field(pattern=r"^[A-Za-z0-9_:.-]+$")]], *Several] = Field(default_factory=list)
     terms: str = ""
     domain: str = ""
     family: str = ""  # datasets of one family are not independent

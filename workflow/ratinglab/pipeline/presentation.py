@@ -10,6 +10,7 @@ from ratinglab.errors import RatinglabError
 from ratinglab.pipeline.across_jobs import add_across
 from ratinglab.pipeline.experiment import PlannedStudy
 from ratinglab.pipeline.job_list import JobList
+from ratinglab.pipeline.tables_job import add_tables
 from ratinglab.report.figures.table import (
     COMPARISON_FIGURES,
     COMPARISON_INPUTS,
@@ -18,7 +19,7 @@ from ratinglab.report.figures.table import (
     FigureKind,
     figure_module,
 )
-from ratinglab.report.table_names import FORMATS, TableKind, table_name
+from ratinglab.report.table_names import TableKind
 
 _TEMPLATES = ("page.html", "blocks.html", "page.css", "page.js")
 
@@ -40,9 +41,7 @@ def add_presentation(plan: JobList) -> None:
         for name, study in studies.items()
         for kind in _table_kinds(study, plan.config.studies[name].figures)
     ]
-    names = ["claims", *(table_name(*table) for table in tables)]
-    files = paths.shared(*(f"tables/{name}.{suffix}" for name in names for suffix in FORMATS))
-    plan.add(("tables",), "Write the tables", inputs, files, root=paths.root, tables=tables)
+    add_tables(plan, inputs, tables)
     across = add_across(plan)
     pictures = [path for dataset, _, name in figures for path in plan.jobs["figure", dataset, name].outputs]
     pictures += paths.shared(*(f"figures/{name}.{suffix}" for name in across for suffix in ("png", "pdf")))
@@ -89,7 +88,7 @@ def _add_figures(plan: JobList, dataset: str) -> list[tuple[str, str | None]]:
     studies, answering = plan.experiment.studies[dataset], plan.experiment.answering(dataset)
     owners: dict[str, str | None] = dict.fromkeys(DATA_FIGURES)
     for name in [*answering, *studies]:
-        wanted = plan.config.studies[name].figures
+        wanted = ["sweep"] if plan.config.studies[name].sweep else plan.config.studies[name].figures
         for figure in [*_figures_of_answer(plan, dataset, studies[name]), *wanted] if name in answering else wanted:
             if _can_draw(FIGURES[figure], studies[name]):
                 owners.setdefault(figure, name)

@@ -1,10 +1,14 @@
+from ratinglab.data.dataset import load
 from ratinglab.files import write_text
+from ratinglab.report.csv_files import write_csv
 from ratinglab.report.papers.claims_tables import claims_table
 from ratinglab.report.papers.study_tables import study_table
 from ratinglab.report.run_results import RunResults
 from ratinglab.report.table_formats import WRITERS
 from ratinglab.report.table_names import TableKind, table_name
 from ratinglab.steps.job import Job
+from ratinglab.study.per_user import COLUMNS, per_user_rows
+from ratinglab.study.results import CellResult
 
 
 def main(job: Job) -> None:
@@ -14,4 +18,8 @@ def main(job: Job) -> None:
     for dataset, study, kind in job.settings["tables"]:
         tables[table_name(dataset, study, TableKind(kind))] = study_table(datasets[dataset], study, TableKind(kind))
     for path in job.output:
-        write_text(path, WRITERS[path.suffix[1:]](tables[path.stem]))
+        if path.name in job.settings["per_user"]:
+            ratings, *cells = map(results.locate, job.settings["per_user"][path.name])
+            write_csv(path, COLUMNS, per_user_rows(map(CellResult.load, cells), load(ratings).user_ids))
+        else:
+            write_text(path, WRITERS[path.suffix[1:]](tables[path.stem]))

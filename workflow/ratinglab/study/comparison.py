@@ -79,6 +79,7 @@ class ArmResult:
     by_fold: list[float | None] = field(default_factory=list)  # its score in each
     parts: list[LearnedPart] = field(default_factory=list)
     transform_settings_by_fold: list[Settings] = field(default_factory=list)
+    place: int = field(default=0, compare=False)  # in the order in which the study names its arms
     folds_on_edge: dict[str, int] = field(default_factory=dict)  # for each of `on_edge`
 
     @property

@@ -35,6 +35,7 @@ class Finished:
     summary: dict[str, Any]
     scored_users: int | None = None  # if only a sample was
     reused: list[str] = field(default_factory=list)  # the cells that came from the cache
+    core: int | None = None
 
 
 class InMemory:
@@ -50,10 +51,15 @@ class InMemory:
             name: cells_of(self.plan, block, DATASET, self.split.name, self.judging)
             for name, block in self.plan.blocks.items()
         }
-        self.cells = [cell for cells in self.grids.values() for cell in cells]
+        self.cells = list({cell.name: cell for cells in self.grids.values() for cell in cells}.values())
         refuse_too_large((cell.arm.model for cell in self.cells), Size.of(dataset.events), in_study=True)
 
     def run(self, cores: int, on_progress: Callable[[float], None] = lambda share: None) -> Finished:
+        study, summary = self.results(cores, on_progress), describe(self.dataset)
+        judged = judge(study, DATASET, self.split.name, summary)
+        return Finished(judged, study, summary, self.sizing.scored_users, sorted(self._reused))
+
+    def results(self, cores: int, on_progress: Callable[[float], None] = lambda share: None) -> StudyResults:
         results: dict[str, CellResult] = {}
         memo, size = Memo(), Size.of(self.dataset.events)
         keys = CellKeys(self.dataset, self.split, self.seed)
@@ -74,9 +80,7 @@ class InMemory:
         total = sum(task.seconds for task in tasks)
         run_tasks(tasks, cores, lambda task: on_progress(task.seconds / total))
         outline = outline_of(self.plan, STUDY, self.grids, self.cells, self.judging.delta)
-        study, summary = outline.filled([results[cell.name] for cell in self.cells]), describe(self.dataset)
-        judged = judge(study, DATASET, self.split.name, summary)
-        return Finished(judged, study, summary, self.sizing.scored_users, sorted(self._reused))
+        return outline.filled([results[cell.name] for cell in self.cells])
 
     def _result(self, cell: Cell, key: str, memo: Memo) -> CellResult:
         """Without a key, nothing is read or kept."""

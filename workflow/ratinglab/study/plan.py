@@ -18,6 +18,7 @@ from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr, Ndcg
 from ratinglab.models.base import Model
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
+from ratinglab.study.sweep import swept_arms
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.user_code import renamed
@@ -72,6 +73,8 @@ def plan_study(study: Study, setup: Setup) -> StudyPlan:
         first = find_metric(study.metric or "ndcg", study.relevant, setup.folder, length)
         metrics = [first, *(metric for metric in metrics if metric.key != first.key)]
     top = sorted({*study.top, *(metric.top for metric in metrics if not isinstance(metric, Rmse))})
+    if study.sweep:
+        return _sweep(study, setup, metrics[0] if metrics else Ndcg(top=_usual_length(study)), top)
     if study.grids is None:
         return _comparison(study, setup, metrics[0] if metrics else Ndcg(top=_usual_length(study)), top, metrics)
     blocks = {}
@@ -84,6 +87,16 @@ def plan_study(study: Study, setup: Setup) -> StudyPlan:
             raise RatinglabError(f"grids.{name}: {error}") from None
     gives_answer = not study.claims and _only_transforms_vary(list(blocks.values()))
     return StudyPlan(blocks, top, list(study.protocols), metrics, metrics, False, gives_answer)
+
+
+def _sweep(study: Study, setup: Setup, metric: Metric, top: list[int]) -> StudyPlan:
+    """It gives no answer, since that would choose a setting on the test rows."""
+    named = [key.rpartition(".")[0] for key in study.sweep]
+    study = study.model_copy(update={"transforms": [*study.transforms, *(one for one in named if one in TRANSFORMS)]})
+    compared = next(iter(_comparison(study, setup, metric, top, []).blocks.values()))
+    grids = swept_arms(study.sweep, compared.arms, compared.reference)
+    blocks = {name: Block(arms, compared.reference) for name, arms in grids.items()}
+    return StudyPlan(blocks, top, ["fair"], [metric], [metric], True, False)
 
 
 def _only_transforms_vary(blocks: list[Block]) -> bool:

@@ -135,6 +135,7 @@ class Pool:
             searched=info.searched,
             transform_settings=last.chosen_for_transform,
             on_edge=list(edges),
+            place=list(self.values).index(info.name),
             folds_on_edge=dict(edges),
             attempts=next((repeat.attempts for repeat in reversed(cell.repeats) if repeat.attempts), []),
             budget=info.budget,

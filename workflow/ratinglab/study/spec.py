@@ -50,6 +50,9 @@ class Study(Schema):
     relevant: Literal["liked", "own-mean", "graded"] | None = None
     budget: PositiveInt | None = None
     split: Any = None
+    sweep: dict[str, Annotated[list[Any], Field(min_length=2)]] = Field(default_factory=dict)  # by `rule.setting`
+    against: str | None = None  # the rule that a paper's table marks the others against; by default the reference
+    per_user: bool = False  # write each user's values
 
     grids: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,59}$")], Grid | None] | None = None
     top: Annotated[list[PositiveInt], *Several] = Field(default=[10], min_length=1)
@@ -74,9 +77,11 @@ class Study(Schema):
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
         if self.grids is not None and (
-            both := self.model_fields_set & {"transforms", "models", "settings", "reference"}
+            both := self.model_fields_set & {"transforms", "models", "settings", "reference", "sweep"}
         ):
             raise ValueError(f"`{min(both)}` belongs in each grid of a study that has `grids`")
+        if plain := [key for key in self.sweep if "." not in key]:
+            raise ValueError(f"say whose setting {plain[0]!r} is, as in decay.half_life")
         for metric in self.metrics:
             if metric.rpartition("@")[2].isdecimal() and int(metric.rpartition("@")[2]) not in self.top:
                 raise ValueError(f"the metric {metric} needs its list length in `top`")

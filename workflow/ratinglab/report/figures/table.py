@@ -40,6 +40,7 @@ STUDY_FIGURES = {
     "wcc_audit_leak": FigureKind(("verdicts.csv",), _compares_wcc, detail=True),
     "intervals": FigureKind(("verdicts.csv",), _compares_rules),
     "threshold_sweep": FigureKind(("verdicts.csv",), _compares_rules, sweeps=True),
+    "sweep": FigureKind(("verdicts.csv",), lambda grids: all("=" in name for name in grids)),
     "who_gains": FigureKind(("breakdown.csv",), _compares_rules),
 }
 # Where their study gives an answer, these are drawn from its decision instead, by `draw_comparison`.

@@ -4,6 +4,7 @@ from typing import Any
 
 from ratinglab.report.answer.tables import TONES, comparison_tables
 from ratinglab.report.labels import arm_name, differing_settings, metric_title, settings_in_words
+from ratinglab.report.papers.sweeps import sweep_points, sweep_table
 from ratinglab.report.run_results import DatasetResults
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_names import TableKind
@@ -20,6 +21,8 @@ _CONDITIONS = {
 
 
 def study_table(data: DatasetResults, study: str, kind: TableKind) -> Table:
+    if data.studies[study].get("sweep"):
+        return sweep_table(data.title, sweep_points(data.verdicts[data.verdicts["study"] == study]))
     if kind is TableKind.AUDIT:
         return _audit(data, study)
     if kind is TableKind.CONTRASTS:

@@ -28,6 +28,12 @@ CAPTIONS: dict[str, tuple[str, str, str]] = {
         "Line charts of the error of predicted ratings against the number of features, with and without WCC, for "
         "each protocol and pairing.",
     ),
+    "sweep": (
+        "The score at each value of a setting",
+        "The rule is run at each value, and all other settings are chosen anew on validation rows. The scores are on "
+        "the test rows, so no advice rests on them.",
+        "Line chart of the change from the reference at each value of the setting, with a line for each model.",
+    ),
     "ratings_kept": (
         "How much WCC drops",
         "The share of the training ratings that a model is trained on. The cost of training grows with it. Measured "

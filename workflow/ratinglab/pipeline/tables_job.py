@@ -1,0 +1,32 @@
+"""The job that writes what a paper takes away."""
+
+from ratinglab.pipeline.job_list import JobList
+from ratinglab.report.table_names import FORMATS, TableKind, table_name
+
+
+def add_tables(plan: JobList, inputs: list[str], tables: list[tuple[str, str, TableKind]]) -> None:
+    paths, per_user = plan.paths, _per_user(plan)
+    names = ["claims", *(table_name(*table) for table in tables)]
+    files = [*(f"{name}.{suffix}" for name in names for suffix in FORMATS), *per_user]
+    sources = dict.fromkeys(source for some in per_user.values() for source in some)
+    plan.add(
+        ("tables",),
+        "Write the tables",
+        [*inputs, *paths.shared(*sources)],
+        paths.shared(*(f"tables/{file}" for file in files)),
+        root=paths.root,
+        tables=tables,
+        per_user=per_user,
+    )
+
+
+def _per_user(plan: JobList) -> dict[str, list[str]]:
+    """For each file that is asked for: the stored ratings, which have the ids, and then the cells."""
+    found: dict[str, list[str]] = {}
+    for studies in plan.experiment.studies.values():
+        for name, study in studies.items():
+            cells = (cell for grid in study.grids.values() for cell in grid if plan.config.studies[name].per_user)
+            for dataset, cell in dict.fromkeys((cell.dataset, cell.name) for cell in cells):
+                sources = found.setdefault(f"{dataset}.{name}.per-user.csv", [f"{dataset}/work/ratings.arrays"])
+                sources.append(f"{dataset}/cells/{cell}.npz")
+    return found
