@@ -64,7 +64,7 @@ def decide(pool: Pool) -> Decision:
         simple_list=simple,
         over_today=over_today,
         over_simple_list=pool.between(model_arm, simple) if simple else None,
-        chance_better=pool.chance(best, rival) if rival else None,
+        chance_better=pool.expectations.chance(best.cell, rival.cell) if rival else None,
         shown=over_today.verdict is Verdict.BETTER,
         costs=_costs(best, today, pool),
     )

@@ -20,7 +20,7 @@ from ratinglab.study.contrasts import (
     rmse_on_common_rows,
     rows_disagree,
 )
-from ratinglab.study.expectation import Measured, fold_weights, shrunk
+from ratinglab.study.expectation import Expectations
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Interval, Verdict, mean, user_count
@@ -141,8 +141,8 @@ class Pool:
             budget=info.budget,
             worth=last.trained.worth if last.trained else [],
             described={key: overall_value(cell, PROTOCOL, key) for key in last.overall[PROTOCOL] if WITHOUT not in key},
-            expected=self._expected_change(cell),
-            expected_value=self._expected_value(cell),
+            expected=self.expectations.change(cell),
+            expected_value=self.expectations.value(cell),
             by_fold=[repeat.overall[PROTOCOL].get(self.measure.key) for repeat in cell.repeats],
             parts=self._parts(cell),
             transform_settings_by_fold=[repeat.chosen_for_transform for repeat in cell.repeats],
@@ -161,60 +161,17 @@ class Pool:
         return None if None in bounds else max([0.0, *(self.sign * bound for bound in bounds if bound is not None)])
 
     def between(self, arm: ArmResult, other: ArmResult) -> Change:
-        return self._pairs[arm.cell, other.cell]
+        """`arm` was picked from them all, so the interval holds over every arm against `other`."""
+        base = self.values[other.cell]
+        family = family_for(self.arms, [values - base for values in self.values.values()])
+        return self._change(family.interval(self.values[arm.cell] - base), mean(base), self.measure.lower_is_better)
 
-    def chance(self, arm: ArmResult, other: ArmResult) -> float:
-        """That `arm` is the better of the two."""
-        if other.change.verdict is Verdict.REFERENCE and other.model == arm.model:
-            return self._expectations[arm.cell].chance()
-        if arm.change.verdict is Verdict.REFERENCE and other.model == arm.model:
-            return 1 - self._expectations[other.cell].chance()
-        return self._measured(arm.cell, other.cell, self.arms).chance()
+    @cached_property
+    def expectations(self) -> Expectations:
+        return Expectations(self.values, self.arms, self.references, self.sign, self.delta)
 
     def _arms_of(self, model: str) -> list[CellResult]:
         return [cell for cell in self.arms if cell.model == model]
-
-    @cached_property
-    def _fold_weights(self) -> Floats:
-        first = self.arms[0]
-        rows = first.overall(PROTOCOL, "training_rows")
-        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
-
-    def _weighted_mean(self, name: str) -> float:
-        """With most weight on the folds that are most like the final fit."""
-        values = self.values[name]
-        scored = ~np.isnan(values).all(axis=1)
-        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
-
-    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
-        gain = self.sign * (self._weighted_mean(name) - self._weighted_mean(other))
-        differences = self.values[name] - self.values[other]
-        if user_count(differences) < 2:
-            return Measured(0.0, 0.0, 1.0)
-        error, freedom = family_for(cells, 1).standard_error(differences)
-        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
-
-    @cached_property
-    def _expectations(self) -> dict[str, Measured]:
-        """Each arm's gain over its model's reference, shrunk among that model's arms."""
-        found: dict[str, Measured] = {}
-        for model, reference in self.references.items():
-            cells, base = self._arms_of(model), reference.info.name
-            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
-            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
-            least = self.delta * abs(self._weighted_mean(base))
-            found |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
-        return found
-
-    def _expected_value(self, cell: CellResult) -> float:
-        if cell not in self.arms:
-            return self._weighted_mean(cell.info.name)
-        base = self._weighted_mean(self.references[cell.model].info.name)
-        return base + self.sign * self._expectations[cell.info.name].gain
-
-    def _expected_change(self, cell: CellResult) -> float | None:
-        base = self._weighted_mean(self.references[cell.model].info.name) if cell in self.arms else 0
-        return (self._expected_value(cell) - base) / abs(base) if base else None
 
     def _parts(self, cell: CellResult) -> list[LearnedPart]:
         """Their intervals hold together."""
