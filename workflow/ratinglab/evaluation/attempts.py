@@ -128,7 +128,7 @@ class Attempts:
         self._failure: Exception | None = None
         cases = np.cumsum([np.count_nonzero(one.evaluator.holdout.cases()) for one in holdouts])
         self._shares_seen = cases / max(cases[-1], 1)
-        self._for_a_model = holdouts[: min(np.searchsorted(cases, _CASES_FOR_A_MODEL) + 1, _WINDOWS_FOR_A_MODEL)]
+        self._for_a_model = holdouts[: min(int(np.searchsorted(cases, _CASES_FOR_A_MODEL)) + 1, _WINDOWS_FOR_A_MODEL)]
 
     def score(self, candidate: Candidate, for_a_model: bool = False) -> float:
         """Higher is better, and NaN is a failure."""

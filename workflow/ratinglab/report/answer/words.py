@@ -148,7 +148,7 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
     if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
         yield f"The windows cover only {in_words(tested)}, too short to speak for next week. Export a longer log."
     if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve == "live":
-        yield "Some models could not rank for the new users of a live test. To test them too, give `--serve batch`."
+        yield "A model knows only its training users, and a live test has new ones. To test it, give `--split rolling`."
     if decision.outcome is Outcome.CHANGE and (names := unsteady(decision.best)):
         yield f"Unsteady from {'window to window' if windows else 'fold to fold'}: {', '.join(names[:3])}."
     yield from comparison.limits
