@@ -27,5 +27,9 @@ studies:
 # The comparison alone, without the papers' studies, and with as many folds as `ratinglab compare` takes.
 catalog:
   ml-latest-small: { studies: [comparison] }
-  ml-100k: { studies: [comparison] }
   ml-1m: { studies: [comparison] }
+  # These are split by user too, to show where that finds another winner than the calendar.
+  ml-100k: { studies: [comparison], split: [windows, rolling] }
+  movietweetings-100k-core-5: { split: [windows, rolling] }
+  polis-vtaiwan: { split: [windows, rolling] }
+  xwines-slim-core-5: { split: [windows, rolling] }
