@@ -1,9 +1,10 @@
 PYTHON ?= python3
 CORES ?= 4
+RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
@@ -89,6 +90,9 @@ check-search: $(READY)  ## The default search beside one ten times as long
 
 check-intervals: $(READY)  ## How often arms that are equal are found to differ
 	$(BIN)/python -m benchmarks.false_alarms
+
+check-latex: $(READY)  ## Compile the tables, methods and BibTeX of a finished run. Needs pdflatex and bibtex
+	$(BIN)/python -m tools.check_latex $(RESULTS) build/latex
 
 bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow
 	$(BIN)/python -m benchmarks.scale

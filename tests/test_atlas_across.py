@@ -75,7 +75,7 @@ def test_the_summary_says_when_a_result_rests_on_one_family():
     [model] = across([*ordered(6, family="Site"), ordered(7)[6]]).models
     assert model_sentence(model).endswith(
         "1.00, for up. Across them, up is shown to be better than none, and down is shown to be worse than none. "
-        "With each family counted once, no rule is shown to differ from none."
+        "With each family counted once, the test cannot reach 0.05 on only 2 datasets, so it shows nothing."
     )
 
 
@@ -85,7 +85,7 @@ def test_an_undefined_rule_is_marked_and_ranks_as_the_reference():
     ranking = across(datasets).models[0].by_dataset
     assert mean_ranks(ranking) == pytest.approx({"up": 3.5 / 3, "none": 5.5 / 3, "down": 3})  # `log` is too rare
     assert ranking.standings["up"].datasets == 2
-    assert "| plays | 0.200 | **0.400** \\* | 0.100 † | n/a |" in written(datasets, "md")
+    assert "| plays | 0.200 | 0.100 † | **0.400** \\* | n/a |" in written(datasets, "md")
     rows = {row["Dataset"]: row for row in csv.DictReader(io.StringIO(written(datasets, "csv")))}
     assert (rows["plays"]["up"], rows["plays"]["up: note"]) == ("", "It keeps nothing.")
     assert [float(rows["d0"][key]) for key in ("up", "up: change", "up: low")] == pytest.approx([0.3, 0.5, 0.45])

@@ -69,7 +69,7 @@ def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
     assert all("above_median" in cell for _, _, cell in changed)
     tables = [path.split(".")[2] for path in after["across",].outputs if path.endswith(".tex")]
     models = ["with-ease", "with-item-knn", "with-implicit-als", "rmse-with-biased-als"]
-    findings = ["effects", "parts", "papers-rules", "simple-lists"]
+    findings = ["scores", "protocols", "rivals", "effects", "parts", "papers-rules", "simple-lists"]
     assert tables == [*models, "ranks", "ranges", *findings, "test-coat-assigned"]
 
 

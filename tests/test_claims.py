@@ -136,7 +136,7 @@ def test_a_claim_with_an_inconclusive_reading_is_not_summed_up_as_supported(tmp_
     claims = claims_of("second-paper", votes_cells(), tmp_path)
     b2 = claims[claims["claim"] == "B2"]
     assert [*b2["verdict"], *b2["other_verdict"]] == ["supported", "supported", "inconclusive", "supported"]
-    assert "B2, B5 and B6 depend on how the paper is read or scored" in words(claims)
+    assert "B2 and B5 are supported or inconclusive in every test" in words(claims)
 
 
 @pytest.mark.parametrize(

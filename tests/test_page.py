@@ -21,9 +21,9 @@ from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.answer.usage import Usage, shell_usage
 from ratinglab.report.blocks import Section
+from ratinglab.report.references import bibtex
 from ratinglab.report.rendering import Page
 from ratinglab.report.rendering import html as rendered
-from ratinglab.report.sections.citing import bibtex
 from ratinglab.report.sections.limits import who_was_scored
 from ratinglab.report.table_names import TableKind
 from ratinglab.study.breakdown import PART_LESS_WHOLE, breakdown_rows
@@ -78,7 +78,7 @@ def test_python_gets_the_real_page_whose_code_runs(result, tmp_path, monkeypatch
 
 
 def test_the_notebook_shows_the_pages_table(result):
-    assert f"<b>{result.best.value:.4f} †</b>" in result._repr_html_()
+    assert f"{result.best.value:.4f} ≈" in result._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_counts_are_not_called_ratings():
 def test_with_too_little_data_nothing_is_advised_or_marked():
     text = said(compare(synthetic(users=12), transforms=["none", "wcc"])._finished.comparison)
     assert "too little data" in text
-    assert not re.search("†|Bold is|How to apply|Compare any two", text)
+    assert not re.search("≈|in bold|How to apply|Compare any two", text)
 
 
 def test_users_are_counted_in_whole_numbers_and_none_are_left_unsaid():
@@ -167,12 +167,13 @@ def test_the_bibtex_agrees_with_the_citation_file():
     for work, entry in zip([cited, *cited["references"]], entries, strict=True):
         fields = {key: value.strip("{}") for key, value in re.findall(r"(\w+) = \{(.*)\}", entry)}
         assert fields["title"] == work["title"]
-        assert fields["author"] == " and ".join(one.get("family-names") or one["name"] for one in work["authors"])
+        names = (one.get("name") or f"{one['family-names']}, {one['given-names']}" for one in work["authors"])
+        assert fields["author"] == " and ".join(names)
         for ours, theirs in (
             ("year", "year"),
             ("volume", "volume"),
             ("journal", "journal"),
-            ("booktitle", "collection-title"),
+            ("series", "collection-title"),
         ):
             assert fields.get(ours, "") == str(work.get(theirs, ""))
         assert fields.get("pages", "--") == f"{work.get('start', '')}--{work.get('end', '')}"

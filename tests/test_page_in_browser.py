@@ -76,12 +76,12 @@ def test_the_answer_comes_first_and_agrees_with_the_table(page, compared):
         [said["answer"], True]
     ]
     rows = page.each("#evidence > .table tbody tr", "row => [...row.cells].map(cell => cell.innerText)")
-    scores = [float(row[2].rstrip("†")) for row in rows]
+    scores = [float(row[2].rstrip("≈")) for row in rows]
     assert scores == sorted(scores, reverse=True)
     assert len(rows) == len(said["table"]) + len(said["baselines"])
-    rule, model, score = page.each("#evidence > .table .bold", "cell => cell.innerText")
+    rule, model = page.each("#evidence > .table .bold:not(.number)", "cell => cell.innerText")
     assert (rule.split()[0], model) == (said["best"]["transform"], said["best"]["model"])
-    assert float(score.rstrip("†")) == round(said["best"]["value"], 4)
+    assert scores[[row[:2] for row in rows].index([rule, model])] == round(said["best"]["value"], 4)
 
 
 def test_the_commands_run_from_the_folder_that_the_page_names(page, compared):

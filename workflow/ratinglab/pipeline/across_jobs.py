@@ -10,6 +10,9 @@ from ratinglab.report.atlas.names import (
     LEARNED,
     PAPERS,
     PARTS,
+    PROTOCOLS,
+    RIVALS,
+    SCORES,
     SIMPLE_LISTS,
     SPLITS,
     WCC,
@@ -57,7 +60,12 @@ def _parts(experiment: Experiment, study: str) -> tuple[list[str], list[str]]:
         SPLITS: any(len(one.splits) > 1 for one in planned),
     }
     findings = [part for part, does in applies.items() if does]
-    return [*models, "ranks", "ranges", *findings, *tests], [*models, "ranges", *of_rules, *tests]
+    return [*models, "ranks", "ranges", SCORES, PROTOCOLS, RIVALS, *findings, *tests], [
+        *models,
+        "ranges",
+        *of_rules,
+        *tests,
+    ]
 
 
 def _model_parts(study: PlannedStudy) -> list[str]:

@@ -19,7 +19,7 @@ from ratinglab.report.figures.table import (
     FigureKind,
     figure_module,
 )
-from ratinglab.report.table_names import TableKind
+from ratinglab.report.table_names import TableKind, has_curves
 
 _TEMPLATES = ("page.html", "blocks.html", "page.css", "page.js")
 
@@ -61,8 +61,9 @@ def add_presentation(plan: JobList) -> None:
 
 def _table_kinds(study: PlannedStudy, figures: list[str]) -> list[TableKind]:
     if not study.plan.gives_answer:
-        return [TableKind.AUDIT if "wcc_audit" in figures else TableKind.CONTRASTS]  # that figure's own numbers
-    kinds = [TableKind.SCORES, TableKind.LISTS, TableKind.TUNING, TableKind.PAIRS]
+        main = TableKind.AUDIT if "wcc_audit" in figures else TableKind.CONTRASTS  # that figure's own numbers
+        return [main, TableKind.CURVES] if has_curves(figures) else [main]
+    kinds = [TableKind.SCORES, TableKind.LISTS, TableKind.TUNING, TableKind.PAIRS, TableKind.MODELS]
     first, *others = [arm.metric.key for block in study.plan.blocks.values() for arm in block.arms]
     return [*kinds, TableKind.RATINGS] if first != "rmse" and "rmse" in others else kinds
 

@@ -2,6 +2,7 @@
 
 from ratinglab.report.answer.words import answer_for
 from ratinglab.report.papers.claims_summary import claims_in_words
+from ratinglab.report.papers.thinned import thinned_notes
 from ratinglab.report.run_results import RunResults
 
 _MOST_DETAILS = 2
@@ -9,7 +10,7 @@ _MOST_PARAGRAPHS = 4  # on the papers
 
 
 def findings(run: RunResults) -> str:
-    lines = claims_in_words(run.claims, run.titles)
+    lines = claims_in_words(run.claims, run.titles, thinned_notes(run))
     if len(lines) > _MOST_PARAGRAPHS:
         lines = [*lines[:_MOST_PARAGRAPHS], "The report has the claims' other tests."]
     answered = [data for data in run.datasets if data.comparisons]

@@ -14,10 +14,11 @@ from ratinglab.report.blocks import Block, Code, Collapsed, Figure, Picture, Sec
 from ratinglab.report.labels import listed
 from ratinglab.report.papers.section import claims_section, papers_named
 from ratinglab.report.papers.studies import study_section
+from ratinglab.report.questions import own_question
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
 from ratinglab.report.sections import opening
-from ratinglab.report.sections.citing import citing_section
+from ratinglab.report.sections.citing import citing_section, paper_section
 from ratinglab.report.sections.data import data_blocks
 from ratinglab.report.sections.repeating import repeating_section
 from ratinglab.report.sections.run_limits import limits_section
@@ -46,30 +47,37 @@ def render(run: RunResults, exhibits: Exhibits) -> str:
     figures = {block.id for block in walk([*experiments, *data_parts]) if isinstance(block, Figure)}
     titles = [data.title for data in run.datasets if not data.entry.get("second_test_of")] or [run.datasets[0].title]
     subject = listed(titles) if len(titles) <= _MOST_NAMED else f"{len(titles)} datasets"
-    summaries, lead = [data.summary for data in run.datasets], first_screen(answers[0]) if len(answers) == 1 else None
+    summaries, question = [data.summary for data in run.datasets], own_question(run)
+    lead, version = (
+        first_screen(answers[0]) if len(answers) == 1 and not question else None,
+        run.manifest["code"]["version"],
+    )
     introduction, evidence = opening.introduction(subject, summaries), _evidence(answers)
-    above = papers_named(run, also=bool(answers))
-    if not lead and (answers or not above):
+    above = papers_named(run)
+    if not lead and not above:
         above.insert(0, introduction)
     sections = [
-        *(advice_sections(answers[0]) if lead else [Section("answer", "The answer", _advice(answers))]),
-        *across_sections(run, exhibits.across),
         claims_section(run, figures),
-        Section("evidence", "How the rules compare", [introduction, *evidence] if lead and evidence else evidence),
+        *across_sections(run, exhibits.across),
+        *(advice_sections(answers[0]) if lead else [Section("answer", "The answer", _advice(answers))]),
+        Section(
+            "evidence",
+            "How the rules compare",
+            [introduction, *evidence] if evidence and introduction not in above else evidence,
+        ),
         Section("experiments", "The experiments", experiments),
         Section("data", "The data", data_parts),
         limits_section(run),
         repeating_section(run),
-        citing_section(
-            run.manifest["code"]["version"], {data.title: data.origin | data.entry for data in run.datasets}
-        ),
+        paper_section(answers, version),
+        citing_section(version, {data.title: data.origin | data.entry for data in run.datasets}, run.models),
     ]
     return html(
         Page(
             subject,
             [opening.QUICK, *above] if run.config["quick"] else above,
             sections,
-            opening.question(summaries),
+            question or opening.question(summaries),
             lead,
         )
     )
@@ -94,7 +102,8 @@ def _answers(data: DatasetResults, exhibits: Exhibits) -> list[Answered]:
             title += f", {comparison.split} split"
         usage = shell_usage(comparison, data.origin, data.run.config["results"], is_stored=not answers)
         pictures = _pictures(data, comparison.study, exhibits) if is_first_split else {}
-        answers.append(Answered(title, comparison, pictures, usage, is_first_split, exhibits.titles.get(data.name, {})))
+        names, facts = exhibits.titles.get(data.name, {}), data.facts(comparison.study)
+        answers.append(Answered(title, comparison, pictures, usage, is_first_split, names, facts))
     return answers
 
 

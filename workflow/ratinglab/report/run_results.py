@@ -10,6 +10,7 @@ import pandas as pd
 
 from ratinglab.files import check_format, read_json
 from ratinglab.report.frames import read_table
+from ratinglab.report.protocol import StudyFacts
 from ratinglab.schema import from_plain
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.results import FOLDER_FORMAT
@@ -25,6 +26,10 @@ class RunResults:
         self.claims = read_table(locate("claims.csv"))
         self.datasets = [DatasetResults(self, name) for name in self.config["datasets"]]
         self.titles = {data.name: data.title for data in self.datasets}
+
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(model for data in self.datasets for model in data.verdicts["model"]))
 
     @classmethod
     def declared(cls, root: Path, inputs: list[Path]) -> "RunResults":
@@ -85,6 +90,9 @@ class DatasetResults:
     def derived_summaries(self) -> dict[str, dict[str, Any]]:
         names = [name for name in self.verdicts["dataset"].unique() if name != self.name]
         return {name: read_json(self.run.locate(f"{name}/summary.json")) for name in names}
+
+    def facts(self, study: str) -> StudyFacts:
+        return StudyFacts.of(self.run.config, self.name, study, self.summary)
 
     def comparison_of(self, study: str) -> JudgedStudy:
         """On the study's first split."""

@@ -1,7 +1,7 @@
 """A table that is written once, and then read on the page, in a spreadsheet or in a paper."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -43,6 +43,15 @@ class Table:
     note: str = ""  # how to read it
     names: int = 1  # how many of the first columns say which row it is
     footer: int = 0  # how many of the last rows sum up the others
+    protocol: str = ""  # how its numbers were made, for a reader who has only the table
+    label: str = ""  # for LaTeX
+
+    def labelled(self, name: str) -> "Table":
+        return replace(self, label=f"tab:{name}")
+
+    @property
+    def notes(self) -> str:
+        return f"{self.note} {self.protocol}".strip()
 
     @cached_property
     def columns(self) -> list[str]:

@@ -38,7 +38,7 @@ def markdown(table: Table) -> str:
 
     header = list(map(escaped, table.columns or [_EMPTY]))
     header_line, *rows = (f"| {' | '.join(row)} |" for row in [header, *(map(shown, row) for row in table.grid)])
-    note = ["", escaped(table.note)] if table.note else []
+    note = ["", escaped(table.notes)] if table.notes else []
     return "\n".join([escaped(table.caption), "", header_line, "|" + "---|" * len(header), *rows, *note, ""])
 
 

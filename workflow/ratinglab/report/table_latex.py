@@ -4,12 +4,14 @@ Widths are in digits of \\footnotesize, and hold for a two-column article.
 """
 
 import re
+from dataclasses import replace
 
 from ratinglab.report.table import Table, TableCell
 
 _COLUMN, _PAGE = 52, 108
 _GAP = 2  # between columns
 _LINES = 44  # that fit on a page under a caption
+_USUAL_CAPTION, _CAPTION_LINE = 300, 40  # letters; and those that take a row's height in one column
 _NARROWEST_TEXT = 16
 _BREAKS = re.compile("[-_]")  # a heading may wrap after these
 
@@ -42,23 +44,25 @@ _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
 
 
 def latex(table: Table) -> str:
-    table = table if table.columns else Table(table.caption, [{"Result": "none"}])
+    table = table if table.columns else replace(table, rows=[{"Result": "none"}])
     floats: list[str] = []
+    taken = max(len(table.caption + table.notes) - _USUAL_CAPTION, 0) // _CAPTION_LINE
     for places in _column_parts(table):
         widths = _widths(table, places)
-        for rows in _row_parts([[row[k] for k in places] for row in table.grid], widths):
-            caption = f"{table.caption.removesuffix('.')} (continued)." if floats else f"{table.caption} {table.note}"
-            floats.append(_float(table, places, widths, rows, caption))
+        for rows in _row_parts([[row[k] for k in places] for row in table.grid], widths, taken):
+            caption = f"{table.caption.removesuffix('.')} (continued)." if floats else f"{table.caption} {table.notes}"
+            label = rf"\label{{{table.label}}}" if table.label and not floats else ""
+            floats.append(_float(table, places, widths, rows, rf"\caption{{{escaped(caption)}}}{label}"))
     return "\n".join([r"% Needs \usepackage{booktabs}", *floats, ""])
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return "".join(_ESCAPES.get(character, character) for character in " ".join(text.split()))
 
 
 def _shown(entry: TableCell) -> str:
-    text = rf"\textbf{{{_escaped(entry.text)}}}" if entry.bold else _escaped(entry.text)
-    return rf"{text}\rlap{{\textsuperscript{{{_escaped(entry.mark)}}}}}" if entry.mark else text
+    text = rf"\textbf{{{escaped(entry.text)}}}" if entry.bold else escaped(entry.text)
+    return rf"{text}\rlap{{\textsuperscript{{{escaped(entry.mark)}}}}}" if entry.mark else text
 
 
 def _length(entry: TableCell) -> int:
@@ -103,10 +107,13 @@ def _height(row: list[TableCell], widths: list[int]) -> int:
     return max(-(-_length(entry) // width) for entry, width in zip(row, widths, strict=True))
 
 
-def _row_parts(rows: list[list[TableCell]], widths: list[int]) -> list[list[list[TableCell]]]:
-    """A float cannot break across pages, and `longtable` does not work in two columns."""
+def _row_parts(rows: list[list[TableCell]], widths: list[int], taken: int) -> list[list[list[TableCell]]]:
+    """A float cannot break across pages, and `longtable` does not work in two columns.
+
+    A long caption has `taken` some lines of the first part.
+    """
     parts: list[list[list[TableCell]]] = [[]]
-    lines = 0.0
+    lines = float(taken)
     for row in rows:
         height = _height(row, widths) + (0.25 if _height(row, widths) > 1 else 0)
         if parts[-1] and lines + height > _LINES:
@@ -133,11 +140,11 @@ def _float(table: Table, places: list[int], widths: list[int], rows: list[list[T
     return "\n".join(
         [
             rf"\begin{{{kind}}}[tp]",
-            rf"\caption{{{_escaped(caption)}}}",
+            caption,
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\smallskip",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
-            line([_BREAKS.sub(r"\g<0>\\allowbreak{}", _escaped(table.columns[k])) for k in places]),
+            line([_BREAKS.sub(r"\g<0>\\allowbreak{}", escaped(table.columns[k])) for k in places]),
             r"\midrule",
             *body,
             r"\bottomrule",

@@ -29,4 +29,4 @@ def write(locate: Callable[[str], Path], outputs: list[Path]) -> None:
             figure = figures[path.stem]() if path.stem in figures else grid(_NO_RESULT, "", 1, 1, 1)[0]
             save(figure, path, path.with_suffix(".pdf"))
         elif path.suffix != ".pdf":
-            write_text(path, WRITERS[path.suffix[1:]](tables.get(path.stem, Table(_NO_RESULT, []))))
+            write_text(path, WRITERS[path.suffix[1:]](tables.get(path.stem, Table(_NO_RESULT, [])).labelled(path.stem)))

@@ -8,6 +8,7 @@ from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.answer.usage import Usage
 from ratinglab.report.blocks import Block, Figure, Picture, TableBlock
 from ratinglab.report.captions import captioned
+from ratinglab.report.protocol import NO_FACTS, StudyFacts
 from ratinglab.report.table import Table
 from ratinglab.report.table_names import TableKind, table_name
 from ratinglab.study.comparison import JudgedStudy
@@ -21,6 +22,7 @@ class Answered:
     usage: Usage = field(default_factory=Usage)
     is_first_split: bool = True
     titles: dict[str, str] = field(default_factory=dict)  # by item
+    facts: StudyFacts = NO_FACTS
 
     @property
     def study(self) -> str:
@@ -44,4 +46,4 @@ class Answered:
 
     @cached_property
     def tables(self) -> dict[TableKind, Table]:
-        return comparison_tables(self.title, self.comparison)
+        return comparison_tables(self.title, self.comparison, self.facts)

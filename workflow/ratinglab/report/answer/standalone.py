@@ -19,9 +19,10 @@ from ratinglab.report.answer.usage import python_usage
 from ratinglab.report.blocks import Bullets, Code, Picture, Section, Span
 from ratinglab.report.figures import item_statistics, rating_ranges, vote_distribution
 from ratinglab.report.figures.style import write
+from ratinglab.report.protocol import StudyFacts, derivation, size_in_words
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.sections import opening
-from ratinglab.report.sections.citing import citing_section
+from ratinglab.report.sections.citing import citing_section, paper_section
 from ratinglab.report.sections.data import data_blocks
 from ratinglab.report.sections.limits import OFFLINE, comparison_limits, sample_limits
 from ratinglab.report.summary_text import is_log
@@ -54,7 +55,8 @@ def write_report(
     }
     if not is_log(summary):
         pictures |= {name: _picture(module.draw_summary(_TITLE, summary)) for name, module in _OF_DATA.items()}
-    answered = Answered(_TITLE, comparison, pictures, python_usage(comparison), titles=titles)
+    facts = StudyFacts(size_in_words(summary), derivation("core", finished.core) if finished.core else "")
+    answered = Answered(_TITLE, comparison, pictures, python_usage(comparison), titles=titles, facts=facts)
     evidence = evidence_blocks(answered)
     limits = [OFFLINE, *sample_limits(finished.scored_users, summary), *comparison_limits(comparison, summary)]
     sections = [
@@ -68,7 +70,8 @@ def write_report(
             data_blocks(comparison.dataset, summary, pictures, _SETTING_LIKE),
         ),
         Section("limits", "Limits", [Bullets(limits)]),
-        citing_section(version("ratinglab"), {}),
+        paper_section([answered], version("ratinglab")),
+        citing_section(version("ratinglab"), {}, (cell.model for cell in finished.results.cells())),
     ]
     page = Page(_TITLE, [opening.QUICK] if quick else [], sections, opening.question([summary]), first_screen(answered))
     write_text(target, html(page, reword))

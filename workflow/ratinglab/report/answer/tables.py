@@ -1,5 +1,6 @@
 """A comparison's tables. Every number and verdict in them is the decision's."""
 
+from dataclasses import replace
 from typing import Any
 
 from ratinglab.components import Settings
@@ -7,13 +8,15 @@ from ratinglab.data.durations import in_words
 from ratinglab.report.answer.phrases import arm_name, edges_in_words, percent, rule_name
 from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.labels import metric_meaning, short
+from ratinglab.report.protocol import NO_FACTS, StudyFacts, protocol_in_words
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
+from ratinglab.report.table_marks import TIED_WITH_BEST, TONES
 from ratinglab.report.table_names import TableKind
+from ratinglab.report.table_of_models import models_table
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 from ratinglab.study.results import spell_settings
 from ratinglab.study.statistics import Verdict
 
-TONES: dict[str, Tone] = {Verdict.BETTER: Tone.GOOD, Verdict.WORSE: Tone.BAD}
 _SETTING_MEANINGS = {
     "regularization": "how hard the model is held back from fitting noise",
     "features": "how many numbers describe each user and item",
@@ -39,14 +42,22 @@ _SETTING_MEANINGS = {
 }
 
 
-def comparison_tables(title: str, comparison: JudgedStudy) -> dict[TableKind, Table]:
+def comparison_tables(title: str, comparison: JudgedStudy, facts: StudyFacts = NO_FACTS) -> dict[TableKind, Table]:
     decision, for_ratings = comparison.decision, comparison.rating_decision
-    return {
+    tables = {
         TableKind.SCORES: scores_table(title, decision, for_ratings),
         TableKind.LISTS: _lists(title, decision),
         TableKind.RATINGS: scores_table(title, for_ratings) if for_ratings else Table(f"{title}: rating error.", []),
         TableKind.TUNING: _tuning(title, comparison),
         TableKind.PAIRS: _pairs(title, decision),
+        TableKind.MODELS: models_table(title, decision, facts.against),
+    }
+    of_ratings = replace(comparison, decision=for_ratings or decision)
+    return {
+        kind: replace(
+            table, protocol=protocol_in_words(title, of_ratings if kind is TableKind.RATINGS else comparison, facts)
+        )
+        for kind, table in tables.items()
     }
 
 
@@ -83,7 +94,8 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
             is_judged and arm.cell == decision.best.cell,
             is_judged and arm.tied_with_best,
         )
-        row = _names(arm, advised) | {measure.label: number(arm.value, ".4f", advised, "†" if tied else "")}
+        score = number(arm.value, ".4f", is_judged and arm.value == by_score(decision)[0].value, TIED_WITH_BEST * tied)
+        row = _names(arm, advised) | {measure.label: score}
         is_compared = change.verdict not in (Verdict.REFERENCE, Verdict.NO_REFERENCE)
         shown = with_interval(change.estimate, change.low, change.high, "+.1%")
         row["Change"] = shown if is_compared else TableCell("", shown.value, shown.more)
@@ -97,7 +109,8 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
     direction = "lower" if measure.lower_is_better else "higher"
     note = f"Change is from {decision.reference} with the same model"
     if is_judged:
-        note += ", with its 95% interval. Bold is the advice. † is not shown to be worse than the best score"
+        note += ", with its 95% interval. The name in bold is the advice, and the score in bold the best. "
+        note += f"{TIED_WITH_BEST} is not shown to be worse than that"
     return Table(
         f"{title}: every rule with every model, by {measure.label} ({direction} is better).", rows, f"{note}.", 2
     )

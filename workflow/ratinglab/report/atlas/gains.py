@@ -23,8 +23,8 @@ _PARTS_NOTE = (
 
 def effects_table(across: Across) -> Table:
     models = _primary(across)
-    rows = [
-        _effect_row(model, name, effect)
+    rows: list[Row] = [
+        {"Model": model.model, "Rule or part": name} | effect_entries(effect)
         for model in models
         for name, effect in (
             *rule_effects(model).items(),
@@ -43,10 +43,8 @@ def effects_table(across: Across) -> Table:
     return Table(caption, rows, " ".join(notes), names=2)
 
 
-def _effect_row(model: ModelRows, name: str, effect: Effect) -> Row:
+def effect_entries(effect: Effect) -> Row:
     return {
-        "Model": model.model,
-        "Rule or part": name,
         "Datasets": number(effect.datasets, "d"),
         "Shown better": number(effect.better, "d"),
         "Shown worse": number(effect.worse, "d"),

@@ -1,6 +1,7 @@
 """What the files that span datasets are called, without their folder and suffix."""
 
 WCC, LEARNED = "wcc", "learned"  # the rules that have a figure of their own
+SCORES, PROTOCOLS, RIVALS = "scores", "protocols", "rivals"
 EFFECTS, PARTS, PAPERS, SIMPLE_LISTS, SPLITS = "effects", "parts", "papers-rules", "simple-lists", "splits"
 
 

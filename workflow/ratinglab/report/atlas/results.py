@@ -2,17 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from ratinglab.files import read_json
-from ratinglab.report.atlas.names import WCC
+from ratinglab.report.atlas.names import LEARNED, WCC
+from ratinglab.report.protocol import NO_FACTS, StudyFacts
 from ratinglab.schema import from_plain
 from ratinglab.study.across.range_use import RangeUse, rank_correlation
 from ratinglab.study.across.rows import Across, ModelRows, Studied, across
 from ratinglab.study.across.second_test import TwoTests, two_tests
 from ratinglab.study.comparison import Change, JudgedStudy
+from ratinglab.transforms.table import TRANSFORMS
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,26 @@ class Atlas:
     study: str
     studied: list[Studied]
     ranges: dict[str, RangeUse]  # by dataset
+    facts: dict[str, StudyFacts] = field(default_factory=dict)  # by dataset
+
+    def facts_of(self, dataset: Studied) -> StudyFacts:
+        return self.facts.get(dataset.comparison.dataset, NO_FACTS)
+
+    @property
+    def against(self) -> str | None:
+        return self.facts_of(self.studied[0]).against
+
+    @property
+    def primary_models(self) -> list[ModelRows]:
+        return [one for one in self.across.models if one.is_primary]
+
+    @cached_property
+    def own_rules(self) -> list[str]:
+        """Those that the study is about: the user's own, or else the one named by `against`, or else `learned`."""
+        arms = [arm for one in self.across.datasets for arm in one.comparison.decision.arms]
+        rules = list(dict.fromkeys(rule for model in self.primary_models for rule in model.rules))
+        own = [rule for rule in rules if rule not in TRANSFORMS and any(arm.transform == rule for arm in arms)]
+        return own or [rule for rule in (self.against, LEARNED) if rule and rule in rules][:1]
 
     @cached_property
     def across(self) -> Across:
@@ -57,10 +79,11 @@ def read_atlases(locate: Callable[[str], Path]) -> list[Atlas]:
     if len(config["datasets"]) < 2:
         return []
     studies: dict[str, dict[str, Studied]] = defaultdict(dict)
+    facts: dict[str, dict[str, StudyFacts]] = defaultdict(dict)
     ranges = {}
     for name in config["datasets"]:
-        entry = config["catalog"][name]
-        ranges[name] = RangeUse.of(read_json(locate(f"{name}/summary.json")))
+        entry, summary = config["catalog"][name], read_json(locate(f"{name}/summary.json"))
+        ranges[name] = RangeUse.of(summary)
         for plain in read_json(locate(f"{name}/comparisons.json")):
             studied = Studied(
                 from_plain(JudgedStudy, plain),
@@ -74,4 +97,5 @@ def read_atlases(locate: Callable[[str], Path]) -> list[Atlas]:
             if first := own.get(name):
                 studied = replace(first, other_splits=(*first.other_splits, studied.comparison))
             own[name] = studied
-    return [Atlas(study, list(own.values()), ranges) for study, own in studies.items() if len(own) > 1]
+            facts[plain["study"]][name] = StudyFacts.of(config, name, plain["study"], summary)
+    return [Atlas(study, list(own.values()), ranges, facts[study]) for study, own in studies.items() if len(own) > 1]

@@ -7,6 +7,9 @@ from ratinglab.report.atlas.names import (
     LEARNED,
     PAPERS,
     PARTS,
+    PROTOCOLS,
+    RIVALS,
+    SCORES,
     SIMPLE_LISTS,
     SPLITS,
     WCC,
@@ -14,6 +17,7 @@ from ratinglab.report.atlas.names import (
     model_part,
     second_test_part,
 )
+from ratinglab.report.atlas.overview import rivals_sentence
 from ratinglab.report.atlas.results import Atlas, read_atlases
 from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
 from ratinglab.report.atlas.tables import atlas_tables
@@ -45,11 +49,17 @@ class _Parts:
     def blocks(self) -> list[Block]:
         blocks: list[Block] = []
         if len(self.atlas.across.datasets) > 1:
-            blocks += [*self._scores(), *self._findings(), self._ranges()]
+            blocks += [*self._rivals(), *self._scores(), *self._findings(), self._ranges()]
             caption = "Each panel is a dataset, and each line a model. The curves have no intervals."
             if curves := self._figure(LEARNED, "The learned curves", caption):
                 blocks.append(self._section(LEARNED, "What each rating is worth", curves))
         return [*blocks, *map(self._two_tests, self.atlas.two_tests)]
+
+    def _rivals(self) -> list[Block]:
+        sentences = (
+            rivals_sentence(model, rule) for rule in self.atlas.own_rules for model in self.atlas.primary_models
+        )
+        return [*(Paragraph(text, "finding") for text in sentences if text), *self._table(RIVALS)]
 
     def _scores(self) -> list[Block]:
         across = self.atlas.across
@@ -62,6 +72,8 @@ class _Parts:
             *self._model(first),
             *(Collapsed(f"With {model_title(model)}", self._model(model)) for model in others),
             Collapsed("Ranks and tests, for every model", self._table("ranks")),
+            Collapsed("Every model in one table", self._table(SCORES)),
+            Collapsed("How each dataset was tested", self._table(PROTOCOLS)),
         ]
 
     def _findings(self) -> list[Section]:

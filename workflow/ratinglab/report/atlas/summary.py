@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from ratinglab.report.atlas.words import model_title
-from ratinglab.report.labels import listed
+from ratinglab.report.labels import counted, listed
 from ratinglab.study.across.ranks import Ranking
 from ratinglab.study.across.rows import ModelRows
 from ratinglab.study.across.second_test import Agreement, TwoTests, agreement
@@ -34,7 +34,12 @@ def _shown(ranking: Ranking, reference: str) -> str:
         for rules, relation in ((better, "better"), (worse, "worse"))
         if rules
     ]
-    return ", and ".join(parts) or f"no rule is shown to differ from {reference}"
+    tested = {rule: one.least_p for rule, one in ranking.standings.items() if one.least_p is not None}
+    hopeless = [rule for rule, least in tested.items() if least >= 1 - LEVEL]
+    if len(hopeless) == len(tested):
+        return f"the test cannot reach 0.05 on only {counted(ranking.datasets, 'dataset')}, so it shows nothing"
+    words = ", and ".join(parts) or f"no rule is shown to differ from {reference}"
+    return f"{words}; for {listed(hopeless)} there are too few datasets to reach 0.05" if hopeless else words
 
 
 def two_tests_sentence(tests: TwoTests) -> str:

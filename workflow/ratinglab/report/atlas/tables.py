@@ -1,10 +1,15 @@
 """The tables that span datasets: one for each model, the ranks, and the ranges that users use."""
 
+from dataclasses import replace
+
 from ratinglab.report.atlas.gains import effects_table, papers_rules_table, parts_table
 from ratinglab.report.atlas.names import (
     EFFECTS,
     PAPERS,
     PARTS,
+    PROTOCOLS,
+    RIVALS,
+    SCORES,
     SIMPLE_LISTS,
     SPLITS,
     WCC,
@@ -12,15 +17,18 @@ from ratinglab.report.atlas.names import (
     model_part,
     second_test_part,
 )
+from ratinglab.report.atlas.overview import protocols_in_words, protocols_table, rivals_table, scores_table
 from ratinglab.report.atlas.results import Atlas
 from ratinglab.report.atlas.second_test import second_test_table
 from ratinglab.report.atlas.winners import simple_lists_table, splits_table
 from ratinglab.report.atlas.words import WCC_HINT, model_title, p_value, relations
 from ratinglab.report.labels import listed
+from ratinglab.report.protocol import protocol_in_words
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, number, spelled
 from ratinglab.report.table_marks import COUNTS, MARKS, MOSTLY_POPULARITY, TONES, TWIN
 from ratinglab.study.across.ranks import Ranking
 from ratinglab.study.across.rows import Across, DatasetRow, ModelRows
+from ratinglab.study.statistics import LEVEL
 
 _FINDINGS = {
     EFFECTS: effects_table,
@@ -41,10 +49,15 @@ def atlas_tables(atlas: Atlas) -> dict[str, Table]:
     if len(atlas.across.datasets) > 1:
         for model in atlas.across.models:
             tables[model_part(model.model, model.is_primary)] = model_table(model, atlas.across)
-        tables |= {"ranks": ranks_table(atlas.across), "ranges": ranges_table(atlas)}
+        tables["ranks"] = ranks_table(atlas.across)
         tables |= {part: table(atlas.across) for part, table in _FINDINGS.items()}
+        tables |= {SCORES: scores_table(atlas), RIVALS: rivals_table(atlas)}
+        tables = {part: replace(table, protocol=protocols_in_words(atlas)) for part, table in tables.items()}
+        tables |= {"ranges": ranges_table(atlas), PROTOCOLS: protocols_table(atlas)}
     for tests in atlas.two_tests:
-        tables[second_test_part(tests.second.comparison.dataset)] = second_test_table(tests)
+        both = (tests.first, tests.second)
+        protocol = " ".join(protocol_in_words(one.title, one.comparison, atlas.facts_of(one)) for one in both)
+        tables[second_test_part(tests.second.comparison.dataset)] = replace(second_test_table(tests), protocol=protocol)
     return {across_name(atlas.study, part): table for part, table in tables.items()}
 
 
@@ -115,6 +128,8 @@ def _model_note(model: ModelRows, across: Across) -> str:
         parts.append(f"Not ranked, for too little data: {listed(unjudged)}.")
     if model.by_dataset.standings:
         parts.append(f"p is Wilcoxon's signed-rank test against {model.reference}, Holm-corrected over the rules.")
+        if all((one.least_p or 1) >= 1 - LEVEL for one in model.by_dataset.standings.values()):
+            parts.append("On so few datasets it cannot reach 0.05.")
         parts.append(f"Friedman's test that all rules rank alike: {_friedman(model)}.")
     return " ".join([*parts, *relations(across)])
 

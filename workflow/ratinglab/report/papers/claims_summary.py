@@ -11,10 +11,21 @@ _SAYS = {
 }
 _HOW = {"published": "scored as in the paper", "fair": "scored fairly"}
 _MIXED = "mixed"
+_OUTCOMES = (
+    "supported",
+    "supported or inconclusive",
+    "contradicted",
+    "contradicted or inconclusive",
+    "inconclusive",
+    _MIXED,
+)
 
 
-def claims_in_words(claims: pd.DataFrame, titles: dict[str, str]) -> list[str]:
-    """A short paragraph for each paper, dataset and split, from the rows of claims.csv. `titles` are by dataset."""
+def claims_in_words(claims: pd.DataFrame, titles: dict[str, str], thinned: dict[str, str] | None = None) -> list[str]:
+    """A short paragraph for each paper, dataset and split, from the rows of claims.csv.
+
+    `titles` are by dataset, and so is what the audit found on `thinned` data.
+    """
     if claims.empty:
         return []
     paragraphs = []
@@ -29,9 +40,10 @@ def claims_in_words(claims: pd.DataFrame, titles: dict[str, str]) -> list[str]:
             _SAYS[name],
             f"On {where}, that is {'; and '.join(map(_outcome, main.values()))}.",
             *(_on_pairing(main) if letter == "W" else _on_counting(main)),
+            (thinned or {}).get(str(dataset), "") if letter == "W" else "",
             *_on_other_claims(rows[rows["claim"] != name]),
         ]
-        paragraphs.append(" ".join(sentences))
+        paragraphs.append(" ".join(filter(None, sentences)))
     return paragraphs
 
 
@@ -82,10 +94,11 @@ def _on_counting(main: dict[str, Any]) -> Iterator[str]:
 
 def _on_other_claims(rows: pd.DataFrame) -> Iterator[str]:
     """A claim has one verdict only if every protocol and reading that was tested gives it."""
-    by_outcome: dict[str, list[str]] = {"supported": [], "contradicted": [], "inconclusive": [], _MIXED: []}
+    by_outcome: dict[str, list[str]] = {outcome: [] for outcome in _OUTCOMES}
     for name, own in rows.groupby("claim", sort=False):
         if verdicts := {*own["verdict"], *own["other_verdict"]} - {"not tested", "described"}:
-            by_outcome[verdicts.pop() if len(verdicts) == 1 else _MIXED].append(str(name))
+            outcome = " or ".join(verdict for verdict in _OUTCOMES if verdict in verdicts)
+            by_outcome[outcome if outcome in by_outcome else _MIXED].append(str(name))
     parts = [_fared(names, outcome) for outcome, names in by_outcome.items() if names]
     if parts:
         yield f"Of its other claims, {'; '.join(parts)}."
@@ -95,5 +108,5 @@ def _fared(names: list[str], outcome: str) -> str:
     several = len(names) > 1
     listed = f"{', '.join(names[:-1])} and {names[-1]}" if several else names[0]
     if outcome == _MIXED:
-        return f"{listed} {'depend' if several else 'depends'} on how the paper is read or scored"
+        return f"{listed} {'are' if several else 'is'} supported or contradicted, by how the paper is read or scored"
     return f"{listed} {'are' if several else 'is'} {outcome} in every test"

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from ratinglab.report.papers.study_tables import grids_protocol
+from ratinglab.report.papers.thinned import thinned_notes
+from ratinglab.report.run_results import RunResults
 from ratinglab.report.table import Row, Table, TableCell, Tone, spelled
 
 _TONES = {"supported": Tone.GOOD, "contradicted": Tone.BAD}
@@ -14,11 +17,14 @@ def by_claim(claims: Any) -> list[list[Any]]:
     return [list(rows.itertuples()) for _, rows in filled.groupby(["dataset", "split", "claim"], sort=False)]
 
 
-def claims_table(claims: Any, titles: dict[str, str]) -> Table:
-    rows = []
+def claims_table(run: RunResults) -> Table:
+    claims, titles, thinned, rows = run.claims, run.titles, thinned_notes(run), []
     for tests in by_claim(claims):
         claim = tests[0]
-        row: Row = {"Claim": f"{claim.claim}. {claim.statement}", "Dataset": _where(claims, claim, titles)}
+        row: Row = {
+            "Claim": f"{claim.claim}. {claim.statement}",
+            "Dataset": TableCell(_where(claims, claim, titles), _where(claims, claim, titles) or titles[claim.dataset]),
+        }
         for test in tests:
             text = f"{test.verdict}: {test.shown}".removesuffix(": ")
             if test.other_verdict != test.verdict:
@@ -35,7 +41,33 @@ def claims_table(claims: Any, titles: dict[str, str]) -> Table:
         "other. The published protocol scores as the paper did. The fair one scores both sides on the same ratings "
         "and users."
     )
-    return Table("The papers' claims, and what became of them.", rows, note if rows else "")
+    for dataset, words in thinned.items():
+        note += (
+            f" Beside W4{f' on {titles[dataset]}' * (len(thinned) > 1)}: {words[0].lower()}{words[1:]}" if words else ""
+        )
+    if not rows:
+        return Table("The run tested none of the papers' claims.", [])
+    return Table(f"The papers' claims, tested on {_tested_on(claims, titles)}.", rows, note, protocol=_protocol(run))
+
+
+def _tested_on(claims: Any, titles: dict[str, str]) -> str:
+    names = []
+    for dataset, rows in claims.groupby("dataset", sort=False):
+        own = rows.loc[rows["papers_own_dataset"].astype(bool), "claim"].str[0].unique()
+        whose = (
+            f"the {'first' if own[0] == 'W' else 'second'} paper's own data" if len(own) else "not the papers' own data"
+        )
+        names.append(f"{titles[dataset]}, which is {whose}")
+    return "; and on ".join(names)
+
+
+def _protocol(run: RunResults) -> str:
+    return " ".join(
+        grids_protocol(data, name)
+        for data in run.datasets
+        for name, study in data.studies.items()
+        if study.get("claims")
+    )
 
 
 def claim_numbers_table(claims: Any, titles: dict[str, str]) -> Table:
@@ -57,7 +89,7 @@ def claim_numbers_table(claims: Any, titles: dict[str, str]) -> Table:
         for tests in by_claim(claims)
         for test in tests
     ]
-    return Table("The numbers behind each claim.", rows)
+    return Table(f"The numbers behind each claim, on {_tested_on(claims, titles)}.", rows)
 
 
 def _where(claims: Any, claim: Any, titles: dict[str, str]) -> str:

@@ -5,6 +5,7 @@ from ratinglab.report.captions import figure_id
 from ratinglab.report.labels import listed
 from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.report.papers.claims_tables import by_claim, claim_numbers_table, claims_table
+from ratinglab.report.papers.thinned import thinned_notes
 from ratinglab.report.run_results import RunResults
 
 _NUMBERS = "claims.numbers"
@@ -37,14 +38,13 @@ _EXPLAINED: dict[str, list[Span]] = {
 }
 
 
-def papers_named(run: RunResults, also: bool) -> list[Block]:
+def papers_named(run: RunResults) -> list[Block]:
     if not (letters := _letters(run)):
         return []
     named = ", and ".join(_NAMED[letter] for letter in letters)
     link = Link("claims", "two papers" if len(letters) > 1 else "a paper")
     titles = [run.titles[name] for name in run.claims["dataset"].unique()]
-    start = "It also tests" if also else f"On {listed(titles)}, this report tests"
-    return [Paragraph([f"{start} the claims of ", link, f": {named}."])]
+    return [Paragraph([f"On {listed(titles)}, this report tests the claims of ", link, f": {named}."])]
 
 
 def claims_section(run: RunResults, figures: set[str]) -> Section:
@@ -58,7 +58,9 @@ def claims_section(run: RunResults, figures: set[str]) -> Section:
         row += len(tests)
     found: list[Block] = []
     for letter in letters:
-        paragraphs = claims_in_words(run.claims[run.claims["claim"].str.startswith(letter)], run.titles)
+        paragraphs = claims_in_words(
+            run.claims[run.claims["claim"].str.startswith(letter)], run.titles, thinned_notes(run)
+        )
         found += [Paragraph(_EXPLAINED[letter]), *(Paragraph(text, "finding") for text in paragraphs)]
     margin: list[Span] = [
         "An ",
@@ -70,7 +72,7 @@ def claims_section(run: RunResults, figures: set[str]) -> Section:
     numbers = TableBlock(_NUMBERS, claim_numbers_table(run.claims, run.titles), as_cards=True, is_wordy=True)
     blocks: list[Block] = [
         *found,
-        TableBlock("claims.verdicts", claims_table(run.claims, run.titles), as_cards=True, links=links),
+        TableBlock("claims.verdicts", claims_table(run), as_cards=True, links=links),
         Collapsed("The numbers behind each claim", [Paragraph(margin), numbers]),
     ]
     return Section("claims", "Which of the papers' claims hold", blocks)

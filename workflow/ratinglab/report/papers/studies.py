@@ -5,15 +5,16 @@ from ratinglab.report.captions import captioned
 from ratinglab.report.figures.table import FIGURES
 from ratinglab.report.papers.study_tables import study_table
 from ratinglab.report.run_results import DatasetResults
-from ratinglab.report.table_names import TableKind, table_name
+from ratinglab.report.table_names import TableKind, has_curves, table_name
 
 
 def study_section(data: DatasetResults, study: str, kind: TableKind, pictures: dict[str, Picture]) -> Section:
     figures = {name: captioned(data.name, name, picture) for name, picture in pictures.items()}
     details = [figure for name, figure in figures.items() if FIGURES[name].detail]
     blocks: list[Block] = [figure for figure in figures.values() if figure not in details]
-    table = study_table(data, study, kind)
-    numbers = [TableBlock(table_name(data.name, study, kind), table)] if table.rows else []
+    kinds = [kind, TableKind.CURVES] if has_curves(data.studies[study].get("figures", [])) else [kind]
+    tables = {table_name(data.name, study, one): study_table(data, study, one) for one in kinds}
+    numbers = [TableBlock(name, table) for name, table in tables.items() if table.rows]
     if details:
         blocks.append(Collapsed(f"In detail: {'; '.join(figure.heading for figure in details)}", details))
     blocks += [Collapsed("The numbers", numbers)] if blocks else numbers

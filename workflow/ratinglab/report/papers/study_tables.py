@@ -1,12 +1,15 @@
 """The tables of a study that gives no answer, from its rows of verdicts.csv."""
 
+from dataclasses import replace
 from typing import Any
 
-from ratinglab.report.answer.tables import TONES, comparison_tables
-from ratinglab.report.labels import arm_name, differing_settings, metric_title, settings_in_words
+from ratinglab.report.answer.tables import comparison_tables
+from ratinglab.report.labels import arm_name, counted, differing_settings, metric_title, settings_in_words
+from ratinglab.report.papers.curves import curves_table
 from ratinglab.report.papers.sweeps import sweep_points, sweep_table
 from ratinglab.report.run_results import DatasetResults
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
+from ratinglab.report.table_marks import TONES
 from ratinglab.report.table_names import TableKind
 
 # The stock audit's grids. Any other is shown by its name.
@@ -21,13 +24,30 @@ _CONDITIONS = {
 
 
 def study_table(data: DatasetResults, study: str, kind: TableKind) -> Table:
+    if kind not in (TableKind.AUDIT, TableKind.CONTRASTS, TableKind.CURVES):
+        return comparison_tables(data.title, data.comparison_of(study), data.facts(study))[kind]
+    return replace(_of_grids(data, study, kind), protocol=grids_protocol(data, study))
+
+
+def _of_grids(data: DatasetResults, study: str, kind: TableKind) -> Table:
     if data.studies[study].get("sweep"):
         return sweep_table(data.title, sweep_points(data.verdicts[data.verdicts["study"] == study]))
     if kind is TableKind.AUDIT:
         return _audit(data, study)
-    if kind is TableKind.CONTRASTS:
-        return _contrasts(data, study)
-    return comparison_tables(data.title, data.comparison_of(study))[kind]
+    if kind is TableKind.CURVES and not any("wcc_audit" in name for name in data.studies[study]["figures"]):
+        return curves_table(data, study)
+    return _contrasts(data, study)
+
+
+def grids_protocol(data: DatasetResults, study: str) -> str:
+    own = data.verdicts[(data.verdicts["study"] == study) & (data.verdicts["dataset"] == data.name)]
+    parts = [f"Study {study}, on {data.facts(study).named(data.title)}"]
+    for split, rows in own.groupby("split", sort=False):
+        users = data.fair_means.loc[rows["cell"].iloc[0], "test_users"]
+        parts.append(f"the split {split}, which tests {counted(users, 'user')} in the average fold")
+    if (like := data.summary["scale"]["like"]) is not None and (own["metric"] != "rmse").any():
+        parts.append(f"a like is a rating of {like:g} or more")
+    return f"{'; '.join(parts)}."
 
 
 def _verdict(row: Any) -> TableCell:
@@ -76,7 +96,7 @@ def _on_same_rows(verdicts: Any, row: Any) -> float:
 def _contrasts(data: DatasetResults, study: str) -> Table:
     verdicts = data.verdicts[data.verdicts["study"] == study]
     settings = differing_settings(set(verdicts["settings"]) - {""})
-    varying = {key for key in ("split", "dataset") if verdicts[key].nunique() > 1}
+    varying = {key for key in ("split", "dataset", "tuned") if verdicts[key].nunique() > 1}
     metrics = set(verdicts["metric"])
     rows: list[Row] = []
     for row in verdicts.itertuples():
@@ -89,6 +109,7 @@ def _contrasts(data: DatasetResults, study: str) -> Table:
                 "Rule": arm_name(row),
                 "Transform": TableCell("", arm_name(row)),
                 "Features": number(row.features, ".0f"),
+                "Tuned": ("yes" if row.tuned else "no") if "tuned" in varying else "",
                 "Protocol": row.protocol,
                 "Split": row.split if "split" in varying else "",
                 "Dataset": row.dataset if "dataset" in varying else "",

@@ -1,43 +1,34 @@
-"""Whom to cite, and on what terms the data may be used."""
+"""What a paper takes away: its main table, a methods paragraph, whom to cite, and the data's terms."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from ratinglab.report.answer.answered import Answered
 from ratinglab.report.blocks import Block, Bullets, Collapsed, Download, Listing, Paragraph, Section
+from ratinglab.report.methods import methods_paragraph
+from ratinglab.report.references import FIRST_TITLE, SECOND_TITLE, bibtex
+from ratinglab.report.table_names import TableKind, methods_name
 
-_FIRST_TITLE = "Improving the Accuracy of Latent-space-based Recommender Systems by Introducing a Cut-off Criterion"
-_SECOND_TITLE = "A new collaborative filtering metric that improves the behavior of recommender systems"
-FIRST_PAPER = f"Boratto, Carta and Saia (2016), {_FIRST_TITLE}, CEUR Workshop Proceedings 1705"
-SECOND_PAPER = f"Bobadilla, Serradilla and Bernal (2010), {_SECOND_TITLE}, Knowledge-Based Systems 23, 520–528"
-
-
-def bibtex(version: str) -> str:
-    """The entries of CITATION.cff."""
-    return f"""@misc{{ratinglab,
-  title = {{{{ratinglab: what should count as a like?}}}},
-  author = {{{{The ratinglab developers}}}},
-  note = {{Software, version {version}}}
-}}
-
-@inproceedings{{boratto2016,
-  title = {{{_FIRST_TITLE}}},
-  author = {{Boratto and Carta and Saia}},
-  booktitle = {{CEUR Workshop Proceedings}},
-  volume = {{1705}},
-  year = {{2016}}
-}}
-
-@article{{bobadilla2010,
-  title = {{{_SECOND_TITLE}}},
-  author = {{Bobadilla and Serradilla and Bernal}},
-  journal = {{Knowledge-Based Systems}},
-  volume = {{23}},
-  pages = {{520--528}},
-  year = {{2010}}
-}}
-"""
+FIRST_PAPER = f"Boratto, Carta and Saia (2016), {FIRST_TITLE}, CEUR Workshop Proceedings 1705"
+SECOND_PAPER = f"Bobadilla, Serradilla and Bernal (2010), {SECOND_TITLE}, Knowledge-Based Systems 23, 520–528"
 
 
-def citing_section(version: str, entries: dict[str, dict[str, Any]]) -> Section:
+def paper_section(answers: list[Answered], version: str) -> Section:
+    parts = [Collapsed(f"{one.title}: the table and the methods", _for_paper(one, version)) for one in answers]
+    return Section("paper", "For a paper", parts)
+
+
+def _for_paper(answered: Answered, version: str) -> list[Block]:
+    methods = methods_paragraph(answered.title, answered.comparison, answered.facts, version)
+    saved = Download(methods_name(answered.comparison.dataset, answered.study), methods)
+    return [
+        *answered.blocks(TableKind.MODELS),
+        Paragraph(["A methods paragraph: ", saved]),
+        Listing("Methods", methods),
+    ]
+
+
+def citing_section(version: str, entries: dict[str, dict[str, Any]], models: Iterable[str] = ()) -> Section:
     """`entries` are the catalogue's, by title."""
     data = [
         f"{title}. {entry.get('credit', '')} {entry.get('terms', '')}"
@@ -49,9 +40,10 @@ def citing_section(version: str, entries: dict[str, dict[str, Any]]) -> Section:
         f"{FIRST_PAPER}. It proposes the rule wcc.",
         f"{SECOND_PAPER}. It proposes the rule binarize.",
     ]
+    references = bibtex(version, (key for entry in entries.values() for key in entry.get("cite", [])), models)
     blocks: list[Block] = [
         Bullets([*works, *data]),
-        Paragraph(["BibTeX for ratinglab and the two papers: ", Download("ratinglab.bib", bibtex(version))]),
-        Collapsed("Show the BibTeX", [Listing("BibTeX", bibtex(version))]),
+        Paragraph(["BibTeX for these and the built-in models: ", Download("references.bib", references)]),
+        Collapsed("Show the BibTeX", [Listing("BibTeX", references)]),
     ]
     return Section("citing", "Citations and terms" if data else "Citations", blocks)

@@ -70,6 +70,20 @@ def _typical(logs: list[float], lower_is_better: bool) -> Change:
     return Change(estimate, low, high, Interval(estimate, low, high).verdict(0, lower_is_better))
 
 
+def against_rivals(model: ModelRows, rule: str) -> dict[str, Effect]:
+    found: dict[str, list[tuple[Studied, Change]]] = {rival: [] for rival in model.rules if rival != rule}
+    for row in (row for row in model.rows if rule in row.gains):
+        for rival, changes in found.items():
+            if change := change_from(row.dataset.comparison.decision, row.arms[rule], row.arms.get(rival)):
+                changes.append((row.dataset, change))
+    return {rival: effect(changes, model.measure.lower_is_better) for rival, changes in found.items() if changes}
+
+
+def change_from(decision: Decision, arm: ArmResult, other: ArmResult | None) -> Change | None:
+    """From another rule with the same model. From the reference, it is the change that every other table gives."""
+    return arm.change if other and other.change.verdict is Verdict.REFERENCE else between(decision, arm, other)
+
+
 def between(decision: Decision, arm: ArmResult | None, other: ArmResult | None) -> Change | None:
     """`arm` less `other`, with an interval that holds over all pairs."""
     if arm is None or other is None:

@@ -20,6 +20,7 @@ class Standing:
     behind: int
     median_gain: float
     p: float | None  # Wilcoxon's signed-rank test against the reference, Holm-corrected. The reference has none.
+    least_p: float | None = None  # what that would be if every rule won on all of its datasets
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ def rank(gains: list[Gains], rules: list[str], reference: str) -> Ranking:
     ranks = scipy.stats.rankdata([[-one.get(rule, 0.0) for rule in rules] for one in gains], axis=1)
     defined = {rule: np.array([one[rule] for one in gains if rule in one]) for rule in rules}
     corrected = holm({rule: _signed_rank_p(values) for rule, values in defined.items() if rule != reference})
+    least = holm({rule: 2.0 ** (1 - len(values)) for rule, values in defined.items() if rule != reference})
     standings = {
         rule: Standing(
             float(mean_rank),
@@ -47,6 +49,7 @@ def rank(gains: list[Gains], rules: list[str], reference: str) -> Ranking:
             int(np.count_nonzero(values < 0)),
             float(np.median(values)),
             corrected.get(rule),
+            least.get(rule),
         )
         for (rule, values), mean_rank in zip(defined.items(), ranks.mean(axis=0), strict=True)
     }

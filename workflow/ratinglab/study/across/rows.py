@@ -7,7 +7,6 @@ from itertools import chain
 from ratinglab.evaluation.records import Measure
 from ratinglab.study.across.ranks import Gains, Ranking, averaged, rank
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
-from ratinglab.study.plan import DEFAULT_TRANSFORMS
 from ratinglab.study.statistics import Verdict
 
 
@@ -69,17 +68,19 @@ def by_model(datasets: list[Studied]) -> list[ModelRows]:
     tables = []
     for is_primary in (True, False):
         decisions = [one.comparison.decision if is_primary else one.comparison.rating_decision for one in datasets]
-        models = {arm.model for decision in decisions if decision for arm in decision.arms}
-        tables += [_model_rows(model, is_primary, datasets, decisions) for model in sorted(models)]
+        arms = sorted((arm for one in decisions if one for arm in one.arms), key=lambda arm: (arm.place, arm.model))
+        models = dict.fromkeys(arm.model for arm in arms)
+        tables += [_model_rows(model, is_primary, datasets, decisions) for model in models]
     return tables
 
 
 def _model_rows(model: str, is_primary: bool, datasets: list[Studied], decisions: list[Decision | None]) -> ModelRows:
     first = next(one for one in decisions if one and any(arm.model == model for arm in one.arms))
     alike = [one if one and one.measure.key == first.measure.key else None for one in decisions]
-    arms = _by_rule([[arm for arm in one.arms if arm.model == model] if one else [] for one in alike])
+    arms = by_rule([[arm for arm in one.arms if arm.model == model] if one else [] for one in alike])
     skipped = [_skipped(one.comparison, model) for one in datasets]
-    rules = sorted(set(chain(*arms, *skipped)), key=lambda rule: _place(rule, first.reference))
+    named = dict.fromkeys(chain(in_order(arms), *skipped))
+    rules = sorted(named, key=lambda rule: rule != first.reference)
     rows = [_row(*parts, rules) for parts in zip(datasets, alike, arms, skipped, strict=True)]
 
     judged = [row for row in rows if row.gains]
@@ -93,7 +94,7 @@ def _model_rows(model: str, is_primary: bool, datasets: list[Studied], decisions
     return ModelRows(model, first.measure, is_primary, first.reference, rules, rows, by_dataset, by_family)
 
 
-def _by_rule(datasets: list[list[ArmResult]]) -> list[dict[str, ArmResult]]:
+def by_rule(datasets: list[list[ArmResult]]) -> list[dict[str, ArmResult]]:
     """A rule is a transform, and its threshold too where a grid tries several."""
     swept = {name for arms in datasets for name, count in Counter(arm.transform for arm in arms).items() if count > 1}
 
@@ -110,9 +111,16 @@ def _skipped(comparison: JudgedStudy, model: str) -> dict[str, str]:
     return {arm.removesuffix(suffix): why for arm, why in comparison.skipped.items() if arm.endswith(suffix)}
 
 
-def _place(rule: str, reference: str) -> tuple[bool, int, str]:
-    stock = DEFAULT_TRANSFORMS.index(rule) if rule in DEFAULT_TRANSFORMS else len(DEFAULT_TRANSFORMS)
-    return rule != reference, stock, rule
+def in_order(datasets: list[dict[str, ArmResult]]) -> list[str]:
+    """The rules as the config names them. One that an earlier dataset lacks comes after the one that it follows."""
+    rules: list[str] = []
+    for arms in datasets:
+        after = 0
+        for _, rule in sorted((arm.place, rule) for rule, arm in arms.items()):
+            if rule not in rules:
+                rules.insert(after, rule)
+            after = rules.index(rule) + 1
+    return rules
 
 
 def _row(
