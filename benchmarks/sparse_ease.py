@@ -30,7 +30,7 @@ _TOP, _SCORED_USERS = 10, 6000
 _SANSA = ("SANSA-10", "SANSA-50")  # with so many entries for each item
 _PEERS = {"ml-1m": ("dense",), "taobao": ("dense", *_SANSA), "synthetic": _SANSA}
 _PENALTIES = {"ml-1m": (200, 500, 1200), "taobao": (10, 30, 100), "synthetic": (30, 300, 3000)}
-_SANSA_PENALTIES = (0.25, 1, 4, 16)  # it scales the items first
+_SANSA_PENALTIES = (0.02, 0.25, 4)  # it scales the items first
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 

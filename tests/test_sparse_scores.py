@@ -5,12 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import ratinglab
+from helpers import planted
 from ratinglab.evaluation.ranking import sweep
 from ratinglab.models.base import Fitted
 from ratinglab.models.scorers import linear as scorers
+from ratinglab.models.scorers.base import row_of
 from ratinglab.models.scorers.reached import SparseScores
 from ratinglab.models.solvers import linear as solvers
 from ratinglab.recommender.blending import Blending
+from ratinglab.recommender.lister import Allowed, Lister, Query
+from ratinglab.recommender.ranker import Ranker
 from test_scorers import fitted_on, queries_like, weights_of
 from test_solvers import as_ratings, everyone
 
@@ -44,3 +49,37 @@ def test_sparse_scores_give_the_lists_of_dense_ones(monkeypatch, model, settings
         np.testing.assert_array_equal(lists.items, expected.items)
         np.testing.assert_array_equal(lists.scores, expected.scores)
         np.testing.assert_array_equal(predictions, expected_predictions)
+
+
+@pytest.mark.parametrize("blended", [False, True])
+def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch, blended):
+    monkeypatch.setattr(scorers, "LARGE_CATALOGUE", 0)
+    monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
+    weights, rng = weights_of("sparse"), np.random.default_rng(0)
+    count, scorer = weights.shape[1], fitted_on(weights, "ease", form="sparse").scorer()
+    trend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32)
+    ranker = Ranker(None, scorer, Blending(0.3, trend, np.zeros_like(trend)) if blended else None)
+    lister = Lister(ranker, None, rng.permutation(count), trend)
+    asked = as_ratings(np.where(rng.random(weights.shape) < 0.05, queries_like(weights), np.nan))
+    for user in range(60):
+        items, values = (
+            np.append(own, more) for own, more in zip(row_of(asked, user), (count, np.float32(3)), strict=True)
+        )
+        query, top = Query(items, values, items[::2]), rng.choice([1, 10, 100, count])
+        allowed = Allowed(without=rng.integers(count + 1, size=30) if user % 2 else None)
+        expected = lister.listed(ranker.scores_of_one(items, values, count), query.hidden, top, allowed)
+        np.testing.assert_equal(lister.listed_for(query, top, allowed), expected)
+
+
+def test_a_study_and_its_recommender_give_the_same_by_either_way(monkeypatch):
+    monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
+    monkeypatch.setattr(solvers, "DENSE_FLOATS", 0)
+    table, found = planted(users=60), []
+    for large in (10**6, 0):
+        for module in (scorers, solvers):
+            monkeypatch.setattr(module, "LARGE_CATALOGUE", large)
+        settings = {"ease": {"form": "sparse"}}
+        result = ratinglab.compare(table, transforms="learned", models="ease", settings=settings, budget=1, quick=True)
+        lists = result.recipe_for("ease").fit(table).recommend_all(table, top=5)
+        found.append((result.table.to_csv(), lists.to_csv()))
+    assert found[0] == found[1] and len(lists) == 300

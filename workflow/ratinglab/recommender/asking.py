@@ -41,8 +41,10 @@ class Asking:
     ) -> list[Recommendation]:
         visit, lister = self._reader.read(history, now), self._lister
         query = self._query(visit) if visit.events else _NOTHING
-        scores = lister.ranker.scores_of_one(query.items, query.weights, len(self._ids)) if visit.events else None
-        return self.with_ids(lister.listed(scores, query.hidden, top, allowed), query if explain else None)
+        listed = (
+            lister.listed_for(query, top, allowed) if visit.events else lister.listed(None, query.hidden, top, allowed)
+        )
+        return self.with_ids(listed, query if explain else None)
 
     def with_ids(self, listed: Listed, explained: Query | None = None) -> list[Recommendation]:
         ids, make = self._ids.typed, tuple.__new__  # the class's own constructor takes twice as long

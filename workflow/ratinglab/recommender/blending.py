@@ -48,6 +48,10 @@ class Blending:
             scores[items] += np.float32(self.own) * (weights[: len(items)] / np.abs(weights).max())
         return scores
 
+    def among(self, items: Ints) -> "Blending":
+        """For the scores of these items alone."""
+        return Blending(self.own, self.trend.take(items), self.conversion.take(items))
+
     def added_to_reached(self, unit: Reached, query: Ratings, users: Ints) -> Reached:
         """The bits of `added_to`, from `unit_reached`. An item that is not reached scores `common`."""
         reached = unit.rows

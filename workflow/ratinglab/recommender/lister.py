@@ -63,6 +63,40 @@ class Lister:
             Ratings(hidden.offsets, codes[hidden.items], hidden.values, size),
         )
 
+    def listed_for(self, query: Query, top: int, allowed: Allowed) -> Listed:
+        """For a history that is not empty. On a large catalogue, a sparse model reads little more than it reaches."""
+        ranker, size = self.ranker, len(self.trending)
+        if ranker.rest is not None and allowed.only is None:
+            if (reached := ranker.reached_by_one(query.items, query.weights, size)) is None:
+                return self.listed(None, query.hidden, top, allowed)
+            barred = query.hidden if allowed.without is None else np.append(query.hidden, allowed.without)
+            items, scores = self._best_reached(*reached, ranker.rest, barred, top)
+            if len(items) == top:
+                return Listed(items, scores, top)
+        return self.listed(ranker.scores_of_one(query.items, query.weights, size), query.hidden, top, allowed)
+
+    @cached_property
+    def _by_rest(self) -> Ints:
+        """The items that may be listed, in their order where none is reached."""
+        rest = self.ranker.rest
+        assert rest is not None
+        items = np.flatnonzero(~np.isnan(self.trending) & (rest > _OUT))
+        return items[np.lexsort((self.ties[items], -rest[items]))]
+
+    def _best_reached(self, items: Ints, scores: Floats, rest: Floats, barred: Ints, top: int) -> tuple[Ints, Floats]:
+        is_out = np.zeros(len(rest) + 1, dtype=np.bool_)  # its last place takes the unknown items
+        is_out[barred] = True
+        kept = ~is_out[items] & (scores > _OUT) & ~np.isnan(self.trending[items])
+        is_out[items] = True
+        first = self._by_rest[: top + len(items) + len(barred)]
+        others = first[~is_out[first]][:top]
+        items, scores = np.append(items[kept], others), np.append(scores[kept], rest[others])
+        if top < len(items):
+            high = scores >= np.partition(scores, len(items) - top)[len(items) - top]
+            items, scores = items[high], scores[high]
+        order = np.lexsort((self.ties[items], -scores))[:top]
+        return items[order], scores[order]
+
     def listed(self, scores: Floats | None, hidden: Ints, top: int, allowed: Allowed) -> Listed:
         """`scores` is None for an empty history. A list with no item is the trending list.
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import Scorer, row_of
+from ratinglab.models.scorers.linear import SparseLinear
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
 
@@ -31,6 +33,24 @@ class Ranker:
         known = items if not len(items) or items[-1] < size else items[items < size]
         scores = self.scorer.scores(known, weights[: len(known)])
         return self.blending.added_to_one(scores, known, weights) if self.blending else scores
+
+    @cached_property
+    def rest(self) -> Floats | None:
+        """What an item scores that a query does not reach. None unless `reached_by_one` is the quicker way."""
+        if not isinstance(self.scorer, SparseLinear) or not self.scorer.is_large():
+            return None
+        return self.blending.common if self.blending else self.scorer.rest
+
+    def reached_by_one(self, items: Ints, weights: Floats, size: int) -> tuple[Ints, Floats] | None:
+        """The items whose `scores_of_one` may differ from `rest`, with those scores. None if it has no score at all."""
+        assert isinstance(self.scorer, SparseLinear)
+        known = items[items < size]
+        codes, scores = self.scorer.reached(known, weights[: len(known)])
+        if not self.blending:
+            return None if np.isnan(scores).all() else (codes, scores)
+        if len(codes):
+            self.blending.among(codes).added_to_one(scores, np.arange(len(known)), weights)
+        return codes, scores
 
     def scores_of_all(self, query: Ratings) -> Iterator[Floats]:
         """`scores_of_one` for each of a few users."""

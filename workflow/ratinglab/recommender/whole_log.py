@@ -39,9 +39,14 @@ def lists_of(
     def each() -> Iterator[tuple[Listed, Query]]:
         for first in range(0, query.n_users, step):
             some = _sorted_part(query, first, first + step)
-            for place, scores in enumerate(lister.ranker.scores_of_all(some)):
+            # A sparse model of a large catalogue gains nothing from scoring users together.
+            together = lister.ranker.scores_of_all(some) if lister.ranker.rest is None else [None] * some.n_users
+            for place, scores in enumerate(together):
                 own = Query(*row_of(some, place), row_of(hidden, first + place)[0])
-                yield lister.listed(scores if has_history[first + place] else None, own.hidden, top, allowed), own
+                if scores is None and has_history[first + place]:
+                    yield lister.listed_for(own, top, allowed), own
+                else:
+                    yield lister.listed(scores if has_history[first + place] else None, own.hidden, top, allowed), own
 
     return each()
 

@@ -71,7 +71,10 @@ class SparseLinear(ArrayScorer):
             return Reached(rows, np.array([np.isnan(row).all() for row in scores]))
 
         dense = super().for_query(query)
-        return SparseScores(dense, reached, self.rest) if len(self.known) > LARGE_CATALOGUE else dense
+        return SparseScores(dense, reached, self.rest) if self.is_large() else dense
+
+    def is_large(self) -> bool:
+        return len(self.known) > LARGE_CATALOGUE
 
     @cached_property
     def rest(self) -> Floats:
