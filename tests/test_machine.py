@@ -18,6 +18,9 @@ import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, kernels, machine
 from ratinglab.data.readers import read
+from ratinglab.models.base import Size
+from ratinglab.models.ease import Ease
+from ratinglab.models.memory import refuse_too_large
 from ratinglab.models.popularity import Popularity
 from ratinglab.study.runner import Task, run_tasks
 
@@ -92,6 +95,14 @@ def test_the_setting_that_a_refusal_advises_fits(cli):
     with pytest.raises(RatinglabError, match=r"'Wide' needs about 640 MB .* 100 MB .*settings=\{'Wide.width': 4\}"):
         ratinglab.compare(RATINGS, **options)
     assert "Wide" in set(ratinglab.compare(RATINGS, settings={"Wide.width": 4}, **options).table["model"])
+
+
+def test_a_refusal_advises_another_form_that_fits():
+    size = Size(3_000_000, 30_000, 19_000)
+    with machine.memory_limit("2GB"):
+        with pytest.raises(RatinglabError, match="It would fit with `--set form=auto`"):
+            refuse_too_large([Ease(form="dense")], size)
+        refuse_too_large([Ease(form="auto")], size)
 
 
 @pytest.mark.parametrize(

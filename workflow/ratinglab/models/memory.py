@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any, Literal, get_args, get_origin
 
 from ratinglab.errors import RatinglabError, advice
 from ratinglab.machine import available_memory, spell_bytes
@@ -21,11 +22,13 @@ def refuse_too_large(models: Iterable[Model], size: Size, in_study: bool = False
             )
 
 
-def _smaller(model: Model, size: Size, memory: int) -> Iterator[tuple[str, int]]:
-    """Each whole-number setting that can be halved until the model fits, with that value."""
-    for key, value in model.settings.items():
+def _smaller(model: Model, size: Size, memory: int) -> Iterator[tuple[str, Any]]:
+    """Each setting that lets the model fit, with a value: another of its choices, or a number halved often enough."""
+    for key, about in type(model).model_fields.items():
+        value = getattr(model, key)
+        halves = [value >> times for times in range(1, value.bit_length())] if type(value) is int else []
         with suppress(RatinglabError):  # below the setting's range
-            while type(value) is int and (value := value // 2) > 0:
-                if model.with_settings({key: value}).memory(size) <= memory:
-                    yield key, value
+            for other in get_args(about.annotation) if get_origin(about.annotation) is Literal else halves:
+                if model.with_settings({key: other}).memory(size) <= memory:
+                    yield key, other
                     break
