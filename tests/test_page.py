@@ -177,3 +177,15 @@ def test_the_bibtex_agrees_with_the_citation_file():
         ):
             assert fields.get(ours, "") == str(work.get(theirs, ""))
         assert fields.get("pages", "--") == f"{work.get('start', '')}--{work.get('end', '')}"
+
+
+def test_a_recipe_that_the_run_did_not_store_is_saved_from_the_page_under_the_name_in_its_command(comparison):
+    text = said(comparison, shell_usage(comparison, {"path": "my.csv"}, "out", is_stored=False))
+    assert re.search(r"save (ratings.comparison.kfold.recipe.json) and run .*? --recipe \1 ", text)
+
+
+def test_a_report_on_rating_error_has_no_hits_and_no_lists(tmp_path):
+    compare(transforms=["none", "wcc"], models=["biased-als"], metric="rmse", budget=1).report(tmp_path / "page.html")
+    text = words((tmp_path / "page.html").read_text())
+    assert "RMSE (lower is better)" in text
+    assert not re.search("(?i)hits?\\b|Real lists|simple list", text)

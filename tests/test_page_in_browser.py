@@ -141,8 +141,8 @@ def test_it_fits_a_phone(page, compared):
     )
     assert [True, True] in hints
     assert all(scrolls == is_hinted for scrolls, is_hinted in hints)
-    heights = page.each(".command span", "word => [word.textContent, word.getBoundingClientRect().height]")
-    assert len({round(height) for word, height in heights if word.startswith("-") or word == "ratinglab"}) == 1
+    count = "word => [word.textContent, word.offsetHeight / parseFloat(getComputedStyle(word).lineHeight)]"
+    assert {round(lines) for word, lines in page.each(".command span", count) if word.startswith("-")} == {1}
 
 
 @pytest.mark.parametrize(("width", "height"), [(PHONE, 740), (WIDE, 660)])

@@ -18,6 +18,7 @@ from ratinglab.evaluation.records import Attempt
 from ratinglab.report.answer.figures import fading, parts, windows, worth
 from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.first_screen import strength
+from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.study.comparison import Change, LearnedPart, Outcome
 from ratinglab.study.search_check import check_search
 from ratinglab.study.statistics import Verdict
@@ -51,8 +52,9 @@ def test_it_speaks_of_events_and_gives_each_windows_dates_and_scores(page, resul
     assert re.findall(r"(?i).{20}\b(?:ratings?|rated|threshold|best bet|instruction|second view|nan)\b", text) == []
     assert "A hit is a listed item with a later 'purchase' by that user." in text
     for row in result.windows.to_dict("records"):
-        scores = "".join(f"{row[arm]:.4f}" for arm in ("learned with ease", "none with ease"))
-        assert f"{row['start'][:10]}{row['end'][:10]}{row['cases']}{scores}" in text
+        scores = re.search(f"{row['start'][:10]}{row['end'][:10]}{row['cases']}([0-9.]+)", text)[1]
+        for arm in (full_name(result.best), "none with ease", "trending", "own-items"):
+            assert f"{row[arm]:.4f}" in scores
     for arm in (result.best, *result.decision.baselines):
         assert "".join(f"{arm.described[f'ndcg{sort}@10']:.4f}" for sort in ("", "_visited", "_unvisited")) in text
     assert f"{result._finished.comparison.unseen['hidden']:.1%} were on items that exclude='target' keeps out" in text
@@ -76,7 +78,7 @@ def test_the_real_lists_are_those_that_were_scored_for_users_picked_by_their_his
     cases = sorted((user for user in wanted if wanted[user]), key=lambda user: met[user])
     picked, users = [cases[len(cases) * quarter // 4] for quarter in (1, 2, 3)], sorted(set(SHOP["user"]))
     cells, discounts = {cell.info.name: cell for cell in result._finished.results.cells()}, 1 / np.log2(range(2, 12))
-    assert len(comparison.examples) == 3
+    assert {comparison.decision.best.cell, comparison.decision.today.cell} <= comparison.examples.keys()
     for name, examples in comparison.examples.items():
         scored = dict(zip(cells[name].read_array("users"), cells[name].read_array("fair/ndcg@10")[-1], strict=True))
         for user, example in zip(picked, examples, strict=True):
@@ -126,7 +128,9 @@ def test_the_figures_show_what_was_learned(comparison):
     best = replace(
         comparison.decision.best, transform_settings=settings, transform_settings_by_fold=[settings] * 2, parts=found
     )
-    compared = Compared("Synthetic", replace(comparison, decision=replace(comparison.decision, best=best)))
+    compared = Compared(
+        "Synthetic", replace(comparison, decision=replace(comparison.decision, best=best, outcome=Outcome.CHANGE))
+    )
 
     [axes] = worth.draw_comparison(compared).axes
     bars = zip(axes.get_yticklabels(), axes.patches, strict=True)
@@ -141,9 +145,12 @@ def test_the_figures_show_what_was_learned(comparison):
     assert all(arm.by_fold in lines for arm in (best, comparison.decision.today, *comparison.decision.baselines))
 
 
-def test_who_gains_is_of_the_advice_in_groups_that_share_no_user(comparison):
+def test_who_gains_is_of_the_advice_in_groups_that_share_no_user():
+    dates = {"horizon": "14d", "windows": 2}
+    comparison = ratinglab.compare(SHOP, transforms=["presence"], **dates, **STUDY | {"models": ["random"]})._comparison
+    assert comparison.decision.outcome is Outcome.BASELINE
     groups = [group for group in comparison.groups if group.by == "ratings"]
-    assert sum(group.users for group in groups) == comparison.decision.users
+    assert sum(group.users for group in groups) == comparison.decision.users < comparison.decision.cases
     estimates = [group.change.estimate for group in groups]
     assert min(estimates) < comparison.decision.over_today.estimate < max(estimates)
 

@@ -31,8 +31,9 @@ _RANGES = ("Budget", "Classic", "Compact", "Premium")
 _NAMES = [f"{one} {goods}" for department in _DEPARTMENTS for goods, one in product(department, _RANGES)]
 _DEPARTMENT_OF = np.repeat(np.arange(len(_DEPARTMENTS)), len(_NAMES) // len(_DEPARTMENTS))
 _START, _DAYS = datetime(2024, 1, 1), 140
-_STRAY = 0.25  # a shopper's interest in another department, where their own is 1
-_REPEATS, _RETURNS = 0.1, 0.08  # the shares of visits that return to something bought, or left in a cart
+_STRAY = 0.4  # a shopper's interest in another department, where their own is 1
+_CARTED = 0.45  # of the views of what a shopper likes
+_REPEATS, _RETURNS = 0.1, 0.015  # the shares of visits that return to something bought, or left in a cart
 
 EventRow = tuple[str, str, str, int, str]
 
@@ -41,12 +42,12 @@ def titles() -> list[tuple[str, str]]:
     return [(_item_id(item), name) for item, name in enumerate(_NAMES)]
 
 
-def shop_log(seed: int = 0, shoppers: int = 800) -> list[EventRow]:
+def shop_log(seed: int = 0, shoppers: int = 2400) -> list[EventRow]:
     """Rows of `COLUMNS`, in the order of their times."""
     rng = generator(seed, "synthetic shop")
     appeal, peaks = rng.lognormal(0, 0.5, len(_NAMES)), rng.uniform(0, _DAYS, len(_NAMES))
-    in_fashion = appeal * (1 + 4 * np.exp(-(((np.arange(_DAYS)[:, None] - peaks) / 14) ** 2)))
-    rows = [row for shopper in range(shoppers) for row in _events_of(f"shopper-{shopper + 1:03}", in_fashion, rng)]
+    in_fashion = appeal * (1 + 3 * np.exp(-(((np.arange(_DAYS)[:, None] - peaks) / 14) ** 2)))
+    rows = [row for shopper in range(shoppers) for row in _events_of(f"shopper-{shopper + 1:04}", in_fashion, rng)]
     return sorted(rows, key=lambda row: row[-1])
 
 
@@ -66,7 +67,7 @@ def _events_of(shopper: str, in_fashion: Floats, rng: np.random.Generator) -> It
         moment = _START + timedelta(days=int(day), hours=rng.uniform(7, 22))
         for item in dict.fromkeys([*known, *viewed]):
             steps = [("view", 1)]
-            if rng.random() < (0.8 if item in known else 0.5 if likes[item] else 0.02):
+            if rng.random() < (0.8 if item in known else _CARTED if likes[item] else 0.02):
                 quantity = int(rng.geometric(0.7))
                 steps += [("cart", quantity), ("purchase", quantity)][: 1 + (rng.random() < 0.65)]
             for kind, quantity in steps:

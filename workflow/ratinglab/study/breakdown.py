@@ -68,8 +68,12 @@ def changes_by_group(cell: CellResult, other: CellResult, metric: str) -> list[G
         effect = by_user(cell, "fair", metric, among) - before
         if user_count(effect) >= FEWEST_USERS and (base := abs(mean(before))):
             found = family.interval(effect)
+            least = (
+                -base if min(np.nanmin(before), np.nanmin(before + effect)) >= 0 else -np.inf
+            )  # all that can be lost
             estimate, low, high = (
-                float(end / base) if np.isfinite(end) else None for end in (found.estimate, found.low, found.high)
+                float(max(end, least) / base) if np.isfinite(end) else None
+                for end in (found.estimate, found.low, found.high)
             )
             changes.append(GroupChange(by, name, user_count(effect), Change(estimate, low, high, Verdict.UNDECIDED)))
     return changes

@@ -96,9 +96,10 @@ def _how_sure(comparison: JudgedStudy) -> str:
     span = f"{percent(change.low)} to {percent(change.high)}"
     expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
     expect = "" if expected is None else f"; expect {percent(expected)}"
+    chances = f"The chance of a gain is {chance}."
     if decision.shown:
         return f"Shown: the 95% interval is {span}{expect}. {tested}"
-    return f"Not shown: the 95% interval is {span}{expect}. The chance of a gain is {chance}. {tested}"
+    return f"Not shown: allowing for all that was tried, the 95% interval is {span}{expect}. {chances} {tested}"
 
 
 def _no_cost(decision: Decision) -> str:

@@ -43,7 +43,7 @@ def challengers(decision: Decision) -> list[ArmResult]:
 def with_roles(decision: Decision) -> list[tuple[str, ArmResult]]:
     """The advice, and what its gain is measured against. Each arm comes once."""
     roles = (
-        ("Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice", decision.best),
+        ("Today's way" if decision.outcome is Outcome.TOO_LITTLE else "The advice", decision.best),
         ("Today's way", decision.today),
         ("Best model", decision.best_of_models),
         ("Best baseline" if decision.measure.top is None else "Best simple list", decision.simple_list),

@@ -1,5 +1,7 @@
 """A few typical users: their latest events, their list before and after, and what they then did."""
 
+from collections.abc import Sequence
+
 from ratinglab.data.durations import in_words
 from ratinglab.data.log import ONE_KIND
 from ratinglab.evaluation.records import ExampleEvent, ExampleList
@@ -37,10 +39,10 @@ def real_lists(answered: Answered) -> list[Block]:
         ]
         name, user = _PLACES[place] if len(users) == len(_PLACES) else "A user", lists[0]
         heading = f"{name}, with {counted(user.items_met, 'item')} in their history"
-        blocks.append(SideBySide(heading, [_history(user, answered), *columns, _targets(user, answered)]))
+        blocks.append(SideBySide(heading, [_history(user, answered), *columns, _targets(lists, answered)]))
     if not answered.titles:
         blocks.append(
-            Paragraph("These are the items' ids. For titles, give --names a table of item and title.", "aside")
+            Paragraph("These are the items' ids. For titles, give `--names` a table of item and title.", "aside")
         )
     return blocks
 
@@ -51,7 +53,7 @@ def _how_picked(comparison: JudgedStudy) -> str:
     return (
         f"These are lists that were scored in {'the last window, {} to {}'.format(*dates[-1]) if dates else test}. "
         "Its users were put in order of how many items their history has, and these stand a quarter, half and three "
-        "quarters of the way along. Who gained played no part, so they illustrate and prove nothing. ✓ marks a hit."
+        "quarters of the way along. Who gained played no part, so they are examples and no proof. ✓ marks a hit."
     )
 
 
@@ -72,14 +74,17 @@ def _event_in_words(event: ExampleEvent, comparison: JudgedStudy) -> str:
     return ", ".join(words if event.days_before is None else [*words, f"{in_words(event.days_before)} before"])
 
 
-def _targets(user: ExampleList, answered: Answered) -> ItemColumn:
-    comparison = answered.comparison
+def _targets(lists: Sequence[ExampleList], answered: Answered) -> ItemColumn:
+    """Those that a list found come first, so that none of them is cut off."""
+    comparison, user = answered.comparison, lists[0]
+    hits = dict.fromkeys(item for one in lists for item, hit in zip(one.listed, one.is_hit, strict=True) if hit)
+    items = list(hits | dict.fromkeys(user.targets))[: max(len(hits), len(user.targets))]
     what = " or ".join(comparison.target.kinds) or ("had" if comparison.recipe.scale.counts else "liked")
-    shown = f", of which {len(user.targets)} are shown" if user.target_count > len(user.targets) else ""
+    shown = f"{len(items)} of " if user.target_count > len(items) else ""
     return ItemColumn(
         "What they then did" if comparison.windows else "What was held out",
-        f"{what}: {counted(user.target_count, 'item')}{shown}",
-        [ListedItem(_title(item, answered)) for item in user.targets],
+        f"{what}: {shown}{counted(user.target_count, 'item')}",
+        [ListedItem(_title(item, answered)) for item in items],
     )
 
 

@@ -30,11 +30,13 @@ def search_blocks(answered: Answered) -> list[Block]:
     if fixed := list(dict.fromkeys(arm.model for arm in every if not arm.searched)):
         spans.append(f" No settings of {listed(fixed)} were searched.")
     extras: dict[str, set[int]] = {}
-    for arm in filter(extra_trials, arms):
-        extras.setdefault(arm.transform, set()).add(extra_trials(arm))
+    for arm in arms:
+        if extra := extra_trials(arm, comparison):
+            extras.setdefault(arm.transform, set()).add(extra)
     if extras:
         took = [f"{min(some)}{f' to {max(some)}' if len(some) > 1 else ''} for {rule}" for rule, some in extras.items()]
-        spans.append(f" A rule with settings of its own took extra trials for those: {listed(took)}.")
+        when = ", in the last window" if len(comparison.windows) > 1 else ""
+        spans.append(f" A rule with settings of its own took extra trials for those{when}: {listed(took)}.")
     table = Collapsed("What was tried and chosen", answered.blocks(TableKind.TUNING, as_cards=True))
     return [*_was_it_enough(comparison), Paragraph(spans), table]
 
@@ -66,6 +68,6 @@ def _doubts(check: SearchCheck, arm: ArmResult) -> list[str]:
     if check.on_edge:
         doubts.append(
             f"For {arm_name(arm)}, it ended at the edge of its range for {listed(check.on_edge)}: try a value beyond "
-            "it with --set."
+            "it with `--set`."
         )
     return doubts

@@ -71,8 +71,10 @@ def every_arm(comparison: JudgedStudy) -> list[ArmResult]:
     return [arm for one in (comparison.decision, comparison.rating_decision) if one for arm in by_score(one)]
 
 
-def extra_trials(arm: ArmResult) -> int:
+def extra_trials(arm: ArmResult, comparison: JudgedStudy) -> int:
     """Those that the rule's own settings took, beyond the model's budget."""
+    if len(comparison.windows) > 1:  # a later window's search has less than that budget
+        return max(len({str(attempt.of_transform) for attempt in arm.attempts}) - 1, 0)
     return max(len(arm.attempts) - arm.budget, 0) if arm.transform_settings else 0
 
 
@@ -157,7 +159,7 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
     for arm in sorted(every_arm(comparison), key=lambda arm: arm.model):
         if not arm.attempts:
             continue
-        extra, chosen = extra_trials(arm), _chosen(arm) | arm.transform_settings
+        extra, chosen = extra_trials(arm, comparison), _chosen(arm) | arm.transform_settings
         trials = len(arm.attempts) - extra
         rows.append(
             {
@@ -172,8 +174,8 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
                 "Failed": str(failed) if (failed := sum(one.value is None for one in arm.attempts)) else "",
             }
         )
-    note = f"Chosen is what the last {'window' if comparison.windows else 'fold'} used."
-    if any(map(extra_trials, every_arm(comparison))):
+    note = "This is the last window's search." if comparison.windows else "Chosen is what the last fold used."
+    if any(extra_trials(arm, comparison) for arm in every_arm(comparison)):
         note += " After the + come the extra trials that the rule's own settings took."
     if any(arm.on_edge for arm in every_arm(comparison)):
         note += " A setting at the edge of its range may have a better value beyond it."

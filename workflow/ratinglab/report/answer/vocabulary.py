@@ -82,4 +82,8 @@ def tested_on(comparison: JudgedStudy) -> str:
     if dates := window_dates(comparison):
         count = "one window" if len(dates) == 1 else f"{len(dates)} windows"
         return f"{users} in {count}, {dates[0][0]} to {dates[-1][1]}"
-    return f"{users} in one test" if comparison.is_one_test else f"{users} in {counted(comparison.folds, 'fold')}"
+    return (
+        f"{users} in one test"
+        if comparison.is_one_test
+        else f"{users} in {counted(comparison.folds, 'fold')} (no forecast)"
+    )
