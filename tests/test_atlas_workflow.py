@@ -65,12 +65,12 @@ def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
         for one in (text, text.replace("      - default\n", f"      - default\n      - {LINE}\n"))
     )
     changed = [key for key, job in after.items() if job.step == "train" and job != before.get(key)]
-    assert len(changed) == 11 * 3  # without the supplied files, and with Coat's second test
+    assert len(changed) == (11 + 4) * 3  # without the supplied files; with Coat's second test and four second splits
     assert all("above_median" in cell for _, _, cell in changed)
     tables = [path.split(".")[2] for path in after["across",].outputs if path.endswith(".tex")]
     models = ["with-ease", "with-item-knn", "with-implicit-als", "rmse-with-biased-als"]
     findings = ["scores", "protocols", "rivals", "effects", "parts", "papers-rules", "simple-lists"]
-    assert tables == [*models, "ranks", "ranges", *findings, "test-coat-assigned"]
+    assert tables == [*models, "ranks", "ranges", *findings, "splits", "test-coat-assigned"]
 
 
 def test_one_dataset_has_no_such_job():

@@ -22,4 +22,5 @@ def marked_change(change: Change | None) -> TableCell:
     shown = with_interval(change.estimate, change.low, change.high, "+.1%")
     more: dict[str, Plain] = {**shown.more, "verdict": str(change.verdict)}
     mark, tone = MARKS.get(change.verdict, ""), TONES.get(change.verdict, Tone.PLAIN)
-    return TableCell(shown.text, shown.value, more, mark=mark, tone=tone)
+    text = "0" if change.low == change.high == 0 else shown.text
+    return TableCell(text, shown.value, more, mark=mark, tone=tone)
