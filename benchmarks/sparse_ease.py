@@ -53,7 +53,8 @@ def write_split(name: str, folder: Path) -> None:
     users, items = (pd.factorize(column)[0] for _, column in pairs.drop_duplicates().items())
     is_test, shape = np.random.default_rng(0).random(len(users)) < 0.2, (users.max() + 1, items.max() + 1)
     for part, rows in (("train", ~is_test), ("test", is_test)):
-        save_npz(folder / part, csr_matrix((np.ones(rows.sum(), np.float32), (users[rows], items[rows])), shape), False)
+        matrix = csr_matrix((np.ones(rows.sum(), np.float32), (users[rows], items[rows])), shape)
+        save_npz(folder / part, matrix[:, np.unique(items[~is_test])], False)  # SANSA takes no item without a row
     print(f"{name}: {len(users):,} pairs of {shape[0]:,} users and {shape[1]:,} items", flush=True)
 
 
@@ -87,7 +88,8 @@ def ndcg(scores: Callable[[Ints], Floats], train: Ratings, test: Ratings) -> flo
 def measure(who: str, name: str, folder: Path) -> None:
     train, test = (load_npz(folder / f"{part}.npz") for part in ("train", "test"))
     penalties, results, megabytes = _SANSA_PENALTIES if who in _SANSA else _PENALTIES[name], [], 0.0
-    fit(who, train[:300, :300], penalties[-1])  # so that no compiling is timed
+    small = csr_matrix(np.random.default_rng(0).random((600, 200)) < 0.05, dtype=np.float32)
+    fit(who, small, penalties[-1])  # so that no compiling is timed
     for penalty in penalties:
         start = process_time()
         scores = fit(who, train, penalty)

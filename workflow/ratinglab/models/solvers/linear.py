@@ -76,6 +76,11 @@ class SparseProduct:
         return np.where(self._known, np.cumsum(self._known) - 1, -1)
 
     @cached_property
+    def _targets(self) -> Ints:
+        """B's columns by the codes of all items."""
+        return self._matrix.items if self._known.all() else self._codes.astype(np.int32)[self._matrix.items]
+
+    @cached_property
     def _training_query(self) -> Ratings:
         weights = self._weights
         return Ratings(weights.offsets, self._codes.astype(np.int32)[weights.items], weights.values, len(self._known))
@@ -106,7 +111,7 @@ class SparseProduct:
             else:
                 scores = np.tile(blank, (len(users), 1))
             rows = (weights.offsets[users], weights.offsets[users + 1], weights.items, weights.values)
-            _spread(*rows, dense, matrix.offsets, matrix.items, matrix.values, codes, scores)
+            _spread(*rows, dense, matrix.offsets, self._targets, matrix.values, scores)
             scores[~reaches_any[users]] = np.nan
             return scores
 
@@ -131,7 +136,6 @@ def _spread(
     offsets: Ints,
     columns: Ints,
     entries: Floats,
-    codes: Ints,
     scores: Floats,
 ) -> None:
     for k in range(len(begins)):
@@ -139,7 +143,7 @@ def _spread(
             item, value = items[row], values[row]
             if not done[item]:
                 for entry in range(np.uint64(offsets[item]), np.uint64(offsets[item + 1])):
-                    scores[k, np.uint64(codes[np.uint32(columns[entry])])] += value * entries[entry]
+                    scores[k, np.uint32(columns[entry])] += value * entries[entry]
 
 
 @kernel
