@@ -64,9 +64,11 @@ class HoldoutTrials:
     def moved_along(self, candidate: Candidate, rule: Settings) -> Candidate:
         """The candidate with another rule. Weights that are less even need more regularization, in proportion."""
         moved = Candidate(rule, candidate.of_model)
+        if _fit_key(self._parts(moved)[0]) == _fit_key(self._parts(candidate)[0]):
+            return moved
         space = {key: values for key, values in self.arm.model_space().items() if values.with_squares}
         try:
-            ratio = self._mean_square(moved) / self._mean_square(candidate) if space else 1.0
+            ratio = 1 / self._mean_square(candidate) * self._mean_square(moved) if space else 1.0
         except Undefined:  # its trial will record why
             return moved
         if abs(math.log(ratio)) < 0.2:  # too little to change a score

@@ -44,8 +44,9 @@ class Chooser:
             may_refit = len(earlier) > 1 and len(earlier).bit_count() == 1
             is_later = fold.window is not None and bool(earlier)
             self._choices[fold.searched_on] = searcher.onward(earlier[-1], may_refit) if is_later else searcher.afresh()
-            for one in holdouts:
-                one.release()
+            for one in holdouts:  # but the latest windows' fits may serve the next search
+                if fold.window is None or not self._choices[fold.searched_on].parts or one is holdouts[-1]:
+                    one.release()
         return self._choices[fold.searched_on]
 
     def on_test(self, fold: Fold) -> HoldoutTrials:

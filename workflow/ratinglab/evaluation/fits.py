@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import fields, replace
 from functools import cached_property
+from weakref import proxy
 
 from ratinglab.data.holdout import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
@@ -54,7 +55,9 @@ class Queried:
     """The queries that a rule makes of the holdout's histories."""
 
     def __init__(self, weighed: Weighed, rule: Transform, reads: Reads) -> None:
-        self._weighed, self._rule, self._reads = weighed, rule, reads
+        # Weakly, since a circle of references would keep every trial's matrices in memory.
+        self._weighed: Weighed = proxy(weighed)
+        self._rule, self._reads = rule, reads
         window = weighed.holdout.window
         # Else a model scores its training users from their training rows, as the papers' models do.
         self.is_asked = reads is not Reads.RATINGS and (window is not None or rule.has_own_query())

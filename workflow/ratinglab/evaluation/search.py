@@ -78,11 +78,13 @@ class Searcher:
             return start
         climb = Climb(self._attempts, self._parts, start)
         climb.without_refits()
+        before = climb.best
         climb.with_refits()
         climb.best = self._highest(
             [climb.best, self._tuned(climb.best.of_transform, [climb.best.of_model], model_trials + 1)]
         )
-        climb.without_refits()
+        if climb.best != before:
+            climb.without_refits()
         return climb.best
 
     def _optimised(self, rules: list[Settings], best: Candidate) -> Settings:

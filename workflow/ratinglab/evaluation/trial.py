@@ -18,7 +18,7 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.ablation import without_each_part
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.attempts import HoldoutTrials
+from ratinglab.evaluation.attempts import Candidate, HoldoutTrials
 from ratinglab.evaluation.chooser import Chooser
 from ratinglab.evaluation.examples import example_lists
 from ratinglab.evaluation.fits import Weighed, blending_of
@@ -136,9 +136,14 @@ class Trials:
             facts["training_rows"] = len(past.ratings)
         scores = {name: Scores(one.overall | facts, dict(one.by_user), one.errors) for name, one in scores.items()}
         if trained and any(part.off for part in choice.parts):
-            trials, whole = HoldoutTrials(arm, evaluator, self.memo, fallback), scores["fair"].by_user[arm.metric.key]
+            trials, whole = (
+                HoldoutTrials(arm, evaluator, Memo(keeps=False), fallback),
+                scores["fair"].by_user[arm.metric.key],
+            )
             for part, values in without_each_part(trials, choice, weighed, fit, whole).items():
                 scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
+            if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
+                chooser.on_test(fold).adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())
         clock.lap("score")
         users, cutoff = evaluator.truth.users, chosen.transform.cutoff(past)
         return Trial(users, _profile(evaluator), scores, choice, cutoff, clock.seconds, trained, examples)
