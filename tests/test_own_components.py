@@ -54,7 +54,7 @@ def test_twins_run_once_and_keep_their_rows():
 
     table = compare(RATINGS, transforms=["wcc", my_wcc], models=counted).table.set_index("transform")
     assert (len(fits), table.loc["my_wcc", "same_as"], table.loc["my_wcc", "value"]) == (
-        2 * 10,
+        2 * 5,  # two distinct inputs in each window
         "wcc",
         table.loc["wcc", "value"],
     )
@@ -204,5 +204,5 @@ def test_the_cache_serves_until_the_code_its_values_or_the_data_change(tmp_path)
     for edited in (source.replace("3", "4"), source.replace(">=", "<=")):
         count, value = cells_after(edited)
         assert value != first[1]
-    assert (first[0], count) == (3, 5)
-    assert cells_after(source, RATINGS[1:])[0] == 8
+    assert (first[0], count) == (4, 6)
+    assert cells_after(source, RATINGS[1:])[0] == 10

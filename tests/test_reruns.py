@@ -100,7 +100,7 @@ def test_the_code_of_one_model_and_of_its_helper(project):
     edit(project, "models/means.py", "UNUSED = 1\n")
     assert project.run() == BASELINE | AGGREGATES
     before = project.result("toy/metrics.csv").read_text()
-    edit(project, "models/solvers/simd.py", "_define('fadd', operator.floordiv)\n")
+    edit(project, "models/solvers/least_squares.py", "UNUSED = 1\n")
     assert project.run() == als() | AGGREGATES
     assert project.result("toy/metrics.csv").read_text() == before
 
