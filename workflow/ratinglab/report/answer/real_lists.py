@@ -37,7 +37,7 @@ def real_lists(answered: Answered) -> list[Block]:
             )
             for (role, arm), one in zip(arms, lists, strict=True)
         ]
-        name, user = _PLACES[place] if len(users) == len(_PLACES) else "A user", lists[0]
+        name, user = _PLACES[place] if len({one[0].items_met for one in users}) == len(_PLACES) else "A user", lists[0]
         heading = f"{name}, with {counted(user.items_met, 'item')} in their history"
         blocks.append(SideBySide(heading, [_history(user, answered), *columns, _targets(lists, answered)]))
     if not answered.titles:
