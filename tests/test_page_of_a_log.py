@@ -5,6 +5,7 @@ import html
 import re
 import shlex
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -200,7 +201,8 @@ def test_from_the_example_to_each_command_on_its_page_and_new_titles_rerun_nothi
     assert len(applied) > 1
 
 
-def test_the_example_is_seeded_and_overwrites_nothing_else(cli):
+def test_the_example_is_seeded_and_overwrites_nothing_else(cli, monkeypatch):
+    monkeypatch.setattr(synthetic, "shop_log", partial(synthetic.shop_log, shoppers=150))
     assert cli("example").code == cli("example").code == 0
     log = pd.read_csv("synthetic-shop.csv")
     assert list(log["event"].value_counts().index) == ["view", "cart", "purchase"]

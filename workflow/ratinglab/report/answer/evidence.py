@@ -82,7 +82,7 @@ def _picker(answered: Answered) -> list[Block]:
         "what it decides. All pairs: "
     ]
     for suffix, label in (("csv", "CSV"), ("tex", "LaTeX")):
-        content = WRITERS[suffix](answered.tables[TableKind.PAIRS])
+        content = WRITERS[suffix](answered.tables[TableKind.PAIRS].labelled(answered.table_id(TableKind.PAIRS)))
         note += [Download(f"{answered.table_id(TableKind.PAIRS)}.{suffix}", content, label), " "]
     rival = next((place for place, arm in enumerate(arms) if place and not arm.same_as), 1)
     picker = Picker(answered.id("picker"), list(map(full_name, arms)), sentences, (0, advised or rival))

@@ -20,7 +20,7 @@ def paper_section(answers: list[Answered], version: str) -> Section:
 
 def _for_paper(answered: Answered, version: str) -> list[Block]:
     methods = methods_paragraph(answered.title, answered.comparison, answered.facts, version)
-    saved = Download(methods_name(answered.comparison.dataset, answered.study), methods)
+    saved = Download(methods_name(answered.comparison.dataset, answered.study), methods, "Text")
     return [
         *answered.blocks(TableKind.MODELS),
         Paragraph(["A methods paragraph: ", saved]),
