@@ -75,6 +75,7 @@ findings: $(READY)  ## Run the atlas and the papers' own datasets, and update th
 bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else meanwhile
 	.venv-bench/bin/python -m benchmarks.peers
 	.venv-bench/bin/python -m benchmarks.trials
+	.venv-bench/bin/python -m benchmarks.serving
 	.venv-bench/bin/python -m benchmarks.als_iteration
 	.venv-bench/bin/python -m benchmarks.sparse_ease
 	$(BIN)/python -m benchmarks.reading
