@@ -1,4 +1,4 @@
-"""One list for a new user, ids in and ids out, beside irspack and implicit; and what a saved recommender costs to start.
+"""One list for a new user, ids in and ids out, beside irspack and implicit; and the cost of a cold start.
 
 All sides get the same histories in turn, on one thread. Times are medians of CPU time.
 """
@@ -7,6 +7,7 @@ import io
 import json
 import subprocess
 import sys
+import warnings
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -64,7 +65,8 @@ def by_irspack(model: Any, ids: list[str]) -> Call:
 
 def by_implicit(model: Any, matrix: csr_matrix, ids: list[str]) -> Call:
     codes = {name: code for code, name in enumerate(ids)}
-    model.fit(matrix, show_progress=False)
+    with warnings.catch_warnings(action="ignore"):  # about a matrix that it makes itself
+        model.fit(matrix, show_progress=False)
 
     def call(history: History) -> Any:
         values = np.array([one["rating"] for one in history], dtype=matrix.dtype)

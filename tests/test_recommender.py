@@ -236,7 +236,7 @@ class Together:
 def test_own_code_is_given_again_and_a_change_is_noticed(tmp_path, recwarn):
     study, path = scored("shop", recent, Together, "live", "target"), tmp_path / "model.npz"
     study.recipe.fit(study.past).save(path)
-    with pytest.raises(RatinglabError, match="'recent' is your own code.*`transform`"):
+    with pytest.raises(RatinglabError, match=r"'recent' is your own code.*`transform`"):
         Recommender.load(path)
     loaded = Recommender.load(path, transform=recent, model=Together)
     assert not [one for one in recwarn if "changed" in str(one.message) or "other users" in str(one.message)]

@@ -166,7 +166,8 @@ def example_files(cli, monkeypatch):
 
 def docs_with(language, pattern):
     found = (doc for doc in DOCS if any(re.search(pattern, block, re.MULTILINE) for block in blocks(doc, language)))
-    return [pytest.param(doc, id=doc.name) for doc in found if doc.name != "atlas.md"]  # which has a test of its own
+    tested_apart = ("atlas.md", "production.md")
+    return [pytest.param(doc, id=doc.name) for doc in found if doc.name not in tested_apart]
 
 
 @pytest.mark.parametrize("doc", docs_with("sh", "^ratinglab"))

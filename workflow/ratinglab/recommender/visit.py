@@ -11,11 +11,11 @@ import numpy as np
 
 from ratinglab.data.history import History
 from ratinglab.data.log import AMOUNT, KIND, REVERSAL, TIME, Log
-from ratinglab.data.ratings import Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.recommender.event_format import EventFormat, Worth
 from ratinglab.recommender.ids import ItemIds, as_text
 from ratinglab.recommender.moments import LATEST, is_empty, seconds
+from ratinglab.recommender.one_user import OneUsersHistory, OneUsersRatings
 
 Event = tuple[int, float, Worth]  # its item's code, its time and its worth
 
@@ -110,7 +110,8 @@ class VisitReader:
 
     def changes_kinds(self, visit: Visit) -> bool:
         """A reversal gives kinds to a log that had none."""
-        return not self._form.has_kinds and any(worth[1] == self._reversal for _, _, worth in visit.events)
+        may_change = self._form.scale.counts and not self._form.has_kinds
+        return may_change and any(worth[1] == self._reversal for _, _, worth in visit.events)
 
     def history(self, visit: Visit) -> History:
         """Its items are numbered from 0, in the order of `visit.codes`."""
@@ -121,7 +122,7 @@ class VisitReader:
         codes, times, worths = zip(*events, strict=True)
         values, kinds, amounts = zip(*worths, strict=True)
         places = np.searchsorted(visit.codes, codes) if has_repeats else np.arange(len(codes))
-        rows = Ratings(np.array([0, len(codes)]), places, np.array(values, dtype=np.float64), len(visit.codes))
+        rows = OneUsersRatings(np.array([0, len(codes)]), places, np.array(values, dtype=np.float64), len(visit.codes))
         columns = {TIME: np.array(times, dtype=np.float64)} if form.has_times else {}
         has_kinds = form.has_kinds or self.changes_kinds(visit)
         if has_kinds:
@@ -134,7 +135,7 @@ class VisitReader:
             kinds=self._kinds if has_kinds else [],
             duplicates=form.duplicates if has_repeats else None,
         )
-        return History.of(log, form.scale, visit.now)
+        return OneUsersHistory.of(log, form.scale, visit.now)
 
 
 def _records(history: Any) -> list[Any]:
