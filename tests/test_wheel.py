@@ -73,6 +73,19 @@ def test_the_command_that_it_gives_works(installed, compared):
     (folder / "recommendations.csv").unlink()
 
 
+def test_a_trained_recommender_serves_a_new_visitor(installed, compared, tmp_path):
+    folder, done = compared
+    words = shlex.split(done.stdout.split("To apply it: ratinglab recommend ")[1].splitlines()[0])
+    installed("train", *words[:-1], tmp_path / "model.npz", cwd=folder)
+    (tmp_path / "visit.csv").write_text("user,item,rating\nnew,0,5\nnew,6,5\n")
+    (tmp_path / "sold-out.txt").write_text("12\n18\n")
+    own = ("--transform", f"{folder}/mine.py:likes")
+    options = ("--trained", "model.npz", *own, "--without", "sold-out.txt", "-o", "list.csv")
+    installed("recommend", "visit.csv", *options, cwd=tmp_path)
+    listed = pd.read_csv(tmp_path / "list.csv")["item"]
+    assert len(listed) == 10 and not listed.isin([0, 6, 12, 18]).any()
+
+
 def test_its_config_finds_nothing_to_do_and_from_nothing_gives_the_same_numbers(installed, compared):
     out = compared[0] / OUT
 

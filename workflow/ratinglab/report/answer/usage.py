@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab.data.options import ReadOptions
-from ratinglab.report.answer.commands import commands
+from ratinglab.report.answer.commands import can_be_saved, commands, shipping_commands
 from ratinglab.report.blocks import Block, Code, Collapsed, Command, Download, Listing, Paragraph, Span, Term
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.recipe import RecipeFile
 
 _IF_BOUND = "If you cannot change your model"
+_TO_SHIP = "To train it once, and then ask it about any user, a new one too:"
 
 
 @dataclass(frozen=True)
@@ -44,9 +45,9 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
         return Usage([Paragraph(own)], [_what_a_recipe_is(recipe), Collapsed(_IF_BOUND, by_model)])
     reading = ReadOptions(**{key: origin[key] for key in ReadOptions.model_fields if key in origin})
 
-    def commands_for(one: RecipeFile, download: Download, folder: str = "") -> list[Command]:
+    def commands_for(one: RecipeFile, download: Download, folder: str = "", make: Any = commands) -> list[Command]:
         path = Path(results, comparison.dataset, folder, download.file_name) if is_stored else download.file_name
-        every = commands(one, str(path), str(Path(origin["path"]).expanduser()), reading)
+        every = make(one, str(path), str(Path(origin["path"]).expanduser()), reading)
         return [Command(list(map(shlex.quote, words))) for words in every]
 
     lists, weights = commands_for(comparison.recipe, recipe)
@@ -55,8 +56,10 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
     bound: list[Block] = []
     for model, download in downloads.items():
         bound += [_for_model(model, download), commands_for(others[model], download, "recipes")[0]]
+    shipping = commands_for(comparison.recipe, recipe, make=shipping_commands)
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
+        *([Paragraph(_TO_SHIP), *shipping] if shipping else []),
         Paragraph("To write its weights, for a model of your own, run this in the same folder:"),
         weights,
         Collapsed(_IF_BOUND, bound),
@@ -68,11 +71,13 @@ def python_usage(comparison: JudgedStudy) -> Usage:
     data, recipe = f"{comparison.event_word}s", _download(comparison.recipe, "recipe.json")
     first: list[Span] = ["Save ", recipe, " and run this, with the ", Code(data), " and the reading options that you "]
     first += ["gave to ", Code("compare"), ".", *_own_parts(comparison.recipe)]
+    saving = f'recipe.fit({data}).save("model.npz")  # for ratinglab.Recommender.load'
     bound: list[Block] = []
     for model, one in _other_recipes(comparison).items():
         bound += [_for_model(model, _download(one, f"{model}.json"), _own_parts(one)), _python(one, model, data)]
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
+        *([Paragraph(_TO_SHIP), Listing("Python that saves it", saving)] if can_be_saved(comparison.recipe) else []),
         Listing("Python that gives the weights", f"weights = recipe.weights({data})  # for a model of your own"),
         Collapsed(_IF_BOUND, bound),
     ]
