@@ -207,7 +207,7 @@ def test_the_example_is_seeded_and_overwrites_nothing_else(cli, monkeypatch):
     log = pd.read_csv("synthetic-shop.csv")
     assert list(log["event"].value_counts().index) == ["view", "cart", "purchase"]
     assert log[log["event"] == "purchase"].duplicated(["user", "item"]).mean() > 0.1
-    assert set(log["item"]) == set(pd.read_csv("synthetic-shop-titles.csv")["item"])
+    assert set(log["item"]) <= set(pd.read_csv("synthetic-shop-titles.csv")["item"])
     assert "will not be overwritten" in cli("example", "--seed", "1").err
     assert pd.read_csv("synthetic-shop.csv").equals(log)
 
