@@ -120,7 +120,7 @@ def test_a_likely_gain_is_advised_without_being_called_shown(cell):
     decision = found.decision
     assert (decision.best.transform, decision.shown, decision.best.change.verdict) == ("wcc", False, "undecided")
     assert 0.01 < decision.expected_change < decision.best.change.estimate and 0.7 < decision.chance_better < 0.975
-    assert any(line.startswith("Not shown") for line in answer_for(found).details)
+    assert any("not shown (95% interval" in line.lower() for line in answer_for(found).details)
 
 
 def test_the_highest_of_equal_arms_is_expected_to_gain_little_and_is_seldom_shown(cell):

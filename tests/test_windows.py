@@ -356,3 +356,29 @@ def test_reference_values_on_taobao(licensed):
     files = licensed / "taobao/train.csv.gz", licensed / "taobao/test.csv.gz"
     found = ratinglab.evaluate(*files, "own-items", target="purchase", settings={"ties_to": "purchase"})["value"]
     assert found[["ranked_users", "ndcg@10", "hit_rate@10"]].tolist() == approx([15_449, 0.1465, 0.2930], abs=0.002)
+
+
+def test_a_copy_of_a_built_in_is_a_users_own_and_scores_the_same(tmp_path):
+    package, copies = Path(ratinglab.__file__).parent, {}
+    for file, name in (
+        ("transforms/decay", "Decay"),
+        ("models/item_knn", "ItemKnn"),
+        ("data/splitters/windows", "Windows"),
+    ):
+        (tmp_path / f"my_{name}.py").write_bytes((package / f"{file}.py").read_bytes())
+        copies[name] = f"{tmp_path}/my_{name}.py:{name}"
+    options = {"target": "purchase", "budget": 2, "windows": 2, "progress": False, "cache": tmp_path / "cache"}
+    ours = ratinglab.compare(SHOP, transforms="decay", models="item-knn", **options)
+    theirs = ratinglab.compare(
+        SHOP, transforms=copies["Decay"], models=copies["ItemKnn"], split=copies["Windows"], **options
+    )
+    assert theirs.table["value"].tolist() == ours.table["value"].tolist()
+
+
+def test_a_users_model_cannot_take_a_simple_lists_place():
+    def trending(weights):
+        return lambda users: np.ones((len(users), weights.shape[1]))
+
+    result = ratinglab.compare(SHOP, target="purchase", **CHEAP | {"models": trending})
+    assert (set(result.table["model"]) - {"trending", "own-items", "popularity"}) == {"trending-2"}
+    assert "trending" in set(result.baselines["model"])

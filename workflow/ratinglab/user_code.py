@@ -164,8 +164,8 @@ def adopted(given: Any, base: type[Kind], method: str) -> Kind:
     if isinstance(given, type):
         with blamed(f"The {base.kind} {name_of(given)!r}"):
             given = cast(Any, given)()
-    if isinstance(given, base):
-        return given
+    if isinstance(given, Component) and given.kind == base.kind:  # so any built-in is an example to copy
+        return cast(Kind, given)
     function = getattr(given, method, given)
     if isinstance(given, Component) or not callable(function):
         raise RatinglabError(

@@ -236,6 +236,8 @@ def _spelled_out(given: list[Any], stock: Any) -> list[Any]:
 def _fixed(components: list[Kind], study: Study) -> list[Kind]:
     """With the study's fixed settings, and with names that differ: a second `rule` becomes `rule-2`."""
     taken = {one.name.casefold() for one in components if one.users_source is None and not one.fixed}
+    if any(one.kind == "model" and one.users_source is not None for one in components):
+        taken |= {*_LIST_BASELINES, *_RATING_BASELINES}  # which a model of the user's must not replace
     distinct = []
     for component in components:
         name, copies = component.name, 1

@@ -35,7 +35,8 @@ class CellKeys:
         arm, plain = cell.arm, plain | {"dataset": ""}
         own = [_closed_digest(part) for part in (arm.model, arm.metric, *cell.scoring.more) if is_users(part)]
         if is_users(arm.transform) and all(own):
-            own.append(_closed_digest(arm.transform) if arm.searches_rule() else self._returned(cell))
+            can_be_heard = hasattr(arm.transform, "apply") and not arm.searches_rule()
+            own.append(self._returned(cell) if can_be_heard else _closed_digest(arm.transform))
             plain["arm"] = [arm.transform.settings, *plain["arm"][1:]]
         data, size = self._memo.get(lambda: "data", lambda: (self._data(), Size.of(self.dataset.events)))
         # Where memory is short a model may take a smaller form, which its estimate then shows.

@@ -8,7 +8,9 @@ _MODEL_LABELS = {"ease": "EASE", "item-knn": "item-kNN", "implicit-als": "implic
 
 
 def percent(share: float | None, sign: str = "+") -> str:
-    return "not known" if share is None else f"{share:{sign}.1%}".replace("-", "−")
+    if share is None:
+        return "not known"
+    return f"{share:{sign},.{0 if abs(share) >= 1 else 1}%}".replace("-", "−")
 
 
 def change_in_words(change: Change) -> str:

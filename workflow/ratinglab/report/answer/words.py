@@ -12,6 +12,7 @@ from ratinglab.study.statistics import Verdict
 
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
 _HEADLINE_ROOM = 130  # characters, for what was learned
+_LIKELY = 0.9  # a chance. It is of this arm alone, while "shown" allows for the arm having been picked
 _LARGE_SHARE = 0.1  # of the targets
 
 
@@ -56,7 +57,8 @@ def _headline(comparison: JudgedStudy) -> str:
 
 def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
     if arm.parts:
-        every = [one for part in found_parts(arm) for one in sentences(part, arm, comparison)]
+        parts = sorted(found_parts(arm), key=lambda part: part.name == "repeats")  # which says least by itself
+        every = [one for part in parts for one in sentences(part, arm, comparison)]
         every += what_does_not_matter(arm, comparison)
         told = every[:1]
         for sentence in every[1:]:
@@ -118,7 +120,8 @@ def _how_sure(comparison: JudgedStudy) -> str:
     interval = f"95% interval {percent(change.low)} to {percent(change.high)}"
     expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
     expect = "" if expected is None else f"expect {percent(expected)}, "
-    return f"{'Shown' if decision.shown else 'Not shown'} ({interval}); {expect}chance of a gain {chance}. {test}."
+    sure = "Shown" if decision.shown else "Likely, but not shown" if decision.chance_better >= _LIKELY else "Not shown"
+    return f"{sure} ({interval}); {expect}chance of a gain {chance}. {test}."
 
 
 def _test_in_words(comparison: JudgedStudy) -> str:
