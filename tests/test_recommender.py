@@ -283,6 +283,7 @@ def test_the_commands_agree_with_python(cli):
     refit = table("recommend", "log.csv", "--columns", "item=what", "--recipe", "recipe.json", *options)
     assert refit["item"].tolist() == recipe_of().recommend(SHOP, without=[101, 102], now="2020-10-30")["item"].tolist()
     assert table("similar", "model.npz", 101)["similar"].tolist() == items(fitted().similar(101))
+    assert "--model cannot be given" in cli("recommend", "log.csv", "--trained", "model.npz", "--model", "bpr").err
     assert "is the input" in cli("similar", "model.npz", 101, "-o", "model.npz").err
 
     pd.DataFrame(VISIT).assign(user="new").to_csv("visit.csv", index=False)

@@ -79,7 +79,7 @@ def test_a_trained_recommender_serves_a_new_visitor(installed, compared, tmp_pat
     installed("train", *words[:-1], tmp_path / "model.npz", cwd=folder)
     (tmp_path / "visit.csv").write_text("user,item,rating\nnew,0,5\nnew,6,5\n")
     (tmp_path / "sold-out.txt").write_text("12\n18\n")
-    own = ("--transform", f"{folder}/mine.py:likes")
+    own = ("--transform", f"{folder}/mine.py:likes") if "--transform" in words else ()
     options = ("--trained", "model.npz", *own, "--without", "sold-out.txt", "-o", "list.csv")
     installed("recommend", "visit.csv", *options, cwd=tmp_path)
     listed = pd.read_csv(tmp_path / "list.csv")["item"]

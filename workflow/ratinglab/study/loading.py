@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import Arrays, Scorer
 from ratinglab.recommender.trained import OwnCode, Plain, Trained
 from ratinglab.transforms.base import Transform
@@ -20,4 +21,9 @@ def load_trained(path: Path, transform: Any, model: Any, warn: Callable[[str], N
 
         return own_scorer(recipe, arrays, model, warn)
 
-    return Trained.load(path, OwnCode(rule, scorer))
+    trained = Trained.load(path, OwnCode(rule, scorer))
+    for kind, named in (("transform", transform), ("model", model)):
+        stored = trained.recipe[kind]  # a program may offer its own object to any file
+        if isinstance(named, str) and stored["source"] is None and named != stored["name"]:
+            raise RatinglabError(f"{path} was trained with the {kind} {stored['name']!r}, so --{kind} cannot be given.")
+    return trained
