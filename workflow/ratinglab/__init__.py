@@ -5,16 +5,11 @@ from typing import TYPE_CHECKING, Any
 from ratinglab.errors import RatinglabError
 
 if TYPE_CHECKING:
+    from ratinglab.api.bases import Metric, Model, Range, Splitter, Transform
     from ratinglab.api.comparing import Comparison, compare
     from ratinglab.api.recipe import Matrices, Recipe
-    from ratinglab.api.recommender import Recommender
+    from ratinglab.api.recommender import Recommendation, Recommender
     from ratinglab.api.single import evaluate, read, read_events, split, transform
-    from ratinglab.components import Range
-    from ratinglab.data.splitters.custom import CustomSplitter as Splitter
-    from ratinglab.evaluation.metrics.custom import CustomMetric as Metric
-    from ratinglab.models.custom import CustomModel as Model
-    from ratinglab.recommender.asking import Recommendation
-    from ratinglab.transforms.custom import CustomTransform as Transform
 
 __all__ = [
     "Comparison",

@@ -10,24 +10,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 # They are named and not imported, so that a server which only loads a `Recommender` starts at once.
-_HOMES = {
-    "Comparison": "ratinglab.api.comparing:Comparison",
-    "Matrices": "ratinglab.api.recipe:Matrices",
-    "Metric": "ratinglab.evaluation.metrics.custom:CustomMetric",
-    "Model": "ratinglab.models.custom:CustomModel",
-    "Range": "ratinglab.components:Range",
-    "Recipe": "ratinglab.api.recipe:Recipe",
-    "Recommendation": "ratinglab.recommender.asking:Recommendation",
-    "Recommender": "ratinglab.api.recommender:Recommender",
-    "Splitter": "ratinglab.data.splitters.custom:CustomSplitter",
-    "Transform": "ratinglab.transforms.custom:CustomTransform",
-    "compare": "ratinglab.api.comparing:compare",
-    "evaluate": "ratinglab.api.single:evaluate",
-    "read": "ratinglab.api.single:read",
-    "read_events": "ratinglab.api.single:read_events",
-    "split": "ratinglab.api.single:split",
-    "transform": "ratinglab.api.single:transform",
+_NAMES = {
+    "bases": ("Metric", "Model", "Range", "Splitter", "Transform"),
+    "comparing": ("Comparison", "compare"),
+    "recipe": ("Matrices", "Recipe"),
+    "recommender": ("Recommendation", "Recommender"),
+    "single": ("evaluate", "read", "read_events", "split", "transform"),
 }
+_HOMES = {name: f"ratinglab.api.{module}:{name}" for module, names in _NAMES.items() for name in names}
 __all__ = list(_HOMES)
 
 

@@ -20,6 +20,8 @@ from ratinglab.study.loading import load_trained
 if TYPE_CHECKING:
     import pandas as pd
 
+__all__ = ["Moment", "Recommendation", "Recommender"]
+
 Moment = float | str | date | None
 
 _ALL = Allowed()

@@ -13,7 +13,6 @@ from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.recipe import RecipeFile
 
 _IF_BOUND = "If you cannot change your model"
-_TO_SHIP = "To train it once, and then ask it about any user, a new one too:"
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
     shipping = commands_for(comparison.recipe, recipe, make=shipping_commands)
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
-        *([Paragraph(_TO_SHIP), *shipping] if shipping else []),
+        *_to_ship(*shipping),
         Paragraph("To write its weights, for a model of your own, run this in the same folder:"),
         weights,
         Collapsed(_IF_BOUND, bound),
@@ -77,11 +76,15 @@ def python_usage(comparison: JudgedStudy) -> Usage:
         bound += [_for_model(model, _download(one, f"{model}.json"), _own_parts(one)), _python(one, model, data)]
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
-        *([Paragraph(_TO_SHIP), Listing("Python that saves it", saving)] if can_be_saved(comparison.recipe) else []),
+        *(_to_ship(Listing("Python that saves it", saving)) if can_be_saved(comparison.recipe) else []),
         Listing("Python that gives the weights", f"weights = recipe.weights({data})  # for a model of your own"),
         Collapsed(_IF_BOUND, bound),
     ]
     return Usage([Paragraph(first, "aside"), _python(comparison.recipe, "recipe", data)], rest)
+
+
+def _to_ship(*steps: Block) -> list[Block]:
+    return [Paragraph("To train it once, and then ask it about any user, a new one too:"), *steps] if steps else []
 
 
 def _python(recipe: RecipeFile, stem: str, data: str) -> Listing:
