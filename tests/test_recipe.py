@@ -43,7 +43,9 @@ def test_plain_implicit_gets_the_studys_score(transform):
         random_state=recipe.seed,
     )
     model.fit(data.weights, show_progress=False)
-    listed, _ = model.recommend(np.arange(len(data.users)), data.seen, N=10)
+    if (data.query != data.weights).nnz:
+        model.user_factors = model.recalculate_user(np.arange(len(data.users)), data.query)
+    listed, _ = model.recommend(np.arange(len(data.users)), data.hidden, N=10)
     lists = pd.DataFrame({"user": np.repeat(data.users, 10), "item": data.items[listed.ravel()]})
     [cell] = (cell for cell in result._finished.results.cells() if cell.model == "implicit-als")
     assert recall(lists) == approx(cell.overall("fair", "recall@10")[-1], abs=1e-6)
