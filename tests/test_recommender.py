@@ -295,3 +295,28 @@ def test_the_commands_agree_with_python(cli):
     assert ratinglab.Recommender.load("model.npz").recommend([{"what": 101}]) == [
         one._replace(item=str(one.item)) for one in fitted().recommend([101])
     ]
+
+
+@pytest.mark.parametrize("model", ["ease", "implicit-als"])
+def test_an_unknown_item_changes_nothing(model):
+    unknown = {"item": "new", "event": "purchase", "amount": 50, "time": START + 20 * DAY}
+    recommender = fitted(model)
+    assert recommender.recommend([*VISIT, unknown]) == recommender.recommend(VISIT)
+    assert recommender.recommend([unknown]) == recommender.recommend([])
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_recipe_of_format_1_reads_no_column_of_amounts(tmp_path):
+    stored = {
+        "format": 1,
+        "transform": {"name": "none"},
+        "model": {"name": "ease"},
+        "reads": "weights",
+        "scale": {"low": 1, "high": 5, "like": None, "counts": True},
+        "dislikes": "",
+        "mean_like": 2,
+        "reading": {"values": {"view": 1, "purchase": 5}},
+    }
+    (tmp_path / "recipe.json").write_text(json.dumps(stored))
+    log = pd.DataFrame({"user": 1, "item": [1, 2], "event": ["view", "purchase"], "amount": [7, 30]})
+    assert ratinglab.Recipe.load(tmp_path / "recipe.json").weights(log)["weight"].tolist() == [0.5, 2.5]

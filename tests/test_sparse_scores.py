@@ -62,12 +62,10 @@ def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch
     lister = Lister(ranker, None, rng.permutation(count), trend)
     asked = as_ratings(np.where(rng.random(weights.shape) < 0.05, queries_like(weights), np.nan))
     for user in range(60):
-        items, values = (
-            np.append(own, more) for own, more in zip(row_of(asked, user), (count, np.float32(3)), strict=True)
-        )
+        items, values = row_of(asked, user)
         query, top = Query(items, values, items[::2]), rng.choice([1, 10, 100, count])
         allowed = Allowed(without=rng.integers(count + 1, size=30) if user % 2 else None)
-        expected = lister.listed(ranker.scores_of_one(items, values, count), query.hidden, top, allowed)
+        expected = lister.listed(ranker.scores_of_one(items, values), query.hidden, top, allowed)
         np.testing.assert_equal(lister.listed_for(query, top, allowed), expected)
 
 

@@ -147,7 +147,7 @@ class Recipe:
     def _applied(self, ratings: Any, options: Options, now: Moment = None) -> tuple[applying.Applied, Ids, Options]:
         """With the options that the ratings were read with."""
         stored, rule = self._stored, applying.rule_of(self._stored, self._transform)
-        dataset, ids, used = later_dataset(ratings, stored.reading, stored.scale.counts, options)
+        dataset, ids, used = later_dataset(ratings, stored.reading_options(), stored.scale.counts, options)
         dataset = applying.before(dataset, None if now is None else seconds(now))
         applied = applying.Applied(stored.read_with(stored.reading | used), rule, dataset, tasks.threads_for(dataset))
         for warning in applied.warnings():

@@ -146,7 +146,7 @@ def _applied(
 ) -> applying.Applied:
     recipe = RecipeFile.load(path)
     rule = applying.rule_of(recipe, own.transform)
-    dataset, options = streams.read_later(file, recipe.reading, recipe.scale.counts, reading)
+    dataset, options = streams.read_later(file, recipe.reading_options(), recipe.scale.counts, reading)
     applied = applying.Applied(
         recipe.read_with(recipe.reading | options), rule, applying.before(dataset, now), tasks.threads_for(dataset)
     )

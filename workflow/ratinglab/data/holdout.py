@@ -55,6 +55,14 @@ class Holdout:
         """Of each user."""
         return self.history.ratings.user_counts() > 0
 
+    @cached_property
+    def known_history(self) -> History:
+        """The histories as a recommender takes them: without the items that the past lacks."""
+        history, known = self.history, self.past.ratings.item_counts() > 0
+        if history is self.past or known[history.ratings.items].all():
+            return history
+        return History.of(history.log.select(known[history.log.events.items]), history.scale, history.now)
+
     def cases(self) -> Bools:
         """Marks the users who have a history and a relevant item."""
         return self.has_history & (self.held_out.user_sums(self.is_target & self.may_be_listed) > 0)

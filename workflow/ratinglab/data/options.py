@@ -32,6 +32,7 @@ class ReadOptions(Schema):
     values: dict[str, float] = Field(default_factory=dict)
     signal: Literal["ratings", "counts"] | None = None
     duplicates: Literal["latest", "first", "last", "mean", "max", "sum"] | None = None
+    find_amount: bool = True  # by a name such as `amount`, beside a column of kinds or where there is no count
     if_no_effect: Literal["stop", "warn", "pass"] | None = None  # a config warns, a recipe passes, all else stops
     max_bytes: ByteSize = ByteSize(16 * 10**9)
     max_rows: PositiveInt = 500_000_000
@@ -45,8 +46,8 @@ class ReadOptions(Schema):
 
     def as_flags(self) -> list[str]:
         """The reading options that are not at their defaults, as the words of a command line."""
-        words = []
-        for name, value in self.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True).items():
+        words, flags = [], set(ReadOptions.model_fields) - {"find_amount"}  # a recipe remembers that one
+        for name, value in self.model_dump(include=flags, exclude_defaults=True).items():
             flag = "--" + name.replace("_", "-")
             if name in ("where", "unrated"):
                 words += [word for one in value for word in (flag, one)]

@@ -74,7 +74,7 @@ class Queried:
         weighed = self._weighed
         if self._as_trained:
             return model_input(weighed.training, self._reads)
-        return self.weighing.query(weighed.holdout.history, weighed.context.rng("query"))
+        return self.weighing.query(weighed.holdout.known_history, weighed.context.rng("query"))
 
     @cached_property
     def digest(self) -> str:

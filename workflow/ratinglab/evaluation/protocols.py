@@ -144,7 +144,8 @@ class Evaluator:
 
     def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fitted | None) -> int:
         """Gives a list to the users whom the arm cannot rank for, and returns how many they are."""
-        unranked = among & (lists.items[:, 0] == NO_ITEM)
+        has_no_known_item = self.holdout.known_history.ratings.user_counts()[self.truth.users] == 0
+        unranked = among & ((lists.items[:, 0] == NO_ITEM) | has_no_known_item)
         if unranked.any():
             users = self.truth.users[unranked]
             popular, scores = self._sweep(fallback or popular_items(self.train), users)

@@ -41,7 +41,7 @@ def _worth(history: History, weights: Ratings) -> list[Worth]:
     if len(levels) <= _MOST_LEVELS:
         groups = np.searchsorted(levels, values)
     else:
-        spaced = np.log1p(values) if history.scale.counts else values
+        spaced = np.sign(values) * np.log1p(np.abs(values)) if history.scale.counts else values
         groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
     rows, ratings, weighed = (np.bincount(groups, summed) for summed in (None, values, by_row))
     return [

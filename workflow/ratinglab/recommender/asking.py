@@ -65,8 +65,7 @@ class Asking:
 
     def _query(self, visit: Visit) -> Query:
         """Most rules weigh an event by its own worth alone, and are asked only about a worth that is new."""
-        events, size = visit.events, len(self._ids)
-        codes = [min(code, size) for code in visit.codes] if visit.strangers else visit.codes
+        events, codes = visit.events, visit.codes
         if not self._weighs_events_apart or len(events) > len(codes) or self._reader.changes_kinds(visit):
             return self._by_rule(visit, codes)
         try:

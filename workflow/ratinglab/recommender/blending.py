@@ -14,6 +14,7 @@ from ratinglab.models.scorers.reached import Reached, SparseScores
 from ratinglab.transforms.base import Blend
 
 _PRIOR_EVENTS = 20  # at the overall share of targets, added to each item's own
+_LEAST_TREND = 1e-6  # it orders the items that no other term tells apart
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Blending:
 
     @classmethod
     def of(cls, blend: Blend, past: History, target: Target) -> "Blending":
-        trend = np.float32(blend.trend) * trending(past.log, blend.trend_half_life)
+        trend = np.float32(max(blend.trend, _LEAST_TREND)) * trending(past.log, blend.trend_half_life)
         shares = _target_shares(past, target) if blend.conversion else np.zeros_like(trend)
         return cls(blend.own, trend, np.float32(blend.conversion) * shares)
 
@@ -39,13 +40,13 @@ class Blending:
         return scores
 
     def added_to_one(self, scores: Floats, items: Ints, weights: Floats) -> Floats:
-        """In place, the bits of `added_to` from one user's model scores. `weights` may go on to unknown items."""
+        """In place, the bits of `added_to` from one user's model scores."""
         largest = max(np.fmax.reduce(scores), -np.fmin.reduce(scores))
         scores /= largest if largest > 0 else np.float32(1)
         np.putmask(scores, np.isnan(scores), 0)
         scores += self.common
         if self.own and len(items):
-            scores[items] += np.float32(self.own) * (weights[: len(items)] / np.abs(weights).max())
+            scores[items] += np.float32(self.own) * (weights / np.abs(weights).max())
         return scores
 
     def among(self, items: Ints) -> "Blending":

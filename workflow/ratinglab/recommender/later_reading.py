@@ -10,7 +10,7 @@ from ratinglab.errors import RatinglabError
 
 Options = dict[str, Any]
 
-_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty")  # they hold for any data
+_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty", "find_amount")  # they hold for any data
 _OF_COLUMNS = ("columns", "where")  # for data that has those columns
 _OF_FORMAT = ("sep", "decimal", "encoding", "date_format", "member", "header", "layout")  # for a file like it
 REMEMBERED = (*_OF_VALUES, *_OF_COLUMNS, *_OF_FORMAT)

@@ -15,7 +15,7 @@ _OUT = np.float32(-np.inf)  # the score of an item that a list may not hold
 
 
 class Query(NamedTuple):
-    """One user's. Each item that the model does not know has the code after its last."""
+    """One user's."""
 
     items: Ints  # ascending
     weights: Floats
@@ -47,14 +47,10 @@ class Lister:
         return np.flatnonzero(np.isnan(self.trending))
 
     def queries(self, history: History, codes: Ints) -> tuple[Ratings, Ratings]:
-        """Each user's weights and hidden items. `codes` has the model's code for each of the history's.
-
-        The rule sees the unknown items too, as in a study: they count in a user's mean, and make others less recent.
-        """
+        """Each user's weights and hidden items. `codes` has the model's code for each of the history's."""
         weighing, size = self.ranker.weighing, len(self.trending)
         if weighing.item_factors is not None:
-            factors = np.where(codes < size, weighing.item_factors.take(codes, mode="clip"), 1)
-            weighing = replace(weighing, item_factors=factors)
+            weighing = replace(weighing, item_factors=weighing.item_factors.take(codes, mode="clip"))
         draws = weighing.rule.is_control or weighing.rule.users_source is not None
         query = weighing.query(history, np.random.default_rng(0) if draws else _NO_DRAWS)
         hidden = self.target.hidden(history)
@@ -65,15 +61,15 @@ class Lister:
 
     def listed_for(self, query: Query, top: int, allowed: Allowed) -> Listed:
         """For a history that is not empty. On a large catalogue, a sparse model reads little more than it reaches."""
-        ranker, size = self.ranker, len(self.trending)
+        ranker = self.ranker
         if ranker.rest is not None and allowed.only is None:
-            if (reached := ranker.reached_by_one(query.items, query.weights, size)) is None:
+            if (reached := ranker.reached_by_one(query.items, query.weights)) is None:
                 return self.listed(None, query.hidden, top, allowed)
             barred = query.hidden if allowed.without is None else np.append(query.hidden, allowed.without)
             items, scores = self._best_reached(*reached, ranker.rest, barred, top)
             if len(items) == top:
                 return Listed(items, scores, top)
-        return self.listed(ranker.scores_of_one(query.items, query.weights, size), query.hidden, top, allowed)
+        return self.listed(ranker.scores_of_one(query.items, query.weights), query.hidden, top, allowed)
 
     @cached_property
     def _by_rest(self) -> Ints:

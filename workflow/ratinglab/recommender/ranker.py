@@ -28,11 +28,10 @@ class Ranker:
         model = self.scorer.for_query(query)
         return self.blending.blended(model, query) if self.blending else model
 
-    def scores_of_one(self, items: Ints, weights: Floats, size: int) -> Floats:
-        """The bits of a row of `scores`. Codes from `size` up stand for items that came after the training."""
-        known = items if not len(items) or items[-1] < size else items[items < size]
-        scores = self.scorer.scores(known, weights[: len(known)])
-        return self.blending.added_to_one(scores, known, weights) if self.blending else scores
+    def scores_of_one(self, items: Ints, weights: Floats) -> Floats:
+        """The bits of a row of `scores`."""
+        scores = self.scorer.scores(items, weights)
+        return self.blending.added_to_one(scores, items, weights) if self.blending else scores
 
     @cached_property
     def rest(self) -> Floats | None:
@@ -41,20 +40,17 @@ class Ranker:
             return None
         return self.blending.common if self.blending else self.scorer.rest
 
-    def reached_by_one(self, items: Ints, weights: Floats, size: int) -> tuple[Ints, Floats] | None:
+    def reached_by_one(self, items: Ints, weights: Floats) -> tuple[Ints, Floats] | None:
         """The items whose `scores_of_one` may differ from `rest`, with those scores. None if it has no score at all."""
         assert isinstance(self.scorer, SparseLinear)
-        known = items[items < size]
-        codes, scores = self.scorer.reached(known, weights[: len(known)])
+        codes, scores = self.scorer.reached(items, weights)
         if not self.blending:
             return None if np.isnan(scores).all() else (codes, scores)
         if len(codes):
-            self.blending.among(codes).added_to_one(scores, np.arange(len(known)), weights)
+            self.blending.among(codes).added_to_one(scores, np.arange(len(items)), weights)
         return codes, scores
 
     def scores_of_all(self, query: Ratings) -> Iterator[Floats]:
         """`scores_of_one` for each of a few users."""
-        known = query.select(query.items < query.n_items)
-        for user, scores in enumerate(self.scorer.block(known, np.arange(query.n_users))):
-            items, weights = row_of(known, user)[0], row_of(query, user)[1]
-            yield self.blending.added_to_one(scores, items, weights) if self.blending else scores
+        for user, scores in enumerate(self.scorer.block(query, np.arange(query.n_users))):
+            yield self.blending.added_to_one(scores, *row_of(query, user)) if self.blending else scores

@@ -27,9 +27,8 @@ _FORMS = "A history is a list of item ids, a list of dicts such as {'item': ...,
 
 @dataclass(slots=True)
 class Visit:
-    events: list[Event]  # by item. An unknown one has a code after the model's last
+    events: list[Event]  # by item, without those on unknown items
     codes: list[int]  # of the distinct items
-    strangers: list[Any]  # the ids of the unknown items
     now: float | None
     user: Any
 
@@ -52,7 +51,6 @@ class VisitReader:
     def _read(self, history: list[Any], now: float | None) -> Visit:
         known, worths, usual, number = self._ids.codes, self._worths, self._usual, self._number
         events: list[Event] = []
-        strangers: dict[str, tuple[int, Any]] = {}
         users, present, end = set(), None, np.inf if now is None else now
         for given in history:
             event = given if type(given) is dict and usual.issuperset(given) else self._in_usual_fields(given)
@@ -67,15 +65,13 @@ class VisitReader:
                 when = present = present or (time() if now is None else now)
             elif when >= end:
                 continue
-            if (code := known.get(item)) is None:
-                code = self._code(item, strangers, given)
-            events.append((code, when, worth))
+            if (code := known.get(item)) is not None or (code := self._code(item, given)) is not None:
+                events.append((code, when, worth))
         if len(users) > 1 and len(set(map(as_text, users))) > 1:
             raise RatinglabError(f"This history holds the events of {len(users):,} users. Give it to `recommend_all`.")
         events.sort(key=self._order)
         codes = list(dict.fromkeys([event[0] for event in events]))
-        ids = [item for _, item in strangers.values()]
-        return Visit(events, codes, ids, present if now is None else now, users.pop() if users else 0)
+        return Visit(events, codes, present if now is None else now, users.pop() if users else 0)
 
     def _in_usual_fields(self, given: Any) -> dict[str, Any]:
         if hasattr(given, "_asdict"):
@@ -101,12 +97,10 @@ class VisitReader:
             self._worths[key] = worth
         return worth
 
-    def _code(self, item: Any, strangers: dict[str, tuple[int, Any]], event: Any) -> int:
+    def _code(self, item: Any, event: Any) -> int | None:
         if is_empty(item):
             raise RatinglabError(f"The event {event!r:.200} has no 'item'.")
-        if (code := self._ids.code(item)) is None:
-            code = strangers.setdefault(as_text(item), (len(self._ids) + len(strangers), item))[0]
-        return code
+        return self._ids.code(item)
 
     def changes_kinds(self, visit: Visit) -> bool:
         """A reversal gives kinds to a log that had none."""
@@ -130,7 +124,7 @@ class VisitReader:
         log = Log(
             events=rows,
             user_ids=[visit.user],
-            item_ids=[typed[code] for code in visit.codes if code < len(typed)] + visit.strangers,
+            item_ids=[typed[code] for code in visit.codes],
             columns=columns,
             kinds=self._kinds if has_kinds else [],
             duplicates=form.duplicates if has_repeats else None,

@@ -26,13 +26,15 @@ def lists_of(
         log = log.select(log.times < now)
     elif log.times is None and trained.form.has_times:
         log = replace(log, columns=log.columns | {TIME: np.full(len(log.events), now or 0.0)})
-    lister, has_history = trained.lister, log.events.user_counts() > 0
-    codes = trained.ids.codes_of(log.item_ids)
-    if (unknown := np.count_nonzero((codes == len(trained.ids))[log.events.items])) > len(log.events) / 2:
+    lister, codes = trained.lister, trained.ids.codes_of(log.item_ids)
+    is_known = (codes < len(trained.ids))[log.events.items]
+    if (unknown := np.count_nonzero(~is_known)) > len(log.events) / 2:
         warn(
             f"{unknown:,} of these {len(log.events):,} events are on items that the model does not know. Its ids look "
             f"like {trained.ids.texts[0]!r}. If yours do too, train it again."
         )
+    log = log.select(is_known) if unknown else log
+    has_history = log.events.user_counts() > 0
     query, hidden = lister.queries(History.of(log, trained.form.scale, now), codes)
     step = max(_SCORES_AT_ONCE // query.n_items, _FEWEST_USERS)
 

@@ -130,6 +130,10 @@ class RecipeFile(Schema):
         none, popularity = StoredComponent(name="none"), StoredComponent(name="popularity")
         return cls(transform=none, model=popularity, reads="likes", scale=scale, dislikes=scale.dislikes_in_words())
 
+    def reading_options(self) -> dict[str, Any]:
+        """Format 1 was tested without any column of amounts, so none may change its weights."""
+        return self.reading | ({"find_amount": False} if self.format == 1 and self.scale.counts else {})
+
     def read_with(self, options: dict[str, Any]) -> Self:
         checked = ReadOptions.checked(options, "Reading options").model_dump(mode="json", exclude_defaults=True)
         return self.model_copy(update={"reading": remembered(checked)})

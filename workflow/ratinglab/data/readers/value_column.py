@@ -89,7 +89,12 @@ def _find_log_columns(roles: Roles, options: ReadOptions, reading: Reading) -> N
         is_quantity = "rating" not in roles.given and is_named(table.label(positions["rating"]), QUANTITIES)
         if is_quantity or "event" in positions:
             positions["amount"] = positions.pop("rating")
-    elif "amount" not in positions and not roles.is_complete and (amount := _amount_column(roles)) is not None:
+    elif (
+        options.find_amount
+        and "amount" not in positions
+        and not roles.is_complete
+        and (amount := _amount_column(roles)) is not None
+    ):
         positions["amount"] = amount
         if is_named(table.label(amount), "amount") and options.if_no_effect != "pass":
             _warn_of_prices(roles, amount, reading)
