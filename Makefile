@@ -81,6 +81,7 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 	$(BIN)/python -m benchmarks.reading
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.study
+	$(BIN)/python -m benchmarks.query_trials
 	.venv-bench/bin/python -m benchmarks.study_by_irspack
 
 bench-large: $(READY)  ## `compare` on 20 million synthetic ratings

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-_FIRST_RELEASE = "6d3aa1c"
+_LAST_RELEASE = "225d71a"
 MOVIELENS = {"ml-100k": "ml-100k/u.data.gz", "ml-1m": "ml-1m/ratings.dat.gz"}
 
 
@@ -76,9 +76,9 @@ def ratinglab(*arguments: Any, package: Path | None = None) -> Cost:
     return cost_of("-c", "from ratinglab.cli.app import main; main()", *arguments, package=package)
 
 
-def first_release(folder: Path) -> Path:
+def last_release(folder: Path) -> Path:
     """Unpacks it from git's history, compiles its kernels, and returns the folder of its package."""
-    archive = subprocess.run(["git", "archive", _FIRST_RELEASE], capture_output=True, check=True).stdout
+    archive = subprocess.run(["git", "archive", _LAST_RELEASE], capture_output=True, check=True).stdout
     folder.mkdir()
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     cost_of("-m", "ratinglab.steps.compile", package=folder / "workflow")

@@ -1,46 +1,49 @@
-"""The default `compare`, report included, beside the first release's, and on two cores beside one.
+"""The default `compare`, report included, beside the last release's, and beside the time that it announces.
 
-python -m benchmarks.study [ml-100k] [ml-1m]
+python -m benchmarks.study [ml-100k] [thin] [ml-1m]
 """
 
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import pandas as pd
+
 import ratinglab as library
-from benchmarks.common import MOVIELENS, cost_of, first_release, ratinglab, shared_data
+from benchmarks.common import MOVIELENS, cost_of, last_release, ratinglab, shared_data
+
+
+def thin_ratings(rows: int = 60_000, side: int = 5000) -> pd.DataFrame:
+    """Synthetic: few ratings for so many users and items. Each user keeps to a stretch of the catalogue."""
+    rng = np.random.default_rng(0)
+    users = rng.integers(side, size=rows)
+    items = (users // 100 * 100 + rng.geometric(0.01, rows)) % side
+    table = pd.DataFrame({"user": users, "item": items, "rating": rng.integers(1, 6, rows)})
+    return table.assign(time=10**9 + rng.integers(10**7, size=rows)).drop_duplicates(["user", "item"])
 
 
 def measure(name: str, folder: Path, release: Path) -> None:
-    ratings = library.read(shared_data(MOVIELENS[name]), columns="user,item,rating,time")
-    timed, untimed = folder / "timed.csv", folder / "untimed.csv"
-    ratings.to_csv(timed, index=False)
-    ratings.drop(columns="time").to_csv(untimed, index=False)
-    quick = ratinglab("compare", timed, "--quick", "--cores", 2, "--out", folder / "quick")
-    print(f"{name}, --quick: {quick}.", flush=True)
-    for file, kind in ((timed, "with times"), (untimed, "without times")):
-        command = ("compare", file, "--cores", 2, "--out")
-        ours = ratinglab(*command, folder / f"new {kind}")
-        print(f"{name} {kind}: {ours}.", flush=True)
-        old = ratinglab(*command, folder / f"old {kind}", package=release)
-        print(f"  That is {ours.seconds / old.seconds:.2f} of the first release's time ({old}).", flush=True)
-        if file is timed:
-            alone = ratinglab("compare", file, "--cores", 1, "--out", folder / "one core")
-            tables = {(folder / run / "timed" / "metrics.csv").read_bytes() for run in ("one core", f"new {kind}")}
-            print(
-                f"  Two cores are {alone.seconds / ours.seconds:.2f} times as fast as one; identical: "
-                f"{len(tables) == 1}."
-            )
+    file, columns = folder / "ratings.csv", "user,item,rating,time"
+    ratings = thin_ratings() if name == "thin" else library.read(shared_data(MOVIELENS[name]), columns=columns)
+    ratings.to_csv(file, index=False)
+    command = ("compare", file, "--cores", 2, "--out")
+    ours = ratinglab(*command, folder / "new")
+    announced = next(line for line in ours.messages.splitlines() if line.startswith("Expect"))
+    print(f"{name}: {ours}. {announced}", flush=True)
+    old = ratinglab(*command, folder / "old", package=release)
+    print(f"  That is {ours.seconds / old.seconds:.2f} of the last release's time ({old}).", flush=True)
+    print(f"  With --quick: {ratinglab(*command, folder / 'quick', '--quick')}.", flush=True)
 
 
 def main(names: list[str]) -> None:
     cost_of("-m", "ratinglab.steps.compile")
     with TemporaryDirectory() as scratch:
-        release = first_release(Path(scratch, "release"))
+        release = last_release(Path(scratch, "release"))
         for name in names:
             Path(scratch, name).mkdir()
             measure(name, Path(scratch, name), release)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(MOVIELENS))
+    main(sys.argv[1:] or [*MOVIELENS, "thin"])

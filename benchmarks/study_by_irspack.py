@@ -1,4 +1,4 @@
-"""The default study beside the same arms, models and folds scripted with irspack and Optuna, both on two cores.
+"""The study on `rolling`, beside the same arms, models and folds scripted with irspack and Optuna, both on two cores.
 
     python -m benchmarks.study_by_irspack [ml-100k] [ml-1m]
 
@@ -133,7 +133,7 @@ def _run_arm(place: int) -> tuple[list[bool], float]:
 def measure(name: str) -> None:
     dataset = read_dataset(shared_data(MOVIELENS[name]), ReadOptions())
     start = perf_counter()
-    run = InMemory(dataset, sized(dataset, Study(), quick=False), seed=0)
+    run = InMemory(dataset, sized(dataset, Study(split="rolling"), quick=False), seed=0)
     results = {cell.info.name: cell for cell in run.run(_CORES).results.cells()}
     ours = perf_counter() - start
     print(f"{name}: our study takes {ours:.0f} s.", flush=True)
