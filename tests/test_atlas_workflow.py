@@ -1,4 +1,4 @@
-"""The walk-through of docs/atlas.md, with synthetic files in place of its datasets."""
+"""The walk-through of docs/for-a-paper.md, with synthetic files in place of its datasets."""
 
 import re
 
@@ -13,8 +13,8 @@ from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
 from ratinglab.steps.in_process import run_plan
 
-PAGE = (ROOT / "docs/atlas.md").read_text()
-LINE = "mine.py:above_median"
+PAGE = (ROOT / "docs/for-a-paper.md").read_text()
+LINE = "mine.py:above_quantile"
 
 
 def block(language):
@@ -38,11 +38,13 @@ def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
     page = project.result("paper/report.html").read_text()
     assert 'id="across.comparison.with-ease"' in page
     assert "With ease, the best mean rank over 2 datasets" in page
+    for name in re.findall(r"`((?:across|DATASET|references)\.[^`]+)`", PAGE):
+        assert list(tex.parent.glob(name.replace("DATASET", "films"))), name
     before = pd.read_csv(tex.with_suffix(".csv"), index_col="Dataset")
     study["transforms"].append(LINE)
     trained = {job for job in project.run(str(tex.relative_to(tmp_path))) if job.startswith("Train")}
     assert trained == {
-        f"Train on {dataset}: leave-one-out_{model}_above_median_tuned_in-2"
+        f"Train on {dataset}: leave-one-out_{model}_above_quantile_tuned_in-2"
         for dataset in ("films", "trust")
         for model in ("ease", "item-knn")
     }
@@ -51,10 +53,10 @@ def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
     assert after.index.tolist() == ["MovieLens 100K", "FilmTrust", "Mean rank", "p"]
     assert after[["none", "wcc"]][:2].equals(before[["none", "wcc"]][:2])
     arms = read_json(project.result("paper/trust/comparisons.json"))[0]["decision"]["arms"]
-    [own] = (arm for arm in arms if (arm["transform"], arm["model"]) == ("above_median", "ease"))
-    assert abs(after.loc["FilmTrust", "above_median"] - own["value"]) < 1e-6
-    assert after.loc["Mean rank", ["none", "wcc", "above_median"]].sum() == 1 + 2 + 3
-    assert "median" in tex.read_text()
+    [own] = (arm for arm in arms if (arm["transform"], arm["model"]) == ("above_quantile", "ease"))
+    assert abs(after.loc["FilmTrust", "above_quantile"] - own["value"]) < 1e-6
+    assert after.loc["Mean rank", ["none", "wcc", "above_quantile"]].sum() == 1 + 2 + 3
+    assert "quantile" in tex.read_text()
 
 
 def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
@@ -66,7 +68,7 @@ def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
     )
     changed = [key for key, job in after.items() if job.step == "train" and job != before.get(key)]
     assert len(changed) == (11 + 4) * 3  # without the supplied files; with Coat's second test and four second splits
-    assert all("above_median" in cell for _, _, cell in changed)
+    assert all("above_quantile" in cell for _, _, cell in changed)
     tables = [path.split(".")[2] for path in after["across",].outputs if path.endswith(".tex")]
     models = ["with-ease", "with-item-knn", "with-implicit-als", "rmse-with-biased-als"]
     findings = ["scores", "protocols", "rivals", "effects", "parts", "papers-rules", "simple-lists"]

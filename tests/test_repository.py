@@ -4,6 +4,7 @@ import gzip
 import re
 import shlex
 import shutil
+import sys
 import tomllib
 from pathlib import Path
 
@@ -46,7 +47,8 @@ LAYERS = [
     "steps",
     "cli",
 ]
-DOCS = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "config/README.md")] + sorted(ROOT.glob("docs/*.md"))
+DOCS = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "config/README.md", "results/README.md")]
+DOCS += sorted(ROOT.glob("docs/*.md"))
 
 
 def test_imports_point_one_way():
@@ -126,9 +128,18 @@ def test_the_default_runs_table_in_the_docs_is_the_references():
 
 
 def test_links_in_the_docs_lead_somewhere():
-    links = [(doc, link) for doc in DOCS for link in re.findall(r"\]\((?!http)([^)#]+)", doc.read_text())]
+    def sections(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+    links = [
+        (doc.parent / file if file else doc, section)
+        for doc in DOCS
+        for file, section in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", doc.read_text())
+    ]
     assert links
-    assert [link for doc, link in links if not (doc.parent / link).exists()] == []
+    assert [page for page, _ in links if not page.exists()] == []
+    assert [(page.name, section) for page, section in links if section and section not in sections(page)] == []
 
 
 def test_every_key_and_built_in_is_documented():
@@ -152,26 +163,23 @@ def example_files(cli, monkeypatch):
     """Synthetic. The default study is cut to two folds, which changes no example's meaning."""
     monkeypatch.setattr(Windows, "usual_folds", lambda self, *arguments: self.windows or 2)
     table = planted(users=60)
-    for name, rows in (
-        ("ratings", table),
-        ("train", table[table.index % 5 > 0]),
-        ("test", table[table.index % 5 == 0]),
-    ):
-        rows.to_csv(f"{name}.csv", index=False)
+    table.to_csv("ratings.csv", index=False)
     table.to_csv("ml-1m.zip", index=False)
     table.rename(columns={"rating": "plays"}).to_csv("plays.tsv", sep="\t", index=False)
     table.assign(rating=np.where(table["rating"] > 3, "up", "down")).to_csv("thumbs.csv", index=False)
-    [own_code] = (block for block in blocks(ROOT / "docs/extending.md", "python") if block.startswith("# mine.py"))
+    [own_code] = (block for block in blocks(ROOT / "docs/for-a-paper.md", "python") if block.startswith("# mine.py"))
     Path("mine.py").write_text(own_code)
+    monkeypatch.syspath_prepend(Path.cwd())
+    yield
+    sys.modules.pop("mine", None)
 
 
 def docs_with(language, pattern):
     found = (doc for doc in DOCS if any(re.search(pattern, block, re.MULTILINE) for block in blocks(doc, language)))
-    tested_apart = ("atlas.md", "production.md")
-    return [pytest.param(doc, id=doc.name) for doc in found if doc.name not in tested_apart]
+    return [pytest.param(doc, id=doc.name) for doc in found if doc.name != "production.md"]  # see test_shipping.py
 
 
-@pytest.mark.parametrize("doc", docs_with("sh", "^ratinglab"))
+@pytest.mark.parametrize("doc", docs_with("sh", "^ratinglab (?!run)"))
 def test_a_pages_commands_run_in_turn(cli, example_files, doc):
     for line in re.findall(r"^ratinglab (?!run)(.*)", "".join(blocks(doc, "sh")), re.MULTILINE):
         outcome = cli(*shlex.split(line, comments=True))
@@ -201,14 +209,25 @@ def test_the_notebook_example_runs_in_a_jupyter_kernel(example_files):
     recipe = ratinglab.Recipe.load("recipe.json")
     printed = ["".join(out.text for out in cell.outputs if out.get("name") == "stdout") for cell in notebook.cells]
     assert (recipe.settings["factors"], printed[1].split()[0]) == (64, recipe.transform)
-    assert "power" in printed[-1]
+    assert "by_age" in printed[2]
+    assert "power" in printed[-1] and Path("damped.npz").exists()
 
 
 def test_a_new_built_in_is_one_class_and_one_line(cli, example_files, monkeypatch):
+    from ratinglab.data.splitters import at_random
+    from ratinglab.evaluation.metrics import lists
     from ratinglab.transforms import own_mean
 
-    exec(*blocks(ROOT / "CONTRIBUTING.md", "python"), namespace := dict(vars(own_mean)))
-    monkeypatch.setattr(own_mean, "Favourites", namespace["Favourites"], raising=False)
-    monkeypatch.setitem(TRANSFORMS, "favourites", "ratinglab.transforms.own_mean:Favourites")
-    result = ratinglab.compare("ratings.csv", transforms="favourites", quick=True)
+    exec(*blocks(ROOT / "CONTRIBUTING.md", "python"), namespace := vars(own_mean) | vars(at_random) | vars(lists))
+    for table, module, name in (
+        (TRANSFORMS, own_mean, "Favourites"),
+        (SPLITTERS, at_random, "Half"),
+        (METRICS, lists, "HitCount"),
+    ):
+        monkeypatch.setattr(module, name, namespace[name], raising=False)
+        monkeypatch.setitem(table, namespace[name].name, f"{module.__name__}:{name}")
+    result = ratinglab.compare("ratings.csv", transforms="favourites", split="half", metric="hits@10", quick=True)
     assert "keep each user's highest ratings" in {arm.transform_meaning for arm in result.decision.arms}
+    assert result.best.value == pytest.approx(10 * result.best.described["precision@10"])
+    train, test = ratinglab.split("ratings.csv", "half")
+    assert len(test) == pytest.approx(len(train), rel=0.1)

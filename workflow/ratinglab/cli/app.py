@@ -20,7 +20,9 @@ def _one_of(names: dict[str, str]) -> str:
     return f"One of {', '.join(names)}, or your own as file.py:name."
 
 
-File = Annotated[Path, Argument(metavar="FILE", help="Ratings: text, Parquet, JSON, xlsx or a folder of parts.")]
+File = Annotated[
+    Path, Argument(metavar="FILE", help="Events or ratings: text, Parquet, JSON, xlsx or a folder of parts.")
+]
 Transform = Annotated[str, Option(metavar="NAME", help=_one_of(TRANSFORMS))]
 Model = Annotated[str, Option(metavar="NAME", help=_one_of(MODELS))]
 Settings = Annotated[
@@ -59,7 +61,7 @@ Serve = Annotated[
     Literal["batch", "live"] | None,
     Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
 ]
-TestFile = Annotated[Path | None, Option(metavar="FILE", help="Test ratings of your own, in place of a split.")]
+TestFile = Annotated[Path | None, Option(metavar="FILE", help="A test file of your own, in place of a split.")]
 Reading = dict[str, Any]
 
 
@@ -68,10 +70,8 @@ def _examples(*lines: str) -> str:
 
 
 app = typer.Typer(
-    help="What should count as a like? Reproduce two papers on it, or ask your own ratings.",
-    epilog=_examples(
-        "run --cores 4", "inspect ratings.csv", "compare ratings.csv", "transform ratings.csv --transform wcc"
-    ),
+    help="What is each rating, view or purchase worth to a recommender? Ask your data, or reproduce two papers on it.",
+    epilog=_examples("example", "compare events.csv --target purchase", "compare ratings.csv", "run --cores 4"),
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -98,7 +98,10 @@ def _options(
     ),
 )
 def run(context: typer.Context) -> None:
-    """Run the workflow in the current folder. Every option is passed on to Snakemake; --verbose shows its log."""
+    """Reproduce the papers, or run a config, in the current folder.
+
+    Every option is passed on to Snakemake. Its log is kept in .snakemake/log/, and --verbose shows it.
+    """
     from ratinglab.cli import workflow
 
     workflow.replace_with_snakemake(context.args)
@@ -130,6 +133,7 @@ def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
     epilog=_examples(
         "compare ratings.csv",
         "compare events.csv --target purchase --horizon 7d",
+        "compare orders.csv --skip-empty --horizon 28d --exclude none",
         "compare plays.tsv --signal counts --quick --out plays",
         "compare ratings.csv --transform wcc --transform mine.py:rule --model ease --metric recall@20",
     )
@@ -142,7 +146,11 @@ def compare(
     ),
     transforms: Annotated[
         list[str] | None,
-        Option("--transform", metavar="NAME", help=f"{_one_of(TRANSFORMS)} Repeatable; `default` is the usual ones."),
+        Option(
+            "--transform",
+            metavar="NAME",
+            help=f"A rule. {_one_of(TRANSFORMS)} Repeatable; `default` is the usual ones.",
+        ),
     ] = None,
     models: Annotated[
         list[str] | None,
@@ -152,12 +160,12 @@ def compare(
         list[str] | None,
         Option("--set", metavar="MODEL.KEY=VALUE", help="Fix a setting, which is then not searched. Repeatable."),
     ] = None,
-    reference: Annotated[str | None, Option(metavar="NAME", help="The transform to beat. By default, none.")] = None,
+    reference: Annotated[str | None, Option(metavar="NAME", help="The rule to beat. By default, none.")] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME@N", help=f"What decides; ndcg@10 by default. {_one_of(METRICS)}")
     ] = None,
     relevant: Annotated[
-        Literal["liked", "own-mean", "graded"] | None, Option(help="Which held-out items a list should find.")
+        Literal["liked", "own-mean", "graded"] | None, Option(help="Which held-out ratings a list should find.")
     ] = None,
     split: Annotated[
         str | None,
@@ -174,10 +182,10 @@ def compare(
         Path | None, Option(metavar="FILE", help="A table of item and title, for the report's real lists.")
     ] = None,
     core: Annotated[
-        int | None, Option(min=1, metavar="K", help="Keep the users and items that have K ratings.")
+        int | None, Option(min=1, metavar="K", help="Keep the users and items that have K ratings or more.")
     ] = None,
     budget: Annotated[
-        int | None, Option(min=1, metavar="N", help="Trials for each model's settings, in each arm.")
+        int | None, Option(min=1, metavar="N", help="Trials for each model's settings, with each rule.")
     ] = None,
     per_user: Annotated[bool, Option("--per-user", help="Write each user's scores into tables/.")] = False,
     quick: Annotated[bool, Option("--quick", help="One model and a short search.")] = False,
@@ -189,7 +197,7 @@ def compare(
     *,
     reading: Reading,
 ) -> None:
-    """Find out what should count as a like in your data."""
+    """Find out what each event or rating should be worth, and which model to train on that."""
     from ratinglab.cli import commands, comparison
     from ratinglab.machine import memory_limit
     from ratinglab.study.holdout_options import HoldoutOptions
@@ -274,7 +282,7 @@ def transform(
     *,
     reading: Reading,
 ) -> None:
-    """Write a file's ratings after a transform, as user,item,rating rows."""
+    """Write a file's ratings after a rule, as user,item,rating rows."""
     from ratinglab.cli import commands
 
     commands.transform(file, reading, transform, threshold, seed, out, spreadsheet)
@@ -392,7 +400,7 @@ def export(
     *,
     reading: Reading,
 ) -> None:
-    """Write a split, with its training part transformed, for another toolkit."""
+    """Write a split for another toolkit, with a rule applied to its training part."""
     from ratinglab.cli import exporting
     from ratinglab.study.holdout_options import HoldoutOptions
 
