@@ -102,6 +102,6 @@ def test_an_entry_fits_its_file_and_is_sized_as_compare_would(atlas, licensed, n
         assert read.like == ratings.values[ratings.values >= low + 0.75 * (high - low)].min()
 
     sizing = sized(k_core(dataset, entry.derive.core) if entry.derive else dataset, Study(), quick=False)
-    assert atlas.studies[name]["comparison"].splits == [sizing.split]
+    assert atlas.studies[name]["comparison"].splits[0] == sizing.split
     assert (atlas.repeats(name), atlas.judging(name).scored_users) == (sizing.repeats, sizing.scored_users)
     assert sizing.study == {}  # such as a limit on EASE's items

@@ -39,8 +39,12 @@ def test_it_finds_a_planted_rule_and_its_commands_apply_just_that(cli):
     outcome = cli(
         "compare", "ratings.csv", "--transform", "my rule.py:likes", "--transform", "presence", *SMALL, "-o", "o/{2024}"
     )
-    assert outcome.out.startswith("Use the model item-knn and the rule likes.\n"), outcome.err
-    follow(cli, outcome, "Or for a model of your own")
+    assert outcome.out.startswith("Apply likes. Train item-kNN on that (rule: likes).\n"), outcome.err
+    assert len(outcome.out.splitlines()) <= 8
+    assert (
+        cli("apply", "o/{2024}/recipe.json", "ratings.csv", "--transform", "my rule.py:likes", "-o", "weights.csv").code
+        == 0
+    )
     follow(cli, outcome, "To apply it")
     weights = pd.read_csv("weights.csv").merge(pd.read_csv("ratings.csv"))
     assert ((weights["weight"] > 0) == (weights["rating"] >= 4)).all()
@@ -68,15 +72,16 @@ def test_one_core_and_two_give_the_same_table():
 
 def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
     table = planted()
-    found = ratinglab.compare(table, models="ease", quick=True)
+    found = ratinglab.compare(table, models="ease", quick=True, split="rolling")
     assert found.decision.outcome == "change"
     verdicts = found.table.set_index("transform")["verdict"]
     assert verdicts[["threshold", "learned", "presence"]].tolist() == ["better", "better", "worse"]
     low, liked = np.split([level.weight for level in found.best.worth], [3])
     assert low.mean() < 0.1 < 0.5 < liked.min()
     shuffled = table.assign(rating=np.random.default_rng(0).permutation(table["rating"]))
-    blind = ratinglab.compare(shuffled, models="ease", quick=True)
-    assert (blind.best.transform, "better" in set(blind.table["verdict"])) == ("none", False)
+    blind = ratinglab.compare(shuffled, models="ease", quick=True, split="rolling")
+    assert not blind.decision.shown and "better" not in set(blind.table["verdict"])
+    assert blind.best.transform in ("none", "presence")  # shuffled values are noise, which presence ignores
 
 
 def test_it_resumes_and_an_edit_reruns_only_that_rules_cells(cli):
@@ -160,9 +165,9 @@ def test_no_advice_on_ratings_loses_to_the_mean():
         ("few.csv", "needs 30 users, and this data has 5"),
     ],
 )
-def test_too_little_data_names_its_cause_and_still_ends_in_an_instruction(cli, file, cause):
+def test_too_little_data_names_its_cause_and_still_ends_in_advice(cli, file, cause):
     synthetic(users=5, each=6).to_csv("few.csv", index=False)
-    outcome = cli("compare", file, "--quick")
+    outcome = cli("compare", file, "--quick", "--split", "rolling" if file != "few.csv" else "kfold")
     assert outcome.out.startswith("Keep the ratings as they are: there is too little data"), outcome.err
     assert cause in outcome.out
     follow(cli, outcome, "To apply it")
@@ -173,8 +178,8 @@ def test_a_play_log_reports_the_share_that_no_list_can_hold():
     log = pd.concat([table, table[::2].assign(time=table["time"] + 10**7)])
     with pytest.warns(UserWarning):
         result = ratinglab.compare(log, models="item-knn", budget=2, quick=True)
-    assert set(result.table["transform"]) == {"none", "presence", "log", "wcc", "learned"}
-    assert "of the held-out pairs repeat what the user had met before" in repr(result)
+    assert set(result.table["transform"]) == {"none", "presence", "log", "wcc", "decay", "learned"}
+    assert "% were hidden by `exclude='seen'`" in repr(result)
 
 
 def test_large_data_gets_a_sample_and_fewer_folds_but_no_limit_on_ease():

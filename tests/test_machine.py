@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -153,7 +154,11 @@ def test_threads_work_in_a_forked_child():
     assert child.exitcode == 0
 
 
-def test_an_interrupt_stops_the_workers():
+def test_an_interrupt_stops_the_workers(request):
+    # A job in the background starts with interrupts ignored.
+    request.addfinalizer(
+        partial(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+    )
     calls, before = [], set(threading.enumerate())
 
     def rule(ratings):

@@ -97,7 +97,7 @@ def test_a_rule_to_mark_against_must_be_in_the_study():
 
 def test_a_caption_states_the_protocol_and_has_a_label(atlas):
     users = read_json(atlas / "dense/comparisons.json")[0]["decision"]["users"]
-    stated = rf"Data: R\&D 100\%, 3-core. Split: kfold. Scored: {users} users in 2 folds."
+    stated = rf"Data: R\&D 100\%, 3-core. Split: kfold. Scored: {users} users in 2 folds (no forecast)."
     for name in ("dense.comparison", "dense.comparison.models", "across.comparison.scores"):
         caption = next(line for line in text(atlas, f"{name}.tex").splitlines() if line.startswith(r"\caption"))
         assert stated in caption

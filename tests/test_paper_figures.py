@@ -132,7 +132,7 @@ def test_every_claims_figure_is_in_its_stock_study_and_has_a_caption(first, seco
         assert set(run.claims["figure"]) - {"rating_ranges"} == set(studies[study].figures)
     assert {figure for name in ("wcc", "votes", "ranking", "audit") for figure in studies[name].figures} == set(
         STUDY_FIGURES
-    )
+    ) - {"sweep"}
 
 
 def test_the_ranges_figure_gives_both_of_w1s_counts(embedded):

@@ -62,6 +62,7 @@ def test_implicit_als_starts_with_less_regularization_on_less_data():
 def test_a_searched_rule_starts_from_fixed_rules_at_their_own_settings(rule, starts):
     def best(transform, budget):
         options = {"transforms": transform, "reference": transform, "models": "item-knn", "budget": budget}
+        options["split"] = "rolling"  # with one set of validation rows, so that values can be compared
         return ratinglab.compare(planted(), **options, **QUIET).trials.query("repeat == 0 and model == 'item-knn'")[
             "value"
         ]
@@ -125,7 +126,7 @@ def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
     result = ratinglab.compare(planted(), transforms=rules, models="item-knn", settings=fixed, budget=5, **QUIET)
     assert result.recipe.settings["shrinkage"] == 500
     assert not result.trials["tried"].str.contains("shrinkage").any()
-    trials = result.trials.query("repeat == 0").groupby("transform").size()
+    trials = result.trials.query("repeat == 0 and model == 'item-knn'").groupby("transform").size()
     assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 3 + 3)
     assert trials["learned"] > 5 + 5
 
