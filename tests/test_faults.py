@@ -7,6 +7,7 @@ import shutil
 import signal
 import time
 
+import psutil
 import pytest
 
 from project import Project
@@ -22,6 +23,21 @@ def undisturbed(tmp_path_factory):
     return project.artifacts(".csv")
 
 
+def wait_for_orphans(group):
+    """A job that is still writing would get in the way of the test's own clearing up."""
+
+    def is_running(one):
+        try:
+            return os.getpgid(one.pid) == group and one.status() != psutil.STATUS_ZOMBIE
+        except (ProcessLookupError, psutil.NoSuchProcess):
+            return False
+
+    deadline = time.monotonic() + 120
+    while any(map(is_running, psutil.process_iter())):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def test_a_run_resumes_however_often_it_is_killed(tmp_path, undisturbed):
     """Each of ten runs resumes the one before, and is killed a little further on. The first is killed as it starts."""
     rng, project, locks = random.Random(0), Project(tmp_path), tmp_path / ".snakemake/locks"
@@ -34,6 +50,7 @@ def test_a_run_resumes_however_often_it_is_killed(tmp_path, undisturbed):
             next(signs if moment else process.stdout, None)
             time.sleep(rng.uniform(0, 0.4))
             (os.killpg if moment % 2 else os.kill)(process.pid, signal.SIGKILL)  # killing it alone orphans its jobs
+        wait_for_orphans(process.pid)
         if moment == 1:
             code, output = project.attempt(*TABLES)
             assert code != 0

@@ -16,7 +16,7 @@ def simple_lists_table(across: Across) -> Table:
     first = judged[0].comparison.decision
     note = (
         f"Each change is from the best simple list: first of the best model under the rule {first.reference}, then "
-        f"under the rule that is advised for it. Brackets hold 95% intervals that hold over all pairs. {LEGEND} "
+        f"under the rule that is advised for it. Brackets hold 95% intervals that allow for the pick. {LEGEND} "
         f"{simple_lists_sentence(across)}"
     )
     return Table(f"Simple lists against the models, in {first.measure.label}.", list(map(_list_row, judged)), note)
