@@ -71,6 +71,10 @@ def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
         return f"Count each user's items alike, but halve their weight every {in_words(half_life)}."
     if arm.transform == "learned" and arm.worth:
         return f"Weigh the {'counts' if comparison.recipe.scale.counts else 'ratings'}: {worth_in_words(arm.worth)}."
+    if arm.threshold is not None and arm.transform in ("threshold", "best-threshold"):
+        return (
+            f"Keep only the {'counts' if comparison.recipe.scale.counts else 'ratings'} of {arm.threshold:g} or more."
+        )
     meaning = arm.transform_meaning or f"apply {arm.transform}"
     if comparison.recipe.scale.counts and not comparison.recipe.transform.source:
         meaning = meaning.replace("every rating as an equal like, whatever its value", "each user's items alike")
