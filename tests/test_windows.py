@@ -23,6 +23,7 @@ from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.trial import Scoring, Trials
+from ratinglab.report.answer.highlights import threshold_searches
 from ratinglab.study.statistics import Family, over_all_cases
 
 SHOP = logs.shop()
@@ -382,3 +383,9 @@ def test_a_users_model_cannot_take_a_simple_lists_place():
     result = ratinglab.compare(SHOP, target="purchase", **CHEAP | {"models": trending})
     assert (set(result.table["model"]) - {"trending", "own-items", "popularity"}) == {"trending-2"}
     assert "trending" in set(result.baselines["model"])
+
+
+def test_the_report_shows_the_whole_search_and_not_its_last_steps():
+    decision = ratinglab.compare(planted(users=90), transforms="best-threshold", models="ease", progress=False).decision
+    [search] = threshold_searches(decision)
+    assert list(search.changes) == [1, 2, 3, 4, 5] and search.changes[4] > search.changes[1] == 0

@@ -69,7 +69,7 @@ class ArmResult:
     searched: list[str] = field(default_factory=list)  # which of them were searched
     transform_settings: Settings = field(default_factory=dict)
     on_edge: list[str] = field(default_factory=list)  # of any fold
-    attempts: list[Attempt] = field(default_factory=list)
+    attempts: list[Attempt] = field(default_factory=list)  # on windows, those of the first
     budget: int = 0  # how many of the attempts the model's settings were allowed
     worth: list[Worth] = field(default_factory=list)
     described: dict[str, float] = field(default_factory=dict)  # every other metric, as a mean over the folds

@@ -109,6 +109,7 @@ class Pool:
 
     def result(self, cell: CellResult) -> ArmResult:
         info, last = cell.info, cell.repeats[-1]
+        whole_searches = cell.repeats if info.windows else cell.repeats[::-1]  # a later window only goes on from there
         alone = (
             Change(0.0, 0.0, 0.0, Verdict.REFERENCE)
             if cell in self.arms
@@ -137,7 +138,7 @@ class Pool:
             on_edge=list(edges),
             place=list(self.values).index(info.name),
             folds_on_edge=dict(edges),
-            attempts=next((repeat.attempts for repeat in reversed(cell.repeats) if repeat.attempts), []),
+            attempts=next((repeat.attempts for repeat in whole_searches if repeat.attempts), []),
             budget=info.budget,
             worth=last.trained.worth if last.trained else [],
             described={key: overall_value(cell, PROTOCOL, key) for key in last.overall[PROTOCOL] if WITHOUT not in key},

@@ -14,7 +14,7 @@ _MOST_KINDS = 12
 
 @dataclass(frozen=True)
 class ThresholdSearch:
-    """Changes from the reference's best score, on validation rows."""
+    """Changes on validation rows from the lowest threshold, which keeps every rating."""
 
     arm: ArmResult
     changes: dict[float, float]  # by threshold
@@ -127,16 +127,16 @@ def threshold_arms(decision: Decision) -> list[ArmResult]:
 
 
 def threshold_searches(decision: Decision) -> list[ThresholdSearch]:
-    searches, pick = [], min if decision.measure.lower_is_better else max
-    scores = {arm.model: [one.value for one in arm.attempts if one.value] for arm in _references(decision)}
+    searches = []
     for arm in challengers(decision):
         by_settings: dict[str, dict[float, float]] = {}  # thresholds compare only at the same settings of the model
         for attempt in arm.attempts:
-            if attempt.value is not None and list(attempt.of_transform) == ["threshold"] and scores.get(arm.model):
-                changes = by_settings.setdefault(str(attempt.of_model), {})
-                changes[float(attempt.of_transform["threshold"])] = attempt.value / pick(scores[arm.model]) - 1
-        if len(changes := max(by_settings.values(), key=len, default={})) > 1:
-            searches.append(ThresholdSearch(arm, dict(sorted(changes.items()))))
+            if attempt.value and list(attempt.of_transform) == ["threshold"]:
+                scores = by_settings.setdefault(str(attempt.of_model), {})
+                scores[float(attempt.of_transform["threshold"])] = attempt.value
+        if len(scores := max(by_settings.values(), key=len, default={})) > 1:
+            changes = {threshold: scores[threshold] / scores[min(scores)] - 1 for threshold in sorted(scores)}
+            searches.append(ThresholdSearch(arm, changes))
     return searches
 
 

@@ -35,7 +35,7 @@ def search_blocks(answered: Answered) -> list[Block]:
             extras.setdefault(arm.transform, set()).add(extra)
     if extras:
         took = [f"{min(some)}{f' to {max(some)}' if len(some) > 1 else ''} for {rule}" for rule, some in extras.items()]
-        when = ", in the last window" if len(comparison.windows) > 1 else ""
+        when = ", in the first window" if len(comparison.windows) > 1 else ""
         spans.append(f" A rule with settings of its own took extra trials for those{when}: {listed(took)}.")
     table = Collapsed("What was tried and chosen", answered.blocks(TableKind.TUNING, as_cards=True))
     return [*_was_it_enough(comparison), Paragraph(spans), table]

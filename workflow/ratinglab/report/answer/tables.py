@@ -174,7 +174,11 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
                 "Failed": str(failed) if (failed := sum(one.value is None for one in arm.attempts)) else "",
             }
         )
-    note = "This is the last window's search." if comparison.windows else "Chosen is what the last fold used."
+    note = (
+        "The trials are the first window's, and what was chosen the last's."
+        if comparison.windows
+        else "Chosen is what the last fold used."
+    )
     if any(extra_trials(arm, comparison) for arm in every_arm(comparison)):
         note += " After the + come the extra trials that the rule's own settings took."
     if any(arm.on_edge for arm in every_arm(comparison)):

@@ -18,8 +18,8 @@ def draw_comparison(compared: Compared) -> Figure:
         return forest(title, _TESTED, panels_by_model(decision, arms))
     searches = threshold_searches(decision)
     note = (
-        f"Change in {decision.measure.label} from {decision.reference}. Dotted: validation rows, which only choose. "
-        "Upright bar: the choice on test rows, with its 95% interval."
+        f"Change in {decision.measure.label} from keeping every rating. Dotted: validation rows, which only choose. "
+        f"Upright bar: the choice against {decision.reference} on test rows, with its 95% interval."
     )
     figure, panels = stacked(title, note, [1.1] * len(searches))
     for search, axes in zip(searches, panels, strict=False):
