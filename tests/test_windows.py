@@ -389,3 +389,12 @@ def test_the_report_shows_the_whole_search_and_not_its_last_steps():
     decision = ratinglab.compare(planted(users=90), transforms="best-threshold", models="ease", progress=False).decision
     [search] = threshold_searches(decision)
     assert list(search.changes) == [1, 2, 3, 4, 5] and search.changes[4] > search.changes[1] == 0
+
+
+@pytest.mark.parametrize(
+    ("kinds", "example"), [("view cart purchase remove_from_cart", "purchase"), ("a b unfollow", "b")]
+)
+def test_a_setback_is_never_offered_as_the_target(kinds, example):
+    events = [kind for times, kind in enumerate(kinds.split()) for _ in range(9 - times)]
+    with pytest.raises(RatinglabError, match=f"such as `target='{example}'`"):
+        ratinglab.compare(pd.DataFrame({"user": 1, "item": range(len(events)), "event": events}), **CHEAP)

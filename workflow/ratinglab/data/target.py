@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -17,6 +18,9 @@ if TYPE_CHECKING:  # it imports Numba, which serving does without
     from ratinglab.data.dataset import Dataset
 
 Exclude = Literal["seen", "target", "none"]
+
+_SUCCESS = re.compile("purchase|buy|order|transaction|like", re.IGNORECASE)
+_SETBACK = re.compile(f"{REVERSAL}|remov|delet|dislike|down|hide|return|refund|cancel|skip|^un", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,10 +39,9 @@ class Target:
             return Target(tuple(sorted(kinds)), self.exclude)
         if dataset.needs_target:
             counts = kind_counts(dataset)
-            rarest = [kind for kind in counts if kind != REVERSAL][-1]
             raise RatinglabError(
                 f"This log has several kinds of event: {_listed(counts)}. Which should a list lead to? "
-                f"Name each with --target, such as {advice('--target', rarest)}."
+                f"Name each with --target, such as {_example(counts)}."
             )
         weighed = [kind for kind in dataset.kinds if dataset.kind_values.get(kind, 0) > 0 and kind != REVERSAL]
         if dataset.kinds and dataset.kind_values and not weighed:
@@ -74,7 +77,7 @@ class Target:
             return []
         return [
             f"Every kind of event counts as a hit: {_listed(counts)}. To count fewer, name each with --target, "
-            f"such as {advice('--target', list(counts)[-1])}."
+            f"such as {_example(counts)}."
         ]
 
 
@@ -112,6 +115,12 @@ def _no_kinds(dataset: Dataset) -> str:
     else:
         cause = "this file was read as ratings, whose targets are the likes"
     return f"--target names a kind of event, and {cause}. Leave it out, or name that column: `--columns event=NAME`."
+
+
+def _example(counts: dict[str, int]) -> str:
+    """The option, with a kind that sounds like a success if there is one, and else the rarest that sounds like none."""
+    kinds = [kind for kind in reversed(counts) if not _SETBACK.search(kind)] or list(counts)
+    return advice("--target", next(filter(_SUCCESS.search, kinds), kinds[0]))
 
 
 def _listed(counts: dict[str, int]) -> str:
