@@ -4,7 +4,7 @@ RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals check-latex test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals check-decision check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
@@ -95,6 +95,9 @@ check-intervals: $(READY)  ## How often arms that are equal are found to differ
 
 check-latex: $(READY)  ## Compile the tables, methods and BibTeX of a finished run. Needs pdflatex and bibtex
 	$(BIN)/python -m tools.check_latex $(RESULTS) build/latex
+
+check-decision: $(READY)  ## How well the advice does on other users, over the atlas in RESULTS
+	$(BIN)/python -m benchmarks.decision $(RESULTS)
 
 bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow
 	$(BIN)/python -m benchmarks.scale

@@ -93,7 +93,7 @@ def judged(cells, **options):
             0.3,
             Outcome.KEEP,
             "none",
-            "Keep the ratings as they are, and train EASE on them. No rule is expected to gain enough.",
+            "Keep the ratings as they are, and train EASE on them. No rule is expected to gain over 1%.",
         ),
     ],
 )

@@ -58,7 +58,7 @@ def compared(installed, tmp_path_factory):
 def test_compare_says_how_it_read_what_it_runs_and_what_it_found(compared):
     folder, done = compared
     assert re.search(r"separated by ';'.*quick, smaller comparison.*Expect.*100% done", done.stderr, re.DOTALL)
-    assert re.match(r".*Train EASE on that .*\(Quick run\.\)", done.stdout)
+    assert re.match(r".*EASE .*\(Quick run\.\)", done.stdout)
     assert done.stdout.endswith(f"Report: {OUT}/report.html\n")
     assert {path.name for path in folder.iterdir()} == {ODD_NAME, "mine.py", "o"}
     page = (folder / OUT / "report.html").read_text()

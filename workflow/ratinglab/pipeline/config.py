@@ -90,7 +90,10 @@ class Entry(ReadOptions, HoldoutOptions):
         if self.urls and not self.checksum and not self.path:
             raise ValueError("`urls` need a `checksum`, such as sha256:…")
         if (self.source is None) != (self.derive is None):
-            raise ValueError("`source` and `derive` go together")
+            raise ValueError(
+                "`source` and `derive` go together. To derive from a file, give the file an entry of its own, "
+                "with `path`, and name that entry as the `source`"
+            )
         if "given" in self.split and not (self.test or self.test_member or self.source):
             raise ValueError("the split 'given' needs a `test` file or a `test_member`")
         return self

@@ -5,7 +5,7 @@ from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.report.papers.thinned import thinned_notes
 from ratinglab.report.run_results import RunResults
 
-_MOST_DETAILS = 2
+_MOST_DETAILS = 3  # the gain, how sure it is, and the best simple list
 _MOST_PARAGRAPHS = 4  # on the papers
 
 

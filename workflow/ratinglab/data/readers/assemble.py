@@ -150,7 +150,8 @@ def _account_for_repeats(dataset: Dataset, options: ReadOptions, reading: Readin
     as_log = " If each row is an event with a weight, keep them all with `--signal counts`." if may_be_log else ""
     repeats = ~opens_pair(_pairs_by_file(dataset))
     if in_both := np.count_nonzero(~opens_pair(dataset.events.pairs()) & ~repeats):
-        warnings.append(f"{in_both:,} user and item pair(s) are in both the training and the test file.")
+        usual = " In a log that is usual, as when a purchase follows a view." if counts else ""
+        warnings.append(f"{in_both:,} user and item pair(s) are in both the training and the test file.{usual}")
     if policy in ("latest", "mean", "max") and not counts:
         copies = repeats & _as_previous(dataset.events.values) & _as_previous(dataset.times)
         if copies.any():

@@ -28,7 +28,8 @@ def answer_for(comparison: JudgedStudy) -> Answer:
     if decision.outcome is Outcome.TOO_LITTLE:
         headline = f"{_keep(comparison)}: there is too little data to test a change."
         return Answer(headline, [decision.why_too_little])
-    lines = [*_gains(comparison), _how_sure(comparison), *caveats(comparison)]
+    over_today, *over_simple_list = _gains(comparison)
+    lines = [over_today, _how_sure(comparison), *over_simple_list, *caveats(comparison)]
     return Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
 
 
@@ -48,10 +49,16 @@ def _keep(comparison: JudgedStudy) -> str:
 def _headline(comparison: JudgedStudy) -> str:
     decision, best = comparison.decision, comparison.decision.best
     if decision.outcome is Outcome.BASELINE:
-        return f"Use {best.model}, {best.model_meaning}. No model is worth its cost on this data."
+        return f"Use {best.model}, {best.model_meaning}. No model that was tried is expected to beat it."
     if decision.outcome is Outcome.CHANGE:
-        return f"{_rule_in_words(best, comparison)} Train {model_label(best.model)} on that (rule: {rule_name(best)})."
-    why = "No rule is expected to gain enough." if decision.outcome is Outcome.KEEP else "No rule does better."
+        rule, model = _rule_in_words(best, comparison), model_label(best.model)
+        use = f"Use that with {model}" if "Mix in" in rule else f"Train {model} on that"  # a blend follows training
+        return f"{rule} {use} (rule: {rule_name(best)})."
+    why = (
+        f"No rule is expected to gain over {comparison.delta * 100:g}%."
+        if decision.outcome is Outcome.KEEP
+        else "No rule does better."
+    )
     return f"{_keep(comparison)}, and train {model_label(best.model)} on them. {why}"
 
 
@@ -86,7 +93,7 @@ def _gains(comparison: JudgedStudy) -> Iterator[str]:
     best, today, simple, modelled = decision.best, decision.today, decision.simple_list, decision.best_of_models
     if today and decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
         yield (
-            f"Against today's way ({arm_name(today)}): {percent(decision.over_today.estimate)}. "
+            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): {percent(decision.over_today.estimate)}. "
             f"{_side_by_side(best, today, decision)}"
         )
     else:
@@ -94,14 +101,14 @@ def _gains(comparison: JudgedStudy) -> Iterator[str]:
         found = "" if hits is None else f", with {_spelled(hits)} hits in 100 lists"
         yield f"That is today's way. It scores {best.value:.4f} in {decision.measure.label}{found}."
     if simple and modelled and decision.over_simple_list:
-        change = percent(decision.over_simple_list.estimate)
+        is_shown = decision.over_simple_list.verdict in (Verdict.BETTER, Verdict.WORSE)
+        change = f"{percent(decision.over_simple_list.estimate)}, {'shown' if is_shown else 'not shown'}"
         if decision.outcome is Outcome.BASELINE:
             scores = _side_by_side(modelled, simple, decision)
-            yield f"The best model ({arm_name(modelled)}) against it: {change}. {scores}"
+            yield f"The best model ({arm_name(modelled)}) against {best.model}: {change}. {scores}"
         else:
-            unsure = "" if decision.over_simple_list.verdict is Verdict.BETTER else ", not shown"
             kind = "baseline" if decision.measure.top is None else "simple list"
-            yield f"Against the best {kind} ({simple.model}): {change}{unsure}. {_side_by_side(best, simple, decision)}"
+            yield f"Against the best {kind} ({simple.model}): {change}. {_side_by_side(best, simple, decision)}"
 
 
 def _side_by_side(arm: ArmResult, other: ArmResult, decision: Decision) -> str:
