@@ -93,8 +93,8 @@ def _gains(comparison: JudgedStudy) -> Iterator[str]:
     best, today, simple, modelled = decision.best, decision.today, decision.simple_list, decision.best_of_models
     if today and decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
         yield (
-            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): {percent(decision.over_today.estimate)}. "
-            f"{_side_by_side(best, today, decision)}"
+            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): "
+            f"{percent(decision.over_today.estimate)}. {_side_by_side(best, today, decision)}"
         )
     else:
         hits = hits_in_100_lists(best, decision.measure.top)
