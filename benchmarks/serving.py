@@ -155,7 +155,7 @@ def on_movielens() -> None:
 def on_many_items() -> None:
     ratings = many_items()
     histories = histories_of(ratings)
-    for model in ("item-knn", "implicit-als"):
+    for model in MODELS:
         ours = trained(ratings, "none", model)
         print(f"100,000 synthetic items, {model}: {medians({model: ours.recommend}, histories)[model]:.0f} µs")
         print(f"  {cold_start(ours, histories[0])}", flush=True)
