@@ -131,7 +131,7 @@ class _ByUsers:
                 some = slice(first, first + PANEL)
                 columns = np.ascontiguousarray(inverse[self._places[users[some]]].T)
                 _multiply_transposed(by_item.offsets, by_item.items, by_item.values, scales, columns, scores[some])
-            rows, owners = _rows_of(weights, users)
+            rows, owners = weights.rows_of(users)
             scores[owners, weights.items[rows]] += weights.values[rows]
             return scores
 
@@ -146,7 +146,7 @@ class _ByUsers:
                 scores = np.empty((len(users), weights.n_items), dtype=np.float32)
                 for first in range(0, len(users), PANEL):
                     some, block = users[first : first + PANEL], scores[first : first + PANEL]
-                    rows, owners = _rows_of(query, some)
+                    rows, owners = query.rows_of(some)
                     items, values = query.items[rows], query.values[rows].astype(np.float64)
                     columns = (by_item.offsets, by_item.items, by_item.values)
                     overlaps = np.zeros((len(some), len(inverse)))
@@ -202,7 +202,7 @@ class _ByItems:
         counts = np.ones(len(lone), dtype=np.int64)
         counts[lone] = shared.user_counts()[self._raters]
         items, values = np.empty(counts.sum(), dtype=np.int32), np.ones(counts.sum(), dtype=np.float32)
-        is_lone, rows = np.repeat(lone, counts), _rows_of(shared, self._raters)[0]
+        is_lone, rows = np.repeat(lone, counts), shared.rows_of(self._raters)[0]
         items[~is_lone], items[is_lone] = np.arange(shared.n_items), shared.items[rows]
         values[is_lone] = shared.values[rows]
         return Ratings(np.concatenate([[0], np.cumsum(counts)]), items, values, shared.n_items)
@@ -237,7 +237,7 @@ class _ByItems:
 
         def score(users: Ints) -> Floats:
             scores = panel_scores(damped, users, panels, self._codes, self._n_items)
-            rows, owners = _rows_of(missing, users)
+            rows, owners = missing.rows_of(users)
             scores[owners, self._codes[missing.items[rows]]] += missing.values[rows]
             return scores
 
@@ -287,13 +287,6 @@ def _precision(largest: float, faintest: float, regularization: float) -> type:
 def _invert_regularized(gram: Floats, regularization: float) -> None:
     gram.flat[:: len(gram) + 1] += regularization
     invert(gram)
-
-
-def _rows_of(ratings: Ratings, users: Ints) -> tuple[Ints, Ints]:
-    """The rows of `users`, and each row's place in `users`."""
-    counts = ratings.offsets[users + 1] - ratings.offsets[users]
-    owners = np.repeat(np.arange(len(users)), counts)
-    return np.arange(len(owners)) + (ratings.offsets[users] - np.cumsum(counts) + counts)[owners], owners
 
 
 def _add_gram(weights: Ratings, factors: Floats, gram: Floats) -> None:
