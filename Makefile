@@ -84,7 +84,7 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 	$(BIN)/python -m benchmarks.query_trials
 	.venv-bench/bin/python -m benchmarks.study_by_irspack
 
-bench-large: $(READY)  ## `compare` on 20 million synthetic ratings
+bench-large: $(READY)  ## `compare` on 2 and 20 million synthetic events
 	$(BIN)/python -m benchmarks.large
 
 check-search: $(READY)  ## The default search beside one ten times as long

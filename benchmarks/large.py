@@ -1,6 +1,6 @@
-"""The default `compare` on synthetic ratings of MovieLens 20M's size. They say nothing about real users.
+"""The default `compare` on synthetic logs of 200,000 items, and what an event costs in each.
 
-python -m benchmarks.large [MILLIONS]
+python -m benchmarks.large [MILLIONS ...]
 """
 
 import sys
@@ -9,22 +9,27 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks import synthetic_netflix
+from benchmarks import synthetic_shop
 from benchmarks.common import cost_of, ratinglab
 
-_ITEMS = 27_000
+_ITEMS = 200_000
 
 
-def main(millions: float) -> None:
-    cost_of("-m", "ratinglab.steps.compile")
-    with TemporaryDirectory() as folder:
-        synthetic_netflix.write(Path(folder, "synthetic"), round(millions * 10**6), _ITEMS)
-        cost = ratinglab("compare", Path(folder, "synthetic"), "--cores", 2, "--out", Path(folder, "answer"))
-        timings = pd.read_csv(Path(folder, "answer", "timings.tsv"), sep="\t")
-    print(*(line for line in cost.messages.splitlines() if line.startswith(("Expect", "Limit"))), sep="\n")
+def measure(millions: float, folder: Path) -> None:
+    synthetic_shop.write(log := folder / "synthetic.csv", round(millions * 10**6), _ITEMS)
+    cost = ratinglab("compare", log, "--target", "purchase", "--cores", 2, "--out", folder / "answer")
+    told = ("Size", "Expect", "Limit", "Not tested")
+    print(*(line for line in cost.messages.splitlines() if line.startswith(told)), sep="\n")
+    timings = pd.read_csv(folder / "answer" / "timings.tsv", sep="\t")
     print(timings.groupby(timings["cell"].str.split("_").str[1]).sum(numeric_only=True).round())
-    print(f"{millions:g} million ratings of {_ITEMS:,} items: {cost}, and {cost.peak_gb:.1f} GB at the peak.")
+    each = cost.cpu_seconds / millions
+    print(
+        f"{millions:g} million events: {cost}, {each:.0f} µs an event, {cost.peak_gb:.1f} GB at the peak.", flush=True
+    )
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 20)
+    cost_of("-m", "ratinglab.steps.compile")
+    for size in sorted(map(float, sys.argv[1:] or (2, 20))):
+        with TemporaryDirectory() as scratch:
+            measure(size, Path(scratch))

@@ -1,5 +1,7 @@
 """The papers' claims and their summary, on synthetic cells with planted effects."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -128,7 +130,7 @@ def test_the_summary_blames_the_pairing_only_where_the_rows_do(tmp_path):
 
     assert "comes wholly from the pairing" in summary(WCC_WINS, WCC_LOSES)
     assert "pairing" not in summary(WCC_WINS, WCC_WINS)
-    assert "W1, W2 and W3 are supported in every test" in summary(WCC_WINS, WCC_WINS)
+    assert re.search(r"Supported in every test: [^.]*\(W1\); [^.]*\(W2\); [^.]*\(W3\)\.", summary(WCC_WINS, WCC_WINS))
     assert "pairing" not in words(claims_of("first-paper", als_cells(WCC_WINS), tmp_path))
 
 
@@ -136,7 +138,10 @@ def test_a_claim_with_an_inconclusive_reading_is_not_summed_up_as_supported(tmp_
     claims = claims_of("second-paper", votes_cells(), tmp_path)
     b2 = claims[claims["claim"] == "B2"]
     assert [*b2["verdict"], *b2["other_verdict"]] == ["supported", "supported", "inconclusive", "supported"]
-    assert "B2 and B5 are supported or inconclusive in every test" in words(claims)
+    assert (
+        "Supported or inconclusive in every test: “P/N votes improve recall” (B2); "
+        "“The gain comes from counting positive neighbours” (B5)."
+    ) in words(claims)
 
 
 @pytest.mark.parametrize(

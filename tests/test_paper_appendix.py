@@ -173,8 +173,10 @@ def test_the_summary_tells_which_way_a_claim_leans(tmp_path):
         claims["claim"].map({"W1": "inconclusive", "W2": "inconclusive", "W3": "contradicted"}).fillna("not tested")
     )
     assert claims_in_words(claims, {})[0].endswith(
-        "W1 is supported or inconclusive in every test; W2 is contradicted or inconclusive in every test; "
-        "W3 is supported or contradicted, by how the paper is read or scored."
+        "Supported or inconclusive in every test: “At most 60% of users use the whole scale” (W1). "
+        "Contradicted or inconclusive in every test: “Without WCC, RMSE worsens as features grow” (W2). "
+        "Supported or contradicted, by how the paper is read or scored: "
+        "“With WCC, RMSE does not worsen by 2% or more as features grow” (W3)."
     )
 
 

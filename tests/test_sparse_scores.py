@@ -8,7 +8,7 @@ import pytest
 import ratinglab
 from helpers import planted
 from ratinglab.evaluation.ranking import sweep
-from ratinglab.models.base import Fitted
+from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers import linear as scorers
 from ratinglab.models.scorers.base import row_of
 from ratinglab.models.scorers.reached import SparseScores
@@ -18,6 +18,16 @@ from ratinglab.recommender.lister import Allowed, Lister, Query
 from ratinglab.recommender.ranker import Ranker
 from test_scorers import fitted_on, queries_like, weights_of
 from test_solvers import as_ratings, everyone
+
+
+@pytest.mark.parametrize("length", [1, 7, 200])
+def test_many_equal_scores_fall_to_the_drawn_order(length):
+    rng = np.random.default_rng(0)
+    scores, ties = rng.choice([np.nan, 0, 0, 0, 0, 1], (30, 300)).astype(np.float32), rng.permutation(300)
+    nothing, users = as_ratings(np.full(scores.shape, np.nan)), np.arange(len(scores))
+    for fitted, rows in ((Fitted(lambda some: scores[some]), scores), (from_item_scores(scores[0]), scores[0 * users])):
+        lists, _ = sweep(fitted, users, nothing, np.ones(300, dtype=bool), nothing, length, ties, 1)
+        assert lists.items.tolist() == [np.lexsort((ties, -row))[:length].tolist() for row in rows]
 
 
 @pytest.mark.parametrize("blended", [False, True])

@@ -23,6 +23,7 @@ from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
 from ratinglab.report.answer import rows as answer_table
 from ratinglab.report.answer.announcement import announcement
+from ratinglab.report.answer.notes import dropped_in_words
 from ratinglab.report.answer.words import Answer, answer_for
 from ratinglab.report.progress import progress as shown_progress
 from ratinglab.schema import Schema
@@ -41,6 +42,7 @@ class _CompareArguments(Schema):
     cores: PositiveInt | None
     seed: NonNegativeInt
     quick: bool
+    keep_all: bool
     progress: bool
     rerun: bool
 
@@ -123,8 +125,13 @@ class Comparison:
 
     @property
     def skipped(self) -> dict[str, str]:
-        """The arms that could not run on this data, and why."""
+        """The arms that were not tested, and why."""
         return self._comparison.skipped
+
+    @property
+    def dropped(self) -> dict[str, float]:
+        """Those of them that were clearly behind, with their change from `learned` on the validation windows."""
+        return self._comparison.dropped
 
     @property
     def reused(self) -> list[str]:
@@ -190,6 +197,7 @@ def compare(
     core: int | None = None,
     budget: int | None = None,
     quick: bool = False,
+    keep_all: bool = False,
     cores: int | None = None,
     memory: str | int | None = None,
     seed: int = 0,
@@ -207,13 +215,14 @@ def compare(
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
     `cache` is a folder in which finished arms are kept, and `rerun` makes them all again. `memory` is the most to
     plan for, as in "8GB". `names` gives the items' titles for the report, as a path, a table or a dict.
+    On large data, default rules that are clearly behind on validation windows are not tested, unless `keep_all`.
     `options` are the reading options.
     """
-    given = _CompareArguments.checked(
-        {"core": core, "cores": cores, "seed": seed, "quick": quick, "progress": progress, "rerun": rerun}, "Arguments"
-    )
+    flags = {"quick": quick, "keep_all": keep_all, "progress": progress, "rerun": rerun}
+    given = _CompareArguments.checked({"core": core, "cores": cores, "seed": seed} | flags, "Arguments")
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
     study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
+    study["drop_behind"] = False if given.keep_all else None
     asked = Study.checked({key: value for key, value in study.items() if value is not None}, "Arguments")
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
@@ -234,6 +243,8 @@ def compare(
         finished = replace(run.run(workers, advance), core=given.core)
     if given.progress and finished.reused:
         print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
+    if given.progress and finished.comparison.dropped:
+        print(reworded(dropped_in_words(finished.comparison.dropped)), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
     stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, given.core)

@@ -21,6 +21,7 @@ _MENTION = re.compile(
     rf"|(?<![\w/.-])(?P<bare>--split (?:random|kfold|rolling|latest|time|windows)\b|{_FLAG}(?: {_NUMBER}\b)*)"
 )
 _KEYWORDS = {"set": "settings"}
+_SWITCHES = ("skip_empty", "keep_all")
 _MAPPINGS = ("columns", "where", "values", "settings")
 
 
@@ -66,7 +67,7 @@ def _as_keywords(words: list[str]) -> str:
         else:
             values.append(word)
     return ", ".join(
-        f"{name}={_as_python(name, values)}" if values else f"{name}=True" if name == "skip_empty" else name
+        f"{name}={_as_python(name, values)}" if values else f"{name}=True" if name in _SWITCHES else name
         for name, values in given.items()
     )
 

@@ -20,6 +20,10 @@ def _one_of(names: dict[str, str]) -> str:
     return f"One of {', '.join(names)}, or your own as file.py:name."
 
 
+def _switch(name: str, text: str) -> Any:
+    return Option(name, metavar="", help=text)  # or the help would show it taking a <bool>
+
+
 File = Annotated[
     Path, Argument(metavar="FILE", help="Events or ratings: text, Parquet, JSON, xlsx or a folder of parts.")
 ]
@@ -32,10 +36,8 @@ Settings = Annotated[
 Threshold = Annotated[float | None, Option(metavar="X", help="The training threshold, if it is not --like.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seeds every random draw.")]
 Output = Annotated[Path | None, Option("--out", "-o", metavar="OUT", help="The CSV file to write. By default, stdout.")]
-Spreadsheet = Annotated[
-    bool, Option("--spreadsheet", help="Put ' before ids that a spreadsheet would run as formulas.")
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Spreadsheet = Annotated[bool, _switch("--spreadsheet", "Put ' before ids that a spreadsheet would run as formulas.")]
+Json = Annotated[bool, _switch("--json", "Print JSON.")]
 OwnTransform = Annotated[
     str | None, Option("--transform", metavar="FILE.py:NAME", help="The recipe's rule, if it is your own.")
 ]
@@ -86,7 +88,9 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback()
 def _options(
-    _: Annotated[bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")] = False,
+    _: Annotated[
+        bool, Option("--version", metavar="", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
     pass
 
@@ -187,11 +191,14 @@ def compare(
     budget: Annotated[
         int | None, Option(min=1, metavar="N", help="Trials for each model's settings, with each rule.")
     ] = None,
-    per_user: Annotated[bool, Option("--per-user", help="Write each user's scores into tables/.")] = False,
-    quick: Annotated[bool, Option("--quick", help="One model and a short search.")] = False,
+    per_user: Annotated[bool, _switch("--per-user", "Write each user's scores into tables/.")] = False,
+    quick: Annotated[bool, _switch("--quick", "One model and a short search.")] = False,
+    keep_all: Annotated[
+        bool, _switch("--keep-all", "On large data too, test the rules that are clearly behind on validation.")
+    ] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="The most to plan for, such as 8GB.")] = None,
-    rerun: Annotated[bool, Option("--rerun", help="Reuse nothing that an earlier run left in the folder.")] = False,
+    rerun: Annotated[bool, _switch("--rerun", "Reuse nothing that an earlier run left in the folder.")] = False,
     seed: Seed = 0,
     as_json: Json = False,
     *,
@@ -204,7 +211,7 @@ def compare(
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
-    asked["per_user"] = per_user or None
+    asked |= {"per_user": per_user or None, "drop_behind": False if keep_all else None}
     given = {key: value for key, value in asked.items() if value is not None}
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
@@ -337,7 +344,7 @@ def recommend(
     only: Only = None,
     without: Without = None,
     now: Now = None,
-    explain: Annotated[bool, Option("--explain", help="Add what added most to each score.")] = False,
+    explain: Annotated[bool, _switch("--explain", "Add what added most to each score.")] = False,
     out: Output = None,
     threshold: Threshold = None,
     seed: Seed = 0,
@@ -393,7 +400,7 @@ def export(
     serve: Serve = None,
     test: TestFile = None,
     likes_only: Annotated[
-        bool, Option("--likes-only", help="For toolkits that read every row as a like: write no other rows.")
+        bool, _switch("--likes-only", "For toolkits that read every row as a like: write no other rows.")
     ] = False,
     threshold: Threshold = None,
     seed: Seed = 0,

@@ -28,6 +28,7 @@ from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
 from ratinglab.report.answer.announcement import announcement
 from ratinglab.report.answer.commands import commands
+from ratinglab.report.answer.notes import dropped_in_words
 from ratinglab.report.answer.rows import as_json
 from ratinglab.report.answer.words import answer_for
 from ratinglab.report.progress import progress
@@ -61,6 +62,8 @@ class CompareRequest:
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # what a user's own code prints is no part of the result
         comparison, sources = _run(request, out, cores or available_cores())
+    if comparison.dropped:
+        streams.tell(dropped_in_words(comparison.dropped))
     answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
     reading = ReadOptions(**request.reading)
     lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, sources)[0])

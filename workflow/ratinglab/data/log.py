@@ -1,6 +1,7 @@
 """A log of events: a row for each, with named columns. A rating is one kind of event."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -71,13 +72,17 @@ class Log:
         """Each pair's events reduced to one value, which lines up with `ratings()`."""
         if self.duplicates is None or not len(by_event):
             return by_event
-        return operation.reduceat(by_event, np.flatnonzero(opens_pair(self.events.pairs())))
+        return operation.reduceat(by_event, np.flatnonzero(self._opens_pair))
 
     def for_events(self, by_pair: Any) -> Any:
         """Each value of `by_pair`, which lines up with `ratings()`, repeated for each event of its pair."""
         if self.duplicates is None or not len(by_pair):
             return by_pair
-        return by_pair[np.cumsum(opens_pair(self.events.pairs())) - 1]
+        return by_pair[np.cumsum(self._opens_pair) - 1]
+
+    @cached_property
+    def _opens_pair(self) -> Bools:
+        return opens_pair(self.events.pairs())
 
     def latest_times(self, keep: Bools | None = None) -> Floats | None:
         """For each row of `ratings(keep)`, the time of its pair's last event."""

@@ -13,11 +13,11 @@ from ratinglab.transforms.parts import RulePart
 
 
 def without_each_part(
-    trials: HoldoutTrials, choice: Choice, weighed: Weighed, fit: Callable[[], Fitted], whole: Floats
+    trials: HoldoutTrials, choice: Choice, weighed: Weighed, fit: Callable[[], Fitted], whole: Floats, may_refit: bool
 ) -> dict[str, Floats]:
     """Each user's value, by part. A part that is off changes nothing, so it gets `whole`."""
     chosen, after_fit = Candidate(choice.of_transform, choice.of_model), trials.arm.transform.after_fit
-    parts = [part for part in choice.parts if part.off]
+    parts = [part for part in choice.parts if part.off and (may_refit or part.keys() <= after_fit)]
     unblended = {key: value for part in parts if part.name in BLEND_PARTS for key, value in part.off.items()}
     parts += [RulePart(BLEND, (), unblended)] if unblended else []
     values = dict.fromkeys((part.name for part in parts), whole)

@@ -100,7 +100,8 @@ class Evaluator:
         """One metric under the fair protocol, and nothing else, for the search: each user's, or the one RMSE."""
         truth = self.truth
         if isinstance(metric, Rmse):
-            errors = self._completed(self._as_ratings(self._sweep(fitted, truth.users)[1], training)) - self.test.values
+            scores = self._sweep(fitted, truth.users, with_lists=False)[1]
+            errors = self._completed(self._as_ratings(scores, training)) - self.test.values
             return np.array([np.nan if training.off_scale else np.sqrt(np.mean(errors**2))])
         return self.list_values(fitted, metric, fallback)
 
@@ -134,8 +135,8 @@ class Evaluator:
     def _by_user(self, metric: Metric, hits: Hits) -> Floats:
         return np.where(self.truth.known if hits.as_published else self._among(metric), metric.by_user(hits), np.nan)
 
-    def _sweep(self, fitted: Fitted, users: Ints) -> tuple[Lists, Floats]:
-        length, threads = self.truth.length, self.context.threads
+    def _sweep(self, fitted: Fitted, users: Ints, with_lists: bool = True) -> tuple[Lists, Floats]:
+        length, threads = self.truth.length if with_lists else 0, self.context.threads
         return sweep(fitted, users, self.holdout.hidden, self._candidates, self.test, length, self.ties, threads)
 
     def _rank_rated(self, scores: Floats, users: Ints, floor: float) -> Lists:

@@ -8,7 +8,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
 from ratinglab.models.base import Fitted, from_item_scores
-from ratinglab.models.scorers.reached import SparseScores
+from ratinglab.models.scorers.reached import SameScores, SparseScores
 
 NO_ITEM = -1  # fills a list that ran out of candidates
 _SCORES_IN_BLOCK = 2**18
@@ -51,9 +51,13 @@ def sweep(
     ties: Ints,
     threads: int,
 ) -> tuple[Lists, Floats]:
-    """The users' best items among the `candidates` that are not `hidden` from them, and the scores of `wanted`."""
+    """The users' best items among the `candidates` that are not `hidden` from them, and the scores of `wanted`.
+
+    With a `length` of 0, nothing is ranked.
+    """
     lists, predictions = Lists.empty(len(users), length), np.full(len(wanted), np.nan, dtype=np.float32)
-    if isinstance(sparse := fitted.scores, SparseScores):
+    sparse = fitted.scores.as_sparse() if isinstance(fitted.scores, SameScores) else fitted.scores
+    if isinstance(sparse, SparseScores):
         rest = np.flatnonzero(candidates & (sparse.rest >= np.float32(fitted.floor)))
         by_score = rest[np.lexsort((ties[rest], -sparse.rest[rest]))]
 
@@ -62,7 +66,8 @@ def sweep(
             block, best = sparse.reached(users[some]), (lists.items[some], lists.scores[some])
             scores = (block.rows.offsets, block.rows.items, block.rows.values, block.silent, sparse.rest, users[some])
             _pick_reached(*scores, wanted.offsets, wanted.items, predictions)
-            _rank_reached(*scores, hidden.offsets, hidden.items, candidates, by_score, ties, fitted.floor, *best)
+            if length:
+                _rank_reached(*scores, hidden.offsets, hidden.items, candidates, by_score, ties, fitted.floor, *best)
 
         run_all(rank_reached, range(0, len(users), _SPARSE_USERS), threads)
         return lists, predictions
@@ -74,7 +79,8 @@ def sweep(
         block = fitted.scores(users[some])
         _pick(block, users[some], wanted.offsets, wanted.items, predictions)
         best = (lists.items[some], lists.scores[some])
-        _rank_catalogue(block, users[some], hidden.offsets, hidden.items, outside, ties, fitted.floor, *best)
+        if length:
+            _rank_catalogue(block, users[some], hidden.offsets, hidden.items, outside, ties, fitted.floor, *best)
 
     with one_blas_thread():
         run_all(rank, range(0, len(users), step), threads)
@@ -119,6 +125,10 @@ def _rank_catalogue(
             contenders = 0
             for j in range(len(group)):  # branch-free, so it is vectorised; NaN compares false
                 contenders |= int(group[j] >= bar) << j
+            if contenders & (contenders - 1) and best[k, -1] != NO_ITEM:  # a sparse model ties most items at 0
+                contenders, places, last_place = 0, ties[start : start + _GROUP], ties[best[k, -1]]
+                for j in range(len(group)):
+                    contenders |= int((group[j] > bar) | ((group[j] == bar) & (places[j] < last_place))) << j
             while contenders:
                 item = start + trailing_zeros(contenders)
                 contenders &= contenders - 1

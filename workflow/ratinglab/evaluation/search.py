@@ -59,16 +59,17 @@ class Searcher:
             best = self._tuned(self._optimised(rules, best), [best.of_model], budget - first + 1)
         return self._choice(best)
 
-    def onward(self, last: Choice, may_refit: bool) -> Choice:
-        """For a later window: from where the last search ended, with a quarter of the model's trials."""
-        best, trials = Candidate(last.of_transform, last.of_model), max(model_budget(self._arm) // 4, 1)
+    def onward(self, last: Choice, may_refit: bool, may_tune: bool) -> Choice:
+        """For a later window, from where the last search ended. With `may_tune`, the model gets a few trials."""
+        best = Candidate(last.of_transform, last.of_model)
+        trials = max(model_budget(self._arm) // 4, 1) if may_tune else 0
         if self._parts and not may_refit:
             climb = Climb(self._attempts, self._parts, best)
             climb.without_refits()
             best = climb.best
         elif self._parts:
             best = self._climbed(best, trials)
-        elif may_refit or self._arm.model.starts(self._past):
+        elif (may_refit and may_tune) or self._arm.model.starts(self._past):
             best = self._tuned(best.of_transform, self._arm.listed() or [best.of_model], trials + 1)
         return self._choice(best)
 

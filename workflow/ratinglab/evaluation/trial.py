@@ -22,6 +22,7 @@ from ratinglab.evaluation.attempts import Candidate, HoldoutTrials
 from ratinglab.evaluation.chooser import Chooser
 from ratinglab.evaluation.examples import example_lists
 from ratinglab.evaluation.fits import Weighed, blending_of
+from ratinglab.evaluation.large_logs import drop_if_behind, is_searched_on_sample, sample_holdout
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Scores
@@ -50,6 +51,7 @@ class Trial:
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
     trained: TrainingFacts | None = None
     examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
+    validation: Floats | None = None  # of a leading rule in the first window: its values on the validation cases
 
 
 class Trials:
@@ -68,7 +70,8 @@ class Trials:
         self.dataset, self.folds, self.seed, self.threads, self.lead_in = dataset, folds, seed, threads, lead_in
         self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
 
-    def run(self, arm: Arm, scoring: Scoring) -> list[Trial]:
+    def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None) -> list[Trial]:
+        """With another arm's `Trial.validation`, it raises `Dropped` if this one is clearly behind."""
         trials: list[Trial] = []
         chooser = Chooser(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
         for fold, before in zip(self.folds, [None, *self.folds], strict=False):
@@ -78,15 +81,23 @@ class Trials:
                 continue
             start = thread_time()
             choice = trials[-1].choice if is_same_test else chooser.choice(fold)
-            trials.append(self._trial(arm, fold, scoring, choice, chooser, thread_time() - start))
+            is_compared = fold.window and not before and (arm.transform.leads or of_leader is not None)
+            values = chooser.validation_values(fold, choice) if is_compared else None
+            if values is not None and of_leader is not None:
+                drop_if_behind(values, of_leader, arm.metric.lower_is_better)
+            trial = self._trial(arm, fold, scoring, choice, chooser, thread_time() - start)
+            trials.append(replace(trial, validation=values if arm.transform.leads else None))
         return trials
 
     def _evaluator(self, scoring: Scoring, fold: Fold, for_search: bool) -> Evaluator:
         def make() -> Evaluator:
-            dataset, own = self.dataset, fold.for_search() if for_search else fold
+            dataset = self.dataset
             scale = dataset.declared.completed_by(dataset.ratings(fold.train))
-            sample = self._sample(scoring.scored_users) if scoring.scored_users else None
-            holdout = Holdout.of(dataset, own, self.target, scale, sample)
+            if for_search and fold.window:
+                holdout = sample_holdout(dataset, fold, self.target, scale, generator(self.seed, "search", fold.index))
+            else:
+                sample = self._sample(scoring.scored_users) if scoring.scored_users else None
+                holdout = Holdout.of(dataset, fold.for_search() if for_search else fold, self.target, scale, sample)
             if not len(holdout.held_out) or not len(holdout.past.ratings):
                 raise Undefined(_nothing_to_score(for_search, scoring))
             context = Context(dataset.item_ids, self.seed, fold.index, self.threads)
@@ -140,7 +151,8 @@ class Trials:
                 HoldoutTrials(arm, evaluator, Memo(keeps=False), fallback),
                 scores["fair"].by_user[arm.metric.key],
             )
-            for part, values in without_each_part(trials, choice, weighed, fit, whole).items():
+            may_refit = fold is self.folds[-1] or not is_searched_on_sample(arm.model, self.lead_in)
+            for part, values in without_each_part(trials, choice, weighed, fit, whole, may_refit).items():
                 scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
             if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
                 chooser.on_test(fold).adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())

@@ -13,6 +13,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import Arrays, SameForAll, Scorer
+from ratinglab.models.scorers.reached import SameScores
 from ratinglab.models.scorers.table import restored_scorer
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
@@ -133,12 +134,8 @@ def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: 
 
 def from_item_scores(scores: Floats) -> Fitted:
     """The same scores for every user."""
-    row = scores.astype(np.float32)
-
-    def for_all(users: Ints) -> Floats:
-        return np.tile(row, (len(users), 1))
-
-    return Fitted(for_all, for_query=lambda query: for_all, scorer=lambda: SameForAll(row))
+    for_all = SameScores(scores.astype(np.float32))
+    return Fitted(for_all, for_query=lambda query: for_all, scorer=lambda: SameForAll(for_all.by_item))
 
 
 def random_factors(counts: Ints, features: int, deviation: float, rng: np.random.Generator) -> Floats:

@@ -30,7 +30,8 @@ class ItemKnn(Model):
     shrinkage: float = Field(default=30.0, ge=0)
 
     def train(self, training: Training, context: Context) -> Fitted:
-        return self.trainer(training, context)(self)
+        solver = ItemKnnSolver(model_input(training, self.reads), keeps_cosines=False)
+        return solver.fit(self.neighbors, self.shrinkage).fitted()
 
     def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
         solver = ItemKnnSolver(model_input(training, self.reads))

@@ -6,7 +6,7 @@ from ratinglab.components import Range, Settings
 from ratinglab.data.durations import Days
 from ratinglab.data.fading import half_lives, scaled_sums
 from ratinglab.data.history import History
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.models.base import Context, Fitted, Model, Size, from_item_scores
 from ratinglab.models.scorers.own_first import OwnFirst
 from ratinglab.transforms.base import Training, Transform
@@ -57,16 +57,7 @@ class OwnItems(Trending):
 
     def train(self, training: Training, context: Context) -> Fitted:
         scorer = OwnFirst(_sums(training.ratings))
-
-        def scores(query: Ratings, users: Ints) -> Floats:
-            rows = (slice(*query.offsets[user : user + 2]) for user in users)
-            return np.stack([scorer.scores(query.items[own], query.values[own]) for own in rows])
-
-        return Fitted(
-            lambda users: scores(training.ratings, users),
-            for_query=lambda query: lambda users: scores(query, users),
-            scorer=lambda: scorer,
-        )
+        return Fitted(scorer.for_query(training.ratings), for_query=scorer.for_query, scorer=lambda: scorer)
 
 
 def _sums(weights: Ratings) -> Floats:

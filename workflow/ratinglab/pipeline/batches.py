@@ -6,10 +6,13 @@ _MINUTES = 30  # that a batch asks for, at the most, unless one cell alone needs
 
 
 def batches(jobs: list[PlannedJob]) -> dict[str, str]:
-    """Each job's batch, by its output. Cells of like cost go together, so that few wait on one that is slow."""
+    """Each job's batch, by its output. Cells of like cost go together, so that few wait on one that is slow.
+
+    Those that read another cell come last, so that no two batches wait on each other.
+    """
     named: dict[str, str] = {}
     batch = minutes = 0
-    for job in sorted(jobs, key=lambda job: job.resources.minutes):
+    for job in sorted(jobs, key=lambda job: (len(job.inputs), job.resources.minutes)):
         if minutes and minutes + job.resources.minutes > _MINUTES:
             batch, minutes = batch + 1, 0
         minutes += job.resources.minutes

@@ -49,7 +49,7 @@ def outdated(plan: Plan, tell: Callable[[str], None], built_ins_too: bool = Fals
             )
             return old.keys() == new.keys() and all(np.array_equal(old[name], new[name]) for name in old)
         cell = experiment.cells[key[1]][key[2]]
-        now = keys_on(*job.inputs).of(cell, cell_as_plain(cell))
+        now = keys_on(*job.inputs[:2]).of(cell, cell_as_plain(cell))
         return bool(now) and now == CellResult.load(experiment.folder / job.outputs[0]).key
 
     found: set[JobKey] = set()

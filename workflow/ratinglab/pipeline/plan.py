@@ -16,7 +16,7 @@ from ratinglab.pipeline.presentation import add_presentation
 from ratinglab.pipeline.receipts import stamp_of
 from ratinglab.study.cell import Cell
 from ratinglab.study.cell_spec import cell_as_plain, installed_version
-from ratinglab.study.cells import outline_of
+from ratinglab.study.cells import leaders_first, outline_of
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
 from ratinglab.study.recipe import StoredSplit
 
@@ -31,7 +31,7 @@ class Plan(JobList):
         for dataset in experiment.entries:
             self._add_data(dataset)
         for dataset, cells in experiment.cells.items():
-            for cell in cells.values():
+            for cell in leaders_first(cells.values()):
                 self._add_cell(cell)
             outputs, message = self.paths.of(dataset, "metrics.csv"), f"Gather the metrics of {dataset}"
             self.add(("aggregate", dataset), message, self._cell_files(dataset), outputs, self._on_data(dataset))
@@ -111,10 +111,11 @@ class Plan(JobList):
             self.experiment.splitters[cell.dataset][cell.split],
             self.experiment.repeats(cell.dataset),
         )
+        leader = [f"cells/{cell.leader.name}.npz"] if cell.leader else []
         self.add(
             ("train", cell.dataset, cell.name),
             f"Train on {cell.dataset}: {cell.name}",
-            self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays"),
+            self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays", *leader),
             self.paths.of(cell.dataset, f"cells/{cell.name}.npz"),
             Resources(
                 cell_seconds(*work),

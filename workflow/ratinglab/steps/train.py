@@ -11,6 +11,7 @@ from ratinglab.models.memory import refuse_too_large
 from ratinglab.steps.job import Job
 from ratinglab.study.cell import run_cell
 from ratinglab.study.cell_spec import cell_from_plain
+from ratinglab.study.results import CellResult
 from ratinglab.study.reuse import CellKeys
 
 
@@ -26,11 +27,12 @@ def prepare(settings: dict[str, Any]) -> None:
 
 
 def main(job: Job) -> None:
-    (ratings, folds), seed = job.input, job.settings["seed"]
+    (ratings, folds, *before), seed = job.input, job.settings["seed"]
     dataset = job.memo.get(lambda: ratings, lambda: load(ratings))
     split = job.memo.get(lambda: folds, lambda: Split.load(folds))
     job.memo.get(lambda: "numba", start_numba)
     cell = cell_from_plain(job.settings["cell"], job.folder)
     refuse_too_large([cell.arm.model], Size.of(dataset.events), in_study=True)
     key = job.memo.get(lambda: (folds, "keys"), lambda: CellKeys(dataset, split, seed)).of(cell, job.settings["cell"])
-    replace(run_cell(cell, dataset, split, seed, job.threads, job.memo), key=key).save(job.output[0])
+    leader = CellResult.load(before[0]) if before else None
+    replace(run_cell(cell, dataset, split, seed, job.threads, job.memo, leader), key=key).save(job.output[0])

@@ -1,6 +1,7 @@
 """A cell: one arm on one split of one dataset. `run_cell` is what every way of running a study calls."""
 
 from dataclasses import dataclass, replace
+from time import thread_time
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ from ratinglab.data.folds import Split
 from ratinglab.data.ratings import Bools, Floats
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.large_logs import Dropped, is_searched_on_sample
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.search import model_budget
 from ratinglab.evaluation.trial import Scoring, Trial, Trials
 from ratinglab.models.base import Size
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Repeat
+
+_VALIDATION = "validation"
 
 
 @dataclass(frozen=True)
@@ -26,19 +30,29 @@ class Cell:
     arm: Arm
     scoring: Scoring
     may_skip: bool = False  # if it is undefined on the data, that is its result, and no error
+    leader: "Cell | None" = None  # it is dropped if it is clearly behind that cell on the validation windows
 
 
 def run_cell(
-    cell: Cell, dataset: Dataset, split: Split, seed: int, threads: int = 1, memo: Memo | None = None
+    cell: Cell,
+    dataset: Dataset,
+    split: Split,
+    seed: int,
+    threads: int = 1,
+    memo: Memo | None = None,
+    leader: CellResult | None = None,
 ) -> CellResult:
-    info = describe_cell(cell, dataset, split)
+    """`leader` is the result of `cell.leader`."""
+    of_leader = leader.read_array(_VALIDATION) if leader and _VALIDATION in leader.array_names else None
+    info, start = describe_cell(cell, dataset, split), thread_time()
     try:
         if split.why_no_folds:
             raise Undefined(split.why_no_folds)
-        return gathered(
-            info,
-            Trials(dataset, split.folds, seed, threads, memo, split.target, split.lead_in).run(cell.arm, cell.scoring),
-        )
+        trials = Trials(dataset, split.folds, seed, threads, memo, split.target, split.lead_in)
+        return gathered(info, trials.run(cell.arm, cell.scoring, of_leader))
+    except Dropped as reason:
+        seconds = thread_time() - start
+        return gathered(replace(info, skipped=str(reason), dropped_at=reason.change, seconds_until_dropped=seconds), [])
     except Undefined as reason:
         if not cell.may_skip:
             raise
@@ -68,6 +82,7 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         is_one_test=cell.scoring.for_recipe and split.is_one_test(),
         windows=[fold.window for fold in split.folds if fold.window],
         target=split.target,
+        is_searched_on_sample=arm.is_searched() and is_searched_on_sample(arm.model, split.lead_in),
     )
 
 
@@ -93,6 +108,8 @@ def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
         repeats.append(
             Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts, examples)
         )
+    if trials and trials[0].validation is not None:
+        arrays[_VALIDATION] = trials[0].validation
     if (deciding := f"fair/{info.measure.key}") in arrays:
         arrays["weight"] = _weights(~np.isnan(arrays[deciding]), by_case=bool(info.windows))
     return CellResult(info, repeats, list(arrays), arrays.__getitem__)

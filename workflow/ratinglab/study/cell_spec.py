@@ -27,6 +27,7 @@ def cell_as_plain(cell: Cell) -> dict[str, Any]:
     libraries = ("numpy", "numba", "llvmlite", *arm.transform.libraries, *arm.model.libraries)
     plain = vars(cell) | {
         "arm": [asdict(part.spec()) for part in parts[:3]],
+        "leader": cell.leader and cell_as_plain(cell.leader),
         "search": arm.search and asdict(arm.search),
         "scoring": vars(scoring) | {"more": [asdict(metric.spec()) for metric in scoring.more]},
         "code": code_digest(__name__, *(part.spec().source for part in parts if part.users_source is None)),
@@ -45,4 +46,5 @@ def cell_from_plain(plain: dict[str, Any], folder: Path) -> Cell:
     )
     more = [rebuilt(Spec(**spec), adopt_metric, "metric", folder) for spec in plain["scoring"]["more"]]
     scoring = Scoring(**plain["scoring"] | {"more": more})
-    return Cell(plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"])
+    leader = plain["leader"] and cell_from_plain(plain["leader"], folder)
+    return Cell(plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader)

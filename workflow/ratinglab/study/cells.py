@@ -1,5 +1,6 @@
 """From a study's plan to its cells on one dataset, and from their results back to the study."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ratinglab.errors import RatinglabError
@@ -20,10 +21,19 @@ class Judging:
 
 def cells_of(plan: StudyPlan, block: Block, dataset: str, split: str, judging: Judging) -> list[Cell]:
     scoring = Scoring(plan.top, judging.candidates, judging.scored_users, plan.more, for_recipe=plan.gives_answer)
-    return [
+    cells = [
         Cell(dataset, split, cell_name(split, arm, plan.is_comparison), arm, scoring, may_skip=plan.is_comparison)
         for arm in block.arms
     ]
+    leaders = {cell.arm.model.name: cell for cell in cells if cell.arm.transform.leads}
+    return [
+        replace(cell, leader=leaders.get(cell.arm.model.name)) if cell.arm.transform.name in block.droppable else cell
+        for cell in cells
+    ]
+
+
+def leaders_first(cells: Iterable[Cell]) -> list[Cell]:
+    return sorted(cells, key=lambda cell: cell.leader is not None)
 
 
 def merged(cell: Cell, other: Cell) -> Cell:
@@ -34,7 +44,9 @@ def merged(cell: Cell, other: Cell) -> Cell:
     one, two = cell.scoring, other.scoring
     more = list({metric.key: metric for metric in (*one.more, *two.more)}.values())
     scoring = replace(one, top=sorted({*one.top, *two.top}), more=more, for_recipe=one.for_recipe or two.for_recipe)
-    return replace(cell, scoring=scoring, may_skip=cell.may_skip and other.may_skip)
+    return replace(
+        cell, scoring=scoring, may_skip=cell.may_skip and other.may_skip, leader=other.leader and cell.leader
+    )
 
 
 def outline_of(

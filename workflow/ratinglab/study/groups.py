@@ -27,6 +27,7 @@ class StudyResults:
     delta: float
     gives_answer: bool = False
     skipped: dict[str, str] = field(default_factory=dict)  # arms without results, with the reason
+    dropped: dict[str, float] = field(default_factory=dict)  # those of them that were behind, with their change
 
     def cells(self) -> list[CellResult]:
         return list(dict.fromkeys(cell for group in self.groups for cell in group.cells))
@@ -65,19 +66,22 @@ class StudyOutline:
     skipped: dict[str, str] = field(default_factory=dict)
 
     def filled(self, results: list[CellResult]) -> StudyResults:
-        groups, skipped = [], dict(self.skipped)
+        groups, skipped, dropped = [], dict(self.skipped), dict[str, float]()
         for grid, places in self.grids.items():
             alike: dict[str, list[CellResult]] = defaultdict(list)
             for cell in (results[place] for place in places):
+                arm = f"{cell.transform} with {cell.model}"
+                if cell.info.dropped_at is not None:
+                    dropped[arm] = cell.info.dropped_at
                 if cell.info.skipped:
-                    skipped[f"{cell.transform} with {cell.model}"] = cell.info.skipped
+                    skipped[arm] = cell.info.skipped
                 else:
                     alike[str((cell.info.dataset, cell.info.split, cell.model, cell.settings))].append(cell)
             for cells in alike.values():
                 reference = next((cell for cell in cells if cell.transform == self.references[grid]), None)
                 groups.append(Group(grid, cells, reference))
         return StudyResults(
-            self.name, groups, self.protocols, self.metrics, self.top, self.delta, self.gives_answer, skipped
+            self.name, groups, self.protocols, self.metrics, self.top, self.delta, self.gives_answer, skipped, dropped
         )
 
 

@@ -13,7 +13,7 @@ from ratinglab.models.base import Size
 from ratinglab.models.memory import refuse_too_large
 from ratinglab.study.cell import Cell, describe_cell, run_cell
 from ratinglab.study.cell_spec import cell_as_plain
-from ratinglab.study.cells import Judging, cells_of, outline_of
+from ratinglab.study.cells import Judging, cells_of, leaders_first, outline_of
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds
 from ratinglab.study.groups import StudyResults
@@ -66,23 +66,24 @@ class InMemory:
         key_of = {cell.name: keys.of(cell, cell_as_plain(cell)) if self.cache else "" for cell in self.cells}
 
         def work(cell: Cell) -> None:
-            results[cell.name] = self._result(cell, key_of[cell.name], memo)
+            leader = results[cell.leader.name] if cell.leader else None
+            results[cell.name] = self._result(cell, key_of[cell.name], memo, leader)
 
-        tasks = [
-            Task(
+        tasks: dict[str, Task] = {}
+        for cell in leaders_first(self.cells):
+            tasks[cell.name] = Task(
                 partial(work, cell),
                 cell_seconds(cell.arm, size, self.sizing.splitter, self.sizing.repeats),
                 cell_bytes(cell.arm, size),
-                group=cell_group(cell.arm),
+                [tasks[cell.leader.name]] if cell.leader else [],
+                cell_group(cell.arm),
             )
-            for cell in self.cells
-        ]
-        total = sum(task.seconds for task in tasks)
-        run_tasks(tasks, cores, lambda task: on_progress(task.seconds / total))
+        total = sum(task.seconds for task in tasks.values())
+        run_tasks(list(tasks.values()), cores, lambda task: on_progress(task.seconds / total))
         outline = outline_of(self.plan, STUDY, self.grids, self.cells, self.judging.delta)
         return outline.filled([results[cell.name] for cell in self.cells])
 
-    def _result(self, cell: Cell, key: str, memo: Memo) -> CellResult:
+    def _result(self, cell: Cell, key: str, memo: Memo, leader: CellResult | None) -> CellResult:
         """Without a key, nothing is read or kept."""
         file = self.cache / f"{cell.name}.{key}.npz" if self.cache and key else None
         if file and file.exists() and not self.rerun:
@@ -90,7 +91,7 @@ class InMemory:
             stored = CellResult.load(file)  # its rule may have been other code that returned the same
             rule = describe_cell(cell, self.dataset, self.split).transform
             return replace(stored, info=replace(stored.info, transform=rule))
-        result = replace(run_cell(cell, self.dataset, self.split, self.seed, memo=memo), key=key)
+        result = replace(run_cell(cell, self.dataset, self.split, self.seed, memo=memo, leader=leader), key=key)
         if file:
             result.save(file)
         return result

@@ -62,6 +62,8 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         windows=cells[0].info.windows if cells else [],
         target=cells[0].info.target if cells else Target(),
         unseen=_unseen(cells[0]) if cells else {},
+        dropped=study.dropped,
+        is_searched_on_sample=any(cell.info.is_searched_on_sample for cell in cells),
         **_users_words(summary),
         **_of_the_advice(decision, by_name, study.delta),
     )

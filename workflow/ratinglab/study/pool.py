@@ -179,7 +179,10 @@ class Pool:
         prefix, last = f"{self.measure.key}{WITHOUT}", cell.repeats[-1]
         names = [key.removeprefix(prefix) for key in last.overall[PROTOCOL] if key.startswith(prefix)]
         without = {name: by_user(cell, PROTOCOL, prefix + name) for name in names}
-        differences = {name: self.values[cell.info.name] - values for name, values in without.items()}
+        differences = {  # on a very large log, a part that needs a refit is taken away in the last window alone
+            name: by_user(cell, PROTOCOL, self.measure.key, among=~np.isnan(values)) - values
+            for name, values in without.items()
+        }
         family, parts = family_for([cell], list(differences.values())), []
         for name, difference in differences.items():
             found, among = family.interval(difference), BLEND_PARTS if name == BLEND else (name,)

@@ -3,7 +3,8 @@
 `facts` is JSON. `users` holds the codes of the users who have a test row in some repeat. Each name such as
 `fair/ndcg@10` is a repeats × users array, with NaN where it is not defined for a user. `fair/errors/0` has
 the error of each test row of the first repeat, in the order of the users. `weight` is each value's share of the
-reported score, for the list metric that decides.
+reported score, for the list metric that decides. `validation` has a leading rule's values on the cases that chose its
+first window's settings.
 """
 
 import json
@@ -59,6 +60,9 @@ class CellInfo:
     is_one_test: bool = False  # its folds hold out the same rows, and differ in their seeds alone
     windows: list[Window] = field(default_factory=list)
     target: Target = field(default_factory=Target)
+    dropped_at: float | None = None  # its change from the leader on the validation windows, if it was skipped for that
+    seconds_until_dropped: float = 0.0
+    is_searched_on_sample: bool = False  # of users, in the first window
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ratinglab.data.folds import Dependence, Window
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.splitters.windows import Untestable
 from ratinglab.errors import RatinglabError
+from ratinglab.evaluation import large_logs
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.models.base import Size
 from ratinglab.study.holdout_options import HoldoutOptions
@@ -53,6 +54,8 @@ def sized(dataset: Dataset, asked: Study, quick: bool, holdout: HoldoutOptions |
                 raise RatinglabError(f"{reason} {_WITHOUT_WINDOWS}") from None
             warnings.append(f"{reason} So the split is kfold, which is no forecast.")
             split, splitter, windows = "kfold", find_splitter("kfold"), []
+    if windows and size.rows >= large_logs.LARGE_LOG:
+        study = {"drop_behind": True} | study
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
     sample = _QUICK_SAMPLE if quick else _SAMPLE

@@ -72,6 +72,7 @@ class Transform(Component):
     on_scale: ClassVar[bool] = True  # predictions are ratings, or are mapped back to ratings
     is_control: ClassVar[bool] = False  # it explains a result, and is never advised
     is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows
+    leads: ClassVar[bool] = False  # it can be any of the fixed rules, so those far behind it need no test
     tuned_starts: ClassVar[int] = 1  # so many of its first `starts` each get a search of the model's settings
     needs_forecast: ClassVar[bool] = False  # a generated list holds it only where the split is one
     after_fit: ClassVar[frozenset[str]] = frozenset()  # its settings that touch only the query or the blend

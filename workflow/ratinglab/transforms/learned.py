@@ -50,6 +50,7 @@ class Learned(Transform):
     meaning = "weigh each rating by what it proved to be worth on validation rows"
     on_scale = False
     is_searched = True
+    leads = True
     tuned_starts = 3
     after_fit = frozenset({"query_half_life", "recency", "own", "trend", "trend_half_life", "conversion"})
 

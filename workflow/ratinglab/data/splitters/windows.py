@@ -68,7 +68,7 @@ class Windows(Splitter):
         assert tested[0].window
         serve, lead_in = tested[0].window.serve, list[Fold]()
         for place, (end, start) in enumerate(pairwise(self._earlier_edges(times, edges))):
-            if _cases(lead_in) < _ENOUGH_CASES and (fold := cutter.fold(start, end, serve, _LEAD_IN_SEEDS + place)[0]):
+            if not have_enough_cases(lead_in) and (fold := cutter.fold(start, end, serve, _LEAD_IN_SEEDS + place)[0]):
                 lead_in.insert(0, fold)
         folds = [replace(fold, index=place, searched_on=place) for place, fold in enumerate(tested)]
         for before, fold in pairwise([*lead_in[-1:], *folds]):
@@ -141,9 +141,13 @@ def validation_windows(earlier: list[Fold]) -> list[Fold]:
     """Of the windows before a test window, the latest few, latest first."""
     chosen: list[Fold] = []
     for fold in reversed(earlier[-MOST_VALIDATION_WINDOWS:]):
-        if _cases(chosen) < _ENOUGH_CASES:
+        if not have_enough_cases(chosen):
             chosen.append(fold)
     return chosen
+
+
+def have_enough_cases(folds: list[Fold]) -> bool:
+    return _cases(folds) >= _ENOUGH_CASES
 
 
 def _cases(folds: list[Fold]) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.models.scorers.reached import SameScores
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -76,6 +77,9 @@ class SameForAll(ArrayScorer):
     def scores(self, items: Ints, weights: Floats) -> Floats:
         return self.by_item.copy()
 
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        return SameScores(self.by_item)
+
 
 def row_of(query: Ratings, user: int) -> tuple[Ints, Floats]:
     rows = slice(query.offsets[user], query.offsets[user + 1])
@@ -89,6 +93,7 @@ class ItemRows:
         """`telling` marks the rows that say anything of another item; by default all."""
         self.codes, self._known = np.flatnonzero(known), known
         self._places = np.maximum(np.cumsum(known) - 1, 0)
+        self._blank = np.where(known, 0, np.nan).astype(np.float32)
         self._rows = np.full(len(known) + 1, -1)  # the spare last place answers for any later code
         self._rows[self.codes] = np.where(True if telling is None else telling, np.arange(len(self.codes)), -1)
 
@@ -111,8 +116,8 @@ class ItemRows:
     def spread(self, by_row: Floats) -> Floats:
         if len(by_row) == len(self._known):
             return by_row
-        scores = self.nothing()
-        scores[self.codes] = by_row
+        scores = by_row.astype(np.float32, copy=False).take(self._places, mode="clip")
+        scores += self._blank
         return scores
 
     def spread_parts(self, by_row: Floats, items: Ints, weights: Floats, listed: Ints) -> Floats:

@@ -1,9 +1,12 @@
 """A query's own items first, and then the same list for everyone."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from ratinglab.data.ratings import Floats, Ints
-from ratinglab.models.scorers.base import SameForAll
+from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.models.scorers.base import SameForAll, row_of
+from ratinglab.models.scorers.reached import Reached, SparseScores
 
 
 class OwnFirst(SameForAll):
@@ -13,7 +16,21 @@ class OwnFirst(SameForAll):
 
     def scores(self, items: Ints, weights: Floats) -> Floats:
         scores = self.by_item.copy()
-        known = ~np.isnan(scores[items])
-        own = items[known]
-        scores[own] = 2 + np.unique(weights[known] + 1j * scores[own], return_inverse=True)[1]
+        scores[items] = self._of_own(items, weights)
+        return scores
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        def reached(users: Ints) -> Reached:
+            own = [row_of(query, user) for user in users]
+            offsets = np.cumsum([0, *(len(items) for items, _ in own)])
+            items = np.concatenate([items for items, _ in own], dtype=np.int32)
+            scores = np.concatenate([self._of_own(*one) for one in own])
+            return Reached(Ratings(offsets, items, scores, query.n_items), np.zeros(len(users), dtype=np.bool_))
+
+        return SparseScores(lambda users: self.block(query, users), reached, self.by_item)
+
+    def _of_own(self, items: Ints, weights: Floats) -> Floats:
+        scores = self.by_item[items]
+        known = ~np.isnan(scores)
+        scores[known] = 2 + np.unique(weights[known] + 1j * scores[known], return_inverse=True)[1]
         return scores

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 
 LARGE_CATALOGUE = 30_000  # items. For fewer, a score for each is as quick
@@ -26,3 +28,21 @@ class SparseScores:
 
     def __call__(self, users: Ints) -> Floats:
         return self.dense(users)
+
+
+@dataclass(frozen=True)
+class SameScores:
+    """A function from users to every item's score, which is the same for them all."""
+
+    by_item: Floats
+
+    def __call__(self, users: Ints) -> Floats:
+        return np.tile(self.by_item, (len(users), 1))
+
+    def as_sparse(self) -> SparseScores:
+        def nothing(users: Ints) -> Reached:
+            offsets = np.zeros(len(users) + 1, dtype=np.int64)
+            rows = Ratings(offsets, np.empty(0, np.int32), np.empty(0, np.float32), len(self.by_item))
+            return Reached(rows, np.zeros(len(users), dtype=np.bool_))
+
+        return SparseScores(self, nothing, self.by_item)

@@ -26,7 +26,7 @@ def bytes_needed(items: int, cosines: int, entries: int) -> int:
 class ItemKnnSolver:
     """Holds the items' cosines, which depend on neither setting."""
 
-    def __init__(self, weights: Ratings) -> None:
+    def __init__(self, weights: Ratings, keeps_cosines: bool = True) -> None:
         self._known = weights.item_counts() > 0
         self._weights = with_items(weights, self._known)
         self._by_item = by_item = transposed(self._weights, 1, np.float32)
@@ -37,7 +37,7 @@ class ItemKnnSolver:
         firsts = np.unique(np.cumsum(self._most_cosines) // _BLOCK, return_index=True)[1]
         self._blocks = list(pairwise([*firsts.tolist(), len(norms)]))
         self._kept: dict[int, Ratings] = {}
-        room = _KEPT_COSINES
+        room = _KEPT_COSINES if keeps_cosines else 0
         for first, last in self._blocks:
             if room < self._most_cosines[first:last].sum():
                 break

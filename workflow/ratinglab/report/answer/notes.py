@@ -136,8 +136,19 @@ def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
             f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
             "only new items, so those do not count."
         )
-    for reason in dict.fromkeys(comparison.skipped.values()):
-        yield f"Not run: {some_of([arm for arm, why in comparison.skipped.items() if why == reason])}. {reason}"
+    not_run = {arm: why for arm, why in comparison.skipped.items() if arm not in comparison.dropped}
+    for reason in dict.fromkeys(not_run.values()):
+        yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
+    if comparison.dropped:
+        yield dropped_in_words(comparison.dropped)
+
+
+def dropped_in_words(dropped: dict[str, float]) -> str:
+    arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
+    return (
+        f"Not tested, since they were clearly behind the rule learned on the validation windows: {arms}. "
+        "To test them too, give `--keep-all`."
+    )
 
 
 def _for_ratings(decision: Decision) -> str:

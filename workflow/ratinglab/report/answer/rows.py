@@ -78,6 +78,7 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "baselines": list(map(arm_row, decision.baselines)),
         "by_model": [arm_row(advice.advised) for advice in decision.by_model],
         "skipped": comparison.skipped,
+        "dropped": comparison.dropped,
         "cases": decision.cases,
         "chance_better": decision.chance_better,
         "shown": decision.shown,

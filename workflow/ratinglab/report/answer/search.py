@@ -25,8 +25,13 @@ def search_blocks(answered: Answered) -> list[Block]:
     ]
     if budgets:
         spans.append(f" For the model's settings, a rule was allowed {listed(list(budgets))}.")
+    if comparison.is_searched_on_sample:
+        spans.append(
+            " The log is so large that the first search ran on a sample of users. Every tested model was trained on"
+            " them all."
+        )
     if len(comparison.windows) > 1:
-        spans.append(" Each later window went on from the last one's choice, with fewer trials.")
+        spans.append(" Each later window went on from the last one's choice, with fewer trials or none.")
     if fixed := list(dict.fromkeys(arm.model for arm in every if not arm.searched)):
         spans.append(f" No settings of {listed(fixed)} were searched.")
     extras: dict[str, set[int]] = {}

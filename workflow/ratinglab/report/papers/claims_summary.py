@@ -98,15 +98,15 @@ def _on_other_claims(rows: pd.DataFrame) -> Iterator[str]:
     for name, own in rows.groupby("claim", sort=False):
         if verdicts := {*own["verdict"], *own["other_verdict"]} - {"not tested", "described"}:
             outcome = " or ".join(verdict for verdict in _OUTCOMES if verdict in verdicts)
-            by_outcome[outcome if outcome in by_outcome else _MIXED].append(str(name))
-    parts = [_fared(names, outcome) for outcome, names in by_outcome.items() if names]
-    if parts:
-        yield f"Of its other claims, {'; '.join(parts)}."
+            by_outcome[outcome if outcome in by_outcome else _MIXED].append(f"“{own['statement'].iloc[0]}” ({name})")
+    if any(by_outcome.values()):
+        yield "Its other claims fare as follows."
+    for outcome, statements in by_outcome.items():
+        if statements:
+            yield f"{_fared(outcome)}: {'; '.join(statements)}."
 
 
-def _fared(names: list[str], outcome: str) -> str:
-    several = len(names) > 1
-    listed = f"{', '.join(names[:-1])} and {names[-1]}" if several else names[0]
+def _fared(outcome: str) -> str:
     if outcome == _MIXED:
-        return f"{listed} {'are' if several else 'is'} supported or contradicted, by how the paper is read or scored"
-    return f"{listed} {'are' if several else 'is'} {outcome} in every test"
+        return "Supported or contradicted, by how the paper is read or scored"
+    return f"{outcome.capitalize()} in every test"

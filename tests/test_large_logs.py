@@ -1,0 +1,131 @@
+"""What a study does to stay affordable on a large log. The limits are lowered, so a small synthetic one is large."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from pytest import approx
+
+import logs
+import ratinglab
+from helpers import dataset_of, planted
+from ratinglab.data.target import Target
+from ratinglab.evaluation import large_logs
+from ratinglab.evaluation.large_logs import Dropped, drop_if_behind, sample_holdout
+from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.pipeline.batches import batches
+from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.plan import Plan
+
+RATINGS = planted()  # most of a user's ratings are low, and say nothing of their taste
+QUICK = {"quick": True, "windows": 3, "progress": False}
+
+
+@pytest.fixture
+def large(monkeypatch):
+    monkeypatch.setattr(large_logs, "LARGE_LOG", 1000)
+
+
+def scores(result):
+    return result.table.set_index("transform")["value"].to_dict()
+
+
+def test_an_arm_is_dropped_only_if_its_whole_interval_is_clearly_behind():
+    leader, noise = np.full(400, 0.5), np.resize([0.1, -0.1], 400)  # the interval is ±2% of the leader's score
+    with pytest.raises(Dropped) as dropped:
+        drop_if_behind(0.92 * leader + noise, leader, lower_is_better=False)
+    assert dropped.value.change == approx(-0.08)
+    with pytest.raises(Dropped):
+        drop_if_behind(1.08 * leader + noise, leader, lower_is_better=True)
+    for values, of_leader in ((0.94 * leader + noise, leader), (1.5 * leader, leader), (0 * leader[:29], leader[:29])):
+        drop_if_behind(values, of_leader, lower_is_better=False)
+
+
+def test_dropping_changes_no_other_score_and_its_advice_brings_the_arms_back(large):
+    result, whole = ratinglab.compare(RATINGS, **QUICK), ratinglab.compare(RATINGS, keep_all=True, **QUICK)
+    assert result.dropped["presence with ease"] < -0.05 and "presence with ease" in result.skipped
+    assert any("presence with ease" in note and "`keep_all=True`" in note for note in result.notes)
+    assert not whole.dropped and {"none", "threshold", "learned"} <= scores(result).keys()
+    kept = {rule: value for rule, value in scores(whole).items() if f"{rule} with ease" not in result.dropped}
+    assert scores(result) == kept
+    assert scores(whole)["presence"] < 0.9 * scores(whole)["learned"]
+
+
+def test_neither_the_reference_nor_a_rule_that_was_named_is_dropped(large):
+    result = ratinglab.compare(RATINGS, transforms=["default", "presence"], reference="decay", **QUICK)
+    assert {"presence", "decay"} <= scores(result).keys() and "none with ease" in result.dropped
+
+
+def test_small_data_and_other_splits_drop_nothing(monkeypatch):
+    assert not ratinglab.compare(RATINGS, **QUICK).dropped
+    monkeypatch.setattr(large_logs, "LARGE_LOG", 1000)
+    assert not ratinglab.compare(RATINGS, split="kfold", quick=True, progress=False).dropped
+
+
+def test_the_tested_windows_play_no_part_in_what_is_dropped(large):
+    weeks = {"horizon": "30d", "until": int(RATINGS["time"].max()) + 1}
+    is_tested = RATINGS["time"] >= weeks["until"] - 90 * logs.DAY
+    changed = RATINGS.assign(rating=RATINGS["rating"].where(~is_tested, 6 - RATINGS["rating"]))
+    before, after = (ratinglab.compare(one, **weeks, **QUICK) for one in (RATINGS, changed))
+    assert before.dropped and before.dropped == after.dropped and scores(before) != scores(after)
+
+
+def test_the_command_says_what_it_dropped_and_leaves_a_config_that_does_the_same(large, cli):
+    RATINGS.to_csv("ratings.csv", index=False)
+    command = ("compare", "ratings.csv", "--quick", "--windows", 3, "--json", "--out", "answer")
+    outcome = cli(*command)
+    assert json.loads(outcome.out)["dropped"] == ratinglab.compare("ratings.csv", **QUICK).dropped
+    overrides = yaml.safe_load(Path("answer/config.yaml").read_text())
+    told = (outcome.err, Path("answer/report.html").read_text())
+    assert all("clearly behind" in text and "presence with ease" in text for text in told)
+
+    jobs = [
+        job for job in Plan(Experiment(load_config(overrides), Path("answer"))).jobs.values() if job.step == "train"
+    ]
+    batch = {output: int(name.removeprefix("cells-")) for output, name in batches(jobs).items()}
+    waiting = [(batch[job.inputs[-1]], batch[job.outputs[0]]) for job in jobs if job.inputs[-1] in batch]
+    assert len(waiting) == 6 and all(leader <= own for leader, own in waiting)
+
+    again = json.loads(cli(*command, "--keep-all").out)
+    assert not again["dropped"] and len(again["table"]) == 8
+
+
+def test_a_sample_holds_whole_users_and_nothing_from_after_its_window(monkeypatch):
+    monkeypatch.setattr(large_logs, "SEARCHED_EVENTS", 1000)
+    monkeypatch.setattr(large_logs, "_SEARCHED_CASES", 20)
+    dataset = dataset_of(logs.shop())
+    target, scale = Target(("purchase",), "target"), dataset.declared.completed_by(dataset.events)
+    fold = find_splitter("windows").split(dataset, 0, 3, target).lead_in[-1]
+    holdout = sample_holdout(dataset, fold, target, scale, np.random.default_rng(0))
+    counts, of_all = holdout.past.log.events.user_counts(), dataset.events.select(fold.train).user_counts()
+    assert counts.sum() == approx(1000, rel=0.1) and ((counts == 0) | (counts == of_all)).all()
+    assert holdout.cases().sum() == 20 and holdout.held_out.is_among(dataset.ratings(fold.test)).all()
+    assert holdout.past.log.times.max() < fold.window.start
+
+
+def test_a_search_on_a_sample_finds_what_was_planted_and_is_tested_on_everyone(large, monkeypatch, tmp_path):
+    log = logs.shop(users=900, worth={"view": 0, "cart": 4, "purchase": 1})
+    asked = {"target": "purchase", "transforms": "learned", **QUICK}
+    whole = ratinglab.compare(log, **asked)
+    monkeypatch.setattr(large_logs, "SEARCHED_EVENTS", 9000)
+    sampled = ratinglab.compare(log, **asked)
+    kinds = sampled.best.transform_settings["kinds"]
+    assert kinds.get("cart", 1) > 2 * kinds.get("view", 1)
+    assert sampled.decision.cases == whole.decision.cases and sampled.best.value == approx(whole.best.value, rel=0.05)
+    assert list(sampled.baselines["value"]) == list(whole.baselines["value"])
+    assert list(sampled.trials["value"]) != list(whole.trials["value"])
+
+    # Its kinds are taken away in the last window alone, which gives no interval.
+    [of_sample], [of_whole] = ([one.adds for one in r.best.parts if one.name == "kinds"] for r in (sampled, whole))
+    assert of_sample.low is None and of_whole.low < of_sample.estimate < of_whole.high
+    sampled.report(tmp_path / "report.html")
+    assert "sample of users" in (tmp_path / "report.html").read_text()
+
+
+def test_only_the_first_window_of_a_large_log_tries_other_weights(large):
+    trials = ratinglab.compare(logs.shop(users=400), target="purchase", transforms="decay", **QUICK).trials
+    tried = trials[trials["transform"] == "decay"].groupby("repeat")["tried_for_transform"].nunique()
+    assert tried[0] > 1 and (tried.drop(0) <= 1).all()

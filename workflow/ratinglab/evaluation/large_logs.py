@@ -1,0 +1,61 @@
+"""How the search on windows is kept affordable where a fit takes long."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ratinglab.components import Undefined
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import UNUSED, Fold
+from ratinglab.data.holdout import Holdout
+from ratinglab.data.ratings import Floats
+from ratinglab.data.sampling import draw_among
+from ratinglab.data.scale import Scale
+from ratinglab.data.target import Target
+from ratinglab.models.base import Model
+
+LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
+SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
+_SEARCHED_CASES = 2000
+_CLEARLY = 0.05  # of the leader's score, which is flattered by having been climbed on the same cases
+
+
+class Dropped(Undefined):
+    """An arm is not worth testing."""
+
+    def __init__(self, change: float) -> None:
+        super().__init__("It was clearly behind on the validation windows.")
+        self.change = change
+
+
+def is_large(fold: Fold) -> bool:
+    return fold.window is not None and len(fold.labels) >= LARGE_LOG
+
+
+def is_searched_on_sample(model: Model, windows: Sequence[Fold]) -> bool:
+    """A simple list is cheap, and would lose by a sample."""
+    return not model.is_baseline and any(np.count_nonzero(one.train) > SEARCHED_EVENTS for one in windows)
+
+
+def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, rng: np.random.Generator) -> Holdout:
+    """A validation window with only some of its users, each with all their events."""
+    events, share = dataset.events, SEARCHED_EVENTS / np.count_nonzero(fold.train)
+    present = events.user_sums(fold.labels != UNUSED) > 0
+    users = draw_among(present, max(round(share * np.count_nonzero(present)), 1), rng)
+    fewer = replace(fold, labels=np.where(events.for_rows(users), fold.labels, np.int8(UNUSED)))
+    cases = draw_among(Holdout.of(dataset, fewer, target, scale).cases(), _SEARCHED_CASES, rng)
+    return Holdout.of(dataset, fewer, target, scale, cases)
+
+
+def drop_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool) -> None:
+    """Both are of the same validation cases. Even the top of the 95% interval must be clearly behind."""
+    if len(values) != len(of_leader):  # one of them could not be fitted
+        return
+    paired = ~np.isnan(values - of_leader)
+    if np.count_nonzero(paired) < 30 or not (score := abs(of_leader[paired].mean())):
+        return
+    changes = (values - of_leader)[paired] / score
+    gain = -changes.mean() if lower_is_better else changes.mean()
+    if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -_CLEARLY:
+        raise Dropped(float(changes.mean()))
