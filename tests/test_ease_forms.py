@@ -4,13 +4,16 @@ import numpy as np
 import pytest
 
 import plain_models
+import ratinglab
+from helpers import planted
 from ratinglab import RatinglabError
+from ratinglab.evaluation.lookup import find_model
 from ratinglab.machine import memory_limit
 from ratinglab.models import item_knn
-from ratinglab.models.base import Diverged, Size
+from ratinglab.models.base import Size
 from ratinglab.models.ease import Ease
 from ratinglab.models.solvers import sparse_ease
-from test_scorers import fitted_on, training_of, weights_of
+from test_scorers import fitted_on, weights_of
 from test_solvers import SHAPES, assert_close, everyone, sparse_ease_scores
 
 
@@ -90,10 +93,14 @@ def test_with_few_users_ease_keeps_every_item():
     assert_close(scores_of(weights, max_items=69), plain_models.ease(weights, 5), 1e-4)
 
 
-def test_too_many_neighbours_are_not_searched_but_can_be_set(monkeypatch):
-    monkeypatch.setattr(item_knn, "_SEARCHED_ENTRIES", 100)
-    weights, many = weights_of("tall"), item_knn.ItemKnn(neighbors=500)
-    with pytest.raises(Diverged, match="Set neighbors"):
-        item_knn.ItemKnn().trainer(training_of(weights), None)(many)
-    scores = many.trainer(training_of(weights), None)(many).scores(everyone(weights))
-    assert_close(scores, plain_models.item_knn(weights, 500, 30), 1e-5)
+def test_the_search_keeps_to_what_a_large_catalogue_can_afford(monkeypatch):
+    large, small = Size(20_000_000, 500_000, 200_000), Size(1_000_000, 6000, 3700)
+    for name, key, most in (("item-knn", "neighbors", 335), ("implicit-als", "features", 64)):
+        model = find_model(name)
+        assert model.space_on(large)[key].at(1) == most and model.space_on(small) == model.space
+
+    monkeypatch.setattr(item_knn, "_SEARCHED_ENTRIES", 250 * 120)
+    asked = {"models": "item-knn", "transforms": "decay", "windows": 3, "progress": False}
+    tried = ratinglab.compare(planted(), **asked).trials["tried"].str.extract(r"neighbors=(\d+)")[0].dropna()
+    assert tried.astype(int).max() == 250
+    assert ratinglab.compare(planted(), settings={"item-knn.neighbors": 900}, **asked).best.settings["neighbors"] == 900

@@ -13,12 +13,15 @@ import ratinglab
 from helpers import dataset_of, planted
 from ratinglab.data.target import Target
 from ratinglab.evaluation import large_logs
-from ratinglab.evaluation.large_logs import Dropped, drop_if_behind, sample_holdout
+from ratinglab.evaluation.large_logs import change_if_behind, sample_holdout
 from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.models.base import from_item_scores
+from ratinglab.models.item_knn import ItemKnn
 from ratinglab.pipeline.batches import batches
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
+from ratinglab.study import plan
 
 RATINGS = planted()  # most of a user's ratings are low, and say nothing of their taste
 QUICK = {"quick": True, "windows": 3, "progress": False}
@@ -35,13 +38,10 @@ def scores(result):
 
 def test_an_arm_is_dropped_only_if_its_whole_interval_is_clearly_behind():
     leader, noise = np.full(400, 0.5), np.resize([0.1, -0.1], 400)  # the interval is ±2% of the leader's score
-    with pytest.raises(Dropped) as dropped:
-        drop_if_behind(0.92 * leader + noise, leader, lower_is_better=False)
-    assert dropped.value.change == approx(-0.08)
-    with pytest.raises(Dropped):
-        drop_if_behind(1.08 * leader + noise, leader, lower_is_better=True)
+    assert change_if_behind(0.92 * leader + noise, leader, lower_is_better=False) == approx(-0.08)
+    assert change_if_behind(1.08 * leader + noise, leader, lower_is_better=True) == approx(0.08)
     for values, of_leader in ((0.94 * leader + noise, leader), (1.5 * leader, leader), (0 * leader[:29], leader[:29])):
-        drop_if_behind(values, of_leader, lower_is_better=False)
+        assert change_if_behind(values, of_leader, lower_is_better=False) is None
 
 
 def test_dropping_changes_no_other_score_and_its_advice_brings_the_arms_back(large):
@@ -57,6 +57,21 @@ def test_dropping_changes_no_other_score_and_its_advice_brings_the_arms_back(lar
 def test_neither_the_reference_nor_a_rule_that_was_named_is_dropped(large):
     result = ratinglab.compare(RATINGS, transforms=["default", "presence"], reference="decay", **QUICK)
     assert {"presence", "decay"} <= scores(result).keys() and "none with ease" in result.dropped
+
+
+def test_a_model_that_is_clearly_behind_is_dropped_whole_and_still_has_a_recipe(large, monkeypatch):
+    monkeypatch.setattr(plan, "DEFAULT_MODELS", ("ease", "item-knn"))
+    monkeypatch.setattr(ItemKnn, "trainer", lambda *_: lambda model: from_item_scores(np.ones(120)))  # it knows nothing
+    asked = {"windows": 2, "budget": 2, "progress": False}
+    result = ratinglab.compare(RATINGS, **asked)
+    assert result.dropped["item-knn"] < -0.05 and set(result.table["model"]) == {"ease"}
+    assert "learned with item-knn" in result.skipped and not any("Not run" in note for note in result.notes)
+    with pytest.warns(UserWarning, match="untested.*`keep_all=True`"):
+        recipe = result.recipe_for("item-knn")
+    assert (recipe.transform, recipe.model) == ("none", "item-knn") and recipe.settings["neighbors"] == 200
+    assert len(recipe.fit(RATINGS).recommend([0], top=3)) == 3
+    named = ratinglab.compare(RATINGS, models=["default", "item-knn"], **asked)
+    assert "item-knn" not in named.dropped and "learned with item-knn" not in named.skipped
 
 
 def test_small_data_and_other_splits_drop_nothing(monkeypatch):

@@ -1,7 +1,7 @@
 """What transforms, models, metrics and splitters have in common: a name, typed settings and a search space."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from ratinglab.errors import RatinglabError
@@ -71,6 +71,13 @@ class Range:
     def is_edge(self, value: float) -> bool:
         position = self.position(value)
         return (position <= 0.02 and not self.bounded) or (position >= 0.98 and self.bounded is not True)
+
+    def up_to(self, most: float) -> "Range":
+        """Without the values above `most`. It keeps the one at which a search starts."""
+        if most >= self.high:
+            return self
+        among = tuple(value for value in self.among if value <= max(most, self.first()))
+        return replace(self, high=among[-1] if among else max(most, self.first()), among=among)
 
     def _scaled(self, value: float) -> float:
         return math.log(value) if self.log else value

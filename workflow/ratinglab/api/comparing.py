@@ -130,7 +130,7 @@ class Comparison:
 
     @property
     def dropped(self) -> dict[str, float]:
-        """Those of them that were clearly behind, with their change from `learned` on the validation windows."""
+        """The arms and models that were clearly behind on the validation windows, and by what share."""
         return self._comparison.dropped
 
     @property
@@ -146,6 +146,8 @@ class Comparison:
         """The advice for one model, for those who cannot change theirs."""
         if model not in self._comparison.recipes_by_model:
             raise unknown("model", str(model), self._comparison.recipes_by_model)
+        if model in self.dropped:
+            warn(f"{model} was dropped, so its recipe is today's rule, untested. To test it, give `--keep-all`.")
         return self._recipe(self._comparison.recipes_by_model[model])
 
     @in_api_words
@@ -215,7 +217,7 @@ def compare(
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
     `cache` is a folder in which finished arms are kept, and `rerun` makes them all again. `memory` is the most to
     plan for, as in "8GB". `names` gives the items' titles for the report, as a path, a table or a dict.
-    On large data, default rules that are clearly behind on validation windows are not tested, unless `keep_all`.
+    On large data, default arms that are clearly behind on validation windows are not tested, unless `keep_all`.
     `options` are the reading options.
     """
     flags = {"quick": quick, "keep_all": keep_all, "progress": progress, "rerun": rerun}

@@ -194,7 +194,7 @@ def compare(
     per_user: Annotated[bool, _switch("--per-user", "Write each user's scores into tables/.")] = False,
     quick: Annotated[bool, _switch("--quick", "One model and a short search.")] = False,
     keep_all: Annotated[
-        bool, _switch("--keep-all", "On large data too, test the rules that are clearly behind on validation.")
+        bool, _switch("--keep-all", "On large data too, test the arms that are clearly behind on validation.")
     ] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="The most to plan for, such as 8GB.")] = None,

@@ -6,7 +6,7 @@ from ratinglab.components import Range, Settings
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.metrics.base import Metric, Rmse
-from ratinglab.models.base import Model
+from ratinglab.models.base import Model, Size
 from ratinglab.transforms.base import Transform
 
 
@@ -28,6 +28,7 @@ class Arm:
     model: Model
     metric: Metric  # what it is searched for and judged by
     search: Search | None = None
+    size: Size | None = None  # of the training data, where that is known. It may narrow the search
 
     def predicts_ratings(self, counts: bool) -> bool:
         return not self.model.ranks_only() and self.transform.on_scale and not counts
@@ -39,7 +40,8 @@ class Arm:
     def model_space(self) -> dict[str, Range]:
         if self.search is None or self.search.listed:
             return {}
-        return {key: values for key, values in self.model.space.items() if key not in self.model.fixed}
+        space = self.model.space_on(self.size) if self.size else self.model.space
+        return {key: values for key, values in space.items() if key not in self.model.fixed}
 
     def listed(self) -> list[Settings]:
         """The listed settings, less those that the user fixed."""

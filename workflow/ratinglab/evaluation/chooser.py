@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.lists import Ndcg
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.search import Choice, Searcher, first_trial, rule_starts
-from ratinglab.models.base import Diverged, from_item_scores
+from ratinglab.models.base import Diverged, Size, from_item_scores
 from ratinglab.transforms.parts import Situation
 
 
@@ -41,6 +42,8 @@ class Chooser:
                 return self._unsearched(fold)
             holdout = holdouts[0].evaluator.holdout
             situation = Situation(holdout.target, holdout.is_forecast, self.trend_half_life(fold))
+            if not is_later:
+                self._arm = replace(self._arm, size=Size.of(self._evaluator(fold, False).train))
             searcher = Searcher(self._arm, holdouts, situation)
             self._choices[fold.searched_on] = self._onward(searcher, fold) if is_later else searcher.afresh()
             for one in holdouts:  # but the latest windows' fits may serve the next search

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ratinglab.components import Undefined
+from ratinglab.components import Settings, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import UNUSED, Fold
 from ratinglab.data.holdout import Holdout
@@ -18,15 +18,15 @@ from ratinglab.models.base import Model
 LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
 SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
 _SEARCHED_CASES = 2000
-_CLEARLY = 0.05  # of the leader's score, which is flattered by having been climbed on the same cases
+_CLEARLY = 0.05  # of the leader's score, which may be flattered by a longer search on the same cases
 
 
 class Dropped(Undefined):
     """An arm is not worth testing."""
 
-    def __init__(self, change: float) -> None:
+    def __init__(self, change: float, of_model: Settings) -> None:
         super().__init__("It was clearly behind on the validation windows.")
-        self.change = change
+        self.change, self.of_model = change, of_model
 
 
 def is_large(fold: Fold) -> bool:
@@ -48,14 +48,13 @@ def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, r
     return Holdout.of(dataset, fewer, target, scale, cases)
 
 
-def drop_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool) -> None:
-    """Both are of the same validation cases. Even the top of the 95% interval must be clearly behind."""
+def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool) -> float | None:
+    """As a share of the leader's score on the same cases, if even the top of its 95% interval is clearly behind."""
     if len(values) != len(of_leader):  # one of them could not be fitted
-        return
+        return None
     paired = ~np.isnan(values - of_leader)
     if np.count_nonzero(paired) < 30 or not (score := abs(of_leader[paired].mean())):
-        return
+        return None
     changes = (values - of_leader)[paired] / score
     gain = -changes.mean() if lower_is_better else changes.mean()
-    if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -_CLEARLY:
-        raise Dropped(float(changes.mean()))
+    return float(changes.mean()) if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -_CLEARLY else None

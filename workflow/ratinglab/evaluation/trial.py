@@ -22,7 +22,7 @@ from ratinglab.evaluation.attempts import Candidate, HoldoutTrials
 from ratinglab.evaluation.chooser import Chooser
 from ratinglab.evaluation.examples import example_lists
 from ratinglab.evaluation.fits import Weighed, blending_of
-from ratinglab.evaluation.large_logs import drop_if_behind, is_searched_on_sample, sample_holdout
+from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_searched_on_sample, sample_holdout
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Scores
@@ -51,7 +51,7 @@ class Trial:
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
     trained: TrainingFacts | None = None
     examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
-    validation: Floats | None = None  # of a leading rule in the first window: its values on the validation cases
+    validation: Floats | None = None  # of a leading arm in the first window: its values on the validation cases
 
 
 class Trials:
@@ -70,8 +70,8 @@ class Trials:
         self.dataset, self.folds, self.seed, self.threads, self.lead_in = dataset, folds, seed, threads, lead_in
         self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
 
-    def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None) -> list[Trial]:
-        """With another arm's `Trial.validation`, it raises `Dropped` if this one is clearly behind."""
+    def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None, leads: bool = False) -> list[Trial]:
+        """An arm that `leads` keeps its `Trial.validation`. Given those, one that is clearly behind is `Dropped`."""
         trials: list[Trial] = []
         chooser = Chooser(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
         for fold, before in zip(self.folds, [None, *self.folds], strict=False):
@@ -81,12 +81,16 @@ class Trials:
                 continue
             start = thread_time()
             choice = trials[-1].choice if is_same_test else chooser.choice(fold)
-            is_compared = fold.window and not before and (arm.transform.leads or of_leader is not None)
+            is_compared = fold.window and not before and (leads or of_leader is not None)
             values = chooser.validation_values(fold, choice) if is_compared else None
-            if values is not None and of_leader is not None:
-                drop_if_behind(values, of_leader, arm.metric.lower_is_better)
+            if (
+                values is not None
+                and of_leader is not None
+                and (change := change_if_behind(values, of_leader, arm.metric.lower_is_better))
+            ):
+                raise Dropped(change, choice.of_model)
             trial = self._trial(arm, fold, scoring, choice, chooser, thread_time() - start)
-            trials.append(replace(trial, validation=values if arm.transform.leads else None))
+            trials.append(replace(trial, validation=values if leads else None))
         return trials
 
     def _evaluator(self, scoring: Scoring, fold: Fold, for_search: bool) -> Evaluator:

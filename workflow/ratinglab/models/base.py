@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 import numpy as np
 from pydantic import Field
 
-from ratinglab.components import Component, Settings
+from ratinglab.components import Component, Range, Settings
 from ratinglab.data.history import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
@@ -87,6 +87,10 @@ class Model(Component):
     def restored(self, kind: str, arrays: Arrays) -> Scorer:
         """The scorer of that `kind` whose `arrays` these are."""
         return restored_scorer(kind, arrays)
+
+    def space_on(self, size: Size) -> dict[str, Range]:
+        """Its `space`, less the settings that would take too long or too much memory on data of this size."""
+        return self.space
 
     def first_trial(self, training: Training) -> Settings:
         """The settings that the search tries first."""

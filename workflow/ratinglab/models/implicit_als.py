@@ -15,6 +15,8 @@ from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, model_input
 
+_SEARCHED_PRODUCTS = 2**32  # (users + items) × features², which a step of the solver takes
+
 
 class ImplicitAls(Model):
     name = "implicit-als"
@@ -57,6 +59,9 @@ class ImplicitAls(Model):
             return from_preferences(*factors, weights, Solving(factors[1], weights, model.regularization, model.alpha))
 
         return fit
+
+    def space_on(self, size: Size) -> dict[str, Range]:
+        return self.space | {"features": FEATURES.up_to(sqrt(_SEARCHED_PRODUCTS / max(size.users + size.items, 1)))}
 
     def first_trial(self, training: Training) -> Settings:
         """λ cuts off the singular values under it. Were it above them all, no small step would change the lists."""

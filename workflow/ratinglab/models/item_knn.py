@@ -6,12 +6,12 @@ from typing import Self
 from pydantic import Field, PositiveInt
 
 from ratinglab.components import Range
-from ratinglab.models.base import Context, Diverged, Fitted, Model, Size
+from ratinglab.models.base import Context, Fitted, Model, Size
 from ratinglab.models.solvers.item_knn import ItemKnnSolver, bytes_needed
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
 
-_SEARCHED_ENTRIES = 2**27  # the most similarities of a trial, which take 2 GB
+_SEARCHED_ENTRIES = 2**26  # the most similarities of a trial, which take 1 GB
 
 
 class ItemKnn(Model):
@@ -35,21 +35,14 @@ class ItemKnn(Model):
 
     def trainer(self, training: Training, context: Context) -> Callable[[Self], Fitted]:
         solver = ItemKnnSolver(model_input(training, self.reads))
+        return lambda model: solver.fit(model.neighbors, model.shrinkage).fitted()
 
-        def fit(model: Self) -> Fitted:
-            is_searched = "neighbors" not in self.fixed and model.neighbors > self.neighbors
-            if is_searched and solver.most_entries(model.neighbors) > _SEARCHED_ENTRIES:
-                raise Diverged("So many neighbors are not searched on so many items. Set neighbors to try them.")
-            return solver.fit(model.neighbors, model.shrinkage).fitted()
-
-        return fit
+    def space_on(self, size: Size) -> dict[str, Range]:
+        return self.space | {"neighbors": self.space["neighbors"].up_to(_SEARCHED_ENTRIES // max(size.items, 1))}
 
     def memory(self, size: Size) -> int:
-        entries = size.items * min(self.neighbors, size.items)
-        if "neighbors" not in self.fixed:
-            entries = max(
-                entries, min(size.items * min(int(self.space["neighbors"].high), size.items), _SEARCHED_ENTRIES)
-            )
+        neighbors = self.neighbors if "neighbors" in self.fixed else int(self.space_on(size)["neighbors"].high)
+        entries = size.items * min(neighbors, size.items)
         cosines = min(size.items, size.rows) ** 2
         return bytes_needed(size.items, cosines, entries) + 48 * (size.rows + size.users + size.items)
 

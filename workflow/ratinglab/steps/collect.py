@@ -19,5 +19,5 @@ def main(job: Job) -> None:
 
 def _seconds(result: CellResult) -> dict[str, Any]:
     seconds = {stage: sum(repeat.seconds[stage] for repeat in result.repeats) for stage in _STAGES}
-    seconds["tune"] += result.info.seconds_until_dropped
+    seconds["tune"] += result.info.drop.seconds if result.info.drop else 0
     return result.labels() | {stage: round(value, 3) for stage, value in seconds.items()}

@@ -17,9 +17,10 @@ from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.search import model_budget
 from ratinglab.evaluation.trial import Scoring, Trial, Trials
 from ratinglab.models.base import Size
-from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Repeat
+from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Drop, Repeat
 
 _VALIDATION = "validation"
+_MODEL_DROPPED = "Its model was clearly behind on the validation windows."
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Cell:
     scoring: Scoring
     may_skip: bool = False  # if it is undefined on the data, that is its result, and no error
     leader: "Cell | None" = None  # it is dropped if it is clearly behind that cell on the validation windows
+    leads: bool = False  # it is another's leader
 
 
 def run_cell(
@@ -48,11 +50,13 @@ def run_cell(
     try:
         if split.why_no_folds:
             raise Undefined(split.why_no_folds)
+        if leader and (leader.info.drop or leader.info.skipped == _MODEL_DROPPED):
+            raise Undefined(_MODEL_DROPPED)
         trials = Trials(dataset, split.folds, seed, threads, memo, split.target, split.lead_in)
-        return gathered(info, trials.run(cell.arm, cell.scoring, of_leader))
+        return gathered(info, trials.run(cell.arm, cell.scoring, of_leader, cell.leads))
     except Dropped as reason:
-        seconds = thread_time() - start
-        return gathered(replace(info, skipped=str(reason), dropped_at=reason.change, seconds_until_dropped=seconds), [])
+        drop = Drop(reason.change, reason.of_model, thread_time() - start)
+        return gathered(replace(info, skipped=str(reason), drop=drop), [])
     except Undefined as reason:
         if not cell.may_skip:
             raise

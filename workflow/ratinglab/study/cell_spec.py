@@ -47,4 +47,6 @@ def cell_from_plain(plain: dict[str, Any], folder: Path) -> Cell:
     more = [rebuilt(Spec(**spec), adopt_metric, "metric", folder) for spec in plain["scoring"]["more"]]
     scoring = Scoring(**plain["scoring"] | {"more": more})
     leader = plain["leader"] and cell_from_plain(plain["leader"], folder)
-    return Cell(plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader)
+    return Cell(
+        plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader, plain["leads"]
+    )

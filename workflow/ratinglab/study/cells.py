@@ -25,15 +25,20 @@ def cells_of(plan: StudyPlan, block: Block, dataset: str, split: str, judging: J
         Cell(dataset, split, cell_name(split, arm, plan.is_comparison), arm, scoring, may_skip=plan.is_comparison)
         for arm in block.arms
     ]
-    leaders = {cell.arm.model.name: cell for cell in cells if cell.arm.transform.leads}
-    return [
-        replace(cell, leader=leaders.get(cell.arm.model.name)) if cell.arm.transform.name in block.droppable else cell
-        for cell in cells
-    ]
+    by_arm = {(cell.arm.transform.name, cell.arm.model.name): cell for cell in cells}
+
+    def linked(arm: tuple[str, str]) -> Cell:
+        leader = linked(block.leaders[arm]) if arm in block.leaders else None
+        return replace(by_arm[arm], leader=leader, leads=arm in block.leaders.values())
+
+    return list(map(linked, by_arm)) if block.leaders else cells
 
 
 def leaders_first(cells: Iterable[Cell]) -> list[Cell]:
-    return sorted(cells, key=lambda cell: cell.leader is not None)
+    def depth(cell: Cell) -> int:
+        return 1 + depth(cell.leader) if cell.leader else 0
+
+    return sorted(cells, key=depth)
 
 
 def merged(cell: Cell, other: Cell) -> Cell:
@@ -45,7 +50,11 @@ def merged(cell: Cell, other: Cell) -> Cell:
     more = list({metric.key: metric for metric in (*one.more, *two.more)}.values())
     scoring = replace(one, top=sorted({*one.top, *two.top}), more=more, for_recipe=one.for_recipe or two.for_recipe)
     return replace(
-        cell, scoring=scoring, may_skip=cell.may_skip and other.may_skip, leader=other.leader and cell.leader
+        cell,
+        scoring=scoring,
+        may_skip=cell.may_skip and other.may_skip,
+        leader=other.leader and cell.leader,
+        leads=cell.leads or other.leads,
     )
 
 

@@ -187,7 +187,7 @@ class JudgedStudy:
     examples: dict[str, list[ExampleList]] = field(default_factory=dict)  # by cell, of the arms that the advice names
     groups: list[GroupChange] = field(default_factory=list)
     searches: list[SearchCheck] = field(default_factory=list)  # of the best model's arm, and of today's way
-    dropped: dict[str, float] = field(default_factory=dict)  # skipped arms, with their change on validation windows
+    dropped: dict[str, float] = field(default_factory=dict)  # arms and models, with their change on validation windows
     is_searched_on_sample: bool = False
 
     def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":

@@ -1,6 +1,7 @@
 """What a cell may take in time and memory, from its model and the size of the data."""
 
 import timeit
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def cell_seconds(arm: Arm, size: Size, splitter: Splitter, repeats: int) -> floa
 
 def cell_seconds_at_most(arm: Arm, size: Size, splitter: Splitter, repeats: int) -> float:
     """If the search goes to the most features, which on sparse data costs tens of times the usual."""
-    features = arm.model_space().get("features") if arm.model.users_source is None else None
+    features = replace(arm, size=size).model_space().get("features") if arm.model.users_source is None else None
     widest = arm.model.with_settings({"features": int(features.high)} if features else {})
     return widest.seconds(size) * _fits(arm, splitter, repeats)
 

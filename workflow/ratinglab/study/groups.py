@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ratinglab.study.contrasts import has
-from ratinglab.study.results import CellResult
+from ratinglab.study.results import CellInfo, CellResult
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class StudyResults:
     delta: float
     gives_answer: bool = False
     skipped: dict[str, str] = field(default_factory=dict)  # arms without results, with the reason
-    dropped: dict[str, float] = field(default_factory=dict)  # those of them that were behind, with their change
+    dropped: list[CellInfo] = field(default_factory=list)  # those of them that were found to be clearly behind
 
     def cells(self) -> list[CellResult]:
         return list(dict.fromkeys(cell for group in self.groups for cell in group.cells))
@@ -66,15 +66,13 @@ class StudyOutline:
     skipped: dict[str, str] = field(default_factory=dict)
 
     def filled(self, results: list[CellResult]) -> StudyResults:
-        groups, skipped, dropped = [], dict(self.skipped), dict[str, float]()
+        groups, skipped, dropped = [], dict(self.skipped), list[CellInfo]()
         for grid, places in self.grids.items():
             alike: dict[str, list[CellResult]] = defaultdict(list)
             for cell in (results[place] for place in places):
-                arm = f"{cell.transform} with {cell.model}"
-                if cell.info.dropped_at is not None:
-                    dropped[arm] = cell.info.dropped_at
                 if cell.info.skipped:
-                    skipped[arm] = cell.info.skipped
+                    skipped[f"{cell.transform} with {cell.model}"] = cell.info.skipped
+                    dropped += [cell.info] if cell.info.drop else []
                 else:
                     alike[str((cell.info.dataset, cell.info.split, cell.model, cell.settings))].append(cell)
             for cells in alike.values():

@@ -14,7 +14,7 @@ from ratinglab.study.decision import decide
 from ratinglab.study.groups import StudyResults
 from ratinglab.study.pool import Pool
 from ratinglab.study.recipe import RecipeFile
-from ratinglab.study.results import CellResult
+from ratinglab.study.results import CellInfo, CellResult
 from ratinglab.study.search_check import check_search
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 from ratinglab.transforms.learned_parts import BLEND
@@ -44,6 +44,12 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     repeated, held_out = (
         sum(one.overall("fair", key).sum() for one in cells[:1]) for key in ("repeated_rows", "test_rows")
     )
+    dropped = [info for info in study.dropped if info.split == split]
+    untested = {
+        info.model.spec.name: recipe(decision.today).with_untested_model(info)
+        for info in dropped
+        if decision.today and info.transform.spec.name == decision.reference
+    }
     return JudgedStudy(
         dataset,
         study.name,
@@ -54,7 +60,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         decision,
         rating if rating and rating.outcome is not Outcome.TOO_LITTLE else None,
         recipe(decision.best),
-        {advice.advised.model: recipe(advice.advised) for advice in decision.by_model},
+        {advice.advised.model: recipe(advice.advised) for advice in decision.by_model} | untested,
         study.skipped,
         list(dict.fromkeys(cell.info.limit for cell in cells if cell.info.limit)),
         float(repeated / (held_out or 1)),
@@ -62,11 +68,17 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         windows=cells[0].info.windows if cells else [],
         target=cells[0].info.target if cells else Target(),
         unseen=_unseen(cells[0]) if cells else {},
-        dropped=study.dropped,
+        dropped={_dropped_name(info, decision): info.drop.change for info in dropped if info.drop},
         is_searched_on_sample=any(cell.info.is_searched_on_sample for cell in cells),
         **_users_words(summary),
         **_of_the_advice(decision, by_name, study.delta),
     )
+
+
+def _dropped_name(info: CellInfo, decision: Decision) -> str:
+    """A model is dropped by its reference arm."""
+    rule, model = info.transform.spec.name, info.model.spec.name
+    return model if rule == decision.reference else f"{rule} with {model}"
 
 
 def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from ratinglab.evaluation.lookup import find_metric, find_model, find_transform,
 from ratinglab.evaluation.metrics.base import Metric, Rmse
 from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr, Ndcg
 from ratinglab.models.base import Model
+from ratinglab.study.leaders import ArmName, leaders_for
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
 from ratinglab.study.sweep import swept_arms
 from ratinglab.transforms.base import Transform
@@ -52,7 +53,7 @@ class Block:
     arms: list[Arm]
     reference: str = "none"
     derived: list[str] = field(default_factory=list)
-    droppable: frozenset[str] = frozenset()  # rules that are not tested where they are clearly behind a leading one
+    leaders: dict[ArmName, ArmName] = field(default_factory=dict)  # an arm clearly behind its leader is not tested
 
 
 @dataclass(frozen=True)
@@ -177,7 +178,9 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
 
     if setup.exclude == "seen" and (own := [model.name for model in models if model.lists_own_items]):
         raise RatinglabError(f"{own[0]} lists what `--exclude seen` keeps out. Give `--exclude none`, or a --target.")
-    main = replace(block(transforms, models, metric, reference), droppable=_droppable(study, transforms, reference))
+    main = block(transforms, models, metric, reference)
+    if study.drop_behind:
+        main = replace(main, leaders=leaders_for(study, main.arms, reference, stock_models[0]))
     blocks = {"rating" if for_ratings else "ranking": main}
     blocks |= baselines(_RATING_BASELINES if for_ratings else _LIST_BASELINES, metric)
     on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]
@@ -199,15 +202,6 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         more.append(Ndcg(top=metric.top, rated_only=True))
         more += [metric.with_settings({"relevant": one}) for one in metric.relevants if not for_ratings]
     return StudyPlan(blocks, top, protocols, metrics if study.metrics else [], more, True, True, skipped)
-
-
-def _droppable(study: Study, transforms: list[Transform], reference: str) -> frozenset[str]:
-    """Only rules that came with `default`, and that the study names nowhere."""
-    if not study.drop_behind or DEFAULT not in study.transforms:
-        return frozenset()
-    stock = {one.name for one in transforms if one.users_source is None and not one.leads and not one.fixed}
-    named = {one if isinstance(one, str) else getattr(one, "name", "") for one in study.transforms}
-    return frozenset(stock - named - {reference, study.against})
 
 
 def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Transform], str]:

@@ -16,7 +16,7 @@ from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
 from ratinglab.recommender.later_reading import REMEMBERED, remembered
 from ratinglab.schema import Schema
-from ratinglab.study.results import CellResult, ComponentInfo
+from ratinglab.study.results import CellInfo, CellResult, ComponentInfo
 
 FORMAT = 2
 
@@ -129,6 +129,12 @@ class RecipeFile(Schema):
         """For data that is too little to test anything."""
         none, popularity = StoredComponent(name="none"), StoredComponent(name="popularity")
         return cls(transform=none, model=popularity, reads="likes", scale=scale, dislikes=scale.dislikes_in_words())
+
+    def with_untested_model(self, dropped: CellInfo) -> Self:
+        """With a model that was dropped, at the settings that its search chose."""
+        assert dropped.drop
+        model = StoredComponent.of(dropped.model, dropped.settings | dropped.drop.chosen)
+        return self.model_copy(update={"model": model, "gain": None, "folds": []})
 
     def reading_options(self) -> dict[str, Any]:
         """Format 1 was tested without any column of amounts, so none may change its weights."""

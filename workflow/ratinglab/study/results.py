@@ -3,7 +3,7 @@
 `facts` is JSON. `users` holds the codes of the users who have a test row in some repeat. Each name such as
 `fair/ndcg@10` is a repeats × users array, with NaN where it is not defined for a user. `fair/errors/0` has
 the error of each test row of the first repeat, in the order of the users. `weight` is each value's share of the
-reported score, for the list metric that decides. `validation` has a leading rule's values on the cases that chose its
+reported score, for the list metric that decides. `validation` has a leading arm's values on the cases that chose its
 first window's settings.
 """
 
@@ -40,6 +40,15 @@ class ComponentInfo:
 
 
 @dataclass(frozen=True)
+class Drop:
+    """What the search found of an arm that was too far behind to be tested."""
+
+    change: float  # from its leader, on the validation windows
+    chosen: Settings  # of the model
+    seconds: float
+
+
+@dataclass(frozen=True)
 class CellInfo:
     dataset: str
     name: str
@@ -60,8 +69,7 @@ class CellInfo:
     is_one_test: bool = False  # its folds hold out the same rows, and differ in their seeds alone
     windows: list[Window] = field(default_factory=list)
     target: Target = field(default_factory=Target)
-    dropped_at: float | None = None  # its change from the leader on the validation windows, if it was skipped for that
-    seconds_until_dropped: float = 0.0
+    drop: Drop | None = None
     is_searched_on_sample: bool = False  # of users, in the first window
 
 

@@ -23,7 +23,7 @@ _SECONDS_TO_STOP = 3  # a worker that is in a longer call stops when that return
 @dataclass(eq=False)
 class Task:
     work: Callable[[], object]
-    seconds: float = 0  # an estimate; the longest start first
+    seconds: float = 0  # an estimate
     memory: int = 0  # bytes
     after: list["Task"] = field(default_factory=list)
     group: str = ""  # tasks of one group never run side by side
@@ -34,7 +34,7 @@ def run_tasks(tasks: list[Task], cores: int, on_done: Callable[[Task], None] = l
 
     An interrupt stops those too.
     """
-    waiting, running = sorted(tasks, key=lambda task: -task.seconds), list[Task]()
+    waiting, running = _most_urgent_first(tasks), list[Task]()
     ended: SimpleQueue[tuple[Task, BaseException | None]] = SimpleQueue()
     failures, budget = list[BaseException](), memory_budget()
     workers, stop = list[Thread](), Event()
@@ -79,3 +79,12 @@ def run_tasks(tasks: list[Task], cores: int, on_done: Callable[[Task], None] = l
                 worker.join(max(deadline - monotonic(), 0))
     if failures:
         raise failures[0]
+
+
+def _most_urgent_first(tasks: list[Task]) -> list[Task]:
+    """By the longest chain of work that each begins. In `tasks`, each comes after those that it waits for."""
+    to_follow = dict.fromkeys(tasks, 0.0)
+    for task in reversed(tasks):
+        for earlier in task.after:
+            to_follow[earlier] = max(to_follow.get(earlier, 0), task.seconds + to_follow[task])
+    return sorted(tasks, key=lambda task: -task.seconds - to_follow[task])

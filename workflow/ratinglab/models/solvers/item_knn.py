@@ -45,9 +45,6 @@ class ItemKnnSolver:
             self._kept[first] = Ratings(block.offsets, block.items.copy(), block.values.copy(), block.n_items)
             room -= len(block)
 
-    def most_entries(self, neighbors: int) -> int:
-        return int(np.minimum(self._most_cosines, neighbors).sum())
-
     def fit(self, neighbors: int, shrinkage: float) -> SparseProduct:
         matrix = transposed(self._nearest(int(neighbors), float(shrinkage)), 1, np.float32)
         return SparseProduct(matrix, self._known, self._weights, self._by_item.user_counts())
@@ -63,7 +60,7 @@ class ItemKnnSolver:
 
     def _nearest(self, neighbors: int, shrinkage: float) -> Ratings:
         """A row for each item, with its neighbours and their similarities."""
-        count, most = self._weights.n_items, self.most_entries(neighbors)
+        count, most = self._weights.n_items, int(np.minimum(self._most_cosines, neighbors).sum())
         offsets = np.zeros(count + 1, dtype=np.int64)
         nearest, similarities = np.empty(most, dtype=np.int32), np.empty(most, dtype=np.float32)
         shrunk_by = (np.sqrt(shrinkage) * self._inverse_norms).astype(np.float32)

@@ -136,7 +136,11 @@ def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
             f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
             "only new items, so those do not count."
         )
-    not_run = {arm: why for arm, why in comparison.skipped.items() if arm not in comparison.dropped}
+    not_run = {
+        arm: why
+        for arm, why in comparison.skipped.items()
+        if not comparison.dropped.keys() & {arm, arm.rpartition(" with ")[2]}
+    }
     for reason in dict.fromkeys(not_run.values()):
         yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
     if comparison.dropped:
@@ -146,8 +150,8 @@ def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
 def dropped_in_words(dropped: dict[str, float]) -> str:
     arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
     return (
-        f"Not tested, since they were clearly behind the rule learned on the validation windows: {arms}. "
-        "To test them too, give `--keep-all`."
+        f"Not tested, as clearly behind on the validation windows: {arms}. "
+        "A rule is measured against learned, and a model against ease. To test them too, give `--keep-all`."
     )
 
 

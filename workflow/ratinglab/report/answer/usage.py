@@ -105,7 +105,8 @@ def _own_parts(recipe: RecipeFile) -> list[Span]:
 
 def _other_recipes(comparison: JudgedStudy) -> dict[str, RecipeFile]:
     """Those of the models that are not advised."""
-    return {model: one for model, one in comparison.recipes_by_model.items() if model != comparison.decision.best.model}
+    left_out = {comparison.decision.best.model, *comparison.dropped}
+    return {model: one for model, one in comparison.recipes_by_model.items() if model not in left_out}
 
 
 def _download(recipe: RecipeFile, file_name: str) -> Download:
