@@ -57,15 +57,15 @@ verify: $(READY)  ## Run from empty, and name each value that differs from resul
 	$(run_from_empty)
 	$(BIN)/python -m tools.reference check build/verify/results
 
-reference: $(READY)  ## Run from empty, and update results/reference/ and its table in docs/findings.md
+reference: $(READY)  ## Run from empty, and update results/reference/
 	$(run_from_empty)
 	$(BIN)/python -m tools.reference update build/verify/results
 
-findings: $(READY)  ## Run the atlas and the papers' own datasets, and update their tables in docs/findings.md
+findings: $(READY)  ## Run the atlas and the papers' own datasets, and update results/findings-tables.md
 	$(BIN)/python -m snakemake --cores $(CORES) --directory build/atlas --configfile config/atlas.yaml $(CONFIG)
-	$(BIN)/python -m tools.embed_tables docs/findings.md atlas build/atlas/results/atlas/tables
+	$(BIN)/python -m tools.embed_tables results/findings-tables.md atlas build/atlas/results/atlas/tables
 	$(BIN)/python -m snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
-	$(BIN)/python -m tools.embed_tables docs/findings.md papers build/papers/results/tables
+	$(BIN)/python -m tools.embed_tables results/findings-tables.md papers build/papers/results/tables
 
 .venv-bench/.ready: benchmarks/requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-bench

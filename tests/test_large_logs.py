@@ -110,7 +110,7 @@ def test_the_command_says_what_it_dropped_and_leaves_a_config_that_does_the_same
 
 def test_a_sample_holds_whole_users_and_nothing_from_after_its_window(monkeypatch):
     monkeypatch.setattr(large_logs, "SEARCHED_EVENTS", 1000)
-    monkeypatch.setattr(large_logs, "_SEARCHED_CASES", 20)
+    monkeypatch.setattr(large_logs, "SEARCHED_CASES", 20)
     dataset = dataset_of(logs.shop())
     target, scale = Target(("purchase",), "target"), dataset.declared.completed_by(dataset.events)
     fold = find_splitter("windows").split(dataset, 0, 3, target).lead_in[-1]

@@ -121,10 +121,12 @@ def test_verify_holds_a_cell_with_other_settings_to_its_score(rerun, capsys):
         reference.main("check", rerun)
 
 
-def test_the_default_runs_table_in_the_docs_is_the_references():
-    page = ROOT / "docs/findings.md"
-    assert "<!-- table default claims -->" in page.read_text()
-    assert with_tables(page, "default", reference.REFERENCE / "tables") == page.read_text()
+def test_a_runs_tables_replace_only_their_own_slots(tmp_path):
+    other = "<!-- table atlas claims -->\nkept\n<!-- end -->\n"
+    (page := tmp_path / "page.md").write_text(f"<!-- table papers claims -->\nold\n<!-- end -->\n{other}")
+    table = (reference.REFERENCE / "tables/claims.md").read_text()
+    filled = with_tables(page, "papers", reference.REFERENCE / "tables")
+    assert filled == f"<!-- table papers claims -->\n{table}<!-- end -->\n{other}"
 
 
 def test_links_in_the_docs_lead_somewhere():

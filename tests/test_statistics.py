@@ -81,7 +81,7 @@ def test_contrasts_that_resemble_each_other_count_for_less():
 
 @pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.17), (1, 0.28)])
 def test_a_planted_effect_is_found(training_noise, effect):
-    """The effect is in standard deviations of a user's mean difference. docs/methods.md quotes these sizes."""
+    """The effect is in standard deviations of a user's mean difference."""
     rng, found = np.random.default_rng(1), 0
     for _ in range(400):
         reference, arm, *_ = simulated_arms(rng, training_noise, 0.7)

@@ -12,7 +12,6 @@ from pathlib import Path
 from PIL import Image
 
 from tools.drift import drifts, searched_apart
-from tools.embed_tables import embed
 
 ROOT = Path(__file__).parents[1]
 REFERENCE = ROOT / "results" / "reference"
@@ -56,7 +55,6 @@ def update(run: Path) -> None:
             Path(f"{target}.gz").write_bytes(gzip.compress(source.read_bytes(), mtime=0))
         else:
             shutil.copyfile(source, target)
-    embed(ROOT / "docs" / "findings.md", "default", REFERENCE / "tables")
 
 
 def main(action: str, run: str) -> None:

@@ -17,7 +17,7 @@ from ratinglab.models.base import Model
 
 LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
 SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
-_SEARCHED_CASES = 2000
+SEARCHED_CASES = 2000
 _CLEARLY = 0.05  # of the leader's score, which may be flattered by a longer search on the same cases
 
 
@@ -44,7 +44,7 @@ def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, r
     present = events.user_sums(fold.labels != UNUSED) > 0
     users = draw_among(present, max(round(share * np.count_nonzero(present)), 1), rng)
     fewer = replace(fold, labels=np.where(events.for_rows(users), fold.labels, np.int8(UNUSED)))
-    cases = draw_among(Holdout.of(dataset, fewer, target, scale).cases(), _SEARCHED_CASES, rng)
+    cases = draw_among(Holdout.of(dataset, fewer, target, scale).cases(), SEARCHED_CASES, rng)
     return Holdout.of(dataset, fewer, target, scale, cases)
 
 

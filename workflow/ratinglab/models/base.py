@@ -121,8 +121,12 @@ class Model(Component):
         return 1000 * (size.users + size.items)
 
     def seconds(self, size: Size) -> float:
-        """Roughly, one fit and its scoring on one core of a middling machine."""
-        return 4e-7 * size.rows + 1e-9 * size.users * size.items
+        """Roughly, one fit on one core of a middling machine."""
+        return 4e-7 * size.rows
+
+    def list_seconds(self, size: Size) -> float:
+        """The same for one user's list."""
+        return 2e-9 * size.items
 
 
 def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: Bools) -> Fitted:

@@ -42,4 +42,4 @@ class Bpr(Model):
         return 40 * size.rows + 8000 * (size.users + size.items)
 
     def seconds(self, size: Size) -> float:
-        return 3e-7 * self.iterations * size.rows * max(self.features / 128, 1) + 2e-9 * size.users * size.items
+        return 3e-7 * self.iterations * size.rows * max(self.features / 128, 1)

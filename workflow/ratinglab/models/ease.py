@@ -11,6 +11,7 @@ from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.machine import available_memory
 from ratinglab.models.base import Context, Diverged, Fitted, Model, Size
 from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE
 from ratinglab.models.solvers.ease import EaseSolver, dense_bytes
 from ratinglab.models.solvers.panels import USERS_AT_ONCE
 from ratinglab.models.solvers.sparse_ease import SparseEaseSolver, sparse_bytes
@@ -87,3 +88,6 @@ class Ease(Model):
             return 4e-5 * size.items + 2e-9 * size.rows**2 / max(size.users, 1) + 5e-7 * size.rows
         side = min(size.users, self._items(size))
         return 1.5e-11 * side**3 + 2e-10 * size.rows * side
+
+    def list_seconds(self, size: Size) -> float:
+        return 1e-8 * min(size.items, LARGE_CATALOGUE)

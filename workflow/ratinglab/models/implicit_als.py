@@ -21,7 +21,7 @@ _SEARCHED_PRODUCTS = 2**32  # (users + items) × features², which a step of the
 class ImplicitAls(Model):
     name = "implicit-als"
     meaning = "matrix factorization of likes, from the implicit package (iALS)"
-    trial_share = 0.15
+    trial_share = 0.25
     libraries = ("implicit", "scipy")
     # The best λ lies just under where it shrinks the factors to nothing, on a ridge that rises with the other two.
     space = {
@@ -73,8 +73,9 @@ class ImplicitAls(Model):
         return first | {"regularization": values.nearest(0.6 * first["alpha"] * of_noise)}
 
     def memory(self, size: Size) -> int:
-        return 40 * size.rows + 8000 * (size.users + size.items)
+        features = self.features if "features" in self.fixed else int(self.space_on(size)["features"].high)
+        return 40 * size.rows + max(16 * features, 2000) * (size.users + size.items)
 
     def seconds(self, size: Size) -> float:
         width = max(self.features / 64, 1)
-        return 3e-6 * size.rows * width + 4e-5 * (size.users + size.items) * width**2 + 2e-9 * size.users * size.items
+        return 3e-6 * size.rows * width + 4e-5 * (size.users + size.items) * width**2

@@ -7,6 +7,7 @@ from pydantic import Field, PositiveInt
 
 from ratinglab.components import Range
 from ratinglab.models.base import Context, Fitted, Model, Size
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE
 from ratinglab.models.solvers.item_knn import ItemKnnSolver, bytes_needed
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
@@ -48,4 +49,7 @@ class ItemKnn(Model):
 
     def seconds(self, size: Size) -> float:
         pairs = 2 * size.rows**2 / max(size.users, 1)  # that one user has, where some users have far more than others
-        return 4e-7 * size.rows + 1e-8 * min(size.items**2 / 2, pairs) + 1e-9 * size.users * min(size.items, 30_000)
+        return 4e-7 * size.rows + 1e-8 * min(size.items**2 / 2, pairs)
+
+    def list_seconds(self, size: Size) -> float:
+        return 1e-8 * min(size.items, LARGE_CATALOGUE)

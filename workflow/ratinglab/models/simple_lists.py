@@ -34,7 +34,10 @@ class Trending(Model):
         return from_item_scores(_sums(training.ratings))
 
     def seconds(self, size: Size) -> float:
-        return 1e-7 * size.rows + 1e-9 * size.users * size.items
+        return 1e-7 * size.rows
+
+    def list_seconds(self, size: Size) -> float:
+        return 1e-5
 
 
 class OwnItems(Trending):

@@ -118,7 +118,7 @@ class Plan(JobList):
             self.paths.of(cell.dataset, "work/ratings.arrays", f"work/split-{cell.split}.arrays", *leader),
             self.paths.of(cell.dataset, f"cells/{cell.name}.npz"),
             Resources(
-                cell_seconds(*work),
+                cell_seconds(*work, cell.scoring.scored_users),
                 cell_bytes(cell.arm, size),
                 min(1 + size.rows // _RATINGS_A_THREAD, 8),
                 cell_group(cell.arm),

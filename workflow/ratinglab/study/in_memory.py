@@ -73,7 +73,7 @@ class InMemory:
         for cell in leaders_first(self.cells):
             tasks[cell.name] = Task(
                 partial(work, cell),
-                cell_seconds(cell.arm, size, self.sizing.splitter, self.sizing.repeats),
+                cell_seconds(cell.arm, size, self.sizing.splitter, self.sizing.repeats, self.sizing.scored_users),
                 cell_bytes(cell.arm, size),
                 [tasks[cell.leader.name]] if cell.leader else [],
                 cell_group(cell.arm),

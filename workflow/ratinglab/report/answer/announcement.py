@@ -7,24 +7,23 @@ from ratinglab.data.folds import Window
 from ratinglab.files import cache_folder
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
-from ratinglab.study.cost import cell_bytes, cell_seconds, slowness
+from ratinglab.study.cost import cell_bytes, cell_seconds, search_seconds, slowness
 from ratinglab.study.sizing import Sizing
 
 _TRAINED_ON = 0.65  # the share of the ratings in a fit, on average
+_BESIDE_THE_FITS = 1.5  # weighing events, and trials on more than one validation window
+_SECONDS_TO_REPORT, _SECONDS_TO_READ_A_ROW = 8, 3e-6  # on one core, while the others wait
 
 
 def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
     primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
-    fitted = Size(round(_TRAINED_ON * size.rows), sizing.scored_users or size.users, size.items)
-    seconds = sum(cell_seconds(cell.arm, fitted, sizing.splitter, sizing.repeats) for cell in cells) / min(
-        cores, len(cells)
-    )
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
-    duration = f"about {math.ceil(seconds * slowness() / 60)} min"
+    least, most = (math.ceil(seconds / 60) for seconds in expected_seconds(cells, size, sizing, cores))
+    duration = f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
-        duration += ", after half a minute to compile, once,"
+        duration = f"{duration.rstrip(',')}, after half a minute to compile, once,"
     expected = (
         f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {1 + memory / 1e9:.0f} GB of memory"
     )
@@ -44,6 +43,20 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
         *(("Limit", limit) for limit in dict.fromkeys(arm.model.limit(size) for arm in primary) if limit),
         ("Expect", expected),
     ]
+
+
+def expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> tuple[float, float]:
+    """If every arm that may be dropped is, and if none is."""
+    fitted = Size(round(_TRAINED_ON * size.rows), size.users, size.items)
+    work = (fitted, sizing.splitter, sizing.repeats, sizing.scored_users)
+    whole = [cell_seconds(cell.arm, *work) for cell in cells]
+    shortest = [
+        seconds if cell.leader is None else 0 if cell.leader.leader else search_seconds(cell.arm, *work)
+        for cell, seconds in zip(cells, whole, strict=True)
+    ]
+    alone, factor = _SECONDS_TO_REPORT + _SECONDS_TO_READ_A_ROW * size.rows, slowness()
+    least, most = (factor * (alone + _BESIDE_THE_FITS * max(sum(each) / cores, *each)) for each in (shortest, whole))
+    return least, most
 
 
 def _windows(windows: list[Window]) -> list[tuple[str, str]]:
