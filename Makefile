@@ -28,7 +28,7 @@ test: $(READY)
 test-lowest: $(READY)  ## The tests, with each dependency at its lower bound in pyproject.toml
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
 	$(BIN)/uv pip install --quiet --python .venv-lowest --resolution lowest-direct -r pyproject.toml
-	$(BIN)/uv pip install --quiet --python .venv-lowest --group dev --editable .
+	$(BIN)/uv pip install --quiet --python .venv-lowest --group dev --group build --editable .
 	.venv-lowest/bin/python -m pytest --numprocesses 2 --dist loadfile
 
 lint: $(READY)

@@ -1,10 +1,10 @@
-"""The study on `rolling`, beside the same arms, models and folds scripted with irspack and Optuna, both on two cores.
+"""The default study, beside the same arms and windows scripted with irspack and Optuna, both on two cores.
 
     python -m benchmarks.study_by_irspack [ml-100k] [ml-1m]
 
-Each of Optuna's searches starts where ours does, and runs until it is within 1% of our validation score, or has had
-twice our trials. irspack's iALS takes no dislikes, so it is given the likes. Ours also studies the rating model, which
-the script leaves out.
+In each window Optuna gets as many trials as we made, on the two latest validation windows, and starts from the last
+window's choice. The script does less than we do. It has no blend, no simple lists, no rating model and no report, and
+it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is given the likes.
 """
 
 import io
@@ -17,44 +17,52 @@ from typing import Any
 
 import numpy as np
 import optuna
-from irspack import CosineKNNRecommender, DenseSLIMRecommender, Evaluator, IALSRecommender
+from irspack import CosineKNNRecommender, DenseSLIMRecommender, EvaluatorWithColdUser, IALSRecommender
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import MOVIELENS, cost_of, shared_data
 from ratinglab.components import Range, Settings, Undefined
-from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import Fold
+from ratinglab.data.holdout import Holdout
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.ratings import Bools
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm
+from ratinglab.recommender.weighing import Weighing
 from ratinglab.study.in_memory import InMemory
 from ratinglab.study.results import CellResult
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
+from ratinglab.transforms.learned_parts import BLEND_PARTS
 from ratinglab.transforms.parts import Situation
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
-_CORES = 2
+_CORES, _VALIDATION_WINDOWS = 2, 2
+_FORECAST = Situation(is_forecast=True)
 
 
-class Part:
-    """Training rows, and irspack's evaluator of the likes among the held-out ones."""
+class Window:
+    """A window's past, its cases' histories and what they then liked."""
 
-    def __init__(self, dataset: Dataset, train: Bools, held_out: Bools) -> None:
-        self.history, held = dataset.history(train), dataset.ratings(held_out)
-        likes = held.select(held.values >= self.history.scale.like)
-        truth, seen = as_matrix(likes.with_values(np.ones(len(likes)))), as_matrix(self.history.ratings)
-        self.evaluator = Evaluator(truth, cutoff=10, masked_interactions=seen, n_threads=1)
+    def __init__(self, holdout: Holdout) -> None:
+        self.holdout, self.cases = holdout, np.flatnonzero(holdout.cases())
+        likes = holdout.held_out.select(holdout.is_target & holdout.may_be_listed)
+        self.truth = as_matrix(likes.with_values(np.ones(len(likes))))[self.cases]
+        self.seen = as_matrix(holdout.hidden)[self.cases]
 
-    def ndcg(self, arm: Arm, rule: Settings, settings: Settings) -> float:
+    def ndcg(self, arm: Arm, of_rule: Settings, of_model: Settings) -> float:
+        rule, past, rng = arm.transform.with_settings(of_rule), self.holdout.past, np.random.default_rng(0)
         try:
-            training = arm.transform.with_settings(rule).training(self.history, np.random.default_rng(0))
+            training = rule.training(past, rng)
+            weights = as_matrix(model_input(training, Reads.WEIGHTS))
         except Undefined:
             return 0.0
+        query = as_matrix(Weighing.of(rule, Reads.WEIGHTS, past, training).query(self.holdout.known_history, rng))
+        if arm.model.name == "implicit-als":
+            query = query.maximum(0) * of_model["alpha"]
+            query.eliminate_zeros()
         with redirect_stdout(io.StringIO()):  # irspack's progress bar
-            model = _recommender(arm.model.name, as_matrix(model_input(training, Reads.WEIGHTS)), settings).learn()
-        return self.evaluator.get_score(model)["ndcg"]
+            model = _recommender(arm.model.name, weights, of_model).learn()
+        asked = {"cutoff": 10, "masked_interactions": self.seen, "n_threads": 1}
+        return EvaluatorWithColdUser(query[self.cases], self.truth, **asked).get_score(model)["ndcg"]
 
 
 def _recommender(name: str, weights: Any, settings: Settings) -> Any:
@@ -69,14 +77,9 @@ def _recommender(name: str, weights: Any, settings: Settings) -> Any:
     return IALSRecommender(likes, settings["features"], train_epochs=15, n_threads=1, **loss)
 
 
-@dataclass
-class Found:
-    rule: Settings
-    settings: Settings
-    reached: bool
+def search(arm: Arm, validation: list[Window], start: Settings, trials: int) -> optuna.trial.FrozenTrial:
+    past = validation[-1].holdout.past
 
-
-def search(arm: Arm, validation: Part, start: Settings, goal: float, most: int) -> Found:
     def suggested(trial: Any, space: dict[str, Range]) -> Settings:
         return {
             key: (trial.suggest_int if one.whole else trial.suggest_float)(key, one.low, one.high, log=one.log)
@@ -86,70 +89,65 @@ def search(arm: Arm, validation: Part, start: Settings, goal: float, most: int) 
     def objective(trial: Any) -> float:
         rule: Settings = {}
         if arm.searches_rule():
-            starts = arm.transform.starts(validation.history, Situation())
-            rule = starts[trial.suggest_categorical("start", range(len(starts)))]
-            rule = rule | suggested(trial, arm.transform.search_space(validation.history.scale))
-        trial.set_user_attr("tried", (rule, suggested(trial, arm.model.space)))
-        value = validation.ndcg(arm, *trial.user_attrs["tried"])
-        if value >= goal:
-            trial.study.stop()
-        return value
+            starts = arm.transform.starts(past, _FORECAST)
+            rule = starts[trial.suggest_int("start", 0, len(starts) - 1)]
+            parts = (part for part in arm.transform.parts(past, _FORECAST) if part.name not in BLEND_PARTS)
+            for dial in (dial for part in parts for dial in part.dials):
+                rule = dial.turned(rule, dial.ladder[trial.suggest_int(dial.key, 0, len(dial.ladder) - 1)])
+        trial.set_user_attr("tried", tried := (rule, suggested(trial, arm.model.space)))
+        return float(np.mean([window.ndcg(arm, *tried) for window in validation]))
 
     study = optuna.create_study(direction="maximize", sampler=optuna.samplers.TPESampler(seed=0))
     study.enqueue_trial(start)
-    study.optimize(objective, n_trials=most)
-    rule, settings = study.best_trial.user_attrs["tried"]
-    return Found(rule, settings, study.best_value >= goal)
+    study.optimize(objective, n_trials=trials)
+    return study.best_trial
 
 
 @dataclass
 class Script:
     """What each of the script's processes inherits."""
 
-    folds: list[Fold]
-    tests: list[Part]
-    validations: dict[int, Part]
+    windows: list[Window]  # the tested ones last
     arms: list[tuple[Arm, CellResult]]
 
-    def run(self, place: int) -> tuple[list[bool], float]:
-        """Whether each search reached our score, and the arm's test score as a share of ours."""
-        (arm, ours), found, values = self.arms[place], {}, []
-        for fold, test, repeat in zip(self.folds, self.tests, ours.repeats, strict=True):
+    def run(self, place: int) -> float:
+        """The arm's test score, as a share of ours."""
+        (arm, ours), values = self.arms[place], []
+        start = ours.repeats[0].attempts[0].of_model
+        for k, repeat in enumerate(ours.repeats, len(self.windows) - len(ours.repeats)):
             if repeat.attempts:
-                goal = 0.99 * max(attempt.value or 0 for attempt in repeat.attempts)
-                start, most = repeat.attempts[0].of_model, 2 * len(repeat.attempts)
-                found[fold.index] = search(arm, self.validations[fold.index], start, goal, most)
-            values.append(test.ndcg(arm, found[fold.searched_on].rule, found[fold.searched_on].settings))
-        return [one.reached for one in found.values()], np.mean(values) / ours.overall("fair", "ndcg@10").mean()
+                best = search(arm, self.windows[:k][-_VALIDATION_WINDOWS:], start, len(repeat.attempts))
+                start = best.params
+            values.append(self.windows[k].ndcg(arm, *best.user_attrs["tried"]))
+        return np.mean(values) / ours.overall("fair", "ndcg@10").mean()
 
 
 _scripts: list[Script] = []
 
 
-def _run_arm(place: int) -> tuple[list[bool], float]:
+def _run_arm(place: int) -> float:
     return _scripts[-1].run(place)
 
 
 def measure(name: str) -> None:
     dataset = read_dataset(shared_data(MOVIELENS[name]), ReadOptions())
     start = perf_counter()
-    run = InMemory(dataset, sized(dataset, Study(split="rolling"), quick=False), seed=0)
+    run = InMemory(dataset, sized(dataset, Study(), quick=False), seed=0)
     results = {cell.info.name: cell for cell in run.run(_CORES).results.cells()}
     ours = perf_counter() - start
     print(f"{name}: our study takes {ours:.0f} s.", flush=True)
 
-    start, folds = perf_counter(), run.split.folds
-    tests = [Part(dataset, fold.train, fold.test) for fold in folds]
-    validations = {one.index: Part(dataset, one.fit, one.validation) for one in folds if one.searched_on == one.index}
+    start, split = perf_counter(), run.split
+    windows = [Window(Holdout.of(dataset, fold, split.target)) for fold in (*split.lead_in, *split.folds)]
     cells = sorted(run.grids["ranking"], key=lambda cell: not cell.arm.searches_rule())  # the longest first
-    _scripts.append(Script(folds, tests, validations, [(cell.arm, results[cell.name]) for cell in cells]))
+    arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results]
+    _scripts.append(Script(windows, arms))
     with get_context("fork").Pool(_CORES) as pool:
-        by_arm, ratios = zip(*pool.map(_run_arm, range(len(cells)), chunksize=1), strict=True)
-    theirs, reached = perf_counter() - start, np.concatenate(by_arm)
+        ratios = pool.map(_run_arm, range(len(arms)), chunksize=1)
+    theirs = perf_counter() - start
     print(
-        f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s), which reached our validation "
-        f"score in {reached.sum()} of {len(reached)} searches. Its arms' test scores are {np.median(ratios):.3f} of "
-        f"ours at the median, from {min(ratios):.3f} to {max(ratios):.3f}.",
+        f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s). Its arms' test scores are "
+        f"{np.median(ratios):.3f} of ours at the median, from {min(ratios):.3f} to {max(ratios):.3f}.",
         flush=True,
     )
 

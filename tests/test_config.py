@@ -119,7 +119,7 @@ def test_a_search_over_features_asks_for_the_time_of_the_most():
         model: next(job.resources for key, job in plan.jobs.items() if f"_{model}_none_" in key[-1])
         for model in ("implicit-als", "item-knn")
     }
-    assert asked["implicit-als"].minutes * 60 > 15 * asked["implicit-als"].seconds
+    assert asked["implicit-als"].minutes * 60 > 6 * asked["implicit-als"].seconds  # 128 features, at this size
     assert asked["item-knn"].minutes * 60 < 5 * asked["item-knn"].seconds
 
 

@@ -16,6 +16,7 @@ from helpers import synthetic
 from project import Project
 from ratinglab import RatinglabError
 from ratinglab.data.download import fetch
+from ratinglab.files import cache_folder
 from ratinglab.files import read_json
 from ratinglab.pipeline.wiring import Wiring
 
@@ -65,6 +66,10 @@ def server(monkeypatch):
 
 @pytest.fixture
 def cached(tmp_path, monkeypatch):
+    """The cache has no dataset, but shares the compiled kernels."""
+    (kernels := cache_folder() / "kernels").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/kernels").symlink_to(kernels)
     monkeypatch.setenv("RATINGLAB_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache/datasets/set/set.zip"
 

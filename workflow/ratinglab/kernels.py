@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 from threadpoolctl import ThreadpoolController
@@ -70,7 +71,8 @@ claim_next = intrinsic(_claim_next)
 
 def start_numba() -> None:
     """Numba sets itself up at the first call of a kernel. Done here, that is not timed as part of a fit."""
-    cpu_target.target_context.refresh()
+    with global_compiler_lock:  # a kernel that another thread compiles meanwhile would find it half set up
+        cpu_target.target_context.refresh()
 
 
 def run_all(work: Callable[[Task], object], tasks: Iterable[Task], threads: int) -> None:
