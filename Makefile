@@ -62,7 +62,7 @@ reference: $(READY)  ## Run from empty, and update results/reference/
 	$(BIN)/python -m tools.reference update build/verify/results
 
 findings: $(READY)  ## Run the atlas and the papers' own datasets, and update results/findings-tables.md
-	$(BIN)/python -m snakemake --cores $(CORES) --directory build/atlas --configfile config/atlas.yaml $(CONFIG)
+	$(BIN)/python -m snakemake --cores $(CORES) --directory build/atlas --configfile config/atlas.yaml config/findings.yaml $(CONFIG)
 	$(BIN)/python -m tools.embed_tables results/findings-tables.md atlas build/atlas/results/atlas/tables
 	$(BIN)/python -m snakemake --cores $(CORES) --directory build/papers --configfile config/papers.yaml $(CONFIG)
 	$(BIN)/python -m tools.embed_tables results/findings-tables.md papers build/papers/results/tables

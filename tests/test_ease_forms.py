@@ -1,5 +1,8 @@
 """The sparse EASE, and the choice between it and the dense one, on synthetic weights."""
 
+import gc
+import weakref
+
 import numpy as np
 import pytest
 
@@ -91,6 +94,20 @@ def test_past_a_given_limit_ease_keeps_the_most_rated_items(form):
 def test_with_few_users_ease_keeps_every_item():
     weights = weights_of("wide")
     assert_close(scores_of(weights, max_items=69), plain_models.ease(weights, 5), 1e-4)
+
+
+@pytest.mark.parametrize(("model", "settings"), [("ease", {"form": "sparse"}), ("ease", {}), ("item-knn", {})])
+def test_a_fit_is_freed_as_soon_as_its_trial_ends(model, settings):
+    weights = weights_of("tall")
+    fitted = fitted_on(weights, model, **settings)
+    fitted.scores(everyone(weights))
+    fit = weakref.ref(fitted.scores.__self__)
+    gc.disable()
+    try:
+        del fitted
+        assert fit() is None
+    finally:
+        gc.enable()
 
 
 def test_the_search_keeps_to_what_a_large_catalogue_can_afford(monkeypatch):

@@ -102,6 +102,7 @@ class SparseProduct:
 
     def _scoring(self, weights: Ratings) -> Callable[[Ints], Floats]:
         (dense, panels), codes, matrix = self._dense_rows, self._codes, self._matrix
+        targets = self._targets  # `score` must not hold `self`, which holds it: a circle would keep B in memory
         reaches_any = weights.user_sums((self._lengths > 0)[weights.items] & (weights.values != 0)) > 0
         dense_weights, blank = with_items(weights, dense), np.where(self._known, 0, np.nan).astype(np.float32)
 
@@ -111,7 +112,7 @@ class SparseProduct:
             else:
                 scores = np.tile(blank, (len(users), 1))
             rows = (weights.offsets[users], weights.offsets[users + 1], weights.items, weights.values)
-            _spread(*rows, dense, matrix.offsets, self._targets, matrix.values, scores)
+            _spread(*rows, dense, matrix.offsets, targets, matrix.values, scores)
             scores[~reaches_any[users]] = np.nan
             return scores
 
