@@ -16,8 +16,7 @@ from helpers import synthetic
 from project import Project
 from ratinglab import RatinglabError
 from ratinglab.data.download import fetch
-from ratinglab.files import cache_folder
-from ratinglab.files import read_json
+from ratinglab.files import cache_folder, read_json
 from ratinglab.pipeline.wiring import Wiring
 
 
