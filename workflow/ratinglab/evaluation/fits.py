@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
-from functools import cached_property
 from weakref import proxy
 
 from ratinglab.data.holdout import Holdout
@@ -14,6 +13,7 @@ from ratinglab.recommender.ranker import Ranker
 from ratinglab.recommender.weighing import Weighing
 from ratinglab.transforms.base import Blend, Training, Transform
 from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
+from ratinglab.unlocked import cached_property
 
 _KEPT_SCORES = 150_000_000  # float32s, for trials that change only the blend
 _BLEND_SETTINGS = {one.name for one in fields(Blend)}

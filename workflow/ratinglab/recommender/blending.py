@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
 from ratinglab.models.scorers.reached import Reached, SparseScores
 from ratinglab.transforms.base import Blend
+from ratinglab.unlocked import cached_property
 
 _PRIOR_EVENTS = 20  # at the overall share of targets, added to each item's own
 _LEAST_TREND = 1e-6  # it orders the items that no other term tells apart

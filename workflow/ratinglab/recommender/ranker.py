@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ratinglab.models.scorers.base import Scorer, row_of
 from ratinglab.models.scorers.linear import SparseLinear
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
+from ratinglab.unlocked import cached_property
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ rounded to whole numbers, small enough that every sum of their products is exact
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import frexp, sqrt
 
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
+from ratinglab.unlocked import cached_property
 
 _ITEM_BITS = 24  # of the length of an item's direction. float32 holds such whole numbers
 _QUERY_BITS = 24  # so coarse that the last bits of a float64 solve do not show

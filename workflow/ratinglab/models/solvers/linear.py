@@ -1,7 +1,7 @@
 """Scores X B for a sparse B, as item kNN and the sparse EASE have it."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import with_items
+from ratinglab.unlocked import cached_property
 
 DENSE_FLOATS = 2**26  # the most entries that are laid out in dense rows
 _DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
