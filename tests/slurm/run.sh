@@ -55,7 +55,7 @@ slurmd -D >"$work/slurmd.log" 2>&1 &
 for _ in $(seq 60); do [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ] || sleep 0.5; done
 [ "$(sinfo --noheader --format %t)" = idle ] || { tail "$work"/*.log; exit 1; }
 
-# This rule fails the first time, and takes its whole batch down. The other notes each time that it is run.
+# This rule fails the first time, and takes its whole batch down.
 cat >"$work/mine.py" <<'PY'
 import pathlib, time
 def fails_once(ratings):
@@ -64,12 +64,10 @@ def fails_once(ratings):
         pathlib.Path("failed").touch()
         raise RuntimeError("once")
     return ratings
-def counted(ratings):
-    with open("calls", "a") as calls:
-        print("call", file=calls)
+def works(ratings):
     return ratings
 PY
-own="{ model: popularity, transforms: ['$work/mine.py:fails_once', '$work/mine.py:counted'] }"
+own="{ model: popularity, transforms: ['$work/mine.py:fails_once', '$work/mine.py:works'] }"
 echo "studies: { lists: { grids: { own: $own } } }" >"$work/own.yaml"
 
 study=(run --configfile "$root/tests/small_study.yaml" "$work/own.yaml" --config 'features=[2]')
@@ -79,9 +77,12 @@ on_the_cluster() { # which has no accounting for the plugin to ask
         --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
 }
 if on_the_cluster; then echo "The batch should have failed." && exit 1; fi
-calls=$(wc -l <"$work/cluster/calls")
+receipts() { find "$work/cluster/results" -path '*/cells/.receipts/*.made' -printf '%p %T@\n' | sort; }
+finished=$(receipts)
 on_the_cluster
-[ "$(wc -l <"$work/cluster/calls")" = "$calls" ] || { echo "A finished cell was trained again." && exit 1; }
+if [ -z "$finished" ] || [ -n "$(comm -23 <(echo "$finished") <(receipts))" ]; then
+    echo "A finished cell was trained again." && exit 1
+fi
 mkdir "$work/local" && touch "$work/local/failed"
 "$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/local" --cores 2
 
