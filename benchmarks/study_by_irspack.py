@@ -7,6 +7,7 @@ window's choice. The script does less than we do. It has no blend, no simple lis
 it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is given the likes.
 """
 
+import gc
 import io
 import sys
 from contextlib import redirect_stdout
@@ -112,13 +113,14 @@ class Script:
 
     def run(self, place: int) -> float:
         """The arm's test score, as a share of ours."""
-        (arm, ours), values = self.arms[place], []
+        (arm, ours), values, began = self.arms[place], [], perf_counter()
         start = ours.repeats[0].attempts[0].of_model
         for k, repeat in enumerate(ours.repeats, len(self.windows) - len(ours.repeats)):
             if repeat.attempts:
                 best = search(arm, self.windows[:k][-_VALIDATION_WINDOWS:], start, len(repeat.attempts))
                 start = best.params
             values.append(self.windows[k].ndcg(arm, *best.user_attrs["tried"]))
+        print(f"  {ours.info.name}: {perf_counter() - began:.0f} s", flush=True)
         return np.mean(values) / ours.overall("fair", "ndcg@10").mean()
 
 
@@ -142,6 +144,7 @@ def measure(name: str) -> None:
     cells = sorted(run.grids["ranking"], key=lambda cell: not cell.arm.searches_rule())  # the longest first
     arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results]
     _scripts.append(Script(windows, arms))
+    gc.freeze()  # irspack collects garbage in each fit, and must not pay for our objects
     with get_context("fork").Pool(_CORES) as pool:
         ratios = pool.map(_run_arm, range(len(arms)), chunksize=1)
     theirs = perf_counter() - start
