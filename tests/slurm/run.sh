@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A small study on a real single-node Slurm gives the same tables as a local run.
-# The cluster lives in a network namespace that has only loopback, and in a temporary folder.
+# The cluster lives in a temporary folder, and in namespaces that have only loopback and only its own processes.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 
@@ -12,7 +12,7 @@ if [ "${1:-}" != inside ]; then
     "$root/.venv/bin/uv" venv --quiet --python "$root/.venv/bin/python" "$work/env"
     "$root/.venv/bin/uv" pip install --quiet --compile-bytecode --python "$work/env" \
         --constraint "$root/envs/requirements.txt" "${root}[slurm]"
-    unshare --net --mount "$0" inside "$work"
+    unshare --net --mount --pid --fork --mount-proc "$0" inside "$work"
     exit
 fi
 
