@@ -10,15 +10,19 @@ it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is gi
 import gc
 import io
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from multiprocessing import get_context
 from time import perf_counter
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import optuna
+import scipy.linalg
 from irspack import CosineKNNRecommender, DenseSLIMRecommender, EvaluatorWithColdUser, IALSRecommender
+from irspack.recommenders import dense_slim
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import MOVIELENS, cost_of, shared_data
@@ -38,6 +42,9 @@ from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
 _CORES, _VALIDATION_WINDOWS = 2, 2
 _FORECAST = Situation(is_forecast=True)
+
+# irspack inverts in place, which crashes SciPy 1.17 where rounding has left the matrix indefinite (SciPy's gh-26045).
+dense_slim.linalg = SimpleNamespace(inv=lambda matrix, overwrite_a: scipy.linalg.inv(matrix))
 
 
 class Window:
@@ -60,8 +67,11 @@ class Window:
         if arm.model.name == "implicit-als":
             query = query.maximum(0) * of_model["alpha"]
             query.eliminate_zeros()
-        with redirect_stdout(io.StringIO()):  # irspack's progress bar
-            model = _recommender(arm.model.name, weights, of_model).learn()
+        try:
+            with redirect_stdout(io.StringIO()):  # irspack's progress bar
+                model = _recommender(arm.model.name, weights, of_model).learn()
+        except np.linalg.LinAlgError:
+            return 0.0
         asked = {"cutoff": 10, "masked_interactions": self.seen, "n_threads": 1}
         return EvaluatorWithColdUser(query[self.cases], self.truth, **asked).get_score(model)["ndcg"]
 
@@ -145,8 +155,8 @@ def measure(name: str) -> None:
     arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results]
     _scripts.append(Script(windows, arms))
     gc.freeze()  # irspack collects garbage in each fit, and must not pay for our objects
-    with get_context("fork").Pool(_CORES) as pool:
-        ratios = pool.map(_run_arm, range(len(arms)), chunksize=1)
+    with ProcessPoolExecutor(_CORES, get_context("fork")) as pool:
+        ratios = list(pool.map(_run_arm, range(len(arms))))
     theirs = perf_counter() - start
     print(
         f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s). Its arms' test scores are "
