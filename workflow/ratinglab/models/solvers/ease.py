@@ -1,11 +1,12 @@
 """Steck's EASE: the scores X B, where P = (XᵀX + λI)⁻¹ and B = I − P / diag(P) by column.
 
-Inverting costs the cube of the matrix's side, so of two exact forms the one with the smaller matrix is used.
+Inverting costs the cube of the matrix's side, so of two exact forms one by users is used where they are fewer.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from math import ceil
 
 import numpy as np
 from scipy.sparse import csr_matrix
@@ -30,11 +31,12 @@ _CANCELLED = 1e-6  # a difference from 1 that has lost too many digits, as it do
 _FAINT = 1e-18  # of a product of two weights over λ. In float32, the product of two such would be denormal
 _DENSE_SCORER_ITEMS = 4096
 _TILE = 16
+_FEWER_USERS = 0.8  # of the items. With more, the form by users loses in scoring what it saves in inverting
 
 
 def dense_bytes(users: int, items: int, rows: int) -> int:
     """The peak of a solver, one fit with its scorer, and one call for `USERS_AT_ONCE` users."""
-    side = min(users, items)
+    side = min(ceil(users / _FEWER_USERS), items)
     scorer = 4 * items * (users if _is_low_rank(users, items) else items)
     return 16 * side**2 + 4 * side * items + scorer + 8 * USERS_AT_ONCE * items + 64 * (rows + users + items) + 2**25
 
@@ -51,7 +53,8 @@ class EaseSolver:
         counts = weights.item_counts()
         known, codes = with_items(weights, kept), np.flatnonzero(kept)
         self._weights, self._kept = known, kept
-        form = _ByUsers if np.count_nonzero(known.user_counts()) < np.count_nonzero(counts[kept] > 1) else _ByItems
+        users, shared = np.count_nonzero(known.user_counts()), np.count_nonzero(counts[kept] > 1)
+        form = _ByUsers if users < _FEWER_USERS * shared else _ByItems
         self._form = form(known, codes, weights.n_items)
 
     def fit(self, regularization: float) -> "DenseEase":
@@ -107,7 +110,8 @@ class _ByUsers:
     def __init__(self, weights: Ratings, codes: Ints, n_items: int) -> None:
         self._weights = Ratings(weights.offsets, codes[weights.items].astype(np.int32), weights.values, n_items)
         self._places = np.maximum(np.cumsum(weights.user_counts() > 0) - 1, 0)
-        self._by_item = transposed(without_empty_users(self._weights), 1, np.float32)
+        self._by_user = without_empty_users(self._weights)
+        self._by_item = transposed(self._by_user, 1, np.float32)
         self._gram = np.zeros((self._by_item.n_items,) * 2)
         _add_gram(self._by_item, np.ones(n_items), self._gram)
         self._largest = self._by_item.user_sums(np.square(self._by_item.values, dtype=np.float64)).max()
@@ -118,7 +122,7 @@ class _ByUsers:
         largest = max(self._largest, self._gram.diagonal().max())
         inverse: Floats = self._gram.astype(_precision(largest, self._faintest, regularization))
         _invert_regularized(inverse, regularization)
-        unexplained = 1 - _quadratic_forms(by_item.offsets, by_item.items, by_item.values, inverse)
+        unexplained = 1 - _quadratic_forms(by_item, self._by_user, inverse)
         cancelled = np.flatnonzero(unexplained < _CANCELLED)
         for first in range(0, len(cancelled), PANEL):
             items = cancelled[first : first + PANEL]
@@ -153,7 +157,7 @@ class _ByUsers:
                     _add_rows(*columns, items, values, owners, overlaps)
                     solved = inverse @ overlaps.astype(inverse.dtype).T
                     _multiply_transposed(*columns, gains, solved, block)
-                    explained = _row_products(*columns, items, owners, solved)
+                    explained = _row_products(*columns, items, owners, np.ascontiguousarray(solved.T))
                     block[owners, items] = values + (explained - values) * gains[items]
                 return scores
 
@@ -195,6 +199,7 @@ class _ByItems:
         _add_gram(shared.select(~damped), np.ones(weights.n_users), self._gram)
         self._largest = np.bincount(weights.items, np.square(weights.values, dtype=np.float64)).max(initial=0)
         self._sources, self._faintest = self._column_sources(), _faintest(weights)
+        self._source_columns = transposed(self._sources, 1, np.float32)
 
     def _column_sources(self) -> Ratings:
         """For each item, the x whose P x is B's column but for a factor: a unit vector, or the lone rater's weights."""
@@ -214,7 +219,7 @@ class _ByItems:
         _add_gram(self._damped_rows, damping, inverse)
         _invert_regularized(inverse, regularization)
 
-        forms = _quadratic_forms(sources.offsets, sources.items, sources.values, inverse)
+        forms = _quadratic_forms(sources, self._source_columns, inverse)
         weight, leverage = self._lone_weights, damping[self._raters] * forms[lone]
         others = self._lone_squares[self._raters] - weight**2 + weight**2 * leverage
         scales = np.empty(len(lone))
@@ -324,35 +329,43 @@ def _add_rows(
 ) -> None:
     """Add each of the sparse `rows`, times its factor, to its owner's row of `sums`."""
     for k, row in enumerate(rows):
-        for entry in range(offsets[row], offsets[row + 1]):
-            sums[owners[k], np.uint32(columns[entry])] += factors[k] * values[entry]
+        owner, factor = np.uint64(owners[k]), factors[k]
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            sums[owner, np.uint32(columns[entry])] += factor * values[entry]
 
 
 @kernel
 def _row_products(offsets: Ints, columns: Ints, values: Floats, rows: Ints, owners: Ints, matrix: Floats) -> Floats:
-    """Each of the sparse `rows` times its owner's column of `matrix`."""
+    """Each of the sparse `rows` times its owner's row of `matrix`."""
     products = np.zeros(len(rows))
     for k, row in enumerate(rows):
         product = 0.0
-        for entry in range(offsets[row], offsets[row + 1]):
-            product += np.float64(values[entry]) * matrix[np.uint32(columns[entry]), owners[k]]
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            product += np.float64(values[entry]) * matrix[np.uint64(owners[k]), np.uint32(columns[entry])]
         products[k] = product
     return products
 
 
-@kernel
-def _quadratic_forms(offsets: Ints, columns: Ints, values: Floats, matrix: Floats) -> Floats:
-    """xᵀ M x for each sparse row x, and a symmetric M."""
-    forms = np.empty(len(offsets) - 1, dtype=np.float64)
-    for k in range(len(forms)):
-        form = 0.0
-        for entry in range(offsets[k], offsets[k + 1]):
-            column, value, earlier = columns[entry], np.float64(values[entry]), 0.0
-            for other in range(np.uint64(offsets[k]), np.uint64(entry)):
-                earlier += np.float64(values[other]) * matrix[column, np.uint32(columns[other])]
-            form += value * (2 * earlier + value * matrix[column, column])
-        forms[k] = form
+def _quadratic_forms(rows: Ratings, columns: Ratings, matrix: Floats) -> Floats:
+    """xᵀ M x for each sparse row x, and a symmetric M. `columns` is the rows' transpose."""
+    forms = np.zeros(rows.n_users)
+    _add_forms(rows.offsets, rows.items, rows.values, columns.offsets, columns.items, matrix, forms)
     return forms
+
+
+@kernel
+def _add_forms(
+    offsets: Ints, columns: Ints, values: Floats, column_offsets: Ints, rows: Ints, matrix: Floats, forms: Floats
+) -> None:
+    """Column by column, so that M is read once, and its row stays in the cache."""
+    cursors = offsets[:-1].copy()
+    for column in range(len(matrix)):
+        for row in rows[column_offsets[column] : column_offsets[column + 1]]:
+            value, earlier = np.float64(values[cursors[row]]), 0.0
+            for other in range(np.uint64(offsets[row]), np.uint64(cursors[row])):
+                earlier += np.float64(values[other]) * matrix[np.uint64(column), np.uint32(columns[other])]
+            forms[row] += value * (2 * earlier + value * matrix[column, column])
+            cursors[row] += 1
 
 
 @kernel
