@@ -21,7 +21,7 @@ from ratinglab.models.base import Context
 from ratinglab.models.own_scores import narrowed
 from ratinglab.models.scorers.base import row_of
 from ratinglab.models.scorers.table import SCORERS
-from ratinglab.models.solvers import ease, linear
+from ratinglab.models.solvers import ease, item_knn, linear
 from ratinglab.transforms.weights import as_matrix
 from test_solvers import SHAPES, as_ratings, assert_close, everyone, synthetic_weights
 
@@ -148,12 +148,15 @@ def test_ease_scores_any_query_by_its_formula(monkeypatch, shape, kind, regulari
     assert_close(fitted.scorer().block(as_ratings(query), users), expected, 2e-4)
 
 
-def test_item_knn_scores_any_query_by_its_formula():
+@pytest.mark.parametrize("is_full", [False, True])
+def test_item_knn_scores_any_query_by_its_formula(monkeypatch, is_full):
+    monkeypatch.setattr(item_knn, "is_full", lambda matrix: is_full)
     weights = weights_of("tall")
     query = queries_like(weights)
     expected = expected_scores(weights, query, plain_models.item_knn_matrix(weights, 9, 2))
     fitted = fitted_on(weights, "item-knn", neighbors=9, shrinkage=2)
     assert_close(fitted.for_query(as_ratings(query))(everyone(query)), expected, 1e-5)
+    assert_close(fitted.scorer().block(as_ratings(query), everyone(query)), expected, 1e-5)
 
 
 @pytest.mark.parametrize("features", [4, 100])

@@ -138,6 +138,7 @@ def test_item_knn_gives_the_same_when_it_has_no_room_for_its_cosines(monkeypatch
 @pytest.mark.parametrize("dense_rows", [0, 1, 7])
 def test_item_knn_is_its_formula_with_room_for_few_dense_rows(monkeypatch, dense_rows):
     weights = synthetic_weights("tall")
+    monkeypatch.setattr(linear, "_DENSE_SCORER_ITEMS", 0)
     monkeypatch.setattr(linear, "DENSE_FLOATS", dense_rows * weights.shape[1])
     scores = ItemKnnSolver(as_ratings(weights)).fit(40, 3.0).scores(everyone(weights))
     assert_close(scores, plain_models.item_knn(weights, 40, 3.0), 1e-5)

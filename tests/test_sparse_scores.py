@@ -7,17 +7,34 @@ import pytest
 
 import ratinglab
 from helpers import planted
+from ratinglab.data.ratings import Ratings
 from ratinglab.evaluation.ranking import sweep
 from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers import linear as scorers
 from ratinglab.models.scorers.base import row_of
-from ratinglab.models.scorers.reached import SparseScores
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, SparseScores
 from ratinglab.models.solvers import linear as solvers
+from ratinglab.models.solvers.item_knn import ItemKnnSolver
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.lister import Allowed, Lister, Query
 from ratinglab.recommender.ranker import Ranker
 from test_scorers import fitted_on, queries_like, weights_of
 from test_solvers import as_ratings, everyone
+
+
+def choose_sparse_scores(monkeypatch, is_sparse):
+    monkeypatch.setattr(scorers, "LARGE_CATALOGUE", 0 if is_sparse else 10**6)
+    for module in (scorers, solvers):
+        monkeypatch.setattr(module, "reaches_few", lambda items, terms: is_sparse)
+
+
+@pytest.mark.parametrize(("history", "is_sparse"), [(3, True), (400, False)])
+def test_histories_that_reach_the_whole_catalogue_get_a_score_for_every_item(history, is_sparse):
+    items = np.arange(10 * history, dtype=np.int32)
+    weights = Ratings(np.arange(11) * history, items, np.ones(len(items), np.float32), LARGE_CATALOGUE + 1)
+    fitted = ItemKnnSolver(weights).fit(100, 0).fitted()
+    assert isinstance(fitted.for_query(weights), SparseScores) == is_sparse
+    assert isinstance(fitted.scorer().for_query(weights), SparseScores) == is_sparse
 
 
 @pytest.mark.parametrize("length", [1, 7, 200])
@@ -34,8 +51,7 @@ def test_many_equal_scores_fall_to_the_drawn_order(length):
 @pytest.mark.parametrize("path", ["trained", "tried", "reported"])
 @pytest.mark.parametrize(("model", "settings"), [("ease", {"form": "sparse"}), ("item-knn", {"neighbors": 3})])
 def test_sparse_scores_give_the_lists_of_dense_ones(monkeypatch, model, settings, path, blended):
-    for module in (scorers, solvers):
-        monkeypatch.setattr(module, "LARGE_CATALOGUE", 0)
+    choose_sparse_scores(monkeypatch, True)
     monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
     weights, rng = weights_of("sparse"), np.random.default_rng(0)
     fitted, count = fitted_on(weights, model, **settings), weights.shape[1]
@@ -83,9 +99,8 @@ def test_a_study_and_its_recommender_give_the_same_by_either_way(monkeypatch):
     monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
     monkeypatch.setattr(solvers, "DENSE_FLOATS", 0)
     table, found = planted(users=60), []
-    for large in (10**6, 0):
-        for module in (scorers, solvers):
-            monkeypatch.setattr(module, "LARGE_CATALOGUE", large)
+    for is_sparse in (False, True):
+        choose_sparse_scores(monkeypatch, is_sparse)
         settings = {"ease": {"form": "sparse"}}
         result = ratinglab.compare(table, transforms="learned", models="ease", settings=settings, budget=1, quick=True)
         lists = result.recipe_for("ease").fit(table).recommend_all(table, top=5)

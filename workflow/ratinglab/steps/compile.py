@@ -29,8 +29,9 @@ def _run_every_model() -> None:
     from ratinglab.models.table import MODELS
     from ratinglab.tasks import make_arm
 
-    variants: list[tuple[str, dict[str, str]]] = [
+    variants: list[tuple[str, dict[str, str | int]]] = [
         ("ease", {"form": "sparse"}),
+        ("item-knn", {"neighbors": 1}),
         ("als-wr", {"pairing": "mahout"}),
         ("user-knn", {"aggregation": "count"}),
     ]

@@ -7,7 +7,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
 from ratinglab.unlocked import cached_property
 
 _FLOATS_AT_ONCE = 2**16  # so that the rows that are gathered stay in the cache
@@ -60,8 +60,12 @@ class SparseLinear(ArrayScorer):
         rows, weights = self._rows.of(items, weights)
         if not len(rows):
             return self._rows.nothing()
+        return self._rows.spread(self._sums(rows, weights).astype(np.float32))
+
+    def _sums(self, rows: Ints, weights: Floats) -> Floats:
+        """In float64, of terms in float32."""
         columns, terms, _ = self._terms(rows, weights)
-        return self._rows.spread(np.bincount(columns, terms, len(self.offsets) - 1).astype(np.float32))
+        return np.bincount(columns, terms, len(self.offsets) - 1)
 
     def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
         def reached(users: Ints) -> Reached:
@@ -71,7 +75,9 @@ class SparseLinear(ArrayScorer):
             return Reached(rows, np.array([np.isnan(row).all() for row in scores]))
 
         dense = super().for_query(query)
-        return SparseScores(dense, reached, self.rest) if self.is_large() else dense
+        terms = np.diff(self.offsets)[self._rows.of(query.items, query.values)[0]].sum()
+        is_sparse = reaches_few(len(self.known), terms / max(np.count_nonzero(query.user_counts()), 1))
+        return SparseScores(dense, reached, self.rest) if is_sparse else dense
 
     def is_large(self) -> bool:
         return len(self.known) > LARGE_CATALOGUE

@@ -10,6 +10,11 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 LARGE_CATALOGUE = 30_000  # items. For fewer, a score for each is as quick
 
 
+def reaches_few(items: int, terms: float) -> bool:
+    """Whether sparse scores are the quicker, where a user's scores have so many terms together."""
+    return items > LARGE_CATALOGUE and terms < items
+
+
 @dataclass(frozen=True)
 class Reached:
     """A row for each user asked for: the query's own items in its order, and then the reached ones in any order."""

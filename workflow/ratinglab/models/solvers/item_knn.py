@@ -10,7 +10,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.solvers.linear import SparseProduct, product_bytes
+from ratinglab.models.solvers.linear import FullProduct, SparseProduct, is_full, product_bytes
 from ratinglab.models.solvers.selection import keep_highest, mark, take_marked
 from ratinglab.models.solvers.sparse import transposed, with_items
 
@@ -45,8 +45,11 @@ class ItemKnnSolver:
             self._kept[first] = Ratings(block.offsets, block.items.copy(), block.values.copy(), block.n_items)
             room -= len(block)
 
-    def fit(self, neighbors: int, shrinkage: float) -> SparseProduct:
-        matrix = transposed(self._nearest(int(neighbors), float(shrinkage)), 1, np.float32)
+    def fit(self, neighbors: int, shrinkage: float) -> FullProduct | SparseProduct:
+        nearest = self._nearest(int(neighbors), float(shrinkage))
+        if is_full(nearest):
+            return FullProduct(nearest, self._known, self._weights)
+        matrix = transposed(nearest, 1, np.float32)
         return SparseProduct(matrix, self._known, self._weights, self._by_item.user_counts())
 
     def _cosines(self, first: int, last: int) -> Ratings:

@@ -1,7 +1,7 @@
 """Scores X B for a sparse B, as item kNN and the sparse EASE have it."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ratinglab.kernels import kernel
 from ratinglab.models.base import Fitted
 from ratinglab.models.scorers.base import Scorer
 from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores
+from ratinglab.models.scorers.reached import Reached, SparseScores, reaches_few
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import with_items
 from ratinglab.unlocked import cached_property
@@ -23,13 +23,46 @@ _SCORES_AT_ONCE = 2**22
 
 def product_bytes(items: int, entries: int) -> int:
     """The dense rows, and one call's scores."""
-    dense_rows = min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS) if items <= LARGE_CATALOGUE else 0
+    dense_rows = min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS)
     return 4 * dense_rows + 4 * _users_at_once(items) * items
 
 
 def _users_at_once(items: int) -> int:
     """Dense rows want many users in a call, but a large catalogue has few dense rows and large scores."""
     return max(min(USERS_AT_ONCE, _SCORES_AT_ONCE // max(items, 1)), 16)
+
+
+def is_full(matrix: Ratings) -> bool:
+    return matrix.n_items <= _DENSE_SCORER_ITEMS and _DENSE_GAIN * len(matrix) >= matrix.n_items**2
+
+
+class FullProduct:
+    """As `SparseProduct`, for a B that `is_full`. It takes B by `columns`, and so spares a transposition."""
+
+    def __init__(self, columns: Ratings, known: Bools, weights: Ratings) -> None:
+        self._known, self._weights, count = known, weights, columns.n_items
+        self._panels, self._has_entries = empty_panels(count, count), np.zeros(count, dtype=np.bool_)
+        _fill_columns(columns.offsets, columns.items, columns.values, self._panels, self._has_entries)
+
+    def fitted(self) -> Fitted:
+        return Fitted(self.scores, users_at_once=USERS_AT_ONCE, for_query=self.for_query, scorer=self.scorer)
+
+    def scores(self, users: Ints) -> Floats:
+        return self._scores(self._weights, users)
+
+    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+        return partial(self._scores, with_items(query, self._known))
+
+    def scorer(self) -> Scorer:
+        padded = np.hstack(list(self._panels))
+        return DenseLinear(self._known, np.ascontiguousarray(padded[:, : len(padded)]))
+
+    def _scores(self, weights: Ratings, users: Ints) -> Floats:
+        scores = panel_scores(weights, users, self._panels, np.flatnonzero(self._known), len(self._known))
+        rows, owners = weights.rows_of(users)
+        reaching = self._has_entries[weights.items[rows]] & (weights.values[rows] != 0)
+        scores[np.bincount(owners, reaching, len(users)) == 0] = np.nan
+        return scores
 
 
 class SparseProduct:
@@ -55,13 +88,13 @@ class SparseProduct:
     def scorer(self) -> Scorer:
         rows, count = self._matrix, len(self._codes)
         if count > _DENSE_SCORER_ITEMS or _DENSE_GAIN * (self._raters @ self._lengths) < count * self._raters.sum():
-            return SparseLinear(self._known, rows.offsets, rows.items, rows.values)
+            return _CompiledLinear(self._known, rows.offsets, rows.items, rows.values)
         matrix = np.zeros((count, count), dtype=np.float32)
         matrix[rows.users(), rows.items] = rows.values
         return DenseLinear(self._known, matrix)
 
     def _with_sparse(self, dense: Callable[[Ints], Floats], query: Callable[[], Ratings]) -> Callable[[Ints], Floats]:
-        if len(self._known) <= LARGE_CATALOGUE:
+        if not self._reaches_few:
             return dense
         rest = np.where(self._known, 0, np.nan).astype(np.float32)
         return SparseScores(dense, lambda users: self._reached(query(), users), rest)
@@ -71,6 +104,11 @@ class SparseProduct:
         asked = (query.offsets[users], query.offsets[users + 1], query.items, query.values, self._rows)
         found = _reach(*asked, matrix.offsets, matrix.items, matrix.values, self._codes, silent)
         return Reached(Ratings(*found, query.n_items), silent)
+
+    @cached_property
+    def _reaches_few(self) -> bool:
+        users = max(np.count_nonzero(self._weights.user_counts()), 1)
+        return reaches_few(len(self._known), self._raters @ self._lengths / users)
 
     @cached_property
     def _rows(self) -> Ints:
@@ -95,7 +133,7 @@ class SparseProduct:
         """The items that reach so many others, and are so often rated, that a dense row is quicker; and those rows."""
         matrix, count = self._matrix, len(self._codes)
         saved = self._raters * (self._lengths - count / _DENSE_GAIN) - count
-        dense = (saved > 0) & (len(self._known) <= LARGE_CATALOGUE)  # or it would round otherwise than `_reach`
+        dense = (saved > 0) & (not self._reaches_few)  # or it would round otherwise than `_reach`
         dense[np.argsort(-saved, kind="stable")[DENSE_FLOATS // max(count, 1) :]] = False
         panels = empty_panels(int(dense.sum()), count)
         _fill_panels(matrix.offsets, matrix.items, matrix.values, np.flatnonzero(dense), panels)
@@ -120,12 +158,38 @@ class SparseProduct:
         return score
 
 
+class _CompiledLinear(SparseLinear):
+    """The same bits, several times as fast for a long history. It is saved as its parent, which needs no Numba."""
+
+    def _sums(self, rows: Ints, weights: Floats) -> Floats:
+        sums = np.zeros(len(self.offsets) - 1)
+        _add_terms(rows, weights, self.offsets, self.columns, self.values, sums)
+        return sums
+
+
+@kernel
+def _add_terms(rows: Ints, weights: Floats, offsets: Ints, columns: Ints, entries: Floats, sums: Floats) -> None:
+    for k, row in enumerate(rows):
+        weight = weights[k]
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            sums[np.uint32(columns[entry])] += np.float32(weight * entries[entry])
+
+
 @kernel
 def _fill_panels(offsets: Ints, columns: Ints, entries: Floats, rows: Ints, panels: Floats) -> None:
     for place, row in enumerate(rows):
         for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             column = np.uint32(columns[entry])  # unsigned, which spares the test for a negative index
             panels[column // PANEL, place, column % PANEL] = entries[entry]
+
+
+@kernel
+def _fill_columns(offsets: Ints, rows: Ints, entries: Floats, panels: Floats, has_entries: Bools) -> None:
+    for column in range(len(offsets) - 1):
+        panel, place = np.uint64(column // PANEL), np.uint64(column % PANEL)
+        for entry in range(np.uint64(offsets[column]), np.uint64(offsets[column + 1])):
+            row = np.uint32(rows[entry])
+            panels[panel, row, place], has_entries[row] = entries[entry], True
 
 
 @kernel
