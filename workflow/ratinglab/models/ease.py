@@ -90,4 +90,4 @@ class Ease(Model):
         return 1.5e-11 * side**3 + 2e-10 * size.rows * side
 
     def list_seconds(self, size: Size) -> float:
-        return 1e-8 * min(size.items, LARGE_CATALOGUE)
+        return 2e-9 * min(size.items, LARGE_CATALOGUE) + 7e-7 * size.rows / max(size.users, 1)

@@ -52,4 +52,4 @@ class ItemKnn(Model):
         return 4e-7 * size.rows + 1e-8 * min(size.items**2 / 2, pairs)
 
     def list_seconds(self, size: Size) -> float:
-        return 1e-8 * min(size.items, LARGE_CATALOGUE)
+        return 2e-9 * min(size.items, LARGE_CATALOGUE) + 7e-7 * size.rows / max(size.users, 1)

@@ -1,7 +1,5 @@
 """What a comparison is about to do, and roughly what that takes."""
 
-import math
-
 from ratinglab.data.durations import DAY, spell_moment
 from ratinglab.data.folds import Window
 from ratinglab.files import cache_folder
@@ -20,7 +18,7 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
     memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
-    least, most = (math.ceil(seconds / 60) for seconds in expected_seconds(cells, size, sizing, cores))
+    least, most = (max(round(seconds / 60), 1) for seconds in expected_seconds(cells, size, sizing, cores))
     duration = f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration = f"{duration.rstrip(',')}, after half a minute to compile, once,"
