@@ -10,6 +10,7 @@ it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is gi
 import gc
 import io
 import sys
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -168,6 +169,7 @@ def measure(name: str) -> None:
 if __name__ == "__main__":
     cost_of("-m", "ratinglab.steps.compile")
     optuna.logging.set_verbosity(optuna.logging.WARNING)
+    warnings.simplefilter("ignore", scipy.linalg.LinAlgWarning)  # one for each trial with a small λ
     with threadpool_limits(1):
         for name in sys.argv[1:] or MOVIELENS:
             measure(name)
