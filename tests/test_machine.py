@@ -1,5 +1,6 @@
 """Containers, small memories, forks, interrupts and folders that cannot be written."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -23,6 +25,7 @@ from ratinglab.models.base import Size
 from ratinglab.models.ease import Ease
 from ratinglab.models.memory import refuse_too_large
 from ratinglab.models.popularity import Popularity
+from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.study.runner import Task, run_tasks
 
 RATINGS = planted(users=60)
@@ -184,3 +187,28 @@ def test_kernels_run_without_a_cache_folder(tmp_path):
     done = subprocess.run([sys.executable, script], env=os.environ | nowhere, capture_output=True, text=True)
     assert done.stdout == "8\n", done.stderr
     assert "Set RATINGLAB_CACHE" in done.stderr
+
+
+def test_the_announced_memory_is_no_more_than_was_allowed(cli):
+    RATINGS.to_csv("a.csv", index=False)
+    done = cli("compare", "a.csv", "--quick", "--transform", "none", "--memory", "900MB")
+    assert "up to 900 MB of memory" in done.err
+
+
+def test_a_search_holds_one_windows_fit_where_memory_is_short_and_answers_the_same(monkeypatch, request):
+    gc.disable()  # a fit must be freed without it
+    request.addfinalizer(gc.enable)
+    solvers, held, make = weakref.WeakSet(), [], EaseSolver.fit
+
+    def fit(self, regularization):
+        solvers.add(self)
+        held.append(len(solvers))
+        return make(self, regularization)
+
+    monkeypatch.setattr(EaseSolver, "fit", fit)
+    options = {"transforms": "learned", "quick": True, "windows": 3, "cores": 1, "progress": False}
+    roomy = ratinglab.compare(RATINGS, **options)
+    assert max(held) > 2 and not solvers
+    held.clear()
+    short = ratinglab.compare(RATINGS, memory=machine.psutil.Process().memory_info().rss // 2, **options)
+    assert max(held) == 1 and short.table.equals(roomy.table)

@@ -37,6 +37,11 @@ def memory_budget() -> int:
     return int(available_memory() * 0.8)
 
 
+def has_room_for(size: int) -> bool:
+    """Beside all that this process holds now."""
+    return psutil.Process().memory_info().rss + size <= memory_budget()
+
+
 def available_cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     quotas = _group_limits("cpu", ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])

@@ -1,6 +1,7 @@
 """Trying an arm's settings on held-out rows, with as little work as each change needs."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,8 @@ from ratinglab.evaluation.fits import Weighed, blending_of
 from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
-from ratinglab.models.base import Diverged, Fitted, Model
+from ratinglab.machine import has_room_for
+from ratinglab.models.base import Diverged, Fitted, Model, Size
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.weights import model_input
 
@@ -36,8 +38,17 @@ class Gain:
 class HoldoutTrials:
     """One arm's trials on one holdout. A trial that changes only the query or the blend costs no refit."""
 
-    def __init__(self, arm: Arm, evaluator: Evaluator, memo: Memo, fallback: Fitted | None = None) -> None:
+    def __init__(
+        self,
+        arm: Arm,
+        evaluator: Evaluator,
+        memo: Memo,
+        fallback: Fitted | None = None,
+        beside: Iterable["HoldoutTrials"] = (),
+    ) -> None:
+        """`beside` are the arm's trials on all of its holdouts, whose fits take memory too."""
         self.arm, self.evaluator, self._memo, self._fallback = arm, evaluator, memo, fallback
+        self._beside, self._size = beside, Size.of(evaluator.train)
         self._values: dict[str, Floats] = {}
         self._squares: dict[str, float] = {}
         self._weighed: tuple[str, Weighed] | None = None
@@ -79,6 +90,13 @@ class HoldoutTrials:
     def release(self) -> None:
         self._weighed = self._fitted = None
 
+    def make_room(self) -> None:
+        """For a fit here, and one in another thread. The other holdouts' fits are then made again when needed."""
+        holding = [one for one in self._beside if one is not self and one._weighed]
+        if holding and not has_room_for(2 * self.arm.model.memory(self._size)):
+            for one in holding:
+                one.release()
+
     def _mean_square(self, candidate: Candidate) -> float:
         rule, model = self._parts(candidate)
         if (key := _fit_key(rule)) not in self._squares:
@@ -98,6 +116,7 @@ class HoldoutTrials:
         def score() -> Floats:
             if self._fitted is None or self._fitted[0] != str(model.settings):
                 self._fitted = None
+                self.make_room()
                 self._fitted = str(model.settings), weighed.trainer(model)
             lists = queried.tried(self._fitted[1], blending_of(rule, weighed.holdout))
             return self.evaluator.values(lists, weighed.training, metric, self._fallback)

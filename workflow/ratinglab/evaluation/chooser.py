@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from weakref import WeakSet
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Chooser:
         """`folds` begin with the windows that come before the test."""
         self._arm, self._evaluator, self._memo, self._folds = arm, evaluator, memo, folds
         self._trials: dict[tuple[int, bool], HoldoutTrials] = {}
+        self._alive = WeakSet[HoldoutTrials]()  # weak, since a circle of references would keep their fits
         self._choices: dict[int, Choice] = {}
         self._trends: dict[tuple[int, float | None], Floats] = {}
 
@@ -117,7 +119,9 @@ class Chooser:
 
     def _on(self, fold: Fold, for_search: bool) -> HoldoutTrials:
         if (key := (fold.index, for_search)) not in self._trials:
-            self._trials[key] = HoldoutTrials(self._arm, self._evaluator(fold, for_search), self._memo)
+            evaluator = self._evaluator(fold, for_search)
+            self._trials[key] = HoldoutTrials(self._arm, evaluator, self._memo, beside=self._alive)
+            self._alive.add(self._trials[key])
         return self._trials[key]
 
     def _unsearched(self, fold: Fold) -> Choice:

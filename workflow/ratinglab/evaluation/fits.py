@@ -6,6 +6,7 @@ from weakref import proxy
 
 from ratinglab.data.holdout import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.machine import has_room_for
 from ratinglab.models.base import Context, Fitted, Model
 from ratinglab.models.scorers.reached import SparseScores
 from ratinglab.recommender.blending import Blending, unit_scores
@@ -102,7 +103,7 @@ class Queried:
             key = int(users[0]), len(users)
             if (unit := kept.get(key)) is None:
                 unit = unit_scores(model(users))
-                if (len(kept) + 1) * unit.size <= _KEPT_SCORES:
+                if (len(kept) + 1) * unit.size <= _KEPT_SCORES and has_room_for(unit.nbytes):
                     kept[key] = unit
             return blending.added_to(unit, rows, users)
 

@@ -102,8 +102,9 @@ class Searcher:
         space = self._arm.model_space()
         if space and (every := self._arm.model.starts(self._past)):
             return self._highest([Candidate(rule, one) for one in every])
+        score = self._attempts.score  # not through `self`: a circle of references would keep the fits in memory
         optimiser = self._optimisers.setdefault(
-            str(rule), Optimiser(space, lambda one: self._attempts.score(Candidate(rule, one), for_a_model=True))
+            str(rule), Optimiser(space, lambda one: score(Candidate(rule, one), for_a_model=True))
         )
         for start in starts or [first_trial(self._arm, self._attempts.latest, rule)]:
             optimiser.attempt(start)

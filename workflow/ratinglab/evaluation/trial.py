@@ -116,7 +116,9 @@ class Trials:
     def _trial(
         self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, chooser: Chooser, searching: float
     ) -> Trial:
-        evaluator = chooser.on_test(fold).evaluator
+        on_test = chooser.on_test(fold)
+        on_test.make_room()
+        evaluator = on_test.evaluator
         holdout, context = evaluator.holdout, evaluator.context
         past, scale = holdout.past, holdout.past.scale
         chosen, clock = arm.with_settings(choice.of_transform, choice.of_model), _Clock(searching)
@@ -159,7 +161,7 @@ class Trials:
             for part, values in without_each_part(trials, choice, weighed, fit, whole, may_refit).items():
                 scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
             if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
-                chooser.on_test(fold).adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())
+                on_test.adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())
         clock.lap("score")
         users, cutoff = evaluator.truth.users, chosen.transform.cutoff(past)
         return Trial(users, _profile(evaluator), scores, choice, cutoff, clock.seconds, trained, examples)

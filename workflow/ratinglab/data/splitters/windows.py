@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 from pydantic import PositiveInt
@@ -144,6 +145,12 @@ def validation_windows(earlier: list[Fold]) -> list[Fold]:
         if not have_enough_cases(chosen):
             chosen.append(fold)
     return chosen
+
+
+def most_validation_windows(windows: list[Window]) -> int:
+    """How many a search may use at once, if earlier windows are like these."""
+    fewest = min((window.cases for window in windows), default=_ENOUGH_CASES)
+    return min(ceil(_ENOUGH_CASES / fewest), MOST_VALIDATION_WINDOWS)
 
 
 def have_enough_cases(folds: list[Fold]) -> bool:

@@ -2,14 +2,17 @@
 
 from ratinglab.data.durations import DAY, spell_moment
 from ratinglab.data.folds import Window
+from ratinglab.data.splitters.windows import most_validation_windows
 from ratinglab.files import cache_folder
+from ratinglab.machine import available_memory, spell_bytes
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
-from ratinglab.study.cost import cell_bytes, cell_seconds, search_seconds, slowness
+from ratinglab.study.cost import cell_seconds, data_bytes, search_seconds, slowness
 from ratinglab.study.sizing import Sizing
 
 _TRAINED_ON = 0.65  # the share of the ratings in a fit, on average
 _BESIDE_THE_FITS = 1.5  # weighing events, and trials on more than one validation window
+_BYTES_BESIDE_THE_FITS = 10**9  # the libraries, the file and the report
 _SECONDS_TO_REPORT, _SECONDS_TO_READ_A_ROW = 8, 3e-6  # on one core, while the others wait
 
 
@@ -17,14 +20,12 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
-    memory = sum(sorted(cell_bytes(cell.arm, size) for cell in cells)[-cores:])
+    memory = spell_bytes(expected_bytes(cells, size, sizing, cores))
     least, most = (max(round(seconds / 60), 1) for seconds in expected_seconds(cells, size, sizing, cores))
     duration = f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration = f"{duration.rstrip(',')}, after half a minute to compile, once,"
-    expected = (
-        f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {1 + memory / 1e9:.0f} GB of memory"
-    )
+    expected = f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {memory} of memory"
     if any("features" in cell.arm.model_space() for cell in cells):
         expected += "; longer if many features score best"
     return [
@@ -55,6 +56,13 @@ def expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) 
     alone, factor = _SECONDS_TO_REPORT + _SECONDS_TO_READ_A_ROW * size.rows, slowness()
     least, most = (factor * (alone + _BESIDE_THE_FITS * max(sum(each) / cores, *each)) for each in (shortest, whole))
     return least, most
+
+
+def expected_bytes(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> int:
+    """A search keeps a fit for each of its validation windows, unless memory is short."""
+    fits = most_validation_windows(sizing.windows)
+    each = sorted(data_bytes(size) + fits * cell.arm.model.memory(size) for cell in cells)
+    return min(_BYTES_BESIDE_THE_FITS + sum(each[-cores:]), available_memory())
 
 
 def _windows(windows: list[Window]) -> list[tuple[str, str]]:
