@@ -63,5 +63,5 @@ def data_bytes(size: Size) -> int:
     return size.rows * _BYTES_A_RATING
 
 
-def cell_bytes(arm: Arm, size: Size) -> int:
-    return data_bytes(size) + arm.model.memory(size)
+def cell_bytes(arm: Arm, size: Size, fits_held: int = 1) -> int:
+    return data_bytes(size) + fits_held * arm.model.memory(size)

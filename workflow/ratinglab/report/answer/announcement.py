@@ -7,7 +7,7 @@ from ratinglab.files import cache_folder
 from ratinglab.machine import available_memory, spell_bytes
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
-from ratinglab.study.cost import cell_seconds, data_bytes, search_seconds, slowness
+from ratinglab.study.cost import cell_bytes, cell_seconds, search_seconds, slowness
 from ratinglab.study.sizing import Sizing
 
 _TRAINED_ON = 0.65  # the share of the ratings in a fit, on average
@@ -61,7 +61,7 @@ def expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) 
 def expected_bytes(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> int:
     """A search keeps a fit for each of its validation windows, unless memory is short."""
     fits = most_validation_windows(sizing.windows)
-    each = sorted(data_bytes(size) + fits * cell.arm.model.memory(size) for cell in cells)
+    each = sorted(cell_bytes(cell.arm, size, fits) for cell in cells)
     return min(_BYTES_BESIDE_THE_FITS + sum(each[-cores:]), available_memory())
 
 
