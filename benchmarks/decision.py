@@ -18,7 +18,7 @@ from ratinglab.data.ratings import Bools
 from ratinglab.files import read_json
 from ratinglab.study.contrasts import family_for
 from ratinglab.study.decision import decide
-from ratinglab.study.pool import PROTOCOL, Pool
+from ratinglab.study.differences import PROTOCOL, Differences
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Verdict, mean
 
@@ -37,13 +37,15 @@ def among(cell: CellResult, users: Bools) -> CellResult:
     return replace(cell, repeats=repeats, read_array=lambda name: values)
 
 
-def pool_of(cells: list[CellResult]) -> Pool:
+def pool_of(cells: list[CellResult]) -> Differences:
     arms = [cell for cell in cells if not cell.info.model.is_baseline]
     references = {cell.model: cell for cell in arms if cell.transform == "none"}
-    return Pool(cells[0].info.measure, arms, references, [cell for cell in cells if cell not in arms], delta=0.01)
+    return Differences(
+        cells[0].info.measure, arms, references, [cell for cell in cells if cell not in arms], delta=0.01
+    )
 
 
-def proof_first(pool: Pool) -> str:
+def proof_first(pool: Differences) -> str:
     values = pool.values
     before = {cell.info.name: values[pool.references[cell.model].info.name] for cell in pool.arms}
     rules = [cell.info.name for cell in pool.arms if cell not in pool.references.values()]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from benchmarks.common import movielens_1m
-from ratinglab.data.history import History
-from ratinglab.data.holdout import Holdout
-from ratinglab.data.log import Log
+from ratinglab.data.folds import Holdout
+from ratinglab.data.log import History, Log
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
 from ratinglab.data.readers.read import read_dataset
@@ -42,4 +41,4 @@ class Experiment:
         history = History.of(Log(events=self.train, user_ids=[], item_ids=self.item_ids), scale)
         holdout = Holdout(history, history, self.test, self.test.values >= (scale.like or 0))
         evaluator = Evaluator(holdout, Context(self.item_ids, threads=threads), top)
-        return evaluator.score(fitted, Training(self.train, scale), predicts_ratings=ratings)
+        return evaluator.score(evaluator.predict(fitted), Training(self.train, scale), predicts_ratings=ratings)

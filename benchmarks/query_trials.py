@@ -5,16 +5,16 @@ from time import process_time
 
 from benchmarks.common import movielens_1m
 from ratinglab.components import Settings
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import Holdout
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm, Search
-from ratinglab.evaluation.attempts import Candidate, HoldoutTrials
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
-from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.protocols import Evaluator
+from ratinglab.evaluation.trials import Candidate, HoldoutTrials
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Context
+from ratinglab.threads import Memo
 
 
 def main() -> None:

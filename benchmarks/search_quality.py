@@ -4,12 +4,12 @@ from benchmarks.common import shared_data
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
-from ratinglab.evaluation.memo import Memo
 from ratinglab.evaluation.search import model_budget
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.kernels import one_blas_thread
 from ratinglab.study.plan import DEFAULT_MODELS
+from ratinglab.threads import Memo
 
 _DATASETS = {
     "ml-100k/u.data.gz": ReadOptions(),
@@ -21,7 +21,7 @@ _DATASETS = {
 def main() -> None:
     for file, options in _DATASETS.items():
         dataset = read_dataset(shared_data(file), options)
-        trials = Trials(dataset, find_splitter("kfold").split(dataset, 0, 5).folds[:1], memo=Memo())
+        trials = Backtest(dataset, find_splitter("kfold").split(dataset, 0, 5).folds[:1], memo=Memo())
         for model in DEFAULT_MODELS:
             parts = find_transform("none"), find_model(model), find_metric("ndcg@10")
             budget = model_budget(Arm(*parts, Search()))

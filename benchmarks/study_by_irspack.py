@@ -28,17 +28,16 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import MOVIELENS, cost_of, shared_data
 from ratinglab.components import Range, Settings, Undefined
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import Holdout
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm
 from ratinglab.recommender.weighing import Weighing
-from ratinglab.study.in_memory import InMemory
 from ratinglab.study.results import CellResult
+from ratinglab.study.running import InMemory
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
-from ratinglab.transforms.learned_parts import BLEND_PARTS
-from ratinglab.transforms.parts import Situation
+from ratinglab.transforms.base import BLEND_PARTS, Situation
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
 _CORES, _VALIDATION_WINDOWS = 2, 2

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ratinglab.data.scale import Scale
 from ratinglab.evaluation.records import Measure
-from ratinglab.study.across.rows import Studied
+from ratinglab.study.across import Studied
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.statistics import Interval, Verdict

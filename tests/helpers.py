@@ -12,8 +12,8 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.evaluation.arm import Search
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_splitter
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.models.base import Context
 from ratinglab.tasks import make_arm
 
@@ -68,7 +68,7 @@ def train_and_test(dataset, labels):
 def trial(dataset, model, transform="none", labels=None, top=(10,), seed=0, repeat=0, tuned=False, **settings):
     arm = make_arm(model, transform, settings, dataset.declared)
     fold = Fold(labels_for(dataset.held_out) if labels is None else labels, repeat, repeat)
-    return Trials(dataset, [fold], seed).run(replace(arm, search=Search()) if tuned else arm, Scoring(list(top)))[0]
+    return Backtest(dataset, [fold], seed).run(replace(arm, search=Search()) if tuned else arm, Scoring(list(top)))[0]
 
 
 def all_scores(dataset, model, transform="none", threads=1, **settings):

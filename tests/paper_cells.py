@@ -5,15 +5,15 @@ import json
 import numpy as np
 
 from ratinglab.components import Spec
+from ratinglab.csv_files import write_csv
+from ratinglab.evaluation.backtest import FoldResult
 from ratinglab.evaluation.protocols import PROTOCOLS, Scores
 from ratinglab.evaluation.records import Measure
-from ratinglab.evaluation.trial import Trial
-from ratinglab.papers.finding import COLUMNS
-from ratinglab.report.csv_files import write_csv
+from ratinglab.papers.claims import COLUMNS
+from ratinglab.papers.rows import paper_claims
 from ratinglab.report.frames import read_table
-from ratinglab.steps.judge import _claims
 from ratinglab.study.cell import gathered
-from ratinglab.study.groups import StudyOutline
+from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.results import CellInfo, ComponentInfo
 
 USERS = 200
@@ -36,7 +36,7 @@ def cell(model, transform, settings, means, dataset="d", tuned=False, noise=0.00
                 if metric == "rmse":
                     result.by_user |= {"squared_error": values**2, "scored": np.ones(USERS)}
                     result.errors, result.overall["rmse"] = values, float(np.sqrt(np.mean(values**2)))
-        trials.append(Trial(np.arange(USERS), {}, scores))
+        trials.append(FoldResult(np.arange(USERS), {}, scores))
     top = None if "rmse" in means("fair") else 10
     measure = Measure("precision@10" if top else "rmse", "", "", lower_is_better=top is None, top=top)
     parts = (ComponentInfo(Spec(one, "", {})) for one in (transform, model))
@@ -92,7 +92,7 @@ def study_of(cells):
 
 def claims_of(paper, cells, folder, summary=SUMMARY):
     """The rows of claims.csv, written and read back."""
-    rows = list(_claims(study_of(cells), paper, {"dataset": "d", "paper": None}, summary))
+    rows = list(paper_claims(study_of(cells), paper, "d", False, summary))
     (folder / "work").mkdir(parents=True, exist_ok=True)
     (folder / "work" / "claims.json").write_text(json.dumps(rows))
     write_csv(folder / "claims.csv", COLUMNS, rows)

@@ -76,3 +76,13 @@ class Project:
         paths = self.result("").rglob("*")
         finished = (path for path in paths if path.suffix in suffixes and ".partial-" not in str(path))
         return {str(path.relative_to(self.folder)): path.read_bytes() for path in finished}
+
+
+def run_config(config, folder):
+    """Makes all of a config's results in `folder`."""
+    from ratinglab.pipeline.config import load_config
+    from ratinglab.pipeline.experiment import Experiment
+    from ratinglab.pipeline.plan import Plan
+    from ratinglab.steps.in_process import run_plan
+
+    run_plan(Plan(Experiment(load_config(config), folder)), 1, lambda share: None)

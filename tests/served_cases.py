@@ -10,9 +10,9 @@ from ratinglab import Recipe
 from ratinglab.api.frames import dataset_and_ids
 from ratinglab.data.target import Target
 from ratinglab.evaluation import protocols
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.ranking import NO_ITEM
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.study.recipe import RecipeFile, StoredComponent
 from ratinglab.tasks import make_arm
 
@@ -63,7 +63,7 @@ def scored(data, rule, model, serve, exclude, settings=None, **reading):
 
     protocols.Hits = spy
     try:
-        trials = Trials(dataset, split.folds, 3, target=target, lead_in=split.lead_in)
+        trials = Backtest(dataset, split.folds, 3, target=target, lead_in=split.lead_in)
         facts = trials.run(arm, Scoring([10], for_recipe=True))[0].trained
     finally:
         protocols.Hits = real

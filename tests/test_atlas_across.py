@@ -15,10 +15,7 @@ from ratinglab.report.atlas.second_test import second_test_table
 from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
 from ratinglab.report.atlas.tables import atlas_tables, model_table
 from ratinglab.report.table_formats import WRITERS
-from ratinglab.study.across.range_use import RangeUse
-from ratinglab.study.across.ranks import holm
-from ratinglab.study.across.rows import across
-from ratinglab.study.across.second_test import two_tests
+from ratinglab.study.across import RangeUse, across, holm, two_tests
 from ratinglab.study.comparison import Outcome
 
 

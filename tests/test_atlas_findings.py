@@ -8,15 +8,11 @@ import pytest
 from atlas_cases import arms_of, studied
 from helpers import synthetic
 from logs import shop
+from project import run_config
 from ratinglab.files import read_json
-from ratinglab.pipeline.config import load_config
-from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.report.atlas.gains import effects_table, parts_table
 from ratinglab.report.atlas.winners import simple_lists_sentence, splits_sentence, splits_table
-from ratinglab.steps.in_process import run_plan
-from ratinglab.study.across.effects import part_effects, rule_effects
-from ratinglab.study.across.rows import across
+from ratinglab.study.across import across, part_effects, rule_effects
 from ratinglab.study.comparison import Change, LearnedPart, ModelAdvice, Outcome, Pair
 from ratinglab.study.statistics import Verdict
 
@@ -108,7 +104,7 @@ def test_a_log_and_ratings_on_two_splits_fill_the_atlas(tmp_path):
     }
     study = {"models": ["ease"], "transforms": ["none", "wcc", "learned"], "budget": 2, "figures": []}
     config = {"datasets": list(catalog), "catalog": catalog, "repeats": 2, "studies": {"comparison": study}}
-    run_plan(Plan(Experiment(load_config(config), tmp_path)), 1, lambda share: None)
+    run_config(config, tmp_path)
 
     def table(part):
         return pd.read_csv(tmp_path / f"results/tables/across.comparison.{part}.csv")

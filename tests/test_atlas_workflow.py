@@ -6,12 +6,11 @@ import pandas as pd
 import yaml
 
 from helpers import synthetic
-from project import ROOT, Project
+from project import ROOT, Project, run_config
 from ratinglab.files import read_json
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
-from ratinglab.steps.in_process import run_plan
 
 PAGE = (ROOT / "docs/for-a-paper.md").read_text()
 LINE = "mine.py:above_quantile"
@@ -34,7 +33,7 @@ def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
     tex = tmp_path / re.search(r"\\input\{(.*)\}", block("latex"))[1]
 
     study["transforms"].remove(LINE)
-    run_plan(Plan(Experiment(load_config(config), tmp_path)), 1, lambda share: None)  # quicker than Snakemake
+    run_config(config, tmp_path)
     page = project.result("paper/report.html").read_text()
     assert 'id="across.comparison.with-ease"' in page
     assert "With ease, the best mean rank over 2 datasets" in page

@@ -11,8 +11,7 @@ from paper_cells import USERS, als_cells, claims_of, knn_cell, votes_cells
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
-from ratinglab.papers.differences import difference
-from ratinglab.papers.finding import COLUMNS
+from ratinglab.papers.claims import COLUMNS, difference
 from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.study.statistics import mean
 

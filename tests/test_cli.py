@@ -9,8 +9,7 @@ import pandas as pd
 import pytest
 
 from helpers import synthetic
-from ratinglab.models.table import MODELS
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.registry import MODELS, TRANSFORMS
 
 ODD = 'user,item,rating\n=1+1,007,5\n=1+1,"a,""b""",1\n-123,@x,4\n-123,007,4\n'
 

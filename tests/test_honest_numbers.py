@@ -14,9 +14,9 @@ from helpers import planted
 from ratinglab.data.splitters.at_random import KFold
 from ratinglab.report.answer.phrases import edges_in_words
 from ratinglab.report.answer.tables import comparison_tables, full_name
+from ratinglab.report.registry import TableKind
 from ratinglab.report.table_formats import plain_csv
-from ratinglab.report.table_names import TableKind
-from ratinglab.study.pool import Pool
+from ratinglab.study.differences import Differences
 
 RATINGS = planted(users=80)
 
@@ -92,7 +92,7 @@ def test_on_a_scale_through_zero_the_words_say_what_a_zero_weighs(result):
 
 @pytest.fixture
 def pool(result):
-    return Pool.of(result._finished.results, "kfold", result.decision.measure)
+    return Differences.of(result._finished.results, "kfold", result.decision.measure)
 
 
 def test_an_edge_in_earlier_folds_is_shown(pool):
@@ -109,7 +109,7 @@ def with_values(pool, values_of):
         for place, cell in enumerate(pool.arms)
     }
     references = {model: cells[cell] for model, cell in pool.references.items()}
-    return Pool(pool.measure, list(cells.values()), references, [], pool.delta)
+    return Differences(pool.measure, list(cells.values()), references, [], pool.delta)
 
 
 def test_no_interval_of_a_pair_is_narrower_than_its_main_one(pool):

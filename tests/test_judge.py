@@ -7,18 +7,18 @@ from pytest import approx
 
 from ratinglab.components import Spec
 from ratinglab.data.scale import Scale
+from ratinglab.evaluation.backtest import FoldResult
 from ratinglab.evaluation.lookup import find_metric, find_model, find_transform
 from ratinglab.evaluation.protocols import Scores
 from ratinglab.evaluation.records import TrainingFacts
-from ratinglab.evaluation.trial import Trial
 from ratinglab.report.answer.words import answer_for
-from ratinglab.study import verdicts
-from ratinglab.study.breakdown import breakdown_rows
+from ratinglab.study import tables
 from ratinglab.study.cell import gathered
 from ratinglab.study.comparison import Outcome
-from ratinglab.study.groups import StudyOutline
+from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.judge import judge
 from ratinglab.study.results import CellInfo, ComponentInfo
+from ratinglab.study.tables import breakdown_rows
 
 USERS = 200
 USES_PART = np.arange(USERS) < 80
@@ -46,7 +46,7 @@ def cell():
                 Scale(1, 5, 4), {"threshold": threshold} if threshold else {}, 1, False, 20, 0, 0, name, []
             )
             trials.append(
-                Trial(
+                FoldResult(
                     np.arange(USERS),
                     profile,
                     dict.fromkeys(("published", "fair"), scores),
@@ -235,7 +235,7 @@ def test_another_way_to_score_is_named_only_where_it_disagrees(cell):
 
 def test_the_verdicts_table_has_the_decisions_intervals(cell):
     cells = [cell(model, name, 0.5, noise=0.2) for model in ("ease", "bpr") for name in ("none", "wcc", "binarize")]
-    rows = pd.DataFrame(verdicts.verdict_rows(study_of(cells))).set_index("cell")
+    rows = pd.DataFrame(tables.verdict_rows(study_of(cells))).set_index("cell")
     for arm in judged(cells).decision.arms:
         row = rows.loc[arm.cell]
         assert (row["verdict"], row["tied_with_best"], row["value"]) == (
@@ -249,7 +249,7 @@ def test_the_verdicts_table_has_the_decisions_intervals(cell):
 def test_each_outcome_and_the_set_tied_with_the_best(cell):
     planted = {"none": 1, "wcc": 1.1, "zscore": 0.9, "percentile": 0.903, "threshold": 1.003}
     rows = pd.DataFrame(
-        verdicts.verdict_rows(study_of([cell("als-wr", name, rmse, "rmse") for name, rmse in planted.items()]))
+        tables.verdict_rows(study_of([cell("als-wr", name, rmse, "rmse") for name, rmse in planted.items()]))
     )
     assert rows["verdict"].tolist() == ["reference", "worse", "better", "better", "the same"]
     assert rows.loc[rows["tied_with_best"], "transform"].tolist() == ["zscore", "percentile"]
@@ -262,7 +262,7 @@ def test_a_win_that_comes_from_forgotten_rows_is_withheld(cell, protocol, verdic
         cell("als-wr", "none", 1, "rmse"),
         cell("als-wr", "wcc", np.where(USES_PART, 0.2, 1.05), "rmse", forgets=True),
     ]
-    row = list(verdicts.verdict_rows(study_of(cells, protocol)))[1]
+    row = list(tables.verdict_rows(study_of(cells, protocol)))[1]
     assert (row["verdict"], row["withheld"], row["common_value"]) == (
         verdict,
         protocol == "fair",

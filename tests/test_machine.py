@@ -21,12 +21,11 @@ import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, kernels, machine
 from ratinglab.data.readers import read
-from ratinglab.models.base import Size
+from ratinglab.models.base import Size, refuse_too_large
 from ratinglab.models.ease import Ease
-from ratinglab.models.memory import refuse_too_large
-from ratinglab.models.popularity import Popularity
+from ratinglab.models.simple_lists import Popularity
 from ratinglab.models.solvers.ease import EaseSolver
-from ratinglab.study.runner import Task, run_tasks
+from ratinglab.study.running import Task, run_tasks
 
 RATINGS = planted(users=60)
 

@@ -10,7 +10,7 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.lookup import find_model, find_transform
 from ratinglab.models.base import Context
 from ratinglab.models.solvers.mahout_pairing import mispaired
-from ratinglab.models.table import MODELS
+from ratinglab.registry import MODELS
 from ratinglab.tasks import make_arm
 
 

@@ -8,13 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from helpers import dataset_of, split, synthetic, trial
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform, usual_metric
 from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.evaluation.trial import Scoring, Trials
-from ratinglab.models.table import MODELS
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.registry import MODELS, SPLITTERS, TRANSFORMS
 
 TABLE = synthetic().assign(time=lambda table: 10**9 + table.index * 7 % 101)
 SPLITS = sorted(set(SPLITTERS) - {"given", "windows"})  # windows have tests of their own
@@ -38,7 +36,7 @@ def every_fit(dataset, arm, folds):
         value, score = recording(Evaluator.values), recording(Evaluator.score)
         patch.setattr(Evaluator, "score", score)
         patch.setattr(Evaluator, "values", value)
-        return Trials(dataset, folds).run(arm, Scoring([10], for_recipe=True))[-1], np.array(fits)
+        return Backtest(dataset, folds).run(arm, Scoring([10], for_recipe=True))[-1], np.array(fits)
 
 
 def check_test_ratings_change_nothing(model, transform, method, seed, search=None):

@@ -22,11 +22,11 @@ from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.answer.usage import Usage, shell_usage
 from ratinglab.report.blocks import Section
 from ratinglab.report.references import bibtex
+from ratinglab.report.registry import TableKind
 from ratinglab.report.rendering import Page
 from ratinglab.report.rendering import html as rendered
 from ratinglab.report.sections.limits import who_was_scored
-from ratinglab.report.table_names import TableKind
-from ratinglab.study.breakdown import PART_LESS_WHOLE, breakdown_rows
+from ratinglab.study.tables import PART_LESS_WHOLE, breakdown_rows
 
 STARS = synthetic(users=150, items=60)
 

@@ -21,7 +21,7 @@ from ratinglab.report.answer.figures.compared import Compared
 from ratinglab.report.answer.first_screen import strength
 from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.study.comparison import Change, LearnedPart, Outcome
-from ratinglab.study.search_check import check_search
+from ratinglab.study.judge import check_search
 from ratinglab.study.statistics import Verdict
 from test_page import said, words
 

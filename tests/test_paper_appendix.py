@@ -10,20 +10,19 @@ from pytest import approx
 from atlas_cases import studied
 from helpers import synthetic
 from paper_cells import als_cells, claims_of
-from project import ROOT
+from project import ROOT, run_config
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json
-from ratinglab.models.table import MODELS
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
+from ratinglab.registry import MODELS
 from ratinglab.report.atlas.summary import model_sentence
 from ratinglab.report.frames import read_table
 from ratinglab.report.papers.claims_summary import claims_in_words
 from ratinglab.report.papers.thinned import on_thinned_data
 from ratinglab.report.references import OF_MODELS, WORKS, bibtex
-from ratinglab.steps.in_process import run_plan
-from ratinglab.study.across.rows import across
+from ratinglab.study.across import across
 from tools.check_latex import faults
 
 RULE = "def high_only(ratings):\n    return ratings[ratings.rating >= 4]\n"
@@ -54,7 +53,7 @@ def run(folder, config):
     (folder / "mine.py").write_text(RULE)
     for seed, name in enumerate("ab"):
         synthetic(users=80, seed=seed).to_csv(folder / f"{name}.csv", index=False)
-    run_plan(Plan(Experiment(load_config(config), folder)), 1, lambda share: None)
+    run_config(config, folder)
     return folder / "results"
 
 

@@ -9,16 +9,16 @@ from matplotlib.text import Text
 from pytest import approx
 
 from paper_cells import TOP, als_cells, cell, claims_of, study_of, votes_cells
+from ratinglab.csv_files import write_csv
 from ratinglab.data.describe import describe
-from ratinglab.papers import knn_arms
+from ratinglab.papers import second_paper
 from ratinglab.pipeline.config import load_config
-from ratinglab.report.csv_files import write_csv
 from ratinglab.report.figures.rating_ranges import draw_summary
 from ratinglab.report.figures.style import Subject
-from ratinglab.report.figures.table import FIGURES, figure_module
 from ratinglab.report.papers.figures.captions import CAPTIONS
+from ratinglab.report.registry import FIGURES, figure_module
 from ratinglab.steps import aggregate
-from ratinglab.study import verdicts
+from ratinglab.study import tables
 
 STUDY_FIGURES = [name for name in CAPTIONS if name != "rating_ranges"]
 
@@ -33,7 +33,7 @@ class Run:
         for one, path in zip(cells, files, strict=True):
             one.save(path)
         aggregate.main(SimpleNamespace(input=files, output=[self.folder / "metrics.csv"]))
-        write_csv(self.folder / "verdicts.csv", verdicts.COLUMNS, verdicts.verdict_rows(study_of(cells)))
+        write_csv(self.folder / "verdicts.csv", tables.VERDICT_COLUMNS, tables.verdict_rows(study_of(cells)))
 
     def draw(self, name):
         subject = Subject("Synthetic", self.folder / FIGURES[name].inputs[0], "s", [c.info.name for c in self.cells])
@@ -73,7 +73,7 @@ def test_the_second_papers_claims_are_what_their_figures_draw(second, protocol):
     b1, b2, b3, b4, b5 = (second.claims.loc[f"B{k}", protocol] for k in range(1, 6))
     figure, panel = second.draw(b1.figure), ["published", "fair"].index(protocol)
     curves = {name.partition("\n")[0]: line.get_xydata() for name, line in lines(figure.axes[0]).items()}
-    votes, numerical = curves[knn_arms.VOTES_COUNTED.name], curves[knn_arms.THRESHOLDED.name]
+    votes, numerical = curves[second_paper.VOTES_COUNTED.name], curves[second_paper.THRESHOLDED.name]
     assert votes.mean(axis=0) == approx([b2.value, b1.value], abs=1e-6)
     assert numerical.mean(axis=0) == approx([b2.reference_value, b1.reference_value], abs=1e-6)
     assert (votes - numerical)[[-1, 0], 1] == approx([b3.value, b3.reference_value], abs=1e-6)
@@ -83,13 +83,16 @@ def test_the_second_papers_claims_are_what_their_figures_draw(second, protocol):
 
     dots = second.draw(b4.figure).axes[panel].lines
     at_150 = {dot.get_label(): dot.get_xdata()[0] for dot in dots if round(dot.get_ydata()[0]) == 1}
-    assert at_150[knn_arms.VOTES_COUNTED.name] - at_150[knn_arms.THRESHOLDED.name] == approx(
+    assert at_150[second_paper.VOTES_COUNTED.name] - at_150[second_paper.THRESHOLDED.name] == approx(
         b4.reference_value, abs=1e-6
     )
 
     axes = second.draw(b5.figure).axes[panel]
     bars = dict(zip((label.get_text() for label in axes.get_yticklabels()), axes.containers[0].datavalues, strict=True))
-    drawn = [bars[arm.name] for arm in (knn_arms.VOTES_COUNTED, knn_arms.VOTES_AVERAGED, knn_arms.RATINGS_COUNTED)]
+    drawn = [
+        bars[arm.name]
+        for arm in (second_paper.VOTES_COUNTED, second_paper.VOTES_AVERAGED, second_paper.RATINGS_COUNTED)
+    ]
     assert drawn == approx([b5.value, b5.reference_value, b5.control_value], abs=1e-6)
 
 
@@ -104,9 +107,11 @@ def test_the_audit_knows_its_conditions_without_the_grids_names(tmp_path):
     run = Run(tmp_path, "first-paper", als_cells(wins))
     cells = [*als_cells(wins, dataset="d-thinned"), *run.cells, *als_cells(loses, "mahout")]
     cells += [*als_cells(loses, tuned=True), *als_cells({"none": (0.5, 0.6)}, dataset="d-leaked")]
-    rows = (row for k in range(0, len(cells), 4) for row in verdicts.verdict_rows(study_of(cells[k : k + 4])))
+    rows = (row for k in range(0, len(cells), 4) for row in tables.verdict_rows(study_of(cells[k : k + 4])))
     write_csv(
-        run.folder / "verdicts.csv", verdicts.COLUMNS, (row | {"grid": f"g{k // 8}"} for k, row in enumerate(rows))
+        run.folder / "verdicts.csv",
+        tables.VERDICT_COLUMNS,
+        (row | {"grid": f"g{k // 8}"} for k, row in enumerate(rows)),
     )
     [axes] = run.draw("wcc_audit").axes
     assert [label.get_text() for label in axes.get_yticklabels()] == [

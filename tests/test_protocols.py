@@ -13,8 +13,8 @@ import ratinglab
 from helpers import dataset_of, frame, labels_for, trial
 from ratinglab.data.folds import Fold
 from ratinglab.data.scale import DeclaredScale
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.ranking import NO_ITEM, sweep
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.models.base import Fitted
 from ratinglab.tasks import make_arm
 
@@ -74,7 +74,7 @@ def test_low_ratings_that_pass_as_likes_are_counted():
 
 def test_fair_can_rank_rated_items_only():
     dataset, arm = dataset_of(TRAIN, TEST), make_arm("item-mean", "none", {}, DeclaredScale())
-    [result] = Trials(dataset, [Fold(labels_for(dataset.held_out))]).run(arm, Scoring([2], "rated"))
+    [result] = Backtest(dataset, [Fold(labels_for(dataset.held_out))]).run(arm, Scoring([2], "rated"))
     assert result.scores["fair"].overall["precision@2"] == 1 / 2
 
 

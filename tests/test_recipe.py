@@ -14,7 +14,7 @@ from pytest import approx
 import ratinglab
 from helpers import frame, planted
 from ratinglab import RatinglabError, Recipe
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.registry import TRANSFORMS
 
 RATINGS = planted(users=150)
 TRAIN, TEST = ratinglab.split(RATINGS, "latest")

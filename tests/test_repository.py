@@ -19,16 +19,13 @@ from packaging.requirements import Requirement
 import ratinglab
 from helpers import planted
 from project import ROOT
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.data.splitters.windows import Windows
 from ratinglab.evaluation.lookup import find_model
-from ratinglab.evaluation.metrics.table import METRICS
-from ratinglab.models.table import MODELS
 from ratinglab.pipeline.config import Config, Entry, load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
+from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.study.spec import Grid, Study
-from ratinglab.transforms.table import TRANSFORMS
 from tools import conda_environment, reference
 from tools.embed_tables import with_tables
 
@@ -217,14 +214,14 @@ def test_the_notebook_example_runs_in_a_jupyter_kernel(example_files):
 
 def test_a_new_built_in_is_one_class_and_one_line(cli, example_files, monkeypatch):
     from ratinglab.data.splitters import at_random
-    from ratinglab.evaluation.metrics import lists
+    from ratinglab.evaluation import metrics
     from ratinglab.transforms import own_mean
 
-    exec(*blocks(ROOT / "CONTRIBUTING.md", "python"), namespace := vars(own_mean) | vars(at_random) | vars(lists))
+    exec(*blocks(ROOT / "CONTRIBUTING.md", "python"), namespace := vars(own_mean) | vars(at_random) | vars(metrics))
     for table, module, name in (
         (TRANSFORMS, own_mean, "Favourites"),
         (SPLITTERS, at_random, "Half"),
-        (METRICS, lists, "HitCount"),
+        (METRICS, metrics, "HitCount"),
     ):
         monkeypatch.setattr(module, name, namespace[name], raising=False)
         monkeypatch.setitem(table, namespace[name].name, f"{module.__name__}:{name}")

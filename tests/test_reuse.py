@@ -17,9 +17,9 @@ from implicit.nearest_neighbours import CosineRecommender
 import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, Recipe
+from ratinglab.code_digest import ObjectDigest
 from ratinglab.data.splitters.at_random import KFold
 from ratinglab.models import ease
-from ratinglab.object_digest import ObjectDigest
 from ratinglab.pipeline import presentation, receipts
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
@@ -137,7 +137,7 @@ def test_a_digest_tells_values_apart(one, other):
 def test_a_digest_is_the_same_in_every_process():
     program = """
 import functools, numpy as np, pandas as pd, ratinglab
-from ratinglab.object_digest import ObjectDigest
+from ratinglab.code_digest import ObjectDigest
 KINDS, TABLE = {"a", "b", "c", "d"}, pd.DataFrame({"x": ["p", "q"], "y": [1.5, 2]})
 def rule(r, low=1): return r[r.item.isin(KINDS) & (r.rating > np.mean(TABLE.y)) & (r.user in {"e", "f", "g"})]
 class Rule(ratinglab.Transform):

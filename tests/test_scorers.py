@@ -18,7 +18,7 @@ import ratinglab
 from helpers import dataset_of, planted
 from ratinglab.evaluation.lookup import find_model, find_transform
 from ratinglab.models.base import Context
-from ratinglab.models.own_scores import narrowed
+from ratinglab.models.custom import narrowed
 from ratinglab.models.scorers.base import row_of
 from ratinglab.models.scorers.table import SCORERS
 from ratinglab.models.solvers import ease, item_knn, linear

@@ -7,8 +7,7 @@ import sys
 import pytest
 
 import ratinglab
-from ratinglab.models.table import MODELS
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.registry import MODELS, TRANSFORMS
 from served_cases import EVERY_PART, LEARNED, OF_KINDS, by_user, scored
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

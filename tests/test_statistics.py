@@ -6,8 +6,8 @@ from pytest import approx
 from scipy import stats
 
 from ratinglab.data.folds import Dependence
+from ratinglab.evaluation.backtest import Scoring
 from ratinglab.evaluation.lookup import find_splitter
-from ratinglab.evaluation.trial import Scoring
 from ratinglab.study import statistics
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.study.contrasts import by_user, rmse_on_common_rows, search_luck

@@ -5,14 +5,11 @@ from pytest import approx
 
 from helpers import dataset_of, frame, rows_of, synthetic
 from ratinglab import RatinglabError
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
-from ratinglab.evaluation.metrics.table import METRICS
 from ratinglab.models.base import Context
-from ratinglab.models.table import MODELS
+from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.tasks import training_of
-from ratinglab.transforms.parts import Situation
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.transforms.base import Situation
 from ratinglab.transforms.weights import Reads, model_input, signed_weights
 
 # The users' means are 3 and 1, and the mean of all is 7/3.

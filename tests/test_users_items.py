@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 from helpers import dataset_of, synthetic
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import Holdout
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.splitters.published import UsersItems
 from ratinglab.data.target import Target
@@ -44,7 +44,9 @@ def test_fair_lists_hold_only_the_drawn_items(score, fallback_users):
     history = dataset.history(fold.train)
     evaluator = Evaluator(Holdout.of(dataset, fold, Target()), Context(dataset.item_ids), [10])
     fitted = from_item_scores(np.where(fold.rankable, score, 2.0))
-    fair = evaluator.score(fitted, Training(history.ratings, history.scale), predicts_ratings=False)["fair"].overall
+    fair = evaluator.score(evaluator.predict(fitted), Training(history.ratings, history.scale), predicts_ratings=False)[
+        "fair"
+    ].overall
     assert fair["fallback_users"] == fallback_users
     assert fair["recall@10"] == 1  # ten items were drawn
     assert fair["catalogue_coverage@10"] == approx(1)

@@ -20,9 +20,9 @@ from ratinglab import RatinglabError
 from ratinglab.data.folds import Dependence, Split
 from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.report.answer.highlights import threshold_searches
 from ratinglab.study.statistics import Family, over_all_cases
 
@@ -98,7 +98,7 @@ def scores_until(table, moment, rule, model, serve, target):
         patch.setattr(Evaluator, "score", record)
         transform = find_transform(rule)
         arm = Arm(transform, find_model(model), find_metric("ndcg"), Search(2))
-        trials = Trials(dataset, split.folds, target=split.target, lead_in=split.lead_in)
+        trials = Backtest(dataset, split.folds, target=split.target, lead_in=split.lead_in)
         choices = [one.choice for one in trials.run(arm, Scoring([10], for_recipe=True))]
     return made, choices
 
@@ -170,7 +170,7 @@ def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Evaluator, "score", lambda *given: seen.append(given[1].scores(early)) or score(*given))
             arm = Arm(find_transform(rule), find_model("ease"), find_metric("ndcg"), Search(2))
-            Trials(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([10]))
+            Backtest(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([10]))
         return seen[0]
 
     assert len(early) > 10

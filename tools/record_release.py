@@ -211,7 +211,7 @@ def _names_in_the_release() -> dict[str, list[str]]:
         "transforms": list(lookup.TRANSFORMS),
         "splits": list(lookup.SPLITTERS),
         "metrics": list(lookup.METRICS),
-        "figures": list(import_module("ratinglab.report.figures.table").STUDY_FIGURES),
+        "figures": list(import_module("ratinglab.report.registry").STUDY_FIGURES),
     }
     words = re.findall(r"[\w-]+", Path("workflow.yaml").read_text())
     if missing := [name for kind in names.values() for name in kind if name not in words]:

@@ -20,7 +20,7 @@ from numba.extending import intrinsic
 from threadpoolctl import ThreadpoolController
 
 from ratinglab.files import cache_folder, can_write_in
-from ratinglab.interrupts import stop_if_interrupted
+from ratinglab.threads import stop_if_interrupted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")

@@ -9,7 +9,7 @@ import numpy as np
 from ratinglab.components import Settings
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence, Fold
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints, at_least
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.splitters.base import FoldRequest
@@ -17,16 +17,15 @@ from ratinglab.data.splitters.published import Given
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, advice, unknown
 from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform, usual_metric
-from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr
+from ratinglab.evaluation.metrics import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
-from ratinglab.evaluation.trial import Scoring, Trials
 from ratinglab.machine import available_cores
-from ratinglab.models.base import Context, Size, from_item_scores
-from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.base import Context, Size, from_item_scores, refuse_too_large
 from ratinglab.study.final_arm import FinalArm
-from ratinglab.study.holdout_options import HoldoutOptions
+from ratinglab.study.spec import HoldoutOptions
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
@@ -111,7 +110,7 @@ def evaluate_on_test_file(
         raise RatinglabError(f"{arm.model.name} lists what `--exclude seen` keeps out. Give `--exclude none`.")
     target = target.on(dataset)
     fold = Given().fold(dataset, FoldRequest(seed, target=target))
-    [trial] = Trials(dataset, [fold], seed, threads_for(dataset), target=target).run(arm, scoring)
+    [trial] = Backtest(dataset, [fold], seed, threads_for(dataset), target=target).run(arm, scoring)
     overall = trial.scores[protocol].overall
     if protocol == "published" and _holds_likes_alone(dataset):
         warn(

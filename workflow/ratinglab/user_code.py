@@ -17,11 +17,10 @@ from typing import Any, TypeVar, cast
 
 from pydantic import create_model
 
-from ratinglab.code_digest import is_installed, source_digest
+from ratinglab.code_digest import ObjectDigest, is_installed, source_digest
 from ratinglab.components import Component, Spec
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.interrupts import stop_if_interrupted
-from ratinglab.object_digest import ObjectDigest
+from ratinglab.threads import stop_if_interrupted
 
 Kind = TypeVar("Kind", bound=Component)
 

@@ -11,30 +11,65 @@ import pandas as pd
 from pydantic import NonNegativeInt, PositiveInt
 
 from ratinglab.api.frames import dataset_and_ids, reading_options
-from ratinglab.api.paths import as_path
 from ratinglab.api.recipe import Recipe
-from ratinglab.api.sweeping import Sweep, run_sweep
-from ratinglab.api.wording import in_api_words, reworded, warn
+from ratinglab.api.wording import as_path, in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
 from ratinglab.errors import RatinglabError, unknown
+from ratinglab.files import atomic
 from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
 from ratinglab.report.answer import rows as answer_table
-from ratinglab.report.answer.announcement import announcement
-from ratinglab.report.answer.notes import dropped_in_words
-from ratinglab.report.answer.words import Answer, answer_for
-from ratinglab.report.progress import progress as shown_progress
+from ratinglab.report.answer.words import Answer, answer_for, dropped_in_words
+from ratinglab.report.papers.sweeps import COLUMNS, sweep_points
+from ratinglab.report.terminal import announcement
+from ratinglab.report.terminal import progress as shown_progress
 from ratinglab.schema import Schema
-from ratinglab.study import per_user, search_tables
+from ratinglab.study import tables
 from ratinglab.study.comparison import ArmResult, Decision
-from ratinglab.study.holdout_options import HoldoutOptions
-from ratinglab.study.in_memory import Finished, InMemory
 from ratinglab.study.recipe import RecipeFile, StoredSplit
-from ratinglab.study.reuse import reuse_in_words
+from ratinglab.study.running import Finished, InMemory, reuse_in_words
 from ratinglab.study.sizing import sized
-from ratinglab.study.spec import Study
+from ratinglab.study.spec import HoldoutOptions, Study
+
+
+class Sweep:
+    """Scores on the test rows. They describe, and choose nothing."""
+
+    def __init__(self, points: pd.DataFrame) -> None:
+        self._points = points
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each value, `at`, and model. `change`, `low` and `high` are shares of the reference's value."""
+        table = self._points[COLUMNS]
+        numbers = pd.to_numeric(table["at"], errors="coerce")
+        return table.assign(at=numbers) if numbers.notna().all() else table
+
+    def plot(self, path: str | PathLike[str]) -> None:
+        """Write the curve, as a PNG, PDF or SVG file."""
+        from ratinglab.report.papers.figures.sweep import draw_points  # Matplotlib is slow to import
+
+        target = as_path(path)
+        if (suffix := target.suffix.lower()) not in (".png", ".pdf", ".svg"):
+            raise RatinglabError(f"A curve is written as .png, .pdf or .svg, and {target.name!r} is none of those.")
+        with atomic(target) as file:
+            draw_points("Your data", self._points).savefig(file, format=suffix[1:], dpi=200)
+
+    def __repr__(self) -> str:
+        return self.table.to_string(index=False)
+
+
+def run_sweep(compared: InMemory, setting: str, values: Any, cores: int) -> Sweep:
+    """On the folds of the comparison, with its models and its reference."""
+    plain = values.tolist() if hasattr(values, "tolist") else values  # NumPy's numbers cannot be stored as JSON
+    sweep = Study.checked({"sweep": {setting: plain}}, "Arguments").sweep
+    sizing = replace(compared.sizing, study=compared.sizing.study | {"sweep": sweep})
+    results = InMemory(compared.dataset, sizing, compared.seed, compared.cache, compared.rerun).results(cores)
+    if results.skipped:
+        raise RatinglabError(f"The sweep over {setting} cannot run. {next(iter(results.skipped.values()))}")
+    return Sweep(sweep_points(pd.DataFrame(tables.verdict_rows(results), columns=tables.VERDICT_COLUMNS)))
 
 
 class _CompareArguments(Schema):
@@ -105,16 +140,14 @@ class Comparison:
     @property
     def trials(self) -> pd.DataFrame:
         """All that the search tried, with its value on the validation rows."""
-        rows = pd.DataFrame(
-            search_tables.trial_rows(self._finished.results.cells()), columns=search_tables.TRIAL_COLUMNS
-        )
+        rows = pd.DataFrame(tables.trial_rows(self._finished.results.cells()), columns=tables.TRIAL_COLUMNS)
         return rows.drop(columns=["dataset", "cell", "split", "threshold", "features", "settings", "tuned"])
 
     @property
     def per_user(self) -> pd.DataFrame:
         """A row for each user, fold and arm. An arm's score is the sum of `value` times `weight`."""
-        rows = per_user.per_user_rows(self._finished.results.cells(), list(self._user_ids))
-        return pd.DataFrame(rows, columns=per_user.COLUMNS).drop(columns=["split", "cell"])
+        rows = tables.per_user_rows(self._finished.results.cells(), list(self._user_ids))
+        return pd.DataFrame(rows, columns=tables.PER_USER_COLUMNS).drop(columns=["split", "cell"])
 
     @in_api_words
     def sweep(self, setting: str, values: Iterable[Any]) -> Sweep:
@@ -172,7 +205,7 @@ class Comparison:
         return "\n".join([answer.headline, *(f"- {detail}" for detail in answer.details)])
 
     def _repr_html_(self) -> str:
-        from ratinglab.report.answer.notebook import notebook_view
+        from ratinglab.report.answer.rows import notebook_view
 
         return notebook_view(self._answer(), self.decision)
 

@@ -10,9 +10,8 @@ from pydantic import PositiveInt
 
 from ratinglab import tasks
 from ratinglab.api.frames import Ids, later_dataset, reading_options
-from ratinglab.api.paths import as_path
 from ratinglab.api.recommender import Moment, Recommender
-from ratinglab.api.wording import in_api_words, warn
+from ratinglab.api.wording import as_path, in_api_words, warn
 from ratinglab.data.readers.given import codes_in_given_order, rereadable
 from ratinglab.evaluation.ranking import NO_ITEM
 from ratinglab.recommender.later_reading import Options

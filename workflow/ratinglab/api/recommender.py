@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ratinglab.api.paths import as_path
-from ratinglab.api.wording import in_api_words, warn
+from ratinglab.api.wording import as_path, in_api_words, warn
 from ratinglab.errors import RatinglabError
 from ratinglab.recommender.asking import Asking, Recommendation
 from ratinglab.recommender.id_lists import named_items

@@ -15,7 +15,7 @@ from ratinglab.data.ratings import Bools
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_transform
 from ratinglab.schema import Schema
-from ratinglab.study.holdout_options import HoldoutOptions
+from ratinglab.study.spec import HoldoutOptions
 
 
 class _Arguments(Schema):

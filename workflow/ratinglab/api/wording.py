@@ -6,7 +6,9 @@ import shlex
 import warnings
 from collections.abc import Callable
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from os import PathLike
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from ratinglab.errors import RatinglabError
 
@@ -88,3 +90,9 @@ def _as_python(name: str, values: list[str]) -> str:
 
 def _literal(word: str) -> str:
     return word if re.fullmatch(_NUMBER, word) and not re.match(r"-?0\d", word) else repr(word)
+
+
+def as_path(path: Any) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise RatinglabError(f"Expected a path, not {type(path).__name__}.")
+    return Path(path).expanduser()

@@ -1,19 +1,65 @@
 """The commands and their options. The work is imported late, so that --help comes up at once."""
 
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib.metadata import version
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 from typer import Argument, Option
 
-from ratinglab.cli.reading_options import with_reading_options
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.metrics.table import METRICS
-from ratinglab.models.table import MODELS
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
+
+# Each option's type, the name of its value, and its help.
+_OPTIONS: dict[str, tuple[Any, str, str]] = {
+    "columns": (str, "SPEC", "ROLE=NAME for user, item, rating, time, event or amount; or roles: user,item,-,rating."),
+    "sep": (str, "TEXT", "The separator, if it is not found: , ; tab :: space."),
+    "decimal": (str, "MARK", "The decimal mark, . or ,"),
+    "encoding": (str, "NAME", "The text encoding, if it is not UTF-8."),
+    "date_format": (str, "FORMAT", "How dates are spelled, such as %d/%m/%Y."),
+    "member": (str, "NAME", "The file in an archive or folder, a pattern for several, or the sheet of a workbook."),
+    "test_member": (str, "NAME", "The file or sheet that holds the test ratings."),
+    "header": (str, "yes|no", "Whether the first row names the columns, if that is not found."),
+    "layout": (str, "KIND", "long, a row for each rating; or wide, a matrix of users by items."),
+    "where": (
+        list[str],
+        "COLUMN=VALUE",
+        "Keep only these rows. Repeat it for any of several values, or for several columns.",
+    ),
+    "unrated": (list[str], "VALUE", "A code for no rating, such as 0, -1, 99 or NA. Repeatable."),
+    "skip_empty": (bool, "", "Leave out the rows that have no user or no item."),
+    "scale": (tuple[float, float], "MIN MAX", "The rating scale. By default, the lowest and highest training rating."),
+    "like": (float, "X", "The lowest rating that is a like. By default, three quarters up the scale."),
+    "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),
+    "signal": (str, "KIND", "ratings, or counts: plays, clicks, seconds or any log of events."),
+    "duplicates": (str, "WHICH", "For a repeated user and item: latest, first, last, mean, max or sum."),
+    "if_no_effect": (str, "WHAT", "stop, warn or pass, when --values or --date-format has no effect."),
+    "max_bytes": (str, "SIZE", "The limit on the unpacked size, such as 40GB."),
+    "max_rows": (int, "N", "The limit on rows."),
+    "max_field": (int, "N", "The limit on a field's length."),
+}
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options to a command, which receives those that were given as its parameter `reading`."""
+
+    @wraps(command)
+    def with_options(**arguments: Any) -> None:
+        given = {name: value for name in _OPTIONS if (value := arguments.pop(name)) is not None}
+        command(**arguments, reading=given)
+
+    parameters = [one for one in signature(command).parameters.values() if one.name != "reading"]
+    for name, (kind, value_name, text) in _OPTIONS.items():
+        option = typer.Option(f"--{name.replace('_', '-')}", metavar=value_name, help=text, rich_help_panel="Reading")
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    with_options.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__annotations__ = {one.name: one.annotation for one in parameters}
+    return with_options
 
 
 def _one_of(names: dict[str, str]) -> str:
@@ -119,7 +165,7 @@ def example(
     seed: Seed = 0,
 ) -> None:
     """Write a synthetic log of views, carts and purchases to try `compare` on, and its items' titles beside it."""
-    from ratinglab.cli.example import write_example
+    from ratinglab.cli.commands import write_example
 
     write_example(out, seed)
 
@@ -207,7 +253,7 @@ def compare(
     """Find out what each event or rating should be worth, and which model to train on that."""
     from ratinglab.cli import commands, comparison
     from ratinglab.machine import memory_limit
-    from ratinglab.study.holdout_options import HoldoutOptions
+    from ratinglab.study.spec import HoldoutOptions
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
@@ -318,7 +364,7 @@ def evaluate(
 ) -> None:
     """Train one model on TRAIN, with the settings given, and score it on TEST."""
     from ratinglab.cli import commands
-    from ratinglab.study.holdout_options import HoldoutOptions
+    from ratinglab.study.spec import HoldoutOptions
 
     choice = commands.NamedArm(model, transform, settings or [], threshold, seed)
     wanted = HoldoutOptions.given({"target": target, "exclude": exclude}).wanted()
@@ -409,7 +455,7 @@ def export(
 ) -> None:
     """Write a split for another toolkit, with a rule applied to its training part."""
     from ratinglab.cli import exporting
-    from ratinglab.study.holdout_options import HoldoutOptions
+    from ratinglab.study.spec import HoldoutOptions
 
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)

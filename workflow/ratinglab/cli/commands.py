@@ -1,13 +1,19 @@
-"""inspect, transform and evaluate."""
+"""example, inspect, transform and evaluate."""
 
+import csv
+import io
 import json
+import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ratinglab import tasks
 from ratinglab.cli import streams
+from ratinglab.csv_files import neutralised
+from ratinglab.data import synthetic
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.describe import describe
 from ratinglab.data.scale import DeclaredScale
@@ -15,8 +21,31 @@ from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.lookup import find_transform
-from ratinglab.report.csv_files import neutralised
-from ratinglab.report.summary_text import distribution_lines, sample_lines, summary_lines
+from ratinglab.files import write_text
+from ratinglab.report.terminal import distribution_lines, sample_lines, summary_lines
+
+
+def write_example(log: Path, seed: int) -> None:
+    if log.is_dir():
+        raise RatinglabError(f"{log} is a folder. Give --out the name of a file.")
+    if log.suffix.lower() in (".gz", ".zip", ".parquet", ".xlsx", ".json", ".jsonl"):
+        raise RatinglabError("The example is a plain CSV file. Give --out a name that ends in .csv.")
+    names, events = log.with_name(f"{log.stem}-titles.csv"), synthetic.shop_log(seed)
+    tables: dict[Path, list[Sequence[object]]] = {
+        log: [synthetic.COLUMNS, *events],
+        names: [("item", "title"), *synthetic.titles()],
+    }
+    texts = {path: io.StringIO() for path in tables}
+    for path, text in texts.items():
+        csv.writer(text, lineterminator="\n").writerows(tables[path])
+        if path.exists() and not (path.is_file() and path.read_bytes() == text.getvalue().encode()):
+            raise RatinglabError(f"{path} exists, and will not be overwritten. Choose another --out.")
+    for path, text in texts.items():
+        write_text(path, text.getvalue())
+    log_word, names_word = (f"./{path}" if str(path).startswith("-") else str(path) for path in (log, names))
+    command = ["ratinglab", "compare", log_word, "--target", "purchase", "--names", names_word, "--quick"]
+    print(f"Wrote {len(events):,} synthetic views, carts and purchases to {log}, and the items' titles to {names}.")
+    print(f"They are generated, so their answer says nothing of a real shop. Next:\n{shlex.join(command)}")
 
 
 @dataclass(frozen=True)

@@ -19,27 +19,22 @@ from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
 from ratinglab.files import read_json
 from ratinglab.machine import available_cores
-from ratinglab.models.base import Size
-from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.base import Size, refuse_too_large
 from ratinglab.pipeline import lock
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.earlier_runs import take_stock
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.plan import Plan
-from ratinglab.report.answer.announcement import announcement
-from ratinglab.report.answer.commands import commands
-from ratinglab.report.answer.notes import dropped_in_words
 from ratinglab.report.answer.rows import as_json
-from ratinglab.report.answer.words import answer_for
-from ratinglab.report.progress import progress
-from ratinglab.report.summary_text import summary_lines
+from ratinglab.report.answer.usage import commands
+from ratinglab.report.answer.words import answer_for, dropped_in_words
+from ratinglab.report.terminal import announcement, progress, summary_lines
 from ratinglab.schema import from_plain
 from ratinglab.steps.in_process import run_plan
 from ratinglab.study.comparison import JudgedStudy
-from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.plan import plan_study
 from ratinglab.study.sizing import Sizing, sized
-from ratinglab.study.spec import Study
+from ratinglab.study.spec import HoldoutOptions, Study
 from ratinglab.user_code import own_file
 
 _COMPONENT_KEYS = ("transforms", "models", "reference", "metric", "split")

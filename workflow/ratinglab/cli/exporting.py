@@ -1,37 +1,204 @@
 """ratinglab export: a split, with its training data transformed, for another toolkit."""
 
+import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from itertools import product
+from itertools import product, zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
+from pydantic import TypeAdapter, ValidationError
 
 from ratinglab import tasks
 from ratinglab.cli import streams
-from ratinglab.cli.export_formats import ExportedRows, Format
-from ratinglab.cli.export_record import ExportRecord
-from ratinglab.cli.export_tested import TestedFold
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import Fold
-from ratinglab.data.history import History
+from ratinglab.data.derive import k_core
+from ratinglab.data.folds import Fold, Holdout
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ratings
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_transform
-from ratinglab.files import atomic
+from ratinglab.files import atomic, refuse_write_protected, write_json
 from ratinglab.models.base import Context
+from ratinglab.recommender.weighing import Weighing
+from ratinglab.registry import SPLITTERS, TRANSFORMS
 from ratinglab.study import applying
-from ratinglab.study.holdout_options import HoldoutOptions
 from ratinglab.study.recipe import RecipeFile
-from ratinglab.transforms.base import Training
-from ratinglab.transforms.table import TRANSFORMS
+from ratinglab.study.spec import HoldoutOptions
+from ratinglab.transforms.base import Training, Transform
+from ratinglab.transforms.weights import Reads, model_input
 
+_RECBOLE_PARTS = {"fit": "train", "validation": "valid"}  # it validates while it trains
 _READS_ROWS_AS_LIKES = {"lenskit": "LensKit's implicit models and ranking metrics", "recbole": "RecBole's models"}
+
+
+@dataclass(frozen=True)
+class ExportedRows:
+    ratings: Ratings
+    times: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Format:
+    toolkit: str
+    folder: Path
+    dataset: Dataset
+
+    def path(self, part: str) -> Path | None:
+        """None for a part that the toolkit has no use for."""
+        if self.toolkit != "recbole":
+            return self.folder / f"{part}.{'parquet' if self.toolkit == 'lenskit' else 'tsv'}"
+        if part == "train":
+            return None
+        return self.folder / f"{self.folder.resolve().name}.{_RECBOLE_PARTS.get(part, part)}.inter"
+
+    def check_ids(self) -> None:
+        if self.toolkit == "lenskit":
+            return
+        for name in (*self.dataset.user_ids, *self.dataset.item_ids):
+            if set(name) & set("\t\r\n") or (self.toolkit == "recbole" and name.startswith('"')):
+                raise RatinglabError(f"The id {name!r} cannot be written in this format, which has no quoting.")
+
+    def write(self, path: Path, part: ExportedRows) -> None:
+        if self.toolkit == "lenskit":
+            pyarrow.parquet.write_table(self._table(part), path)
+        else:
+            with path.open("wb") as file:
+                file.writelines(self._lines(part))
+
+    def holds(self, path: Path, part: ExportedRows) -> bool:
+        """Whether writing `part` would give the content that is there."""
+        if not path.is_file():
+            return False
+        if self.toolkit == "lenskit":  # the bytes depend on Arrow's version
+            try:
+                return pyarrow.parquet.read_table(path).equals(self._table(part))
+            except (pa.ArrowException, OSError):
+                return False
+        with path.open("rb") as file:
+            return all(theirs == ours for theirs, ours in zip_longest(file, self._lines(part)))
+
+    def _table(self, part: ExportedRows) -> pa.Table:
+        columns = {
+            "user_id": pa.array(self.dataset.user_ids).take(part.ratings.users()),
+            "item_id": pa.array(self.dataset.item_ids).take(part.ratings.items),
+            "rating": part.ratings.values,
+        }
+        if part.times is not None and self.dataset.times is not None:
+            whole_seconds = not np.any(self.dataset.times % 1)  # of the dataset, so that all parts have one type
+            columns["timestamp"] = part.times.astype(np.int64) if whole_seconds else part.times
+        return pa.table(columns)
+
+    def _lines(self, part: ExportedRows) -> Iterator[bytes]:
+        header = ["user_id:token", "item_id:token", "rating:float"]
+        rows: Iterator[tuple[str, ...]]
+        rows = streams.rating_rows(part.ratings, self.dataset.user_ids, self.dataset.item_ids)
+        if part.times is not None:
+            header.append("timestamp:float")
+            rows = ((*row, streams.spell_number(float(time))) for row, time in zip(rows, part.times, strict=True))
+        if self.toolkit == "recbole":
+            yield ("\t".join(header) + "\n").encode()
+        for row in rows:
+            yield ("\t".join(row) + "\n").encode()
+
+
+class ExportRecord:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / ".ratinglab-export.json"
+        self.checksums: dict[str, list[str]] = {}
+        refuse_write_protected(self.path)
+        if self.path.exists():
+            try:
+                self.checksums = TypeAdapter(dict[str, list[str]]).validate_json(self.path.read_bytes())
+            except ValidationError:
+                raise RatinglabError(f"{self.path} is damaged. Delete it, or choose another --out.") from None
+
+    def lists(self, target: Path) -> bool:
+        return target.is_file() and _checksum(target) in self.checksums.get(target.name, [])
+
+    def save(self, replacements: dict[Path, Path]) -> None:
+        """Before any target is replaced. Both versions are listed, so a run that is killed midway can be repeated."""
+        for target, replacement in replacements.items():
+            self.checksums[target.name] = sorted({_checksum(path) for path in (target, replacement) if path.exists()})
+        write_json(self.path, self.checksums)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@dataclass(frozen=True)
+class TestedFold:
+    recipe: RecipeFile  # with this fold's settings
+    rule: Transform
+    dataset: Dataset
+    fold: Fold
+    target: Target
+
+    @classmethod
+    def of(
+        cls, recipe: RecipeFile, dataset: Dataset, repeat: int | None, transform: str | None, split: str | None
+    ) -> "TestedFold":
+        """By default the last, from which the recipe has its numbers."""
+        if recipe.split is None or not recipe.folds:
+            raise RatinglabError("This recipe does not say how it was tested. Run `compare` again for one that does.")
+        count = len(recipe.folds)
+        if (index := count - 1 if repeat is None else repeat) >= count:
+            raise RatinglabError(f"The recipe was tested on {count} folds, so --repeat is at most {count - 1}.")
+        splitter, tested = applying.splitter_of(recipe.split, split), recipe.folds[index]
+        if splitter.uses_test_file and dataset.held_out is None:
+            raise RatinglabError("The recipe was tested on a test file. Name it again with --test.")
+        dataset = k_core(dataset, recipe.split.core) if recipe.split.core else dataset
+        whole = splitter.split(dataset, recipe.seed, recipe.split.repeats, Target(tuple(recipe.target), recipe.exclude))
+        if [len(dataset.ratings(fold.train)) for fold in whole.folds] != [one.training_rows for one in recipe.folds]:
+            raise RatinglabError(
+                "This is not the data that the recipe was tested on: its folds have other sizes. Give the file that "
+                "`compare` read. For the weights of later data, use `apply`."
+            )
+        settings = {
+            "transform": recipe.transform.model_copy(update={"settings": tested.of_transform}),
+            "model": recipe.model.model_copy(update={"settings": tested.of_model}),
+        }
+        own = recipe.model_copy(update=settings | {"repeat": index})
+        return cls(own, applying.rule_of(own, transform), dataset, whole.folds[index], whole.target)
+
+    def weighed(self, history: History) -> tuple[Ratings, Bools]:
+        """What the model read, and which of those rows are likes."""
+        training, reads = self.rule.training(history, self._context().rng("transform")), Reads(self.recipe.reads)
+        rows = model_input(training, reads)
+        return _as_spelled(rows), training.likes() if reads is Reads.RATINGS else rows.values > 0
+
+    def query(self) -> Ratings:
+        """The weights with which the model was asked for the test's lists."""
+        holdout, context = Holdout.of(self.dataset, self.fold, self.target), self._context()
+        if not self.rule.has_own_query() and self.recipe.serve != "live":
+            return self.weighed(holdout.past)[0]
+        training = self.rule.training(holdout.past, context.rng("transform"))
+        weighing = Weighing.of(self.rule, Reads(self.recipe.reads), holdout.past, training)
+        return _as_spelled(weighing.query(holdout.history, context.rng("query")))
+
+    def in_words(self) -> str:
+        recipe = self.recipe
+        settings = "".join(f", {key}={value}" for key, value in recipe.model.settings.items())
+        return (
+            f"This is --repeat {recipe.repeat} of the {len(recipe.folds)} folds that were tested, counted from 0. "
+            f"Its model was {recipe.model.name}{settings}."
+        )
+
+    def _context(self) -> Context:
+        return Context(self.dataset.item_ids, self.recipe.seed, self.fold.index)
+
+
+def _as_spelled(rows: Ratings) -> Ratings:
+    """In float64, with only the digits that a float32 has."""
+    return rows.with_values(rows.values.astype(str))
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any
 from ratinglab import tasks
 from ratinglab.cli import streams
 from ratinglab.cli.commands import NamedArm, spelled_ids
+from ratinglab.csv_files import neutralised
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.ranking import NO_ITEM
@@ -21,7 +22,6 @@ from ratinglab.recommender.moments import seconds
 from ratinglab.recommender.reasons import Reasons
 from ratinglab.recommender.trained import Trained
 from ratinglab.recommender.whole_log import lists_of
-from ratinglab.report.csv_files import neutralised
 from ratinglab.study import applying, shipping
 from ratinglab.study.final_arm import FinalArm
 from ratinglab.study.loading import load_trained

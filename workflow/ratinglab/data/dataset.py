@@ -1,5 +1,9 @@
-"""A dataset in memory, and on disk in a form that parallel jobs share through memory maps."""
+"""A dataset in memory, and on disk in a form that parallel jobs share through memory maps.
 
+NumPy cannot map an .npz file, and Snakemake compares a folder by its time, not its content.
+"""
+
+import json
 import re
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
@@ -9,15 +13,37 @@ from typing import Any, Self
 
 import numpy as np
 
-from ratinglab.data.arrays import map_arrays, save_arrays
-from ratinglab.data.history import History
-from ratinglab.data.log import HELD_OUT, Log
+from ratinglab.data.log import HELD_OUT, History, Log
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
 from ratinglab.data.scale import DeclaredScale, Scale
+from ratinglab.files import atomic
 
+_ALIGNMENT = 64
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
 _SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
+
+
+def save_arrays(target: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
+    layout = {name: (array.dtype.str, array.shape) for name, array in arrays.items()}
+    with atomic(target) as path, path.open("wb") as file:
+        file.write(json.dumps([facts, layout]).encode() + b"\n")
+        for array in arrays.values():
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            file.write(np.ascontiguousarray(array).data)
+
+
+def map_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    with path.open("rb") as file:
+        facts, layout = json.loads(file.readline())
+        offset = file.tell()
+    arrays = {}
+    for name, (dtype, shape) in layout.items():
+        offset += -offset % _ALIGNMENT
+        # Copy-on-write, because Numba would compile every kernel a second time for read-only arrays.
+        arrays[name] = np.asarray(np.memmap(path, dtype, "c", offset, tuple(shape)))
+        offset += arrays[name].nbytes
+    return facts, arrays
 
 
 @dataclass(frozen=True, kw_only=True)

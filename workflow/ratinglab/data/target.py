@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from ratinglab.data.history import History
-from ratinglab.data.log import ONE_KIND, REVERSAL, Log
+from ratinglab.data.log import ONE_KIND, REVERSAL, History, Log
 from ratinglab.data.ratings import Bools, Ratings, at_least
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError, advice, unknown

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from ratinglab.components import Range, Settings
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.metrics.base import Metric, Rmse
+from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.models.base import Model, Size
 from ratinglab.transforms.base import Transform
 

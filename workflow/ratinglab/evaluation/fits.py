@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import fields, replace
 from weakref import proxy
 
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.machine import has_room_for
 from ratinglab.models.base import Context, Fitted, Model
@@ -12,9 +12,9 @@ from ratinglab.models.scorers.reached import SparseScores
 from ratinglab.recommender.blending import Blending, unit_scores
 from ratinglab.recommender.ranker import Ranker
 from ratinglab.recommender.weighing import Weighing
+from ratinglab.threads import cached_property
 from ratinglab.transforms.base import Blend, Training, Transform
 from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
-from ratinglab.unlocked import cached_property
 
 _KEPT_SCORES = 150_000_000  # float32s, for trials that change only the blend
 _BLEND_SETTINGS = {one.name for one in fields(Blend)}
@@ -23,9 +23,12 @@ _BLEND_SETTINGS = {one.name for one in fields(Blend)}
 class Weighed:
     """A rule's training weights on one holdout."""
 
-    def __init__(self, rule: Transform, model: Model, holdout: Holdout, context: Context) -> None:
+    def __init__(
+        self, rule: Transform, model: Model, holdout: Holdout, context: Context, training: Training | None = None
+    ) -> None:
+        """`training` is the rule's training set, if it has been made already."""
         self.holdout, self.context, self._model = holdout, context, model
-        self.training: Training = rule.training(holdout.past, context.rng("transform"))
+        self.training: Training = training or rule.training(holdout.past, context.rng("transform"))
         self._rule = rule
         self._queried: tuple[str, Queried] | None = None
 

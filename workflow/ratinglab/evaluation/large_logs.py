@@ -7,8 +7,7 @@ import numpy as np
 
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import UNUSED, Fold
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import UNUSED, Fold, Holdout
 from ratinglab.data.ratings import Floats
 from ratinglab.data.sampling import draw_among
 from ratinglab.data.scale import Scale

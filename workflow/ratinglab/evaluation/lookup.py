@@ -5,21 +5,15 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab.components import Settings
-from ratinglab.data.splitters.base import Splitter
-from ratinglab.data.splitters.custom import adopt_splitter
-from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.data.splitters.base import Splitter, adopt_splitter
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm, MeaninglessArm
-from ratinglab.evaluation.metrics.base import Metric, Rmse
-from ratinglab.evaluation.metrics.custom import adopt_metric
-from ratinglab.evaluation.metrics.lists import Ndcg
-from ratinglab.evaluation.metrics.table import METRICS
+from ratinglab.evaluation.metrics import Metric, Ndcg, Rmse, adopt_metric
 from ratinglab.models.base import Model
 from ratinglab.models.custom import adopt_model
-from ratinglab.models.table import MODELS
+from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.custom import adopt_transform
-from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.user_code import find
 
 HERE = Path()

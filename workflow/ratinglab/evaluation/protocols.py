@@ -6,15 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Bools, Floats, Ints
-from ratinglab.evaluation.examples import typical_users
-from ratinglab.evaluation.hits import Hits, Truth
-from ratinglab.evaluation.metrics.base import Metric, Rmse
-from ratinglab.evaluation.metrics.lists import CatalogueCoverage, Disliked, Ndcg, Precision, Recall
+from ratinglab.evaluation.metrics import CatalogueCoverage, Disliked, Metric, Ndcg, Precision, Recall, Rmse
 from ratinglab.evaluation.ranking import NO_ITEM, Lists, popular_items, rank_rated, sweep, tie_order
+from ratinglab.evaluation.truth import Hits, Truth, typical_users
 from ratinglab.models.base import Context, Fitted
-from ratinglab.models.bias import offsets_from_mean
+from ratinglab.models.means import offsets_from_mean
 from ratinglab.transforms.base import Training
 
 PROTOCOLS = ("published", "fair")
@@ -35,6 +33,15 @@ class Scores:
             self.overall[name] = float(np.nanmean(values))
 
 
+@dataclass(frozen=True)
+class Predictions:
+    """All that scoring needs of a fit."""
+
+    lists: Lists  # over the catalogue, for each user who has a test row
+    scores: Floats  # for each test row; NaN where the model cannot say
+    floor: float  # an item that scores less is never recommended
+
+
 class Evaluator:
     """A holdout, and what scoring any fit on it needs."""
 
@@ -46,9 +53,12 @@ class Evaluator:
         known = self.train.item_counts() > 0
         self._candidates = known if holdout.rankable is None else known & holdout.rankable
 
+    def predict(self, fitted: Fitted) -> Predictions:
+        return Predictions(*self._sweep(fitted, self.truth.users), fitted.floor)
+
     def score(
         self,
-        fitted: Fitted,
+        made: Predictions,
         training: Training,
         predicts_ratings: bool,
         more: Sequence[Metric] = (),
@@ -58,9 +68,9 @@ class Evaluator:
 
         A user whom the fit cannot rank for gets the `fallback`'s list, by default the most rated items.
         """
-        truth, (catalogue, scores) = self.truth, self._sweep(fitted, self.truth.users)
+        truth, catalogue, scores = self.truth, made.lists, made.scores
         predicted, published, fair = ~np.isnan(scores), Scores(), Scores()
-        as_published = Hits(truth, self._rank_rated(scores, truth.users, fitted.floor), as_published=True)
+        as_published = Hits(truth, self._rank_rated(scores, truth.users, made.floor), as_published=True)
         for usual in (kind(top=n) for n in self.top for kind in (Precision, Recall, Ndcg)):
             published.add_mean(usual.key, self._by_user(usual, as_published))
 
@@ -68,7 +78,7 @@ class Evaluator:
         for metric in {metric.key: metric for metric in (*self._usual_metrics, *more)}.values():
             rated = self.rated_only or metric.rated_only
             if rated not in hits:
-                lists = self._rank_rated(scores, truth.users, fitted.floor) if rated else catalogue
+                lists = self._rank_rated(scores, truth.users, made.floor) if rated else catalogue
                 fair.overall.setdefault("fallback_users", self._fill(lists, rated, truth.known, fallback))
                 hits[rated] = Hits(truth, lists)
             fair.add_mean(metric.key, self._by_user(metric, hits[rated]))

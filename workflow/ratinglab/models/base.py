@@ -1,17 +1,19 @@
 """What every model is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 
 import numpy as np
 from pydantic import Field
 
 from ratinglab.components import Component, Range, Settings
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import generator
-from ratinglab.errors import RatinglabError
+from ratinglab.errors import RatinglabError, advice
+from ratinglab.machine import available_memory, spell_bytes
 from ratinglab.models.scorers.base import Arrays, SameForAll, Scorer
 from ratinglab.models.scorers.reached import SameScores
 from ratinglab.models.scorers.table import restored_scorer
@@ -49,6 +51,7 @@ class Fitted:
     # Both are None if the model knows only the users that it was trained on.
     for_query: Callable[[Ratings], Callable[[Ints], Floats]] | None = None  # `scores` for any users' weights, fast
     scorer: Callable[[], Scorer] | None = None  # the form that is reported, saved and served
+    factors: tuple[Floats, Floats] | None = None  # of the users and of the items, if a score is their dot product
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,7 @@ def from_factors(users: Floats, items: Floats, known_users: Bools, known_items: 
             raise Diverged("The fit diverged. Raise the regularization, or lower the learning rate.")
         factors[~known] = np.nan
     by_feature = np.ascontiguousarray(items.T)
-    return Fitted(lambda some: users[some] @ by_feature, users_at_once=64)
+    return Fitted(lambda some: users[some] @ by_feature, users_at_once=64, factors=(users, items))
 
 
 def from_item_scores(scores: Floats) -> Fitted:
@@ -168,3 +171,28 @@ def from_biased_factors(users: Floats, items: Floats, ratings: Ratings, mean: fl
         ratings.user_counts() > 0,
         ratings.item_counts() > 0,
     )
+
+
+def refuse_too_large(models: Iterable[Model], size: Size, in_study: bool = False) -> None:
+    available = available_memory()
+    for model in models:
+        if (needed := model.memory(size)) > available:
+            owner = f"{model.name}." if in_study else ""
+            ways = [advice("--set", f"{owner}{key}={value}") for key, value in _smaller(model, size, available // 2)]
+            raise RatinglabError(
+                f"The model {model.name!r} needs about {spell_bytes(needed)} of memory for this data, and "
+                f"{spell_bytes(available)} are available. "
+                + (f"It would fit with {' or '.join(ways)}." if ways else "Choose another, or give it more memory.")
+            )
+
+
+def _smaller(model: Model, size: Size, memory: int) -> Iterator[tuple[str, Any]]:
+    """Each setting that lets the model fit, with a value: another of its choices, or a number halved often enough."""
+    for key, about in type(model).model_fields.items():
+        value = getattr(model, key)
+        halves = [value >> times for times in range(1, value.bit_length())] if type(value) is int else []
+        with suppress(RatinglabError):  # below the setting's range
+            for other in get_args(about.annotation) if get_origin(about.annotation) is Literal else halves:
+                if model.with_settings({key: other}).memory(size) <= memory:
+                    yield key, other
+                    break

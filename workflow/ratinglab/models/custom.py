@@ -13,7 +13,6 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model
 from ratinglab.models.implicit_package import fit_factors
-from ratinglab.models.own_scores import checked_scores
 from ratinglab.models.scorers.base import Arrays, Scorer
 from ratinglab.models.scorers.table import USERS_OWN
 from ratinglab.models.solvers.linear import SparseProduct
@@ -22,11 +21,50 @@ from ratinglab.models.solvers.sparse import with_items
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
+_LARGEST = 1e30  # leaves room above it for any number of items to stay apart
 TO_BE_SAVED = (
     "To be saved, a model's `fit` returns an object with the methods `score(queries)` and `arrays()`, and the model "
     "has a method `restore(arrays)` that makes that object again."
 )
 _OWN = "own_"  # begins the names of a user's arrays
+_SETTINGS = ("factors", "regularization", "alpha", "iterations", "learning_rate", "neg_prop", "K", "K1", "B")
+
+
+def checked_scores(given: Any, shape: tuple[int, int], what: str) -> Floats:
+    try:
+        block = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
+        block = np.array(block, np.float32 if block.dtype == np.float32 else np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise RatinglabError(f"{what} gave scores that are not a table of numbers: {error}") from error
+    if block.shape != shape:
+        raise RatinglabError(
+            f"{what} gave scores of shape {block.shape}, not {shape}: "
+            "a row for each user asked for, and a column for each item."
+        )
+    block[np.isneginf(block)] = np.nan
+    return block if block.dtype == np.float32 else narrowed(block)
+
+
+def narrowed(block: Floats) -> Floats:
+    """In float32. Where rounding would make two scores of a row equal, the higher moves up to the next float."""
+    narrow = _rounded(block)
+    inexact = np.flatnonzero(((narrow != block) & ~np.isnan(block)).any(axis=1))
+    ordered = np.sort(block[inexact], axis=1)
+    rounded = _rounded(ordered)
+    merged = (ordered[:, 1:] > ordered[:, :-1]) & (rounded[:, 1:] == rounded[:, :-1])
+    for row in inexact[merged.any(axis=1)]:
+        finite = np.isfinite(block[row])
+        distinct, places = np.unique(block[row, finite], return_inverse=True)
+        # The bits of a float's size count the floats from 0 up to it.
+        steps = np.abs(_rounded(distinct)).view(np.int32) * np.sign(distinct).astype(np.int64)
+        ranks = np.arange(len(steps))
+        steps = np.maximum.accumulate(steps - ranks) + ranks
+        narrow[row, finite] = np.copysign(np.abs(steps).astype(np.int32).view(np.float32), steps)[places]
+    return narrow
+
+
+def _rounded(scores: Floats) -> Floats:
+    return np.where(np.isinf(scores), scores, scores.clip(-_LARGEST, _LARGEST)).astype(np.float32)
 
 
 class CustomModel(Model):
@@ -178,6 +216,3 @@ def adopt_model(given: Any) -> Model:
     plain = {key: value for key, value in vars(model).items() if isinstance(value, int | float) and key in _SETTINGS}
     attributes = {"__module__": __name__, "unfitted": model, "reads": reads, "settings": property(lambda self: plain)}
     return type(name, (_FromImplicit,), attributes | {"meaning": "your model from the implicit package"})()
-
-
-_SETTINGS = ("factors", "regularization", "alpha", "iterations", "learning_rate", "neg_prop", "K", "K1", "B")

@@ -9,8 +9,7 @@ from pydantic import PositiveFloat, PositiveInt
 from ratinglab.components import Range
 from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.machine import available_memory
-from ratinglab.models.base import Context, Diverged, Fitted, Model, Size
-from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.base import Context, Diverged, Fitted, Model, Size, refuse_too_large
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE
 from ratinglab.models.solvers.ease import EaseSolver, dense_bytes
 from ratinglab.models.solvers.panels import USERS_AT_ONCE

@@ -11,8 +11,8 @@ from ratinglab.models.scorers.factors import RegressedFactors, SolvedFactors, as
 from ratinglab.models.solvers.fold_in import fold_in
 from ratinglab.models.solvers.simd import LANES, aligned_zeros
 from ratinglab.models.solvers.sparse import with_items
+from ratinglab.threads import cached_property
 from ratinglab.transforms.weights import as_matrix
-from ratinglab.unlocked import cached_property
 
 _LEAST_PENALTY = 1e-6  # as a share of an eigenvalue, so that a fit with no regularization has a solution too
 _NEGLIGIBLE = 1e-15  # a factor whose square would be a denormal number

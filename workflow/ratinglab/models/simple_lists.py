@@ -1,16 +1,17 @@
-"""Lists that need no model: what is trending, and each user's own items."""
+"""Lists that need no model: trending, own items, popular and random."""
 
 import numpy as np
 
 from ratinglab.components import Range, Settings
 from ratinglab.data.durations import Days
 from ratinglab.data.fading import half_lives, scaled_sums
-from ratinglab.data.history import History
-from ratinglab.data.ratings import Floats, Ratings
+from ratinglab.data.log import History
+from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.base import Context, Fitted, Model, Size, from_item_scores
 from ratinglab.models.scorers.own_first import OwnFirst
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.decay import EventCounts
+from ratinglab.transforms.weights import Reads, model_input
 
 
 class Trending(Model):
@@ -65,3 +66,30 @@ class OwnItems(Trending):
 
 def _sums(weights: Ratings) -> Floats:
     return scaled_sums(np.bincount(weights.items, weights.values, weights.n_items))
+
+
+class Popularity(Model):
+    name = "popularity"
+    meaning = "the same most popular items for everyone"
+    reads = Reads.LIKES
+    is_random = False
+    is_baseline = True
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        return from_item_scores(model_input(training, self.reads).item_counts().astype(float))
+
+    def list_seconds(self, size: Size) -> float:
+        return 1e-5
+
+
+class RandomOrder(Model):
+    name = "random"
+    meaning = "a random order"
+    is_baseline = True
+
+    def train(self, training: Training, context: Context) -> Fitted:
+        def scores(users: Ints) -> Floats:
+            draws = (context.rng(f"scores of user {user}") for user in users.tolist())
+            return np.stack([rng.random(training.ratings.n_items, dtype=np.float32) for rng in draws])
+
+        return Fitted(scores)

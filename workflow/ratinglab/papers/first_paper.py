@@ -5,10 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.papers.differences import Side, gap, judged
-from ratinglab.papers.finding import Claim, Finding, NotTested, pick
-from ratinglab.study.contrasts import by_user, family_for, has, rmse_on_common_rows, rows_disagree
-from ratinglab.study.groups import StudyResults
+from ratinglab.papers.claims import Claim, Finding, NotTested, Side, gap, judged, pick
+from ratinglab.study.contrasts import StudyResults, by_user, family_for, has, rmse_on_common_rows, rows_disagree
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Family, Interval, Verdict, mean, share_interval, user_count
 
@@ -17,6 +15,8 @@ _PAIRINGS = {"mahout": "Mahout's pairing", "correct": "correct pairing"}
 _MOST_WHOLE_SCALE = 0.6
 _MOST_GROWTH = 0.02
 _FEWEST_WINS = 0.8
+_PROTOCOLS = ("published", "fair")
+_CURVES = {"published": "rmse_by_features", "fair": "rmse_by_features_detail"}
 
 
 @dataclass(frozen=True)
@@ -129,8 +129,6 @@ def _cheaper(evidence: FirstPaperEvidence) -> Finding:
     return Finding(Interval(kept), "described", measure, f"keeps {kept:.1%} of the ratings", "all training users")
 
 
-_PROTOCOLS = ("published", "fair")
-_CURVES = {"published": "rmse_by_features", "fair": "rmse_by_features_detail"}
 CLAIMS = [
     Claim(
         "W1",

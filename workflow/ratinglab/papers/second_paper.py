@@ -5,23 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.papers.differences import Side, difference, gap, judged
-from ratinglab.papers.finding import Claim, Control, Finding, NotTested, pick, weakest
-from ratinglab.papers.knn_arms import (
-    NEIGHBORS,
-    RATINGS_AVERAGED,
-    RATINGS_COUNTED,
-    THRESHOLDED,
-    VOTES_AVERAGED,
-    VOTES_COUNTED,
-    KnnArm,
-)
-from ratinglab.study.contrasts import by_user, family_for
-from ratinglab.study.groups import StudyResults
+from ratinglab.papers.claims import Claim, Control, Finding, NotTested, Side, difference, gap, judged, pick, weakest
+from ratinglab.study.contrasts import StudyResults, by_user, family_for
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Family, mean, user_count
 
+NEIGHBORS = 150  # the paper's K
 _CONTRASTS = 13  # B1, B2, B3 and two of B4, in two readings; B5; and two controls. B6 uses B1's and B2's.
+_CURVES = {"published": "precision_recall", "fair": "precision_recall_fair"}
+
+
+@dataclass(frozen=True)
+class KnnArm:
+    name: str
+    transform: str
+    aggregation: str
+    thresholded: bool = False
+
+
+THRESHOLDED = KnnArm("ratings averaged, only predicted likes listed", "none", "deviation", thresholded=True)
+RATINGS_AVERAGED = KnnArm("ratings averaged", "none", "deviation")
+RATINGS_COUNTED = KnnArm("ratings, likes counted", "none", "count")
+VOTES_AVERAGED = KnnArm("P/N votes averaged", "binarize", "deviation")
+VOTES_COUNTED = KnnArm("P/N votes counted", "binarize", "count")
+ARMS = (VOTES_COUNTED, THRESHOLDED, RATINGS_AVERAGED, RATINGS_COUNTED, VOTES_AVERAGED)
 
 
 @dataclass(frozen=True)
@@ -133,7 +140,6 @@ def _of_part(finding: Finding, part: str) -> Finding:
     return replace(finding, shown=f"{part}: {finding.shown}") if finding.shown else finding
 
 
-_CURVES = {"published": "precision_recall", "fair": "precision_recall_fair"}
 CLAIMS = [
     Claim("B1", "P/N votes improve precision", lambda evidence: _improves(evidence, "precision"), _CURVES),
     Claim("B2", "P/N votes improve recall", lambda evidence: _improves(evidence, "recall"), _CURVES),

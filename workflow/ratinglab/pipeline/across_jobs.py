@@ -5,8 +5,9 @@ from collections import Counter
 from ratinglab.pipeline.experiment import Experiment, PlannedStudy
 from ratinglab.pipeline.job_list import JobList
 from ratinglab.pipeline.jobs import Resources
-from ratinglab.report.atlas.names import (
+from ratinglab.report.registry import (
     EFFECTS,
+    FORMATS,
     LEARNED,
     PAPERS,
     PARTS,
@@ -20,8 +21,7 @@ from ratinglab.report.atlas.names import (
     model_part,
     second_test_part,
 )
-from ratinglab.report.table_names import FORMATS
-from ratinglab.study.across.effects import PAPERS_RULES
+from ratinglab.study.across import PAPERS_RULES
 
 
 def add_across(plan: JobList) -> list[str]:

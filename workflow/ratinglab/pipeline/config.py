@@ -11,16 +11,16 @@ from ratinglab.data.durations import seconds_of
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import unknown
-from ratinglab.models.table import MODELS
 from ratinglab.pipeline.bundle import ROOT
 from ratinglab.pipeline.migration import defaults_for
-from ratinglab.report.figures.table import STUDY_FIGURES
+from ratinglab.registry import MODELS
+from ratinglab.report.registry import STUDY_FIGURES
 from ratinglab.schema import Schema
-from ratinglab.study.holdout_options import HoldoutOptions
-from ratinglab.study.spec import Paper, Several, Study
+from ratinglab.study.spec import HoldoutOptions, Paper, Several, Study
 
 SLUG = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
 TAKEN_NAMES = ("reference", "tables", "logs")
+Candidates = Literal["catalogue", "rated"]
 
 
 def _slug(name: str) -> str:
@@ -30,7 +30,6 @@ def _slug(name: str) -> str:
 
 
 Slug = Annotated[str, AfterValidator(_slug)]
-Candidates = Literal["catalogue", "rated"]
 
 
 class Thinning(Schema):

@@ -11,9 +11,9 @@ from ratinglab.data.folds import Split
 from ratinglab.errors import RatinglabError
 from ratinglab.pipeline import receipts
 from ratinglab.pipeline.plan import Plan
-from ratinglab.study.cell_spec import cell_as_plain
+from ratinglab.study.cell import cell_as_plain
 from ratinglab.study.results import CellResult
-from ratinglab.study.reuse import CellKeys, is_users, reuse_in_words
+from ratinglab.study.running import CellKeys, is_users, reuse_in_words
 
 JobKey = tuple[str, ...]
 

@@ -12,9 +12,8 @@ from ratinglab.pipeline.config import Config, Entry
 from ratinglab.pipeline.origins import FailedDownload, MissingFile, Origin
 from ratinglab.pipeline.paths import SHARED_RESULTS
 from ratinglab.study.cell import Cell
-from ratinglab.study.cells import Judging, cells_of, merged
-from ratinglab.study.holdout_options import HoldoutOptions
-from ratinglab.study.plan import Setup, StudyPlan, plan_study, without_arms
+from ratinglab.study.plan import Judging, Setup, StudyPlan, cells_of, merged, plan_study, without_arms
+from ratinglab.study.spec import HoldoutOptions
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
 _INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates", *HoldoutOptions.model_fields}

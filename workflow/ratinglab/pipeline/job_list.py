@@ -7,7 +7,7 @@ from ratinglab.code_digest import code_digest
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.pipeline.jobs import PlannedJob, Resources
 from ratinglab.pipeline.paths import Paths
-from ratinglab.study.cell_spec import installed_version
+from ratinglab.study.cell import installed_version
 
 LIBRARIES = {
     "read": ("numpy", "pyarrow", "pandas", "openpyxl"),

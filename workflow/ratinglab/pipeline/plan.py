@@ -14,11 +14,10 @@ from ratinglab.pipeline.jobs import Resources
 from ratinglab.pipeline.manifest import used_config
 from ratinglab.pipeline.presentation import add_presentation
 from ratinglab.pipeline.receipts import stamp_of
-from ratinglab.study.cell import Cell
-from ratinglab.study.cell_spec import cell_as_plain, installed_version
-from ratinglab.study.cells import leaders_first, outline_of
-from ratinglab.study.cost import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
+from ratinglab.study.cell import Cell, cell_as_plain, installed_version
+from ratinglab.study.plan import leaders_first, outline_of
 from ratinglab.study.recipe import StoredSplit
+from ratinglab.study.sizing import cell_bytes, cell_group, cell_seconds, cell_seconds_at_most, data_bytes
 
 _ALSO_RECORDED = ("llvmlite", "implicit", "snakemake")
 _SECONDS_A_RATING = 2e-6  # of a job that reads, describes or splits

@@ -11,15 +11,15 @@ from ratinglab.pipeline.across_jobs import add_across
 from ratinglab.pipeline.experiment import PlannedStudy
 from ratinglab.pipeline.job_list import JobList
 from ratinglab.pipeline.tables_job import add_tables
-from ratinglab.report.figures.table import (
+from ratinglab.report.registry import (
     COMPARISON_FIGURES,
     COMPARISON_INPUTS,
     DATA_FIGURES,
     FIGURES,
     FigureKind,
-    figure_module,
+    TableKind,
+    has_curves,
 )
-from ratinglab.report.table_names import TableKind, has_curves
 
 _TEMPLATES = ("page.html", "blocks.html", "page.css", "page.js")
 
@@ -104,7 +104,6 @@ def _add_figures(plan: JobList, dataset: str) -> list[tuple[str, str | None]]:
             plan.paths.of(dataset, *inputs),
             plan.paths.of(dataset, f"figures/{figure}.png", f"figures/{figure}.pdf"),
             log=figure,
-            sources=(figure_module(figure),),
             of_comparison=inputs is COMPARISON_INPUTS,
             **settings,
         )

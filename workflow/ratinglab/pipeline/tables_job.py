@@ -2,7 +2,7 @@
 
 from ratinglab.errors import unknown
 from ratinglab.pipeline.job_list import JobList
-from ratinglab.report.table_names import FORMATS, REFERENCES, TableKind, methods_name, table_name
+from ratinglab.report.registry import FORMATS, REFERENCES, TableKind, methods_name, table_name
 
 
 def add_tables(plan: JobList, inputs: list[str], tables: list[tuple[str, str, TableKind]]) -> None:

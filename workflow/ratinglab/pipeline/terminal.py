@@ -14,7 +14,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ratinglab.pipeline.jobs import PlannedJob
-from ratinglab.report.progress import progress
+from ratinglab.report.terminal import progress
 
 BRIEF = "RATINGLAB_BRIEF"  # in the environment
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ratinglab.data.fading import trending
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
 from ratinglab.models.scorers.reached import Reached, SparseScores
+from ratinglab.threads import cached_property
 from ratinglab.transforms.base import Blend
-from ratinglab.unlocked import cached_property
 
 _PRIOR_EVENTS = 20  # at the overall share of targets, added to each item's own
 _LEAST_TREND = 1e-6  # it orders the items that no other term tells apart

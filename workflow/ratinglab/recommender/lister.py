@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.target import Target
 from ratinglab.recommender.ranker import Ranker
 
 _OUT = np.float32(-np.inf)  # the score of an item that a list may not hold
+_NO_DRAWS = np.random.default_rng(0)  # for the rules that draw nothing. A new generator takes longer than their work
 
 
 class Query(NamedTuple):
@@ -128,6 +129,3 @@ class Lister:
         best = scores[items]
         order = np.lexsort((self.ties[items], -best))[:top]
         return items[order], best[order]
-
-
-_NO_DRAWS = np.random.default_rng(0)  # for the rules that draw nothing. A new generator takes longer than their work

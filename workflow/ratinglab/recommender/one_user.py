@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 
 _FIRST = np.zeros(1, dtype=np.intp)

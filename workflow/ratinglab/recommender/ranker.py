@@ -10,7 +10,7 @@ from ratinglab.models.scorers.base import Scorer, row_of
 from ratinglab.models.scorers.linear import SparseLinear
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
-from ratinglab.unlocked import cached_property
+from ratinglab.threads import cached_property
 
 
 @dataclass(frozen=True)

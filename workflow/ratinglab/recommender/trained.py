@@ -20,8 +20,8 @@ from ratinglab.recommender.ids import ItemIds
 from ratinglab.recommender.lister import Lister
 from ratinglab.recommender.ranker import Ranker
 from ratinglab.recommender.weighing import Weighing
+from ratinglab.registry import TRANSFORMS
 from ratinglab.transforms.base import Transform
-from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads
 
 _RULES = TRANSFORMS | {"event-counts": "ratinglab.transforms.decay:EventCounts"}

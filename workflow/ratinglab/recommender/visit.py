@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.data.history import History
-from ratinglab.data.log import AMOUNT, KIND, REVERSAL, TIME, Log
+from ratinglab.data.log import AMOUNT, KIND, REVERSAL, TIME, History, Log
 from ratinglab.errors import RatinglabError
 from ratinglab.recommender.event_format import EventFormat, Worth
 from ratinglab.recommender.ids import ItemIds, as_text

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, mean_like, query_input

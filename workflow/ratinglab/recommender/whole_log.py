@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ratinglab.data.history import History
-from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL, TIME, Log
+from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL, TIME, History, Log
 from ratinglab.data.ratings import Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import row_of

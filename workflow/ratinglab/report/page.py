@@ -15,6 +15,7 @@ from ratinglab.report.labels import listed
 from ratinglab.report.papers.section import claims_section, papers_named
 from ratinglab.report.papers.studies import study_section
 from ratinglab.report.questions import own_question
+from ratinglab.report.registry import TableKind
 from ratinglab.report.rendering import Page, html
 from ratinglab.report.run_results import DatasetResults, RunResults
 from ratinglab.report.sections import opening
@@ -22,7 +23,6 @@ from ratinglab.report.sections.citing import citing_section, paper_section
 from ratinglab.report.sections.data import data_blocks
 from ratinglab.report.sections.repeating import repeating_section
 from ratinglab.report.sections.run_limits import limits_section
-from ratinglab.report.table_names import TableKind
 
 _MOST_NAMED = 3  # datasets
 _SETTING_LIKE: list[Span] = ["The option ", Code("--like"), " changes it, as does ", Code("like"), " in a config."]

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Callable
 
-from ratinglab.report.csv_files import spell
+from ratinglab.csv_files import spell
 from ratinglab.report.table import Plain, Table, TableCell
 from ratinglab.report.table_latex import latex
 

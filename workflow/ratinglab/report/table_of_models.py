@@ -2,8 +2,7 @@
 
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, spelled
 from ratinglab.report.table_marks import LEGEND, MARKS, MOSTLY_POPULARITY, TONES, TWIN
-from ratinglab.study.across.effects import change_from
-from ratinglab.study.across.rows import by_rule, in_order
+from ratinglab.study.across import by_rule, change_from, in_order
 from ratinglab.study.comparison import ArmResult, Change, Decision
 
 

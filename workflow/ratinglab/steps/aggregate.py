@@ -1,4 +1,4 @@
-from ratinglab.report.csv_files import write_csv
+from ratinglab.csv_files import write_csv
 from ratinglab.steps.job import Job
 from ratinglab.study.results import LABELS, CellResult
 

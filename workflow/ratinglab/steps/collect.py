@@ -1,8 +1,8 @@
 from typing import Any
 
+from ratinglab.csv_files import write_csv
 from ratinglab.files import read_json, write_json
-from ratinglab.papers.finding import COLUMNS
-from ratinglab.report.csv_files import write_csv
+from ratinglab.papers.claims import COLUMNS
 from ratinglab.steps.job import Job
 from ratinglab.study.results import FOLDER_FORMAT, CellResult
 

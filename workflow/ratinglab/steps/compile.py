@@ -24,9 +24,9 @@ def _run_every_model() -> None:
     from ratinglab.data.ratings import Ratings
     from ratinglab.data.scale import DeclaredScale
     from ratinglab.evaluation.arm import Search
+    from ratinglab.evaluation.backtest import Backtest, Scoring
     from ratinglab.evaluation.lookup import find_splitter
-    from ratinglab.evaluation.trial import Scoring, Trials
-    from ratinglab.models.table import MODELS
+    from ratinglab.registry import MODELS
     from ratinglab.tasks import make_arm
 
     variants: list[tuple[str, dict[str, str | int]]] = [
@@ -39,7 +39,7 @@ def _run_every_model() -> None:
         ids, rows = [str(k) for k in range(20)], np.arange(200, dtype=np.int32)
         events = Ratings(np.arange(0, 201, items), rows % items, rows % 7 + 1.0, items)
         dataset = Dataset(events=events, user_ids=ids[:users], item_ids=ids[:items], declared=DeclaredScale())
-        trials = Trials(dataset, find_splitter("random").split(dataset, 0, 1).folds)
+        trials = Backtest(dataset, find_splitter("random").split(dataset, 0, 1).folds)
         for model, settings in [*((model, {}) for model in MODELS), *variants]:
             trials.run(replace(make_arm(model, "none", settings, dataset.declared), search=Search(1)), Scoring([2]))
 

@@ -1,7 +1,7 @@
+from ratinglab.csv_files import write_csv
 from ratinglab.data.dataset import load
 from ratinglab.data.describe import describe
 from ratinglab.files import write_json
-from ratinglab.report.csv_files import write_csv
 from ratinglab.steps.job import Job
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.memo import Memo
 from ratinglab.pipeline.earlier_runs import remove_leftovers
 from ratinglab.pipeline.jobs import PlannedJob
 from ratinglab.pipeline.plan import Plan
 from ratinglab.steps.job import Job
-from ratinglab.study.runner import Task, run_tasks
+from ratinglab.study.running import Task, run_tasks
+from ratinglab.threads import Memo
 
 _DRAWING = ("figure", "across", "page")  # Matplotlib is not written for threads
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.memo import Memo
 from ratinglab.files import write_text
 from ratinglab.pipeline import receipts
+from ratinglab.threads import Memo
 
 
 @dataclass

@@ -1,6 +1,6 @@
 from ratinglab.components import Spec
 from ratinglab.data.dataset import load
-from ratinglab.data.splitters.custom import adopt_splitter
+from ratinglab.data.splitters.base import adopt_splitter
 from ratinglab.data.target import Target
 from ratinglab.schema import from_plain
 from ratinglab.steps.job import Job

@@ -6,13 +6,11 @@ from typing import Any
 from ratinglab.data.dataset import load
 from ratinglab.data.folds import Split
 from ratinglab.kernels import start_numba
-from ratinglab.models.base import Size
-from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.base import Size, refuse_too_large
 from ratinglab.steps.job import Job
-from ratinglab.study.cell import run_cell
-from ratinglab.study.cell_spec import cell_from_plain
+from ratinglab.study.cell import cell_from_plain, run_cell
 from ratinglab.study.results import CellResult
-from ratinglab.study.reuse import CellKeys
+from ratinglab.study.running import CellKeys
 
 
 def prepare(settings: dict[str, Any]) -> None:

@@ -11,20 +11,18 @@ import numpy as np
 from ratinglab.components import Component
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import spell_moment
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.data.splitters.base import Splitter
-from ratinglab.data.splitters.table import SPLITTERS
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform
 from ratinglab.models.base import Context, Model
-from ratinglab.models.table import MODELS
 from ratinglab.recommender.weighing import Weighing
+from ratinglab.registry import MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.study.final_arm import FinalArm
 from ratinglab.study.recipe import RecipeFile, StoredComponent, StoredSplit
 from ratinglab.transforms.base import Training, Transform
-from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.transforms.weights import Reads, model_input
 from ratinglab.user_code import has_changed
 

@@ -1,26 +1,36 @@
-"""A cell: one arm on one split of one dataset. `run_cell` is what every way of running a study calls."""
+"""A cell: one arm on one split of one dataset."""
 
-from dataclasses import dataclass, replace
+import json
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
 from time import thread_time
 from typing import Any
 
 import numpy as np
 
-from ratinglab.components import NothingLeft, Undefined
+from ratinglab.code_digest import code_digest
+from ratinglab.components import NothingLeft, Spec, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Split
 from ratinglab.data.ratings import Bools, Floats
 from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.backtest import Backtest, FoldResult, Scoring
 from ratinglab.evaluation.large_logs import Dropped, is_searched_on_sample
-from ratinglab.evaluation.memo import Memo
+from ratinglab.evaluation.metrics import adopt_metric
 from ratinglab.evaluation.search import model_budget
-from ratinglab.evaluation.trial import Scoring, Trial, Trials
 from ratinglab.models.base import Size
+from ratinglab.models.custom import adopt_model
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Drop, Repeat
+from ratinglab.threads import Memo
+from ratinglab.transforms.custom import adopt_transform
+from ratinglab.user_code import rebuilt
 
 _VALIDATION = "validation"
 _MODEL_DROPPED = "Its model was clearly behind on the validation windows."
+installed_version = cache(version)
 
 
 @dataclass(frozen=True)
@@ -52,7 +62,7 @@ def run_cell(
             raise Undefined(split.why_no_folds)
         if leader and (leader.info.drop or leader.info.skipped == _MODEL_DROPPED):
             raise Undefined(_MODEL_DROPPED)
-        trials = Trials(dataset, split.folds, seed, threads, memo, split.target, split.lead_in)
+        trials = Backtest(dataset, split.folds, seed, threads, memo, split.target, split.lead_in)
         return gathered(info, trials.run(cell.arm, cell.scoring, of_leader, cell.leads))
     except Dropped as reason:
         drop = Drop(reason.change, reason.of_model, thread_time() - start)
@@ -90,7 +100,7 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
     )
 
 
-def gathered(info: CellInfo, trials: list[Trial]) -> CellResult:
+def gathered(info: CellInfo, trials: list[FoldResult]) -> CellResult:
     users = np.unique(np.concatenate([trial.users for trial in trials])) if trials else np.empty(0, dtype=np.int64)
     arrays: dict[str, Any] = {"users": users}
     repeats = []
@@ -123,3 +133,35 @@ def _weights(present: Bools, by_case: bool) -> Floats:
     """Each value's share of the reported score: every case counts alike, or else every fold does."""
     shares = present if by_case else present / present.sum(axis=1, keepdims=True).clip(1)
     return (shares / (shares.sum() or 1)).astype(np.float32)
+
+
+def cell_as_plain(cell: Cell) -> dict[str, Any]:
+    """With a digest of its own code and the versions of its libraries, so that it changes whenever its results may."""
+    arm, scoring = cell.arm, cell.scoring
+    parts = (arm.transform, arm.model, arm.metric, *scoring.more)
+    libraries = ("numpy", "numba", "llvmlite", *arm.transform.libraries, *arm.model.libraries)
+    plain = vars(cell) | {
+        "arm": [asdict(part.spec()) for part in parts[:3]],
+        "leader": cell.leader and cell_as_plain(cell.leader),
+        "search": arm.search and asdict(arm.search),
+        "scoring": vars(scoring) | {"more": [asdict(metric.spec()) for metric in scoring.more]},
+        "code": code_digest(__name__, *(part.spec().source for part in parts if part.users_source is None)),
+        "versions": {name: installed_version(name) for name in libraries},
+    }
+    return json.loads(json.dumps(plain, default=repr))
+
+
+def cell_from_plain(plain: dict[str, Any], folder: Path) -> Cell:
+    transform, model, metric = (Spec(**spec) for spec in plain["arm"])
+    arm = Arm(
+        rebuilt(transform, adopt_transform, "transform", folder),
+        rebuilt(model, adopt_model, "model", folder),
+        rebuilt(metric, adopt_metric, "metric", folder),
+        plain["search"] and Search(**plain["search"]),
+    )
+    more = [rebuilt(Spec(**spec), adopt_metric, "metric", folder) for spec in plain["scoring"]["more"]]
+    scoring = Scoring(**plain["scoring"] | {"more": more})
+    leader = plain["leader"] and cell_from_plain(plain["leader"], folder)
+    return Cell(
+        plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader, plain["leads"]
+    )

@@ -2,16 +2,50 @@
 
 from dataclasses import replace
 
-from ratinglab.study.comparison import ArmResult, Cost, Decision, ModelAdvice, Outcome
-from ratinglab.study.pool import Pool
-from ratinglab.study.second_views import disagreements
+from ratinglab.study.comparison import ArmResult, Cost, Decision, Disagreement, ModelAdvice, Outcome
+from ratinglab.study.differences import Differences
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 
+_MEANINGS = {
+    "": "relevant means a rating that reaches the like threshold",
+    "_own_mean": "relevant means a rating at or above the user's own mean",
+    "_graded": "relevance is graded by the rating",
+}
+_OWN_ITEMS = "only each user's own held-out items are ranked, so that guessing what they will try earns nothing"
+_DISLIKES = "you count the lists that hold an item which the user went on to rate low"
 _MORE_DISLIKED, _LESS_COVERED = 1.25, 0.5  # ratios to today's way that a user would mind
 _LEAST_RISE = 0.02  # of the share of lists with a dislike
 
 
-def decide(pool: Pool) -> Decision:
+def disagreements(pool: Differences, advised: ArmResult, arms: list[ArmResult]) -> list[Disagreement]:
+    """Where the advised change is shown to do harm or, if the advice is to change nothing, some change to help."""
+    of_model = {arm.cell: arm for arm in arms if arm.model == advised.model and not arm.is_control and not arm.same_as}
+    cells, found = [cell for cell in pool.arms if cell.info.name in of_model], []
+    for metric, view in _views(pool).items():
+        changes = pool.changes(metric, cells)
+        if advised.change.verdict is Verdict.REFERENCE:
+            against = [name for name, change in changes.items() if change.verdict is Verdict.BETTER]
+        else:
+            against = [
+                name for name, change in changes.items() if name == advised.cell and change.verdict is Verdict.WORSE
+            ]
+        if against:  # the first is the one that costs least under the primary metric
+            name = next(name for name in of_model if name in against)
+            found.append(Disagreement(view, metric, of_model[name], changes[name]))
+    return found
+
+
+def _views(pool: Differences) -> dict[str, str]:
+    measure = pool.measure
+    if measure.top is None:
+        return {}
+    stem = measure.key.partition("@")[0].removesuffix("_own_mean").removesuffix("_graded")
+    views = {f"{stem}{meaning}@{measure.top}": words for meaning, words in _MEANINGS.items()}
+    views |= {f"ndcg_rated@{measure.top}": _OWN_ITEMS, f"disliked@{measure.top}": _DISLIKES}
+    return {metric: words for metric, words in views.items() if metric != measure.key}
+
+
+def decide(pool: Differences) -> Decision:
     arms = pool.ranked([pool.result(cell) for cell in pool.arms])
     baselines = pool.ranked([pool.result(cell) for cell in pool.baselines])
     models = dict.fromkeys(arm.model for arm in arms)
@@ -70,7 +104,7 @@ def decide(pool: Pool) -> Decision:
     )
 
 
-def _advice(arms: list[ArmResult], pool: Pool) -> ModelAdvice:
+def _advice(arms: list[ArmResult], pool: Differences) -> ModelAdvice:
     """Of one model's arms, and from nothing else."""
     reference = _reference_of(arms[0], arms)
     rivals = [arm for arm in arms if not arm.is_control and not arm.mostly_popularity and not arm.same_as]
@@ -84,15 +118,15 @@ def _reference_of(arm: ArmResult, arms: list[ArmResult]) -> ArmResult:
     return next(one for one in arms if one.model == arm.model and one.change.verdict is Verdict.REFERENCE)
 
 
-def _gain(arm: ArmResult, simpler: ArmResult, pool: Pool) -> float:
+def _gain(arm: ArmResult, simpler: ArmResult, pool: Differences) -> float:
     return pool.sign * (arm.expected_value - simpler.expected_value)
 
 
-def _is_worth_it(arm: ArmResult, simpler: ArmResult, pool: Pool) -> bool:
+def _is_worth_it(arm: ArmResult, simpler: ArmResult, pool: Differences) -> bool:
     return _gain(arm, simpler, pool) > pool.delta * abs(simpler.expected_value)
 
 
-def _costs(best: ArmResult, today: ArmResult, pool: Pool) -> list[Cost]:
+def _costs(best: ArmResult, today: ArmResult, pool: Differences) -> list[Cost]:
     """What gets worse under the advice, by enough that a user would mind."""
     keys = (f"{name}@{pool.measure.top}" for name in ("disliked", "catalogue_coverage"))
     disliked, covered = (Cost(key, today.described.get(key, 0.0), best.described.get(key, 0.0)) for key in keys)

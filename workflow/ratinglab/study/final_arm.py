@@ -5,12 +5,11 @@ from functools import cached_property
 
 from ratinglab.data.fading import trending
 from ratinglab.data.folds import Serve
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
-from ratinglab.models.base import Context, Fitted, Model, Size
-from ratinglab.models.memory import refuse_too_large
+from ratinglab.models.base import Context, Fitted, Model, Size, refuse_too_large
 from ratinglab.recommender.blending import Blending
 from ratinglab.recommender.weighing import Weighing
 from ratinglab.transforms.base import Training, Transform

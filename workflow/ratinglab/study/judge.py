@@ -8,25 +8,42 @@ import numpy as np
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
-from ratinglab.study.breakdown import changes_by_group
-from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome, SearchCheck
+from ratinglab.study.contrasts import StudyResults
 from ratinglab.study.decision import decide
-from ratinglab.study.groups import StudyResults
-from ratinglab.study.pool import Pool
+from ratinglab.study.differences import Differences
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.results import CellInfo, CellResult
-from ratinglab.study.search_check import check_search
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
-from ratinglab.transforms.learned_parts import BLEND
+from ratinglab.study.tables import changes_by_group
+from ratinglab.transforms.base import BLEND
 
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
+
+
+def check_search(cell: CellResult, delta: float) -> SearchCheck | None:
+    """The late gain is of the first fold's search, which is the only one that starts from nothing on windows.
+
+    A rule with parts is climbed until no step gains, so its late gains are no sign of a search cut short.
+    """
+    info, first = cell.info, cell.repeats[0]
+    sign = -1 if info.measure.lower_is_better else 1
+    values = [sign * attempt.value for attempt in first.attempts if attempt.value is not None]
+    if not info.searched or not values:
+        return None
+    early = max(values[: -(len(values) // 3) or None])
+    late_gain = (max(values) - early) / abs(early) if early and len(values) >= 3 and not first.parts else None
+    is_short = info.budget < (usual := 4 + 4 * len(info.searched))
+    is_rising = late_gain is not None and late_gain > delta
+    on_edge = list(dict.fromkeys(key for repeat in cell.repeats for key in repeat.on_edge))
+    return SearchCheck(info.name, info.budget, max(2 * info.budget, usual), late_gain, is_short, is_rising, on_edge)
 
 
 def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]) -> JudgedStudy:
     """The first metric that the study's arms were run for decides. `summary` is what `describe` says of the data."""
     cells = [cell for cell in study.cells() if cell.info.split == split]
     measures = list(dict.fromkeys(cell.info.measure for cell in cells))
-    pools = [pool for measure in measures if (pool := Pool.of(study, split, measure)).arms]
+    pools = [pool for measure in measures if (pool := Differences.of(study, split, measure)).arms]
     if pools and (pools[0].measure != measures[0] or (study.skipped and _is_lone_baseline(pools[0]))):
         pools = []
     scale = Scale(*(summary["scale"][key] for key in ("low", "high", "like", "counts")))
@@ -121,7 +138,7 @@ def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _is_lone_baseline(pool: Pool) -> bool:
+def _is_lone_baseline(pool: Differences) -> bool:
     return len(pool.arms) == 1 and pool.arms[0].info.model.is_baseline
 
 

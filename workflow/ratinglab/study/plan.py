@@ -1,8 +1,8 @@
-"""From a study's spec to its arms."""
+"""From a study's spec to its arms, and to its cells on one dataset."""
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -13,25 +13,82 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm, MeaninglessArm, Search
+from ratinglab.evaluation.backtest import Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_transform, usual_metric
-from ratinglab.evaluation.metrics.base import Metric, Rmse
-from ratinglab.evaluation.metrics.lists import HitRate, Map, Mrr, Ndcg
+from ratinglab.evaluation.metrics import HitRate, Map, Metric, Mrr, Ndcg, Rmse
 from ratinglab.models.base import Model
-from ratinglab.study.leaders import ArmName, leaders_for
+from ratinglab.registry import TRANSFORMS
+from ratinglab.study.cell import Cell
+from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
-from ratinglab.study.sweep import swept_arms
 from ratinglab.transforms.base import Transform
-from ratinglab.transforms.table import TRANSFORMS
 from ratinglab.user_code import renamed
 
+ArmName = tuple[str, str]  # its rule's and its model's
 Kind = TypeVar("Kind", bound=Component)
-
 DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "decay", "learned")
 DEFAULT_MODELS = ("ease", "item-knn", "implicit-als")
 _RATING_TRANSFORMS = ("none", "wcc", "threshold")
 _RATING_MODEL = "biased-als"
 _LIST_BASELINES = ("popularity", "trending", "own-items")
 _RATING_BASELINES = ("bias", "global-mean")
+
+
+def swept_arms(sweep: dict[str, list[Any]], arms: list[Arm], reference: str) -> dict[str, list[Arm]]:
+    """A grid for each value, named `rule.setting=value`, with each model's reference arm and the rule at that value."""
+    rules, grids = {arm.transform.name: arm.transform for arm in arms}, {}
+    for key, values in sweep.items():
+        name, _, setting = key.rpartition(".")
+        if name not in rules:
+            raise RatinglabError(
+                f"The sweep over {key} needs a rule that runs in this study. {unknown('rule', name, rules)}"
+            )
+        for value in values:
+            rule = _at(rules[name], setting, value)
+            own = [replace(arm, transform=rule) for arm in arms if arm.transform.name == name]
+            references = [arm for arm in arms if arm.transform.name == reference]
+            grids[f"{key}={_spelled(rule.settings[setting])}"] = [*references, *own]
+    return grids
+
+
+def _at(rule: Transform, setting: str, value: Any) -> Transform:
+    if not rule.settings:
+        raise RatinglabError(f"The rule {rule.name!r} has no setting to sweep.")
+    if setting not in rule.settings:
+        raise unknown(f"setting of {rule.name}", setting, rule.settings)
+    return rule.with_settings({setting: value})
+
+
+def _spelled(value: Any) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def leaders_for(study: Study, arms: list[Arm], reference: str, first_model: str) -> dict[ArmName, ArmName]:
+    """A rule follows `learned` with the same model. A model follows `first_model`, both under the reference rule.
+
+    A model's arms are dropped together, so that the advice for a model never depends on the others. Nothing that the
+    study names, or fixes a setting of, is dropped.
+    """
+    rules, models = {arm.transform.name: arm.transform for arm in arms}, {arm.model.name: arm.model for arm in arms}
+    leading = next((arm.transform.name for arm in arms if arm.transform.leads), None)
+    stock_rules = [name for name in _only_by_default(rules, study.transforms) if name != study.against]
+    stock_models = _only_by_default(models, study.models)
+    may_drop_models = len(stock_rules) == len(rules)
+    leaders: dict[ArmName, ArmName] = {}
+    for model in models:
+        if leading:
+            leaders |= {(rule, model): (leading, model) for rule in stock_rules if rule not in (leading, reference)}
+        if leading and may_drop_models and leading != reference and model in stock_models and model != first_model:
+            leaders[reference, model] = reference, first_model
+            leaders[leading, model] = reference, model
+    planned = {(arm.transform.name, arm.model.name) for arm in arms}
+    return {arm: leader for arm, leader in leaders.items() if {arm, leader} <= planned}
+
+
+def _only_by_default(parts: Mapping[str, Component], asked: list[Any]) -> list[str]:
+    named = {one if isinstance(one, str) else getattr(one, "name", "") for one in asked}
+    stock = (name for name, part in parts.items() if part.users_source is None and not part.fixed)
+    return [name for name in stock if name not in named] if DEFAULT in named else []
 
 
 @dataclass(frozen=True)
@@ -281,3 +338,69 @@ def without_arms(block: Block, labels: dict[str, str]) -> Block:
         return arm.transform.name if threshold is None else f"{arm.transform.name} {threshold}"
 
     return replace(block, arms=[arm for arm in block.arms if label(arm) not in labels])
+
+
+@dataclass(frozen=True)
+class Judging:
+    """The keys of a config that say how every study is scored and judged."""
+
+    candidates: str = "catalogue"
+    scored_users: int | None = None
+    delta: float = 0.01
+
+
+def cells_of(plan: StudyPlan, block: Block, dataset: str, split: str, judging: Judging) -> list[Cell]:
+    scoring = Scoring(plan.top, judging.candidates, judging.scored_users, plan.more, for_recipe=plan.gives_answer)
+    cells = [
+        Cell(dataset, split, cell_name(split, arm, plan.is_comparison), arm, scoring, may_skip=plan.is_comparison)
+        for arm in block.arms
+    ]
+    by_arm = {(cell.arm.transform.name, cell.arm.model.name): cell for cell in cells}
+
+    def linked(arm: tuple[str, str]) -> Cell:
+        leader = linked(block.leaders[arm]) if arm in block.leaders else None
+        return replace(by_arm[arm], leader=leader, leads=arm in block.leaders.values())
+
+    return list(map(linked, by_arm)) if block.leaders else cells
+
+
+def leaders_first(cells: Iterable[Cell]) -> list[Cell]:
+    def depth(cell: Cell) -> int:
+        return 1 + depth(cell.leader) if cell.leader else 0
+
+    return sorted(cells, key=depth)
+
+
+def merged(cell: Cell, other: Cell) -> Cell:
+    """One cell that serves two studies."""
+    for part, namesake in ((cell.arm.transform, other.arm.transform), (cell.arm.model, other.arm.model)):
+        if part.users_digest != namesake.users_digest:
+            raise RatinglabError(f"Two different {part.kind}s are named {part.name!r}. Rename your own.")
+    one, two = cell.scoring, other.scoring
+    more = list({metric.key: metric for metric in (*one.more, *two.more)}.values())
+    scoring = replace(one, top=sorted({*one.top, *two.top}), more=more, for_recipe=one.for_recipe or two.for_recipe)
+    return replace(
+        cell,
+        scoring=scoring,
+        may_skip=cell.may_skip and other.may_skip,
+        leader=other.leader and cell.leader,
+        leads=cell.leads or other.leads,
+    )
+
+
+def outline_of(
+    plan: StudyPlan, name: str, grids: dict[str, list[Cell]], cells: list[Cell], delta: float
+) -> StudyOutline:
+    """`cells` are in the order in which their results will be given."""
+    place = {(cell.dataset, cell.name): k for k, cell in enumerate(cells)}
+    return StudyOutline(
+        name,
+        {grid: [place[cell.dataset, cell.name] for cell in own] for grid, own in grids.items()},
+        {grid: block.reference for grid, block in plan.blocks.items()},
+        plan.protocols,
+        [metric.key for metric in plan.metrics],
+        plan.top,
+        delta,
+        plan.gives_answer,
+        plan.skipped,
+    )

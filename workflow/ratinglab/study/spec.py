@@ -1,13 +1,21 @@
 """What a study asks: the same object from YAML, from flags and from Python."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from ratinglab.components import Settings
+from ratinglab.data.durations import Days, seconds_of
+from ratinglab.data.folds import Serve
+from ratinglab.data.splitters.base import Splitter
+from ratinglab.data.target import Exclude, Target
 from ratinglab.schema import Schema
 
 DEFAULT = "default"  # among transforms or models: the stock ones that suit the data
+Paper = Literal["first-paper", "second-paper"]
+Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
+_OF_WINDOWS = ("horizon", "windows", "until", "serve")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -19,8 +27,6 @@ def _distinct(values: list[Any]) -> list[Any]:
 
 
 Several = (BeforeValidator(as_list), AfterValidator(_distinct))
-Paper = Literal["first-paper", "second-paper"]
-Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
 
 
 class Grid(Schema):
@@ -87,3 +93,28 @@ class Study(Schema):
             if metric.rpartition("@")[2].isdecimal() and int(metric.rpartition("@")[2]) not in self.top:
                 raise ValueError(f"the metric {metric} needs its list length in `top`")
         return self
+
+
+class HoldoutOptions(Schema):
+    target: Annotated[list[Annotated[str, Field(coerce_numbers_to_str=True)]], *Several] = Field(default_factory=list)
+    exclude: Exclude | None = None  # by default `target` where one is named, and else `seen`
+    horizon: Days | None = None
+    windows: PositiveInt | None = None
+    until: datetime | None = None
+    serve: Serve | None = None
+
+    @classmethod
+    def given(cls, options: dict[str, Any]) -> "HoldoutOptions":
+        """None stands for an option that was not given."""
+        return HoldoutOptions.checked({key: one for key, one in options.items() if one is not None}, "The options")
+
+    def wanted(self) -> Target:
+        return Target(tuple(self.target), self.exclude or ("target" if self.target else "seen"))
+
+    def of_windows(self) -> dict[str, Any]:
+        settings = {key: getattr(self, key) for key in _OF_WINDOWS if getattr(self, key) is not None}
+        return settings | ({"until": seconds_of(self.until)} if self.until else {})
+
+    def applied_to(self, splitter: Splitter) -> Splitter:
+        """A splitter that has no such settings stays as it is."""
+        return splitter.with_settings(self.of_windows()) if set(_OF_WINDOWS) <= splitter.settings.keys() else splitter

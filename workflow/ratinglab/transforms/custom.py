@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ratinglab import user_code
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError

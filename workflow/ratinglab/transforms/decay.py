@@ -7,10 +7,9 @@ import numpy as np
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.durations import Days
 from ratinglab.data.fading import fades, half_lives
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.scale import DeclaredScale, Scale
-from ratinglab.transforms.base import Transform, Treatment
-from ratinglab.transforms.parts import Dial, RulePart, Situation
+from ratinglab.transforms.base import Dial, RulePart, Situation, Transform, Treatment
 
 _ANY_WEIGHTS = Scale(0, 1, like=None)
 

@@ -7,12 +7,10 @@ import numpy as np
 from pydantic import Field
 
 from ratinglab.components import Settings, Undefined
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import at_least
 from ratinglab.data.scale import DeclaredScale
-from ratinglab.transforms.base import Transform, Treatment
-from ratinglab.transforms.cutoffs import cutoffs_to_try
-from ratinglab.transforms.parts import Situation
+from ratinglab.transforms.base import Situation, Transform, Treatment, cutoffs_to_try
 
 _NO_THRESHOLD = "Counts have no like threshold of their own. Give one with --like."
 

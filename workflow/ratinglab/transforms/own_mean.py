@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.transforms.base import Transform, Treatment

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ratinglab.components import Undefined
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.transforms.base import Transform, Treatment
 

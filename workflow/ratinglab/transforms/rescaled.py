@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 
-from ratinglab.data.history import History
+from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, at_least, ratio
 from ratinglab.data.scale import Scale
 from ratinglab.transforms.base import Transform, Treatment

@@ -1,15 +1,15 @@
-"""What every splitter does with the rows that it holds out."""
+"""What every splitter does with the rows that it holds out, and a user's own split."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ratinglab import user_code
 from ratinglab.components import Component, Undefined
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split
-from ratinglab.data.holdout import comes_later
+from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split, comes_later
 from ratinglab.data.ratings import Bools
 from ratinglab.data.sampling import draw_within_users, generator, share_of
 from ratinglab.data.target import Target
@@ -17,6 +17,7 @@ from ratinglab.errors import RatinglabError
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125  # of train, which makes 70/10/20
+_PARTS = ("train", "test", "unused")
 
 
 @dataclass(frozen=True)
@@ -143,3 +144,37 @@ def beside_test_file(fold: Fold, dataset: Dataset) -> Fold:
     labels = np.full(len(dataset.events), UNUSED, np.int8)
     labels[~dataset.held_out] = fold.labels
     return replace(fold, labels=labels)
+
+
+class CustomSplitter(Splitter):
+    """The class form of a split. Validation rows are cut from the training rows by the same method, if it finds any."""
+
+    def hold_out(self, events: Any, fold: int) -> Any:
+        """A DataFrame of user, item, time and event, without the ratings, in.
+
+        Out, for each row, True to hold it out and False to train on it; or "train", "test" or "unused".
+        """
+        raise NotImplementedError("a Splitter needs a method `hold_out`")
+
+    def test_and_unused_rows(self, dataset: Dataset, request: FoldRequest) -> tuple[Bools, Bools | None]:
+        with user_code.blamed(f"The split {self.name!r}"):
+            marks = self.hold_out(dataset.history().events_frame(values=False), request.index)
+            marks = np.asarray(marks.reindex(range(len(dataset.events))) if hasattr(marks, "reindex") else marks)
+        if marks.shape == (len(dataset.events),):
+            if marks.dtype == np.bool_:
+                return marks, None
+            if set(map(str, set(marks.tolist()))) <= set(_PARTS):
+                return marks == "test", marks == "unused"
+        raise RatinglabError(
+            f"The split {self.name!r} must return True or False for each row that it is given, "
+            f"or else one of {', '.join(map(repr, _PARTS))}."
+        )
+
+    def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools | None:
+        held, unused = self.test_and_unused_rows(train, request)
+        is_usable = held.any() and not held.all() and (unused is None or not unused.any())
+        return held if is_usable else None
+
+
+def adopt_splitter(given: Any) -> Splitter:
+    return user_code.adopted(given, CustomSplitter, "hold_out")

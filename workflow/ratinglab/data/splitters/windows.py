@@ -9,8 +9,7 @@ from pydantic import PositiveInt
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import DAY, Days, as_option, in_words, spell_moment
-from ratinglab.data.folds import FIT, RECENT, TEST, UNUSED, VALIDATION, Dependence, Fold, Serve, Split, Window
-from ratinglab.data.holdout import Holdout
+from ratinglab.data.folds import FIT, RECENT, TEST, UNUSED, VALIDATION, Dependence, Fold, Holdout, Serve, Split, Window
 from ratinglab.data.ratings import Bools, Floats
 from ratinglab.data.sampling import generator
 from ratinglab.data.splitters.base import FoldRequest, Splitter, beside_test_file

@@ -11,7 +11,7 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
-from ratinglab.unlocked import cached_property
+from ratinglab.threads import cached_property
 
 _ITEM_BITS = 24  # of the length of an item's direction. float32 holds such whole numbers
 _QUERY_BITS = 24  # so coarse that the last bits of a float64 solve do not show

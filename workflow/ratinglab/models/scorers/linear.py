@@ -8,7 +8,7 @@ import numpy as np
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
-from ratinglab.unlocked import cached_property
+from ratinglab.threads import cached_property
 
 _FLOATS_AT_ONCE = 2**16  # so that the rows that are gathered stay in the cache
 

@@ -13,7 +13,7 @@ from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
 from ratinglab.models.scorers.reached import Reached, SparseScores, reaches_few
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import with_items
-from ratinglab.unlocked import cached_property
+from ratinglab.threads import cached_property
 
 DENSE_FLOATS = 2**26  # the most entries that are laid out in dense rows
 _DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix

@@ -4,15 +4,14 @@ from ratinglab.evaluation.records import Worth
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.first_screen import first_screen
 from ratinglab.report.answer.highlights import weighed
-from ratinglab.report.answer.learned import found_parts, sentences, what_does_not_matter
 from ratinglab.report.answer.phrases import edges_in_words, worth_in_words
 from ratinglab.report.answer.real_lists import real_lists
 from ratinglab.report.answer.tables import every_arm
 from ratinglab.report.answer.vocabulary import has_kinds, rule_meaning
-from ratinglab.report.answer.words import answer_for, caveats
+from ratinglab.report.answer.words import answer_for, caveats, found_parts, sentences, what_does_not_matter
 from ratinglab.report.blocks import Block, Bullets, Code, Facts, Link, Paragraph, Section, Span, Term
 from ratinglab.report.labels import listed, short
-from ratinglab.report.table_names import TableKind
+from ratinglab.report.registry import TableKind
 from ratinglab.study.comparison import JudgedStudy, Outcome
 
 

@@ -9,8 +9,8 @@ from ratinglab.report.answer.usage import Usage
 from ratinglab.report.blocks import Block, Figure, Picture, TableBlock
 from ratinglab.report.captions import captioned
 from ratinglab.report.protocol import NO_FACTS, StudyFacts
+from ratinglab.report.registry import TableKind, table_name
 from ratinglab.report.table import Table
-from ratinglab.report.table_names import TableKind, table_name
 from ratinglab.study.comparison import JudgedStudy
 
 

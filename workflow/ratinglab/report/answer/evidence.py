@@ -8,8 +8,8 @@ from ratinglab.report.answer.tables import by_score, verdicts_in_words
 from ratinglab.report.answer.the_test import method, unseen_blocks, visited_blocks, window_blocks
 from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.blocks import Block, Collapsed, Download, Paragraph, Picker, Section, Span, Term
+from ratinglab.report.registry import TableKind
 from ratinglab.report.table_formats import WRITERS
-from ratinglab.report.table_names import TableKind
 from ratinglab.study.comparison import Outcome
 from ratinglab.study.statistics import Verdict
 

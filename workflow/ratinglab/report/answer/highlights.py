@@ -7,7 +7,7 @@ from ratinglab.data.log import REVERSAL
 from ratinglab.report.answer.vocabulary import has_kinds
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
-from ratinglab.transforms.learned_parts import BLEND, BLEND_PARTS
+from ratinglab.transforms.base import BLEND, BLEND_PARTS
 
 _MOST_KINDS = 12
 

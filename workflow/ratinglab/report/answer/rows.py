@@ -1,9 +1,13 @@
-"""A decision's arms as rows of plain values: `result.table`, and what `compare --json` prints."""
+"""A decision's arms as rows: `result.table`, what `compare --json` prints, and what a notebook shows."""
 
+from html import escape
 from typing import Any
 
 from ratinglab.data.durations import spell_moment
 from ratinglab.report.answer.phrases import arm_name
+from ratinglab.report.answer.tables import scores_table
+from ratinglab.report.answer.words import Answer
+from ratinglab.report.table import TableCell
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 
 COLUMNS = (
@@ -91,3 +95,18 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "unseen": comparison.unseen,
         "learned": [_learned(arm) for arm in decision.arms if arm.parts],
     }
+
+
+def notebook_view(answer: Answer, decision: Decision) -> str:
+    details = "".join(f"<li>{escape(detail)}</li>" for detail in answer.details)
+    view, table = f"<p><b>{escape(answer.headline)}</b></p><ul>{details}</ul>", scores_table("", decision)
+    if not table.rows:
+        return view
+    header = "".join(f"<th>{escape(column)}</th>" for column in table.columns)
+    rows = "".join(f"<tr>{''.join(map(_shown, row))}</tr>" for row in table.grid)
+    return f"{view}<table><tr>{header}</tr>{rows}</table><p><small>{escape(table.note)}</small></p>"
+
+
+def _shown(entry: TableCell) -> str:
+    text = escape(f"{entry.text} {entry.mark}".strip())
+    return f"<td><b>{text}</b></td>" if entry.bold else f"<td>{text}</td>"

@@ -5,7 +5,7 @@ from ratinglab.report.answer.phrases import arm_name, percent
 from ratinglab.report.answer.tables import every_arm, extra_trials
 from ratinglab.report.blocks import Block, Collapsed, Paragraph, Span, Term
 from ratinglab.report.labels import counted, listed
-from ratinglab.report.table_names import TableKind
+from ratinglab.report.registry import TableKind
 from ratinglab.study.comparison import ArmResult, JudgedStudy, SearchCheck
 
 

@@ -25,8 +25,8 @@ from ratinglab.report.sections import opening
 from ratinglab.report.sections.citing import citing_section, paper_section
 from ratinglab.report.sections.data import data_blocks
 from ratinglab.report.sections.limits import OFFLINE, comparison_limits, sample_limits
-from ratinglab.report.summary_text import is_log
-from ratinglab.study.in_memory import Finished
+from ratinglab.report.terminal import is_log
+from ratinglab.study.running import Finished
 
 _TITLE = "Your data"
 _SETTING_LIKE: list[Span] = ["The keyword ", Code("like"), " changes it."]

@@ -9,9 +9,9 @@ from ratinglab.report.answer.phrases import arm_name, edges_in_words, percent, r
 from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.labels import metric_meaning, short
 from ratinglab.report.protocol import NO_FACTS, StudyFacts, protocol_in_words
+from ratinglab.report.registry import TableKind
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_marks import TIED_WITH_BEST, TONES
-from ratinglab.report.table_names import TableKind
 from ratinglab.report.table_of_models import models_table
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 from ratinglab.study.results import spell_settings

@@ -1,6 +1,6 @@
 """How a comparison was tested: its windows or folds, and what it could not see."""
 
-from ratinglab.data.splitters.table import SPLITTERS
+from ratinglab.registry import SPLITTERS
 from ratinglab.report.answer.answered import Answered
 from ratinglab.report.answer.highlights import beside_simple_lists
 from ratinglab.report.answer.vocabulary import full_name, of_events, window_dates

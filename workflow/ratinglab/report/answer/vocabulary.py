@@ -4,11 +4,11 @@ import re
 
 from ratinglab.data.durations import DAY, spell_moment
 from ratinglab.data.log import ONE_KIND, REVERSAL
+from ratinglab.registry import TRANSFORMS
 from ratinglab.report.answer.phrases import arm_name
 from ratinglab.report.labels import counted
 from ratinglab.study.comparison import ArmResult, JudgedStudy
 from ratinglab.study.statistics import Verdict
-from ratinglab.transforms.table import TRANSFORMS
 
 _RULES_ON_COUNTS = {
     "none": "weigh each of a user's items by the sum of its events and their amounts",

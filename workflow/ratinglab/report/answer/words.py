@@ -1,19 +1,317 @@
-"""A decision in a few short lines: what to do, what it gains, and how sure that is."""
+"""A decision in words: the few lines of the answer, and the notes beyond them."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from math import isclose
 
+from ratinglab.components import Settings
 from ratinglab.data.durations import DAY, in_words, spell_moment
-from ratinglab.report.answer.learned import found_parts, sentences, unsteady, what_does_not_matter
-from ratinglab.report.answer.notes import notes_for
-from ratinglab.report.answer.phrases import arm_name, model_label, percent, rule_name, worth_in_words
-from ratinglab.study.comparison import ArmResult, Cost, Decision, JudgedStudy, Outcome
+from ratinglab.data.log import REVERSAL
+from ratinglab.report.answer.phrases import (
+    arm_name,
+    change_in_words,
+    edges_in_words,
+    model_label,
+    percent,
+    rule_name,
+    some_of,
+    worth_in_words,
+)
+from ratinglab.study.comparison import ArmResult, Change, Cost, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
+from ratinglab.transforms.base import BLEND
 
+_UNSTEADY = 4  # the ratio between a number's extremes over the windows
+_RELEVANT = {"_own_mean": "at or above the user's own mean", "_graded": "in proportion to its rating"}
+_HIDDEN = {
+    "seen": "A list holds no item that its user has met.",
+    "target": "A list holds no item that was a target of its user's before.",
+    "none": "A list may hold items that its user has had before.",
+}
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
 _HEADLINE_ROOM = 130  # characters, for what was learned
 _LIKELY = 0.9  # a chance. It is of this arm alone, while "shown" allows for the arm having been picked
 _LARGE_SHARE = 0.1  # of the targets
+
+
+def found_parts(arm: ArmResult) -> list[LearnedPart]:
+    """Those in the recipe, the one that adds most first."""
+    parts = [part for part in arm.parts if part.is_on and part.name != BLEND]
+    return sorted(parts, key=lambda part: -abs(part.adds.estimate or 0) if part.is_gain else 0)
+
+
+def sentences(part: LearnedPart, arm: ArmResult, study: JudgedStudy) -> list[str]:
+    settings, event = arm.transform_settings, study.event_word
+    if part.name == "kinds":
+        return list(_kinds(settings.get("kinds", {}), study))
+    if part.name == "ratings":
+        return [f"Weigh the ratings: {worth_in_words(arm.worth)}."]
+    if part.name == "amounts":
+        times = 2 ** (settings["amounts"] * settings.get("repeats", 1))
+        return [f"Twice the {study.amount_word} weighs {times:.2g} times as much."] if times > 1 else []
+    if part.name == "repeats":
+        return [f"Two {event}s on one item weigh {2 ** settings['repeats']:.2g} times as much as one."]
+    if part.name == "age":
+        return [f"In training, halve each {event}'s weight every {in_words(settings['half_life'])}."]
+    if part.name == "recency":
+        return list(_recency(settings, event))
+    if part.name == "popularity":
+        times = 10 ** -settings["popularity"]
+        return [f"An item with ten times the users weighs {times:.2g} times as much."]
+    if part.name == "own items":
+        return [f"Mix in each user's own items, {_beside_model(settings['own'])}."]
+    if part.name == "conversion":
+        return [f"Mix in how often each item's events are targets, {_beside_model(settings['conversion'])}."]
+    half_life = settings.get("trend_half_life")
+    trend = f"what is trending (half-life {in_words(half_life)})" if half_life else "what is popular"
+    return [f"Mix in {trend}, {_beside_model(settings['trend'])}."]
+
+
+def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> list[str]:
+    """Of the parts that people set by hand, those that earned no place."""
+    words = {
+        "kinds": "The kind of event does not matter.",
+        "amounts": f"{study.amount_word[:1].upper()}{study.amount_word[1:]} does not matter.",
+        "repeats": "Repeats do not matter.",
+        "age": "Age does not matter in training.",
+    }
+    return [words[part.name] for part in arm.parts if part.name in words and not part.is_on]
+
+
+def part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator[str]:
+    """Of an arm that is not advised, only what is shown to add something is reported."""
+    for part in found_parts(arm):
+        if is_advised or part.adds.verdict is Verdict.BETTER:
+            words = " ".join(sentences(part, arm, study))
+            yield f"{words} Taking this away changes the score by {change_in_words(_reversed(part.adds))}."
+    if is_advised and (unused := what_does_not_matter(arm, study)):
+        yield " ".join(unused)
+
+
+def _reversed(change: Change) -> Change:
+    """From the score with a part to the score without it."""
+    if change.estimate is None or change.estimate <= -1:
+        return change
+    low, estimate, high = (
+        None if share is None else -share / (1 + change.estimate)
+        for share in (change.high, change.estimate, change.low)
+    )
+    return Change(estimate, None if low is None else max(low, -1.0), high, change.verdict)
+
+
+def unsteady(arm: ArmResult) -> list[str]:
+    """The parts of the recipe that came and went, changed sign or moved fourfold from fold to fold."""
+    numbers: dict[str, Callable[[Settings], dict[str, float]]] = {
+        "kinds": lambda one: one.get("kinds", {}),
+        "ratings": lambda one: {key: one[key] for key in ("bottom", "below") if key in one},
+        "age": lambda one: {"": one["half_life"]} if one.get("half_life") else {},
+    }
+    names = []
+    for part in found_parts(arm):
+        by_fold = list(map(numbers.get(part.name, lambda one: {}), arm.transform_settings_by_fold))
+        moved = [key for key in by_fold[-1] if _has_moved([one[key] for one in by_fold if key in one])]
+        if part.name == "kinds" and moved:
+            names += [f"the weight of {kind!r}" for kind in moved]
+        elif moved or part.folds_on < len(by_fold):
+            names.append(part.name if moved else f"{part.name} (chosen in {part.folds_on} of {len(by_fold)})")
+    return names
+
+
+def _has_moved(values: list[float]) -> bool:
+    low, high = min(values), max(values)
+    return low < 0 < high or (low > 0 and high >= _UNSTEADY * low) or (high < 0 and low <= _UNSTEADY * high)
+
+
+def _kinds(learned: dict[str, float], study: JudgedStudy) -> Iterator[str]:
+    weights = {kind: learned.get(kind, float(kind != REVERSAL)) for kind in study.kinds}
+    base = next((kind for kind, weight in weights.items() if weight > 0), "")  # the commonest that counts
+    for kind, weight in sorted(weights.items(), key=lambda pair: -pair[1]):
+        if weight < 0:
+            yield f"{_one(kind)} counts against an item."
+        elif weight == 0 and kind != REVERSAL:
+            yield f"{_one(kind)} is worth nothing."
+        elif weight > 0 and (kind == REVERSAL or not isclose(weight, weights[base])):
+            more, less = (kind, base) if weight >= weights[base] else (base, kind)
+            yield f"{_one(more)} is worth {_several(weights[more] / weights[less], less)}."
+
+
+def _is_plain(kind: str) -> bool:
+    return bool(re.fullmatch(r"[a-z]*[a-gi-rt-w]", kind)) and not kind.endswith("ed")
+
+
+def _one(kind: str) -> str:
+    return f"{'An' if kind[0] in 'aeio' else 'A'} {kind}" if _is_plain(kind) else f"One {kind!r}"
+
+
+def _several(count: float, kind: str) -> str:
+    number = f"{count:.0f}" if count >= 10 else f"{count:.2g}"
+    return f"{number} {kind if _is_plain(kind) else f'{kind!r} event'}{'' if number == '1' else 's'}"
+
+
+def _recency(settings: Settings, event: str) -> Iterator[str]:
+    if half_life := settings.get("query_half_life"):
+        yield f"In a user's history, halve each {event}'s weight every {in_words(half_life)}."
+    if power := settings.get("recency"):
+        yield f"Favour a user's latest {event}s: the tenth latest counts {10**-power:.0%} of the latest."
+
+
+def _beside_model(weight: float) -> str:
+    if weight == 1:
+        return "as strongly as the model"
+    return (
+        f"{weight:g} times as strongly as the model" if weight > 1 else f"at 1/{1 / weight:g} of the model's strength"
+    )
+
+
+def notes_for(comparison: JudgedStudy) -> list[str]:
+    decision = comparison.decision
+    return [
+        *_what_is_measured(comparison),
+        *_what_was_learned(comparison),
+        *_rivals(decision),
+        *_for_each_model(decision),
+        *_second_views(decision),
+        *warnings_for(comparison),
+        *([_for_ratings(comparison.rating_decision)] if comparison.rating_decision else []),
+    ]
+
+
+def _what_is_measured(comparison: JudgedStudy) -> Iterator[str]:
+    decision, measure = comparison.decision, comparison.decision.measure
+    meaning = f"{measure.label} is {measure.meaning}." if measure.meaning else f"The score is {measure.label}."
+    hidden = "" if measure.top is None else f" {_HIDDEN[comparison.target.exclude]}"
+    yield f"{meaning}{_relevant(comparison)}{hidden} {decision.users:,} users were scored."
+    keys = [f"ndcg_{kind}@{measure.top}" for kind in ("visited", "unvisited")]
+    for arm in dict.fromkeys(one.cell for one in (decision.best_of_models, decision.simple_list) if one):
+        own = next(one for one in (*decision.arms, *decision.baselines) if one.cell == arm)
+        if all(key in own.described for key in keys):
+            met, unmet = (own.described[key] for key in keys)
+            yield (
+                f"In nDCG@{measure.top}, {own.model if own in decision.baselines else arm_name(own)} scores {met:.4f} "
+                f"on the targets that their user had met before, and {unmet:.4f} on the others."
+            )
+
+
+def _what_was_learned(comparison: JudgedStudy) -> Iterator[str]:
+    decision = comparison.decision
+    model = (decision.best_of_models or decision.best).model
+    for arm in (arm for arm in decision.arms if arm.model == model and decision.measure.top is not None):
+        is_advised = arm.cell == decision.best.cell and decision.outcome is Outcome.CHANGE
+        if (is_advised or arm.transform == "learned") and arm.worth and not (arm.parts and comparison.kinds):
+            kind = "count" if comparison.recipe.scale.counts else "rating"
+            yield f"What each {kind} weighs under {arm_name(arm)}, on average: {worth_in_words(arm.worth)}."
+        for line in part_lines(arm, comparison, is_advised):
+            yield line if is_advised else f"With {arm_name(arm)}, which is not the advice: {line}"
+
+
+def _rivals(decision: Decision) -> Iterator[str]:
+    best, close = decision.best, decision.best_bet
+    if close:
+        yield f"{arm_name(close)} may score a little higher, but not by enough to be worth the change."
+    if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
+        yield f"On this data, {best.transform} is the same as {some_of(twins)}."
+    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
+    if len(tied) > 1:
+        yield f"Tied for the highest score: {some_of(tied)}."
+    if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
+        yield (
+            f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
+        )
+
+
+def _relevant(comparison: JudgedStudy) -> str:
+    measure, scale = comparison.decision.measure, comparison.recipe.scale
+    if "relevant" not in measure.meaning:
+        return ""
+    if scale.counts and "_own_mean" not in measure.key:
+        kinds = " or ".join(map(repr, comparison.target.kinds))
+        return (
+            f" An item is relevant if its user's later events on it include {kinds}."
+            if kinds
+            else " Every held-out item is relevant."
+        )
+    usual = f"if it is rated {scale.like:g} or more" if scale.like is not None else ""
+    return (
+        " A held-out item is relevant "
+        f"{next((words for key, words in _RELEVANT.items() if key in measure.key), usual)}."
+    )
+
+
+def _for_each_model(decision: Decision) -> Iterator[str]:
+    for arm in (advice.advised for advice in decision.by_model):
+        if arm.model == decision.best.model:
+            continue
+        is_change = arm.change.verdict is not Verdict.REFERENCE
+        what = f"use {rule_name(arm)}, {change_in_words(arm.change)}" if is_change else "change nothing"
+        behind = [
+            base.model for base in decision.baselines if (base.value > arm.value) != decision.measure.lower_is_better
+        ]
+        yield (
+            f"If you must use {arm.model}: {what}. It scores "
+            f"{arm.value:.4f}{f', behind {behind[0]}' if behind else ''}."
+        )
+
+
+def _second_views(decision: Decision) -> Iterator[str]:
+    for one in decision.disagreements:
+        effect = "does better" if one.change.verdict is Verdict.BETTER else "does worse"
+        measured = "Their share" if one.metric.startswith("disliked") else "The score"
+        yield (
+            f"Scored in another way, the answer differs: if {one.view}, {rule_name(one.arm)} {effect}. "
+            f"{measured} changes by {change_in_words(one.change)}."
+        )
+
+
+def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
+    decision = comparison.decision
+    if fell_back := [arm_name(arm) for arm in decision.arms if arm.mostly_popularity]:
+        yield f"These could not rank for most users, who got the same list as everyone: {some_of(fell_back)}."
+    if edges := edges_in_words(decision.best):
+        yield (
+            f"The search for {decision.best.model} ended on the edge of its range for {some_of(edges)}, so a better "
+            "value may lie beyond."
+        )
+    if comparison.repeated_share >= 0.005 and not comparison.unseen:
+        yield (
+            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
+            "only new items, so those do not count."
+        )
+    not_run = {
+        arm: why
+        for arm, why in comparison.skipped.items()
+        if not comparison.dropped.keys() & {arm, arm.rpartition(" with ")[2]}
+    }
+    for reason in dict.fromkeys(not_run.values()):
+        yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
+    if comparison.dropped:
+        yield dropped_in_words(comparison.dropped)
+
+
+def dropped_in_words(dropped: dict[str, float]) -> str:
+    arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
+    return (
+        f"Not tested, as clearly behind on the validation windows: {arms}. "
+        "A rule is measured against learned, and a model against ease. To test them too, give `--keep-all`."
+    )
+
+
+def _for_ratings(decision: Decision) -> str:
+    best = decision.best
+    if decision.outcome is Outcome.BASELINE:
+        return (
+            f"To predict ratings, use {best.model}, {best.model_meaning} (RMSE {best.value:.3f}): no other model "
+            "does better."
+        )
+    if decision.outcome is Outcome.CHANGE:
+        return (
+            f"To predict ratings, use {arm_name(best)}: its error (RMSE) is {best.value:.3f}, or "
+            f"{change_in_words(best.change)}."
+        )
+    return (
+        f"To predict ratings, change nothing: no rule is expected to lower "
+        f"{best.model}'s error (RMSE {best.value:.3f})."
+    )
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,19 @@
 from ratinglab.report.atlas.words import relations
 from ratinglab.report.table import NOT_DEFINED, Row, Table, TableCell, number
 from ratinglab.report.table_marks import LEGEND, marked_change
-from ratinglab.study.across.effects import (
+from ratinglab.study.across import (
     LEARNED,
     PAPERS_RULES,
     PARTS,
+    Across,
+    DatasetRow,
     Effect,
+    ModelRows,
     between,
     part_effects,
     parts_of,
     rule_effects,
 )
-from ratinglab.study.across.rows import Across, DatasetRow, ModelRows
 
 _PARTS_NOTE = (
     "A part's change is that of the whole rule against the same rule with that part taken away, on the test rows and "

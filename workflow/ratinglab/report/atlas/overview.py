@@ -11,8 +11,7 @@ from ratinglab.report.protocol import protocol_in_words, split_in_words
 from ratinglab.report.table import NOT_DEFINED, Row, Table
 from ratinglab.report.table_marks import LEGEND
 from ratinglab.report.table_of_models import marks_note, score_entry
-from ratinglab.study.across.effects import against_rivals
-from ratinglab.study.across.rows import ModelRows
+from ratinglab.study.across import ModelRows, against_rivals
 from ratinglab.study.statistics import Verdict
 
 _MOST_IN_A_CAPTION = 3  # datasets

@@ -7,14 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ratinglab.files import read_json
-from ratinglab.report.atlas.names import LEARNED, WCC
+from ratinglab.registry import TRANSFORMS
 from ratinglab.report.protocol import NO_FACTS, StudyFacts
+from ratinglab.report.registry import LEARNED, WCC
 from ratinglab.schema import from_plain
-from ratinglab.study.across.range_use import RangeUse, rank_correlation
-from ratinglab.study.across.rows import Across, ModelRows, Studied, across
-from ratinglab.study.across.second_test import TwoTests, two_tests
+from ratinglab.study.across import Across, ModelRows, RangeUse, Studied, TwoTests, across, rank_correlation, two_tests
 from ratinglab.study.comparison import Change, JudgedStudy
-from ratinglab.transforms.table import TRANSFORMS
 
 
 @dataclass(frozen=True)

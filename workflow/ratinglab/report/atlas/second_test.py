@@ -3,8 +3,7 @@
 from ratinglab.report.atlas.words import how_tested, model_title
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, number, spelled, with_interval
 from ratinglab.report.table_marks import MARKS, TONES, TWIN
-from ratinglab.study.across.rows import DatasetRow, ModelRows
-from ratinglab.study.across.second_test import TwoTests, agreement, change_among_rated
+from ratinglab.study.across import DatasetRow, ModelRows, TwoTests, agreement, change_among_rated
 from ratinglab.study.statistics import Verdict
 
 _AMONG_RATED = "Held-out only"

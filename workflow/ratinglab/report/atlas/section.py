@@ -2,7 +2,13 @@
 
 from collections.abc import Sequence
 
-from ratinglab.report.atlas.names import (
+from ratinglab.report.atlas.overview import rivals_sentence
+from ratinglab.report.atlas.results import Atlas, read_atlases
+from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
+from ratinglab.report.atlas.tables import atlas_tables
+from ratinglab.report.atlas.words import WCC_HINT, model_title, relations
+from ratinglab.report.blocks import Block, Bullets, Collapsed, Figure, Paragraph, Picture, Section, TableBlock
+from ratinglab.report.registry import (
     EFFECTS,
     LEARNED,
     PAPERS,
@@ -17,15 +23,8 @@ from ratinglab.report.atlas.names import (
     model_part,
     second_test_part,
 )
-from ratinglab.report.atlas.overview import rivals_sentence
-from ratinglab.report.atlas.results import Atlas, read_atlases
-from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
-from ratinglab.report.atlas.tables import atlas_tables
-from ratinglab.report.atlas.words import WCC_HINT, model_title, relations
-from ratinglab.report.blocks import Block, Bullets, Collapsed, Figure, Paragraph, Picture, Section, TableBlock
 from ratinglab.report.run_results import RunResults
-from ratinglab.study.across.rows import ModelRows
-from ratinglab.study.across.second_test import TwoTests
+from ratinglab.study.across import ModelRows, TwoTests
 
 
 def across_sections(run: RunResults, drawn: Sequence[str]) -> list[Section]:
@@ -34,7 +33,7 @@ def across_sections(run: RunResults, drawn: Sequence[str]) -> list[Section]:
     pictures = {name: Picture.read(run.locate(f"figures/{name}.png")) for name in drawn}
     return [
         Section(
-            f"across_{atlas.study}",
+            f"across{atlas.study}",
             "Across datasets" if len(atlases) == 1 else f"Across datasets: {atlas.study}",
             _Parts(atlas, pictures).blocks(),
         )
@@ -109,7 +108,7 @@ class _Parts:
         return self._section(part, heading, blocks)
 
     def _section(self, part: str, heading: str, blocks: list[Block]) -> Section:
-        return Section(f"across_{self.atlas.study}_{part}", heading, blocks)
+        return Section(f"across{self.atlas.study}_{part}", heading, blocks)
 
     def _table(self, part: str) -> list[Block]:
         name = across_name(self.atlas.study, part)

@@ -4,9 +4,7 @@ from collections import defaultdict
 
 from ratinglab.report.atlas.words import model_title
 from ratinglab.report.labels import counted, listed
-from ratinglab.study.across.ranks import Ranking
-from ratinglab.study.across.rows import ModelRows
-from ratinglab.study.across.second_test import Agreement, TwoTests, agreement
+from ratinglab.study.across import Agreement, ModelRows, Ranking, TwoTests, agreement
 from ratinglab.study.statistics import LEVEL
 
 

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from ratinglab.report.atlas.gains import effects_table, papers_rules_table, parts_table
-from ratinglab.report.atlas.names import (
+from ratinglab.report.atlas.overview import protocols_in_words, protocols_table, rivals_table, scores_table
+from ratinglab.report.atlas.results import Atlas
+from ratinglab.report.atlas.second_test import second_test_table
+from ratinglab.report.atlas.winners import simple_lists_table, splits_table
+from ratinglab.report.atlas.words import WCC_HINT, model_title, p_value, relations
+from ratinglab.report.labels import listed
+from ratinglab.report.protocol import protocol_in_words
+from ratinglab.report.registry import (
     EFFECTS,
     PAPERS,
     PARTS,
@@ -17,17 +24,9 @@ from ratinglab.report.atlas.names import (
     model_part,
     second_test_part,
 )
-from ratinglab.report.atlas.overview import protocols_in_words, protocols_table, rivals_table, scores_table
-from ratinglab.report.atlas.results import Atlas
-from ratinglab.report.atlas.second_test import second_test_table
-from ratinglab.report.atlas.winners import simple_lists_table, splits_table
-from ratinglab.report.atlas.words import WCC_HINT, model_title, p_value, relations
-from ratinglab.report.labels import listed
-from ratinglab.report.protocol import protocol_in_words
 from ratinglab.report.table import NOT_DEFINED, Plain, Row, Table, TableCell, Tone, number, spelled
 from ratinglab.report.table_marks import COUNTS, MARKS, MOSTLY_POPULARITY, TONES, TWIN
-from ratinglab.study.across.ranks import Ranking
-from ratinglab.study.across.rows import Across, DatasetRow, ModelRows
+from ratinglab.study.across import Across, DatasetRow, ModelRows, Ranking
 from ratinglab.study.statistics import LEVEL
 
 _FINDINGS = {

@@ -2,9 +2,7 @@
 
 from ratinglab.report.table import Row, Table, TableCell, number
 from ratinglab.report.table_marks import LEGEND, marked_change
-from ratinglab.study.across.effects import between
-from ratinglab.study.across.rows import Across, Studied
-from ratinglab.study.across.two_splits import Winners, winners
+from ratinglab.study.across import Across, Studied, Winners, between, winners
 from ratinglab.study.comparison import ArmResult, Change, Outcome
 from ratinglab.study.statistics import Verdict, share_interval
 

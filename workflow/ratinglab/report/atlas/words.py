@@ -1,6 +1,6 @@
 """What the tables, figures and page that span datasets all say."""
 
-from ratinglab.study.across.rows import Across, ModelRows, Studied
+from ratinglab.study.across import Across, ModelRows, Studied
 
 WCC_HINT = "{points} points can only hint, and the datasets differ in much else."
 

@@ -2,10 +2,9 @@
 
 from ratinglab.report.blocks import Block, Collapsed, Picture, Section, TableBlock
 from ratinglab.report.captions import captioned
-from ratinglab.report.figures.table import FIGURES
 from ratinglab.report.papers.study_tables import study_table
+from ratinglab.report.registry import FIGURES, TableKind, has_curves, table_name
 from ratinglab.report.run_results import DatasetResults
-from ratinglab.report.table_names import TableKind, has_curves, table_name
 
 
 def study_section(data: DatasetResults, study: str, kind: TableKind, pictures: dict[str, Picture]) -> Section:

@@ -7,10 +7,10 @@ from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.labels import arm_name, counted, differing_settings, metric_title, settings_in_words
 from ratinglab.report.papers.curves import curves_table
 from ratinglab.report.papers.sweeps import sweep_points, sweep_table
+from ratinglab.report.registry import TableKind
 from ratinglab.report.run_results import DatasetResults
 from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
 from ratinglab.report.table_marks import TONES
-from ratinglab.report.table_names import TableKind
 
 # The stock audit's grids. Any other is shown by its name.
 _CONDITIONS = {

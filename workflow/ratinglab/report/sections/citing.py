@@ -7,7 +7,7 @@ from ratinglab.report.answer.answered import Answered
 from ratinglab.report.blocks import Block, Bullets, Collapsed, Download, Listing, Paragraph, Section
 from ratinglab.report.methods import methods_paragraph
 from ratinglab.report.references import FIRST_TITLE, SECOND_TITLE, bibtex
-from ratinglab.report.table_names import TableKind, methods_name
+from ratinglab.report.registry import TableKind, methods_name
 
 FIRST_PAPER = f"Boratto, Carta and Saia (2016), {FIRST_TITLE}, CEUR Workshop Proceedings 1705"
 SECOND_PAPER = f"Bobadilla, Serradilla and Bernal (2010), {SECOND_TITLE}, Knowledge-Based Systems 23, 520–528"

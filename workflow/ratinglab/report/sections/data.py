@@ -5,9 +5,9 @@ from typing import Any
 from ratinglab.data.log import ONE_KIND
 from ratinglab.report.blocks import Block, Collapsed, Facts, Paragraph, Picture, Span, TableBlock
 from ratinglab.report.captions import captioned
-from ratinglab.report.figures.table import DATA_FIGURES
-from ratinglab.report.summary_text import is_log, summary_lines
+from ratinglab.report.registry import DATA_FIGURES
 from ratinglab.report.table import Row, Table, number
+from ratinglab.report.terminal import is_log, summary_lines
 
 
 def data_blocks(

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ratinglab.report.blocks import Block, Paragraph, Term
-from ratinglab.report.summary_text import is_log
+from ratinglab.report.terminal import is_log
+
+QUICK = Paragraph("A quick run: confirm it with a full one.", "warning")
 
 
 def question(summaries: Sequence[dict[str, Any]]) -> str:
@@ -25,6 +27,3 @@ def introduction(subject: str, summaries: Sequence[dict[str, Any]]) -> Block:
             f" learns from the result. This report tests them on {subject}.",
         ]
     )
-
-
-QUICK = Paragraph("A quick run: confirm it with a full one.", "warning")

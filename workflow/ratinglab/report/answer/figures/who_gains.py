@@ -9,9 +9,9 @@ from ratinglab.report.answer.vocabulary import full_name
 from ratinglab.report.figures.forest import Line, Panel, axis_label, change_of, forest
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.labels import metric_name
-from ratinglab.study.breakdown import HALF, PART, PART_LESS_WHOLE, WHOLE
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.statistics import Verdict
+from ratinglab.study.tables import HALF, PART, PART_LESS_WHOLE, WHOLE
 
 _GROUPS = {WHOLE: "whole scale", PART: "part of scale", HALF: "half or less"}
 _WAYS = {"ratings": "By the length of a user's history", "range": "By how much of the scale a user uses"}

@@ -8,8 +8,7 @@ from ratinglab.report.atlas.words import how_tested, model_title
 from ratinglab.report.figures import style
 from ratinglab.report.figures.forest import in_percent, mark
 from ratinglab.report.table import NOT_DEFINED
-from ratinglab.study.across.rows import ModelRows
-from ratinglab.study.across.second_test import TwoTests
+from ratinglab.study.across import ModelRows, TwoTests
 from ratinglab.study.comparison import ArmResult
 
 VERDICTS = "With 95% intervals: " + ", ".join(map(unbroken, ["▲ better", "▼ worse", "■ the same", "○ undecided."]))

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from ratinglab.report.atlas.figures.layout import grid
-from ratinglab.report.atlas.names import LEARNED
 from ratinglab.report.atlas.results import Atlas
 from ratinglab.report.figures import style
+from ratinglab.report.registry import LEARNED
 
 _COLOURS = (style.BLUE, style.RED, style.GREEN, style.PINK, style.ORANGE, style.SKY)
 _MARKERS = "os^Dv"

@@ -6,8 +6,8 @@ from functools import partial
 from matplotlib.figure import Figure
 
 from ratinglab.report.atlas.figures import changes, learned, ranges, wcc
-from ratinglab.report.atlas.names import across_name, model_part, second_test_part
 from ratinglab.report.atlas.results import Atlas
+from ratinglab.report.registry import across_name, model_part, second_test_part
 
 
 def atlas_figures(atlas: Atlas) -> dict[str, Callable[[], Figure]]:

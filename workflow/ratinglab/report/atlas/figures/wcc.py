@@ -6,10 +6,10 @@ from matplotlib.transforms import offset_copy
 
 from ratinglab.report.atlas.figures.changes import VERDICTS
 from ratinglab.report.atlas.figures.layout import grid, unbroken
-from ratinglab.report.atlas.names import WCC
 from ratinglab.report.atlas.results import Atlas
 from ratinglab.report.atlas.words import WCC_HINT
 from ratinglab.report.figures.forest import in_percent, mark
+from ratinglab.report.registry import WCC
 from ratinglab.report.table import spelled
 
 

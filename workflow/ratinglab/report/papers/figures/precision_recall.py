@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ratinglab.files import read_json
-from ratinglab.papers.knn_arms import RATINGS_AVERAGED, RATINGS_COUNTED, THRESHOLDED, VOTES_COUNTED, KnnArm
+from ratinglab.papers.second_paper import RATINGS_AVERAGED, RATINGS_COUNTED, THRESHOLDED, VOTES_COUNTED, KnnArm
 from ratinglab.report.figures.narrow import heading
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.papers.figures.parts import above_legend, add_legend, panel_name

@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ratinglab.papers import knn_arms
-from ratinglab.papers.knn_arms import KnnArm
+from ratinglab.papers import second_paper
+from ratinglab.papers.second_paper import KnnArm
 from ratinglab.report.figures import style
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.labels import settings_in_words
 from ratinglab.report.papers.figures.parts import parsed
 
 _LOOKS: dict[KnnArm | None, dict[str, Any]] = {
-    knn_arms.VOTES_COUNTED: {"color": style.RED, "marker": "s"},
-    knn_arms.THRESHOLDED: {"color": style.BLUE, "marker": "o"},
-    knn_arms.RATINGS_AVERAGED: {"color": style.SKY, "marker": "^"},
-    knn_arms.RATINGS_COUNTED: {"color": "black", "marker": "x", "linestyle": ":"},
+    second_paper.VOTES_COUNTED: {"color": style.RED, "marker": "s"},
+    second_paper.THRESHOLDED: {"color": style.BLUE, "marker": "o"},
+    second_paper.RATINGS_AVERAGED: {"color": style.SKY, "marker": "^"},
+    second_paper.RATINGS_COUNTED: {"color": "black", "marker": "x", "linestyle": ":"},
 }
 _BASELINES = {"item-mean": "each item's mean rating", "random": "random order"}
 
@@ -43,13 +43,13 @@ def curves(subject: Subject) -> list[Curve]:
         arm, settings = _arm(cell), parsed(cell["settings"])
         around = (int(settings["neighbors"]), int(settings["min_overlap"])) if arm else None
         found.append(Curve(arm.name if arm else _other_name(cell), split, protocol, arm, around, points))
-    return sorted(found, key=lambda curve: [*knn_arms.ARMS, None].index(curve.arm))
+    return sorted(found, key=lambda curve: [*second_paper.ARMS, None].index(curve.arm))
 
 
 def at_papers_settings(every: list[Curve]) -> list[Curve]:
     """Of the neighbourhoods, only the paper's, or the nearest to it that was run."""
     tried = {curve.neighbourhood for curve in every if curve.neighbourhood}
-    nearest = min(tried, key=lambda one: (one[1], abs(one[0] - knn_arms.NEIGHBORS), one[0]), default=None)
+    nearest = min(tried, key=lambda one: (one[1], abs(one[0] - second_paper.NEIGHBORS), one[0]), default=None)
     return [curve for curve in every if curve.neighbourhood in (nearest, None)]
 
 
@@ -71,7 +71,7 @@ def _arm(cell: Any) -> KnnArm | None:
         return None
     settings = parsed(cell["settings"])
     own = (cell["transform"], settings["aggregation"], settings["thresholded"] == "True")
-    return next((arm for arm in knn_arms.ARMS if (arm.transform, arm.aggregation, arm.thresholded) == own), None)
+    return next((arm for arm in second_paper.ARMS if (arm.transform, arm.aggregation, arm.thresholded) == own), None)
 
 
 def _other_name(cell: Any) -> str:

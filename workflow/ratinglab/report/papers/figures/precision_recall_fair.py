@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from ratinglab.papers.knn_arms import RATINGS_COUNTED, THRESHOLDED, VOTES_COUNTED
+from ratinglab.papers.second_paper import RATINGS_COUNTED, THRESHOLDED, VOTES_COUNTED
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.papers.figures.precision_recall import draw_curves
 

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from ratinglab.papers.knn_arms import RATINGS_AVERAGED, THRESHOLDED, VOTES_COUNTED
+from ratinglab.papers.second_paper import RATINGS_AVERAGED, THRESHOLDED, VOTES_COUNTED
 from ratinglab.report.figures.narrow import heading
 from ratinglab.report.figures.style import Subject
 from ratinglab.report.labels import settings_in_words

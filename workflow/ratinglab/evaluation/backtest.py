@@ -1,0 +1,295 @@
+"""One arm on the folds of a split: search, transform, fit and score."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from time import thread_time
+
+import numpy as np
+
+from ratinglab.components import Undefined
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.fading import trending
+from ratinglab.data.folds import Fold, Holdout
+from ratinglab.data.log import History
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.sampling import draw_among, generator
+from ratinglab.data.scale import DeclaredScale, Scale
+from ratinglab.data.target import Target
+from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.fits import Weighed, blending_of
+from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_searched_on_sample, sample_holdout
+from ratinglab.evaluation.metrics import Metric, Rmse
+from ratinglab.evaluation.protocols import Evaluator, Predictions, Scores
+from ratinglab.evaluation.records import WITHOUT, ExampleList, TrainingFacts, Worth
+from ratinglab.evaluation.search import Choice, Chooser
+from ratinglab.evaluation.trials import Candidate, HoldoutTrials
+from ratinglab.evaluation.truth import example_lists
+from ratinglab.models.base import Context, Diverged, Fitted, from_item_scores
+from ratinglab.threads import Memo
+from ratinglab.transforms.base import BLEND, BLEND_PARTS, RulePart, Training
+from ratinglab.transforms.weights import Reads, mean_like, model_input
+
+_MOST_LEVELS = 11  # of a scale whose every rating is shown with its weight
+
+
+def without_each_part(
+    trials: HoldoutTrials, choice: Choice, weighed: Weighed, fit: Callable[[], Fitted], whole: Floats, may_refit: bool
+) -> dict[str, Floats]:
+    """Each user's value, by part. A part that is off changes nothing, so it gets `whole`."""
+    chosen, after_fit = Candidate(choice.of_transform, choice.of_model), trials.arm.transform.after_fit
+    parts = [part for part in choice.parts if part.off and (may_refit or part.keys() <= after_fit)]
+    unblended = {key: value for part in parts if part.name in BLEND_PARTS for key, value in part.off.items()}
+    parts += [RulePart(BLEND, (), unblended)] if unblended else []
+    values = dict.fromkeys((part.name for part in parts), whole)
+    active = [part for part in parts if part.is_on(chosen.of_transform)]
+    if any(part.keys() <= after_fit for part in active):
+        trials.adopt(chosen, weighed, fit())
+    for part in sorted(active, key=lambda part: not part.keys() <= after_fit):
+        try:
+            values[part.name] = trials.values(trials.moved_along(chosen, chosen.of_transform | part.off))
+        except (Diverged, Undefined):
+            del values[part.name]
+    return values
+
+
+def recipe_facts(arm: Arm, weighed: Weighed, trend_half_life: float | None) -> TrainingFacts:
+    past, training, context, reads = weighed.holdout.past, weighed.training, weighed.context, arm.model.reads
+    rule, ratings = arm.rule(), past.ratings
+    return TrainingFacts(
+        past.scale,
+        arm.transform.pinned(past).settings,
+        mean_like(training) if reads is Reads.WEIGHTS else None,
+        rule.needs_history(),
+        len(ratings) / int(np.count_nonzero(ratings.user_counts())),
+        context.seed,
+        context.model_seed(),
+        weighed.digest,
+        _worth(past, model_input(replace(training, fades=None, item_factors=None), reads)),
+        f"{weighed.queried(rule).digest}{rule.blend() or ''}",
+        trend_half_life,
+    )
+
+
+def _worth(history: History, weights: Ratings) -> list[Worth]:
+    values, by_row = history.ratings.values, np.zeros(len(history.ratings))
+    by_row[np.searchsorted(history.ratings.pairs(), weights.pairs())] = weights.values
+    levels = np.unique(values)
+    if len(levels) <= _MOST_LEVELS:
+        groups = np.searchsorted(levels, values)
+    else:
+        spaced = np.sign(values) * np.log1p(np.abs(values)) if history.scale.counts else values
+        groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
+    rows, ratings, weighed = (np.bincount(groups, summed) for summed in (None, values, by_row))
+    return [
+        Worth(round(float(ratings[k] / rows[k]), 4), round(float(weighed[k] / rows[k]), 4), int(rows[k]))
+        for k in np.flatnonzero(rows)
+    ]
+
+
+def rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
+    """The share of ratings that the transform keeps, and how many low ratings it treats as likes."""
+    facts: dict[str, float] = {"kept": len(training.ratings) / len(train)}
+    if not scale.counts:
+        low = train.select(scale.is_low(train.values))
+        liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
+        facts |= {"low_ratings": len(low), "low_ratings_liked": _shared_rows(low, liked)}
+    return facts
+
+
+def _shared_rows(few: Ratings, many: Ratings) -> int:
+    pairs, among = few.pairs(), many.pairs()
+    return int((np.searchsorted(among, pairs, side="right") - np.searchsorted(among, pairs)).sum())
+
+
+@dataclass(frozen=True)
+class Scoring:
+    top: list[int]
+    candidates: str = "catalogue"  # or "rated": what the fair protocol ranks
+    scored_users: int | None = None  # the size of a sample of users; None scores all
+    more: list[Metric] = field(default_factory=list)  # beside the usual metrics and the arm's own
+    for_recipe: bool = False  # keep what a recipe needs
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    users: Ints  # those with a test row
+    profile: dict[str, Floats]  # of those users, from their untransformed ratings
+    scores: dict[str, Scores]
+    choice: Choice = field(default_factory=Choice)
+    threshold: float | None = None  # the training threshold, if the transform has one
+    seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
+    trained: TrainingFacts | None = None
+    examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
+    validation: Floats | None = None  # of a leading arm in the first window: its values on the validation cases
+
+
+@dataclass(frozen=True)
+class EarlierSteps:
+    """What a workflow's earlier rules have made of each fold. Whatever is None is made here."""
+
+    training: Callable[[Evaluator], Training] | None = None
+    predictions: Callable[[Evaluator], Predictions] | None = None
+
+
+class Backtest:
+    """Runs arms on one dataset's folds. With a `memo` that keeps, arms share what they have in common."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        folds: list[Fold],
+        seed: int = 0,
+        threads: int = 1,
+        memo: Memo | None = None,
+        target: Target | None = None,
+        lead_in: Sequence[Fold] = (),
+        earlier: EarlierSteps | None = None,
+    ) -> None:
+        self.earlier = earlier or EarlierSteps()
+        self.dataset, self.folds, self.seed, self.threads, self.lead_in = dataset, folds, seed, threads, lead_in
+        self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
+
+    def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None, leads: bool = False) -> list[FoldResult]:
+        """An arm that `leads` keeps its `validation` values. Given those, one that is clearly behind is `Dropped`."""
+        trials: list[FoldResult] = []
+        chooser = Chooser(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
+        for fold, before in zip(self.folds, [None, *self.folds], strict=False):
+            is_same_test = scoring.for_recipe and before is not None and fold.tests_the_same(before)
+            if is_same_test and not _is_random(arm):
+                trials.append(replace(trials[-1], seconds=dict.fromkeys(trials[-1].seconds, 0.0)))
+                continue
+            start = thread_time()
+            choice = trials[-1].choice if is_same_test else chooser.choice(fold)
+            is_compared = fold.window and not before and (leads or of_leader is not None)
+            values = chooser.validation_values(fold, choice) if is_compared else None
+            if (
+                values is not None
+                and of_leader is not None
+                and (change := change_if_behind(values, of_leader, arm.metric.lower_is_better))
+            ):
+                raise Dropped(change, choice.of_model)
+            trial = self._trial(arm, fold, scoring, choice, chooser, thread_time() - start)
+            trials.append(replace(trial, validation=values if leads else None))
+        return trials
+
+    def fit(self, arm: Arm, scoring: Scoring, fold: Fold) -> tuple[Evaluator, Training, Fitted, Predictions]:
+        """An arm at its own settings on one fold, as far as its predictions."""
+        evaluator = self._evaluator(scoring, fold, for_search=False)
+        weighed, rule = self._weighed(arm, evaluator), arm.rule()
+        fitted = arm.model.train(weighed.training, evaluator.context)
+        lists = weighed.queried(rule).reported(fitted, blending_of(rule, evaluator.holdout))
+        return evaluator, weighed.training, fitted, evaluator.predict(lists)
+
+    def _weighed(self, arm: Arm, evaluator: Evaluator) -> Weighed:
+        scale = evaluator.scale
+        arm.check(DeclaredScale((scale.low, scale.high), scale.like, scale.counts))
+        training = self.earlier.training(evaluator) if self.earlier.training else None
+        return Weighed(arm.rule(), arm.model, evaluator.holdout, evaluator.context, training)
+
+    def _evaluator(self, scoring: Scoring, fold: Fold, for_search: bool) -> Evaluator:
+        def make() -> Evaluator:
+            dataset = self.dataset
+            scale = dataset.declared.completed_by(dataset.ratings(fold.train))
+            if for_search and fold.window:
+                holdout = sample_holdout(dataset, fold, self.target, scale, generator(self.seed, "search", fold.index))
+            else:
+                sample = self._sample(scoring.scored_users) if scoring.scored_users else None
+                holdout = Holdout.of(dataset, fold.for_search() if for_search else fold, self.target, scale, sample)
+            if not len(holdout.held_out) or not len(holdout.past.ratings):
+                raise Undefined(_nothing_to_score(for_search, scoring))
+            context = Context(dataset.item_ids, self.seed, fold.index, self.threads)
+            return Evaluator(holdout, context, scoring.top, scoring.candidates == "rated")
+
+        key = (id(fold), self.seed, for_search, tuple(scoring.top), scoring.candidates, scoring.scored_users)
+        return self.memo.get(lambda: key, make)
+
+    def _sample(self, size: int) -> Bools:
+        return draw_among(self.dataset.events.user_counts() > 0, size, generator(self.seed, "sample"))
+
+    def _trial(
+        self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, chooser: Chooser, searching: float
+    ) -> FoldResult:
+        on_test = chooser.on_test(fold)
+        on_test.make_room()
+        evaluator = on_test.evaluator
+        holdout, context = evaluator.holdout, evaluator.context
+        past, scale = holdout.past, holdout.past.scale
+        chosen, clock = arm.with_settings(choice.of_transform, choice.of_model), _Clock(searching)
+        rule, predicts_ratings = chosen.rule(), arm.predicts_ratings(scale.counts)
+        weighed, half_life = self._weighed(chosen, evaluator), chooser.trend_half_life(fold)
+        trained = recipe_facts(chosen, weighed, half_life) if scoring.for_recipe else None
+        clock.lap("transform")
+        more = [metric for metric in (arm.metric, *scoring.more) if not isinstance(metric, Rmse)]
+        queried, blending = weighed.queried(rule), blending_of(rule, holdout)
+        fallback = from_item_scores(trending(past.log, half_life)) if queried.is_asked or blending else None
+        fit = cache(partial(chosen.model.train, weighed.training, context))
+
+        def fit_and_score() -> dict[str, Scores]:
+            if self.earlier.predictions:
+                made = self.earlier.predictions(evaluator)
+            else:
+                fitted = fit()
+                clock.lap("fit")
+                made = evaluator.predict(queried.reported(fitted, blending))
+            return evaluator.score(made, weighed.training, predicts_ratings, more, fallback)
+
+        if trained:
+            inputs = (evaluator, trained.digest, trained.query_digest, half_life, str(chosen.model.spec()))
+            scores = self.memo.get(lambda: (*inputs, predicts_ratings, *(one.key for one in more)), fit_and_score)
+        else:
+            scores = fit_and_score()
+        examples, typical = [], scores["fair"].typical_lists
+        if trained and typical is not None and more[0] is arm.metric and fold.tests_the_same(self.folds[-1]):
+            examples = example_lists(evaluator.truth, arm.metric.relevant, typical, self.dataset.item_ids)
+        facts = rule_facts(past.ratings, weighed.training, scale)
+        if choice.attempts:
+            facts["on_edge"] = int(bool(choice.on_edge))
+        if scoring.for_recipe:
+            facts["training_rows"] = len(past.ratings)
+        scores = {name: Scores(one.overall | facts, dict(one.by_user), one.errors) for name, one in scores.items()}
+        if trained and any(part.off for part in choice.parts):
+            trials, whole = (
+                HoldoutTrials(arm, evaluator, Memo(keeps=False), fallback),
+                scores["fair"].by_user[arm.metric.key],
+            )
+            may_refit = fold is self.folds[-1] or not is_searched_on_sample(arm.model, self.lead_in)
+            for part, values in without_each_part(trials, choice, weighed, fit, whole, may_refit).items():
+                scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
+            if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
+                on_test.adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())
+        clock.lap("score")
+        users, cutoff = evaluator.truth.users, chosen.transform.cutoff(past)
+        return FoldResult(users, _profile(evaluator), scores, choice, cutoff, clock.seconds, trained, examples)
+
+
+def _is_random(arm: Arm) -> bool:
+    """An arm that draws nothing needs no second run on the same rows."""
+    return arm.model.is_random or arm.transform.is_control or arm.transform.users_source is not None
+
+
+def _profile(evaluator: Evaluator) -> dict[str, Floats]:
+    histories, scale = evaluator.holdout.history.ratings, evaluator.scale
+    low, high = histories.user_ranges()
+    profile = {
+        "test_rows": evaluator.test.user_counts(),
+        "train_rows": histories.user_counts(),
+        "range_used": (high - low) / (scale.high - scale.low or 1),
+    }
+    return {name: values[evaluator.truth.users].astype(np.float64) for name, values in profile.items()}
+
+
+def _nothing_to_score(for_search: bool, scoring: Scoring) -> str:
+    if for_search:
+        return "There are too few ratings to hold some out for choosing settings."
+    return "No sampled user has a test rating. Raise `scored_users`."
+
+
+class _Clock:
+    def __init__(self, searching: float) -> None:
+        self.seconds = {"tune": searching, "transform": 0.0, "fit": 0.0, "score": 0.0}
+        self._last = thread_time()
+
+    def lap(self, stage: str) -> None:
+        now = thread_time()
+        self.seconds[stage], self._last = now - self._last, now

@@ -1,0 +1,138 @@
+"""Lists beside the test rows: which listed items are relevant, and a few users' lists for the report.
+
+The users are those a quarter, half and three quarters of the way through the scored users, in the order of how many
+items their history has. So they are the same in every arm, and no list has a say in who is picked.
+"""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from ratinglab.data.durations import DAY
+from ratinglab.data.folds import Holdout
+from ratinglab.data.ratings import Floats, Ints
+from ratinglab.evaluation.ranking import NO_ITEM, Lists, rank_rated, rows_of
+from ratinglab.evaluation.records import ExampleEvent, ExampleList
+
+Relevant = Literal["liked", "own-mean", "graded", "visited", "unvisited"]
+_MOST_EVENTS, _MOST_TARGETS = 8, 10
+
+
+class Truth:
+    """What the users who have a test row wanted. Arrays by user line up with `users`."""
+
+    def __init__(self, holdout: Holdout, length: int) -> None:
+        self.holdout, self.history, self.test, self.length = holdout, holdout.history, holdout.held_out, length
+        self.users = np.flatnonzero(self.test.user_counts())
+        self.known = holdout.has_history[self.users]
+        self._gains: dict[Relevant, Floats] = {}
+        self._wanted: dict[Relevant, Floats] = {}
+        self._ideals: dict[Relevant, Floats] = {}
+
+    @cached_property
+    def catalogue(self) -> int:
+        """How many items can be in a list."""
+        counts, rankable = self.holdout.past.ratings.item_counts(), self.holdout.rankable
+        return int(np.count_nonzero(counts if rankable is None else counts[rankable]))
+
+    def gains(self, relevant: Relevant) -> Floats:
+        """What each test row is worth in a list."""
+        if relevant not in self._gains:
+            self._gains[relevant] = np.where(self.holdout.may_be_listed, self._worth(relevant), 0.0)
+        return self._gains[relevant]
+
+    def _worth(self, relevant: Relevant) -> Any:
+        scale, is_target = self.history.scale, self.holdout.is_target
+        may_count = is_target if scale.counts else True
+        if relevant == "own-mean":
+            return self.test.reach(self.history.ratings.user_means()) & may_count
+        if relevant == "graded":
+            return np.maximum(self.test.values - scale.low, 0) * may_count
+        if relevant == "liked":
+            return is_target
+        return is_target & (self.test.is_among(self.history.ratings) == (relevant == "visited"))
+
+    def wanted(self, relevant: Relevant) -> Floats:
+        if relevant not in self._wanted:
+            self._wanted[relevant] = self.by_user(self.gains(relevant))
+        return self._wanted[relevant]
+
+    def ideal(self, relevant: Relevant) -> Floats:
+        """users × ranks: the gains of the user's test items in the best order."""
+        if relevant not in self._ideals:
+            if relevant == "graded":
+                ties = np.arange(self.test.n_items)
+                best = rank_rated(self.test, self.gains(relevant), self.users, self.length, ties, 0.0)
+                self._ideals[relevant] = Hits(self, best).gains(relevant, self.length)
+            else:
+                self._ideals[relevant] = (np.arange(self.length) < self.wanted(relevant)[:, None]).astype(np.float64)
+        return self._ideals[relevant]
+
+    def by_user(self, by_row: Any) -> Floats:
+        return self.test.user_sums(by_row)[self.users]
+
+
+class Hits:
+    """One list for each of `truth.users`."""
+
+    def __init__(self, truth: Truth, lists: Lists, as_published: bool = False) -> None:
+        self.truth, self.lists, self.as_published = truth, lists, as_published
+        self._rows = rows_of(lists, truth.users, truth.test)
+        self._gains: dict[Relevant, Floats] = {}
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return (self.lists.items != NO_ITEM).sum(axis=1)
+
+    def at(self, by_row: Any) -> Floats:
+        """users × ranks: the value of each listed item's test row, or 0 if it has none."""
+        return np.append(by_row, 0.0)[self._rows]
+
+    def gains(self, relevant: Relevant, top: int) -> Floats:
+        if relevant not in self._gains:
+            self._gains[relevant] = self.at(self.truth.gains(relevant))
+        return self._gains[relevant][:, :top]
+
+
+def typical_users(truth: Truth, relevant: Relevant) -> Ints:
+    """As places among `truth.users`."""
+    scored = np.flatnonzero(truth.known & (truth.wanted(relevant) > 0))
+    ordered = scored[np.argsort(truth.history.ratings.user_counts()[truth.users[scored]], kind="stable")]
+    return ordered[np.unique(np.arange(1, 4) * len(ordered) // 4)] if len(ordered) else ordered
+
+
+def example_lists(truth: Truth, relevant: Relevant, lists: Ints, item_ids: list[str]) -> list[ExampleList]:
+    """`lists` has a row for each of the `typical_users`. No user's id is kept, nor the date of an event."""
+    examples, test = [], truth.test
+    for user, listed in zip(truth.users[typical_users(truth, relevant)], lists, strict=True):
+        rows = slice(test.offsets[user], test.offsets[user + 1])
+        targets, listed = test.items[rows][truth.gains(relevant)[rows] > 0], listed[listed != NO_ITEM]
+        examples.append(
+            ExampleList(
+                int(truth.history.ratings.user_counts()[user]),
+                _latest_events(truth, user, item_ids),
+                [item_ids[item] for item in listed],
+                np.isin(listed, targets).tolist(),
+                [item_ids[item] for item in targets[:_MOST_TARGETS]],
+                len(targets),
+            )
+        )
+    return examples
+
+
+def _latest_events(truth: Truth, user: int, item_ids: list[str]) -> list[ExampleEvent]:
+    history, log = truth.history, truth.history.log
+    rows, times = np.arange(log.events.offsets[user], log.events.offsets[user + 1]), log.times
+    rows = (rows if times is None else rows[np.argsort(-times[rows], kind="stable")])[:_MOST_EVENTS]
+    now = history.now[user] if isinstance(history.now, np.ndarray) else history.now
+    values, kinds = log.amounts() if history.scale.counts else log.events.values, log.kind_codes()
+    return [
+        ExampleEvent(
+            item_ids[log.events.items[row]],
+            log.kinds[kinds[row]] if log.kinds else "",
+            float(values[row]),
+            None if times is None or now is None else float(f"{(now - times[row]) / DAY:.2g}"),
+        )
+        for row in rows
+    ]

@@ -1,1 +1,0 @@
-"""Studies across datasets."""

@@ -1,0 +1,368 @@
+"""The differences between all the arms that were run for one metric on one split, and what to expect of each."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import combinations
+
+import numpy as np
+from scipy.special import stdtr
+
+from ratinglab.data.ratings import Floats
+from ratinglab.evaluation.records import WITHOUT, Measure
+from ratinglab.study.comparison import ArmResult, Change, LearnedPart, Pair
+from ratinglab.study.contrasts import (
+    StudyResults,
+    by_user,
+    family_for,
+    has,
+    lower_is_better,
+    overall_value,
+    rmse_on_common_rows,
+    rows_disagree,
+)
+from ratinglab.study.results import CellResult
+from ratinglab.study.statistics import Interval, Verdict, mean, user_count
+from ratinglab.transforms.base import BLEND, BLEND_PARTS
+from ratinglab.transforms.plain import Unchanged
+
+_VERY_DIFFERENT = 0.6  # the smallest fold's training rows over the largest's
+PROTOCOL = "fair"
+
+
+@dataclass(frozen=True)
+class Measured:
+    gain: float  # above 0 is better
+    error: float  # its standard error
+    freedom: float
+
+    def chance(self) -> float:
+        """That the true gain is above 0, with nothing else known."""
+        if not self.error:
+            return (1 + float(np.sign(self.gain))) / 2
+        return float(stdtr(self.freedom, self.gain / self.error))
+
+
+@dataclass
+class Expectations:
+    values: dict[str, Floats]  # by cell, baselines too: folds × users
+    arms: list[CellResult]
+    references: dict[str, CellResult]  # by model
+    sign: int  # −1 where lower is better
+    delta: float
+
+    def value(self, cell: CellResult) -> float:
+        """Its reference's score, plus its shrunk gain."""
+        if cell not in self.arms:
+            return self._score(cell.info.name)
+        return self._score(self._reference(cell)) + self.sign * self._gains[cell.info.name].gain
+
+    def change(self, cell: CellResult) -> float | None:
+        base = self._score(self._reference(cell)) if cell in self.arms else 0
+        return (self.value(cell) - base) / abs(base) if base else None
+
+    def chance(self, name: str, other: str) -> float:
+        """That the first cell is the better of the two."""
+        reference_of = {cell.info.name: self._reference(cell) for cell in self.arms}
+        if reference_of.get(name) == other:
+            return self._gains[name].chance()
+        if reference_of.get(other) == name:
+            return 1 - self._gains[other].chance()
+        return self._measured(name, other, self.arms).chance()
+
+    def _reference(self, cell: CellResult) -> str:
+        return self.references[cell.model].info.name
+
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        first = self.arms[0]
+        rows = first.overall("fair", "training_rows")
+        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
+
+    def _score(self, name: str) -> float:
+        values = self.values[name]
+        scored = ~np.isnan(values).all(axis=1)
+        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
+
+    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
+        differences = self.values[name] - self.values[other]
+        if user_count(differences) < 2:
+            return Measured(0.0, 0.0, 1.0)
+        error, freedom = family_for(cells, 1).standard_error(differences)
+        gain = self.sign * (self._score(name) - self._score(other))
+        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
+
+    @cached_property
+    def _gains(self) -> dict[str, Measured]:
+        """Each arm's gain over its model's reference, shrunk among that model's arms."""
+        gains: dict[str, Measured] = {}
+        for model, reference in self.references.items():
+            cells, base = [cell for cell in self.arms if cell.model == model], reference.info.name
+            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
+            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
+            least = self.delta * abs(self._score(base))
+            gains |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
+        return gains
+
+
+def shrunk(rivals: list[Measured], least_spread: float) -> list[Measured]:
+    """Empirical Bayes: true gains are taken to spread about 0 as much as these do beyond their noise.
+
+    So where all of the spread could be noise, little of the highest gain is expected to last.
+    """
+    if not rivals:
+        return []
+    spread = max(float(np.mean([one.gain**2 - one.error**2 for one in rivals])), least_spread**2)
+    kept = [spread / (spread + one.error**2) if one.error else 1.0 for one in rivals]
+    return [Measured(one.gain * k, one.error * k**0.5, one.freedom) for one, k in zip(rivals, kept, strict=True)]
+
+
+def fold_weights(training_rows: Floats) -> Floats:
+    """They average 1. Where folds train on very different amounts, those most like a fit on everything count most."""
+    shares = training_rows / training_rows.max()
+    weights = shares**2 if shares.min() < _VERY_DIFFERENT else np.ones(len(shares))
+    return weights / weights.mean()
+
+
+@dataclass
+class Differences:
+    measure: Measure
+    arms: list[CellResult]
+    references: dict[str, CellResult]  # by model
+    baselines: list[CellResult]
+    delta: float
+
+    @classmethod
+    def of(cls, study: StudyResults, split: str, measure: Measure) -> "Differences":
+        def belongs(cell: CellResult) -> bool:
+            return cell.info.split == split and cell.info.measure == measure and has(cell, PROTOCOL, measure.key)
+
+        cells = list(filter(belongs, study.cells()))
+        alone = [cell for cell in cells if sum(other.model == cell.model for other in cells) == 1]
+        baselines = [cell for cell in alone if cell.info.model.is_baseline]
+        if len(baselines) == len(cells):
+            baselines = baselines[1:]
+        references: dict[str, CellResult] = {}
+        for group in study.groups:
+            if group.reference and belongs(group.reference) and group.reference not in baselines:
+                references.setdefault(group.reference.model, group.reference)
+        return cls(measure, [cell for cell in cells if cell.model in references], references, baselines, study.delta)
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        return {cell.info.name: by_user(cell, PROTOCOL, self.measure.key) for cell in (*self.arms, *self.baselines)}
+
+    @cached_property
+    def users(self) -> int:
+        return min(user_count(self.values[cell.info.name]) for cell in self.references.values())
+
+    @cached_property
+    def cases(self) -> int:
+        first = next(iter(self.references.values()))
+        values = self.values[first.info.name]
+        return int(np.count_nonzero(~np.isnan(values[:1] if first.info.is_one_test else values)))
+
+    def has_intervals(self, fewest_users: int) -> bool:
+        return self.users >= fewest_users and (len(self.arms[0].repeats) > 1 or self.arms[0].info.is_one_test)
+
+    def reference_name(self) -> str:
+        return next(iter(self.references.values())).transform
+
+    def ranked(self, results: list[ArmResult]) -> list[ArmResult]:
+        """The best first. Of equals, the reference comes first, and then the earlier."""
+        return sorted(results, key=lambda arm: (-self.sign * arm.value, arm.change.verdict is not Verdict.REFERENCE))
+
+    def changes(self, metric: str, cells: list[CellResult]) -> dict[str, Change]:
+        """Each cell against its model's reference, with intervals that hold together over one model's arms.
+
+        So what is said of one model does not depend on which others ran.
+        """
+        before = {
+            model: by_user(cell, PROTOCOL, metric)
+            for model, cell in self.references.items()
+            if has(cell, PROTOCOL, metric)
+        }
+        others = [cell for cell in cells if cell is not self.references[cell.model] and cell.model in before]
+        differences = {
+            cell: by_user(cell, PROTOCOL, metric) - before[cell.model] for cell in others if has(cell, PROTOCOL, metric)
+        }
+        families = {
+            model: family_for(self._arms_of(model), [one for cell, one in differences.items() if cell.model == model])
+            for model in before
+        }
+        changes = {}
+        for cell, difference in differences.items():
+            found = families[cell.model].interval(difference)
+            withheld = metric == "rmse" and rows_disagree(
+                found.estimate, *rmse_on_common_rows([cell, self.references[cell.model]], PROTOCOL)
+            )
+            changes[cell.info.name] = self._change(
+                found, mean(before[cell.model]), lower_is_better(cell, metric), withheld, metric
+            )
+        return changes
+
+    def result(self, cell: CellResult) -> ArmResult:
+        info, last = cell.info, cell.repeats[-1]
+        whole_searches = cell.repeats if info.windows else cell.repeats[::-1]  # a later window only goes on from there
+        alone = (
+            Change(0.0, 0.0, 0.0, Verdict.REFERENCE)
+            if cell in self.arms
+            else Change(None, None, None, Verdict.NO_REFERENCE)
+        )
+        known = cell.overall(PROTOCOL, "test_users").sum() - cell.overall(PROTOCOL, "new_users").sum()
+        edges = Counter(key for repeat in cell.repeats for key in repeat.on_edge)
+        return ArmResult(
+            cell.transform,
+            cell.model,
+            mean(self.values[info.name]),
+            self._primary.get(info.name, alone),
+            info.name,
+            last.threshold,
+            tied_with_best=self.is_tied_with_best(cell),
+            same_as=self._twin(cell),
+            fallback_share=0.0
+            if self.measure.top is None
+            else float(cell.overall(PROTOCOL, "fallback_users").sum() / (known or 1)),
+            is_control=info.transform.is_control,
+            transform_meaning=_meaning_of_rule(cell),
+            model_meaning=info.model.meaning,
+            settings=info.settings | last.chosen,
+            searched=info.searched,
+            transform_settings=last.chosen_for_transform,
+            on_edge=list(edges),
+            place=list(self.values).index(info.name),
+            folds_on_edge=dict(edges),
+            attempts=next((repeat.attempts for repeat in whole_searches if repeat.attempts), []),
+            budget=info.budget,
+            worth=last.trained.worth if last.trained else [],
+            described={key: overall_value(cell, PROTOCOL, key) for key in last.overall[PROTOCOL] if WITHOUT not in key},
+            expected=self.expectations.change(cell),
+            expected_value=self.expectations.value(cell),
+            by_fold=[repeat.overall[PROTOCOL].get(self.measure.key) for repeat in cell.repeats],
+            parts=self._parts(cell),
+            transform_settings_by_fold=[repeat.chosen_for_transform for repeat in cell.repeats],
+        )
+
+    def is_tied_with_best(self, cell: CellResult) -> bool:
+        to_top = self._pairs.get((cell.info.name, self.top))
+        return to_top is None or to_top.verdict is not Verdict.WORSE
+
+    def pairs(self) -> list[Pair]:
+        return [Pair(cell, other, change) for (cell, other), change in self._pairs.items()]
+
+    def at_stake(self, chosen: ArmResult) -> float | None:
+        ahead = [change for (_, other), change in self._pairs.items() if other == chosen.cell]
+        bounds = [change.low if self.measure.lower_is_better else change.high for change in ahead]
+        return None if None in bounds else max([0.0, *(self.sign * bound for bound in bounds if bound is not None)])
+
+    def between(self, arm: ArmResult, other: ArmResult) -> Change:
+        """`arm` was picked from them all, so the interval holds over every arm against `other`."""
+        base = self.values[other.cell]
+        family = family_for(self.arms, [values - base for values in self.values.values()])
+        return self._change(family.interval(self.values[arm.cell] - base), mean(base), self.measure.lower_is_better)
+
+    @cached_property
+    def expectations(self) -> Expectations:
+        return Expectations(self.values, self.arms, self.references, self.sign, self.delta)
+
+    def _arms_of(self, model: str) -> list[CellResult]:
+        return [cell for cell in self.arms if cell.model == model]
+
+    def _parts(self, cell: CellResult) -> list[LearnedPart]:
+        """Their intervals hold together."""
+        prefix, last = f"{self.measure.key}{WITHOUT}", cell.repeats[-1]
+        names = [key.removeprefix(prefix) for key in last.overall[PROTOCOL] if key.startswith(prefix)]
+        without = {name: by_user(cell, PROTOCOL, prefix + name) for name in names}
+        differences = {  # on a very large log, a part that needs a refit is taken away in the last window alone
+            name: by_user(cell, PROTOCOL, self.measure.key, among=~np.isnan(values)) - values
+            for name, values in without.items()
+        }
+        family, parts = family_for([cell], list(differences.values())), []
+        for name, difference in differences.items():
+            found, among = family.interval(difference), BLEND_PARTS if name == BLEND else (name,)
+            on = [any(repeat.parts.get(one) for one in among) for repeat in cell.repeats]
+            adds = self._change(found, mean(without[name]), self.measure.lower_is_better)
+            parts.append(LearnedPart(name, on[-1], sum(on), adds, self.sign * found.estimate > 0))
+        return parts
+
+    @property
+    def sign(self) -> int:
+        return -1 if self.measure.lower_is_better else 1
+
+    @cached_property
+    def _primary(self) -> dict[str, Change]:
+        return self.changes(self.measure.key, self.arms)
+
+    @cached_property
+    def top(self) -> str:
+        return max(self.values, key=lambda name: self.sign * mean(self.values[name]))
+
+    @cached_property
+    def _pairs(self) -> dict[tuple[str, str], Change]:
+        """The best arm is known only afterwards, so these intervals hold over every pair of arms."""
+        differences = {
+            (one, other): self.values[one] - self.values[other] for one, other in combinations(self.values, 2)
+        }
+        family, changes = family_for(self.arms, list(differences.values())), {}
+        for (one, other), difference in differences.items():
+            found = self._no_narrower(family.interval(difference), one, other)
+            mirrored = Interval(-found.estimate, -found.high, -found.low)
+            changes[one, other] = self._change(found, mean(self.values[other]), self.measure.lower_is_better)
+            changes[other, one] = self._change(mirrored, mean(self.values[one]), self.measure.lower_is_better)
+        return changes
+
+    def _no_narrower(self, found: Interval, one: str, other: str) -> Interval:
+        """Than the main interval of the same pair, whose family may have judged the folds' noise to be larger."""
+        for cell in self.arms:
+            reference = self.references[cell.model].info.name
+            main = self._primary.get(cell.info.name)
+            if {one, other} == {cell.info.name, reference} and main and main.high is not None:
+                reach = (main.high - (main.estimate or 0)) * abs(mean(self.values[reference]))
+                return Interval(
+                    found.estimate, min(found.low, found.estimate - reach), max(found.high, found.estimate + reach)
+                )
+        return found
+
+    @cached_property
+    def _is_never_negative(self) -> Callable[[str], bool]:
+        """Of a metric. A user's own may be."""
+        cells = (*self.arms, *self.baselines)
+        return cache(
+            lambda metric: (
+                not any(
+                    (cell.read_array(name) < 0).any()
+                    for cell in cells
+                    if (name := f"{PROTOCOL}/{metric}") in cell.array_names
+                )
+            )
+        )
+
+    def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False, metric: str = "") -> Change:
+        def share(value: float) -> float | None:
+            if not base or not np.isfinite(value):
+                return None
+            beyond_zero = value < -abs(base) and self._is_never_negative(metric or self.measure.key)
+            return -1.0 if beyond_zero else float(value / abs(base))
+
+        verdict = Verdict.UNDECIDED if withheld else found.verdict(self.delta * abs(base), lower)
+        return Change(share(found.estimate), share(found.low), share(found.high), verdict)
+
+    def _twin(self, cell: CellResult) -> str:
+        def fits(one: CellResult) -> list[object]:
+            inputs = [(facts.digest, facts.query_digest) for repeat in one.repeats if (facts := repeat.trained)]
+            return [one.model, inputs, [repeat.chosen for repeat in one.repeats]]
+
+        if cell not in self.arms or not cell.repeats[0].trained:
+            return ""
+        first = next(one for one in (self.references[cell.model], *self.arms) if fits(one) == fits(cell))
+        return "" if first is cell else first.transform
+
+
+def _meaning_of_rule(cell: CellResult) -> str:
+    """On a scale through 0, the rule that changes nothing does not weigh every rating by its value."""
+    rule, trained = cell.info.transform, cell.repeats[-1].trained
+    dislikes = trained.scale.dislike_values() if trained and not trained.scale.counts else ""
+    if rule.spec.source != Unchanged().spec().source or not dislikes:
+        return rule.meaning
+    return f"{rule.meaning}; but for a list, a rating {dislikes} is a dislike, and weighs −1"
