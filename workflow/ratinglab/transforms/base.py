@@ -123,9 +123,13 @@ class Blend:
 
 
 class Transform(Component):
-    """A built-in is a subclass with `treat`, and a line in `table.TRANSFORMS`."""
+    """A built-in is a subclass with `treat`, and a line in `registry.TRANSFORMS`."""
 
     kind = "transform"
+    meaning_for_counts: ClassVar[str] = ""  # where `meaning`, which speaks of ratings, does not fit
+    advice: ClassVar[str] = ""  # how to apply what was chosen; it may name {values}, {threshold}, {half_life}, {worth}
+    changes_nothing: ClassVar[bool] = False
+    learns_weights: ClassVar[bool] = False  # what each value weighs is a finding
     on_scale: ClassVar[bool] = True  # predictions are ratings, or are mapped back to ratings
     is_control: ClassVar[bool] = False  # it explains a result, and is never advised
     is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows

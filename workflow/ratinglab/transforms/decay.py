@@ -19,6 +19,7 @@ class Decay(Transform):
 
     name = "decay"
     meaning = "weigh each item of a user by how recent their latest event with it is"
+    advice = "count each user's items alike, but halve their weight every {half_life}"
     on_scale = False
     is_searched = True
     needs_forecast = True

@@ -43,6 +43,7 @@ class Threshold(_FixedCutoff):
 
     name = "threshold"
     meaning = "keep what reaches a fixed threshold"
+    advice = "keep only the {values} of {threshold:g} or more"
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         cutoff = self.cutoff(history)

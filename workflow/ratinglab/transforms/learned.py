@@ -131,6 +131,9 @@ class Learned(Transform):
 
     name = "learned"
     meaning = "weigh each rating by what it proved to be worth on validation rows"
+    meaning_for_counts = "weigh each event by what it proved to be worth on validation rows"
+    advice = "weigh the {values}: {worth}"
+    learns_weights = True
     on_scale = False
     is_searched = True
     leads = True

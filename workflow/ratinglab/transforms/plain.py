@@ -11,6 +11,8 @@ from ratinglab.transforms.base import Transform, Treatment
 class Unchanged(Transform):
     name = "none"
     meaning = "keep every rating, and weigh it by its value"
+    meaning_for_counts = "weigh each of a user's items by the sum of its events and their amounts"
+    changes_nothing = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         return Treatment()
@@ -21,6 +23,7 @@ class Presence(Transform):
 
     name = "presence"
     meaning = "count every rating as an equal like, whatever its value"
+    meaning_for_counts = "count each user's items alike"
     on_scale = False
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
