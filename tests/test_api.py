@@ -12,7 +12,7 @@ from helpers import frame, synthetic
 from ratinglab.api.frames import read_source
 from ratinglab.api.wording import reworded
 from ratinglab.data.options import ReadOptions
-from ratinglab.data.readers.given import codes_in_given_order, ids_as_given
+from ratinglab.data.readers.read import codes_in_given_order, ids_as_given
 
 
 def test_the_public_names():
@@ -44,6 +44,7 @@ def test_split_loses_no_row():
     assert (len(train), len(test), len(pd.concat([train, test]).merge(ratings))) == (960, 240, 1200)
 
 
+@pytest.mark.slow
 def test_evaluate_agrees_with_the_command(cli):
     train, test = ratinglab.split(synthetic())
     train.to_csv("train.csv")
@@ -105,6 +106,7 @@ def test_rows_in_the_order_given(tmp_path, kind):
     assert (list(user_ids[users]), list(item_ids[items])) == (["7", "7"] if kind == "path" else [7, 7], ["b", "a"])
 
 
+@pytest.mark.slow
 def test_one_length_of_list_needs_no_sequence():
     train, test = ratinglab.split(synthetic(), seed=np.int64(1))
     one, several = (ratinglab.evaluate(pl.DataFrame(train), test, "popularity", top=top) for top in (5, np.array([5])))
@@ -122,7 +124,7 @@ def test_one_length_of_list_needs_no_sequence():
         (lambda table: ratinglab.read(table["rating"]), "not Series"),
         (lambda table: ratinglab.read(pl.DataFrame(table).lazy()), r"collect\(\)"),
         (lambda table: ratinglab.read(table[:0]), "no rows"),
-        (lambda table: ratinglab.read(table.assign(item=[[1]] * len(table))), "not single values"),
+        (lambda table: ratinglab.read(table.assign(user=[[1]] * len(table))), "not single values"),
         (lambda table: ratinglab.read(table, scale=5), "scale"),
         (lambda table: ratinglab.read(table, unrate=0), "Did you mean 'unrated'"),
         (lambda table: ratinglab.read(table, where="x"), r"`where=\{'event': 'play'\}`"),

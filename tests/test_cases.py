@@ -5,7 +5,13 @@ import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.json
 import pytest
+
+import ratinglab
+from ratinglab.data.titles import read_titles
 
 CASES = Path(__file__).parent / "cases"
 
@@ -66,6 +72,7 @@ def test_following_the_advice_gives_the_right_data(cli, name, start, choices, ri
 @pytest.mark.parametrize(
     ("name", "flags", "message"),
     [
+        ("by-month", "", "month=4/part-0.parquet has the column 'event', which month=3/part-0.parquet lacks"),
         ("ratings.sqlite", "", "is an SQLite database.*sqlite3 -header -csv"),
         ("one-person.csv", "", "One person's ratings cannot train a recommender"),
         ("one-person.csv", "--columns item=Title", "One person's ratings cannot train a recommender"),
@@ -76,6 +83,69 @@ def test_a_message_names_the_cause(cli, name, flags, message):
     outcome = cli("inspect", CASES / name, *flags.split())
     assert outcome.code == 1
     assert re.search(message, outcome.err)
+
+
+def inspected(cli, name, *flags):
+    outcome = cli("inspect", CASES / name, "--json", *flags)
+    assert outcome.code == 0, outcome.err
+    summary = json.loads(outcome.out)
+    return sum(summary["events"].values()), summary["users"], summary["items"]
+
+
+def test_orders_without_the_cancelled_ones_or_the_guests(cli):
+    columns = ["--columns", "amount=product_qty,time=date_created"]
+    assert inspected(cli, "orders-with-status.csv", *columns, "--where", "status!=cancelled")[0] == 93
+    warning = cli("inspect", CASES / "orders-with-status.csv", *columns).err
+    assert "The user '0' has 39 of the 120 rows" in warning
+    assert inspected(cli, "orders-with-status.csv", *columns, *advice_in(warning)[-1])[0] == 81
+
+
+def test_a_cell_that_lists_items():
+    with pytest.raises(ratinglab.RatinglabError, match=r"line 2: the item 'N16 N8 N9 N14' looks .*`item_sep=' '`"):
+        ratinglab.read_events(CASES / "lists-in-cells.tsv")
+    table = pd.read_csv(CASES / "lists-in-cells.tsv", sep="\t")
+    lists = table.assign(item=table["item"].str.split())
+    for source, options in (
+        (CASES / "lists-in-cells.tsv", {"item_sep": " "}),
+        (lists.astype({"item": str}), {"item_sep": ","}),
+        (lists, {}),
+        (pa.table(lists), {}),
+    ):
+        events = ratinglab.read_events(source, **options)
+        assert (len(events), events["user"].nunique(), events["item"].nunique()) == (103, 12, 30)
+    assert len(ratinglab.read_events(table, item_sep="none")) == 40
+    titles = table.assign(item=["Rocky 2", "Apollo 13", "2001", "Blade Runner 2049"] * 10)
+    assert ratinglab.read_events(titles)["item"].nunique() == 4
+
+
+@pytest.mark.parametrize("form", [Path, pyarrow.json.read_json, lambda path: pd.read_json(path, lines=True)])
+def test_sessions_that_hold_their_events(form):
+    columns = "user=session,item=events.aid,time=events.ts,event=events.type"
+    events = ratinglab.read_events(form(CASES / "nested-sessions.jsonl"), columns=columns)
+    assert (len(events), events["user"].nunique(), events["item"].nunique()) == (120, 12, 15)
+    assert events["time"].min() == 1710896155
+
+
+def test_kinds_that_are_numbers(cli):
+    command = ["inspect", CASES / "coded-kinds.csv", "--json"]
+    flags = advice_in(cli(*command, "--columns", "user=session,item=aid").err)[0]
+    assert json.loads(cli(*command, *flags).out)["events"] == {"0": 103, "1": 12, "2": 5}
+
+
+def test_a_column_that_only_rises_is_not_offered_as_ratings(cli):
+    message = cli("inspect", CASES / "order-numbers.csv").err
+    assert "=order_number" not in message
+    assert "`--signal counts`" in message
+
+
+@pytest.mark.parametrize("options", [{}, {"date_format": "%Y-%m-%d %H:%M:%S %Z"}])
+def test_zones_by_name(options):
+    times = pd.to_datetime(ratinglab.read_events(CASES / "zone-names.csv", **options)["time"], unit="s")
+    assert (str(times.min()), str(times.max())) == ("2024-03-20 00:55:55", "2024-04-08 23:14:17")
+
+
+def test_titles_beside_prices():
+    assert read_titles(CASES / "titles-and-prices.csv", [], "utf-8")["item-059"] == "Oak tray"
 
 
 def test_one_of_several_parts_is_read_with_a_warning(cli):
@@ -120,6 +190,7 @@ def test_inspect_shows_the_first_rows_as_they_were_read(cli):
         ),
     ],
 )
+@pytest.mark.slow
 def test_published_datasets(cli, licensed, name, flags, size, warned):
     outcome = cli("inspect", licensed / name, "--json", *flags.split())
     assert facts(outcome)[0] == size

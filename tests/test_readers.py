@@ -69,6 +69,8 @@ def workbook(sheets):
 SHEET = [("user", "item", "rating"), (1, 10, 3.5), (1.0, "20", 5), ("2", 10, "1")]
 SAME_AS_CLEAN = {
     "BOM and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "CR": CLEAN.replace("\n", "\r"),
     "no last newline": CLEAN.strip(),
     "title": "User item ratings, 2024\n\n" + CLEAN,
@@ -115,7 +117,20 @@ def test_blocks_end_at_whole_records(read, monkeypatch):
 
 
 def test_ids_come_back_as_written(read):
-    ids = ["007", "7", "7.0", "NA", "null", "1e5", "100000", "9223372036854775809", "9223372036854775808", "映画", "é"]
+    ids = [
+        "007",
+        "7",
+        "7.0",
+        "7.1",
+        "NA",
+        "null",
+        "1e5",
+        "100000",
+        "9223372036854775809",
+        "9223372036854775808",
+        "映画",
+        "é",
+    ]
     dataset = read("user,item,rating\n" + "".join(f"{name},{name},3\n" for name in ids))
     assert dataset.user_ids == dataset.item_ids == sorted(ids)
 
@@ -123,9 +138,13 @@ def test_ids_come_back_as_written(read):
 def test_ids_that_look_alike_stay_apart_with_a_warning(read):
     dataset = read("user,item,rating\nabc,\u00e9,3\nABC,e\u0301,4\n")
     assert (len(dataset.user_ids), len(dataset.item_ids)) == (2, 2)
-    assert warnings_of(dataset).count("only in case, Unicode form") == 2
-    assert "a final .0" in warnings_of(read(CLEAN, test=frame([("1.0", 30, 3)])))
+    assert warnings_of(dataset).count("only in case or Unicode form") == 2
     assert "9.78e+12, look like long numbers that were rounded" in warnings_of(read(CLEAN + "1,9.78E+12,3\n"))
+
+
+def test_a_whole_id_is_the_same_with_a_final_zero(read):
+    assert rows_of(read("user,item,rating\n1.0,10.00,3.5\n1,20.0,5\n2.0,10,1\n")) == ROWS
+    assert read(CLEAN, test=frame([("1.0", 30, 3)])).user_ids == ["1", "2"]
 
 
 def test_plain_integers_are_sorted_as_numbers(read):
@@ -139,7 +158,7 @@ def test_an_id_is_the_same_in_every_format(read, tmp_path, kind):
     assert (dataset.user_ids, dataset.item_ids) == (["1", "2"], ["10", "20"])
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_must_be_named(read, encoding):
     content = "user,item,rating\nZoë,1,3\n".encode(encoding)
     with pytest.raises(RatinglabError, match="--encoding"):
@@ -190,6 +209,9 @@ def test_an_empty_rating_is_left_out_and_counted(read):
         ("9,10,4\n" + CLEAN, {}, "above the header"),
         ("user,item,rating\n1,1,978300760\n1,2,978302109\n", {}, "'rating' .* look like times"),
         ("1,4,1193\n1,5,661\n", {}, "'column 3' .* look like ids"),
+        (CLEAN, {"where": "rating>=3"}, "= or !="),
+        (CLEAN, {"where": {"rating<": 3}}, "= or !="),
+        (CLEAN, {"where": "rating==3"}, "= or !="),
         (CLEAN, {"columns": "user=who"}, "no column 'who'"),
         ("", {}, "is empty"),
         ("user,item,rating\n", {}, "no rows of data"),

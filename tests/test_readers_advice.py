@@ -25,7 +25,6 @@ def stars(*more):
 # A file, the options that it is first read with, which suggestion is followed, and the right rows.
 CASES = {
     "cp1252": ("user,item,rating\nZoë,1,3\n".encode("cp1252"), {}, 0, ["Zoë,1,3"]),
-    "utf-16": (CLEAN.encode("utf-16"), {}, 1, RIGHT),
     "member": (zipped({"a.csv": "x", "b c.csv": CLEAN}), {}, 1, RIGHT),
     "mistyped member": (zipped({"a.csv": "x", "b.csv": CLEAN}), {"member": "c"}, 1, RIGHT),
     "sheet": (workbook({"A": SHEET[:2], "2024": SHEET}), {}, 1, RIGHT),

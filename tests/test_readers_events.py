@@ -3,6 +3,7 @@
 import json
 import random
 import warnings
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from ratinglab.data.describe import describe
 from ratinglab.data.log import AMOUNT, KIND
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
+from ratinglab.data.target import Target
 from ratinglab.pipeline.config import Entry, load_config
 from test_cases import CASES
 from test_readers import read, warnings_of  # noqa: F401
@@ -98,17 +100,17 @@ def test_the_order_of_rows_changes_nothing(read):
         (KINDS, {"values": "view=1,buy=2"}, False),
         (KINDS, {"where": "event=view"}, False),
         (RETURNS, {}, False),
-        # These ran before kinds were read, and so must not stop now.
-        (KINDS, {"signal": "counts"}, False),
-        (KINDS, {"where": ["event=view", "event=buy"]}, False),
-        (KINDS.partition("\n")[2], {"columns": "user,item,event"}, False),
-        (SHOP, {}, False),
+        (KINDS, {"signal": "counts"}, True),
+        (SHOP, {}, True),
         ("user,item,rating,event\na,x,4,rate\na,y,2,edit\n", {}, False),
     ],
-    ids=range(17),
+    ids=range(15),
 )
 def test_when_a_target_is_needed(read, content, options, needs):
-    assert read(content, **options).needs_target is needs
+    dataset = read(content, **options)
+    with pytest.raises(RatinglabError, match=r"several kinds of event.*--target") if needs else nullcontext():
+        Target().on(dataset)
+    assert "reversal" not in Target(("*",)).on(dataset).kinds
 
 
 @pytest.mark.parametrize(
@@ -129,7 +131,7 @@ def test_when_a_target_is_needed(read, content, options, needs):
     ],
     ids=range(12),
 )
-def test_options_of_the_first_release_give_the_same_weights(read, content, options, counts, right):
+def test_options_settle_the_weights(read, content, options, counts, right):
     dataset = read(content, **options)
     assert (dataset.declared.counts, [value for *_, value in rows_of(dataset)]) == (counts, right)
 

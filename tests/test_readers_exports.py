@@ -152,16 +152,11 @@ def test_an_unused_column_of_times_is_named(cli):
     ("content", "options"),
     [(CLEAN, {"values": "view=1"}), ("user,item\na,x\n", {"values": "view=1"}), (CLEAN, {"date_format": "%Y"})],
 )
-def test_an_option_that_has_no_effect_is_an_error_unless_it_was_stored(read, content, options):
+def test_an_option_that_has_no_effect_is_an_error_by_default(read, content, options):
     with pytest.raises(RatinglabError, match="has no effect"):
         read(content, **options)
     assert "has no effect" in warnings_of(read(content, **options, if_no_effect="warn"))
     assert "has no effect" not in warnings_of(read(content, **options, if_no_effect="pass"))
-
-
-def test_the_options_of_a_file_may_be_given_again_for_its_frame():
-    words, values = pd.DataFrame({"user": 1, "item": [1, 2], "thumbs": ["up", "down"]}), {"up": 1, "down": 0}
-    assert ratinglab.read(ratinglab.read(words, values=values), values=values)["rating"].tolist() == [1, 0]
 
 
 @pytest.mark.parametrize(
@@ -211,15 +206,14 @@ def test_hours_with_am_and_pm(read):
 @pytest.mark.parametrize(
     ("times", "problem"),
     [
-        (("2024-03-01", "0001-01-01T00:00:00Z"), "never set|no known date"),  # the latter with pandas 2
-        (("2024-03-01", "9999-12-31"), "never set|no known date"),
-        ((MARCH, -62135596800), "never set"),
         ((MARCH * 10**6, MARCH + 1), "fewer digits"),
         ((MARCH * 10**9, MARCH), "fewer digits"),
         ((MARCH * 10**9, MARCH * 10**3), "fewer digits"),
         (("1 Mar 2024", "Mar 1 10:00:00"), "--date-format"),
         (("1 Mar 2024", "02/03/2024"), "--date-format"),
-        (("1 Mar 2024", "Feb 29 2024 19:00 EST"), "--date-format"),
+        (("1 Mar 2024", "Feb 29 2024 19:00 CST"), "the zone CST"),
+        (("2/13/2024", "2024-02-03"), "--date-format"),
+        (("2024-03-01", "2024-02-30"), "--date-format"),
         (("2024-03-01", "now"), "--date-format"),
     ],
 )
@@ -229,9 +223,28 @@ def test_a_time_that_would_be_misread_is_refused_by_its_line(read, times, proble
     assert re.search(f"line 3: .*({problem})", dataset.why_no_times)
 
 
-@pytest.mark.parametrize(("name", "cause"), [("time-mixed-units.csv", "Are units mixed"), ("time-never-set.csv", "")])
+@pytest.mark.parametrize("lacking", ["", "NULL", "0001-01-01T00:00:00Z", "9999-12-31", "0000-00-00 00:00:00"])
+def test_a_row_without_a_time_is_left_out_and_counted(read, lacking):
+    dataset = read(with_times("2024-03-01", lacking, "2024-03-02"))
+    assert (dataset.times.tolist(), dataset.readings[0]["timeless"]) == ([MARCH, MARCH + 86_400], 1)
+    assert "Left out 1 row(s) whose time is empty or was never set, first ratings.csv, line 3" in warnings_of(dataset)
+    assert len(read(with_times("2024-03-01", lacking), columns="time=-").events) == 2
+    assert len(read(with_times("2024-03-01", lacking, lacking)).events) == 3  # so few times are of no use
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("time-mixed-units.csv", "line 3: .*Are units mixed"), ("time-never-set.csv", "Left out 1 row")]
+)
 def test_the_cases_of_unusable_times(cli, name, cause):
-    assert re.search(f"line 3: the time .*{cause}", cli("inspect", CASES / name).err)
+    assert re.search(cause, cli("inspect", CASES / name).err)
+
+
+def test_each_time_has_its_own_zone(read):
+    times = ("2024-03-01T09:00+09:00", "2024-03-01 00:00", "2024-03-01 01:00:00 CET", "2024/2/29 7:00 PM EST")
+    assert read(with_times(*times)).times.tolist() == [MARCH] * 4
+    moments = [datetime.fromisoformat(time) for time in times[:2]]
+    table = pd.DataFrame({"user": 1, "item": [1, 2], "rating": 3, "time": moments})
+    assert ratinglab.read_events(table)["time"].tolist() == [MARCH] * 2
 
 
 @pytest.mark.parametrize(

@@ -99,6 +99,25 @@ def test_folders_of_partitions_hold_columns(tmp_path):
     assert rows_of(read_dataset(tmp_path / "set", ReadOptions(where="item=20"))) == ROWS[1:2]
 
 
+def test_parts_are_joined_by_name_and_type(tmp_path):
+    parts = {
+        "day=1/part-0.parquet": parquet(user=[1], item=[7], rating=[4]),
+        "day=2/part-0.parquet": parquet(rating=[2.5], item=["007"], user=["1"]),
+        "day=3/part-0.parquet": parquet(user=[1.0], item=["8"], rating=["5"]),
+    }
+    for name, content in parts.items():
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_bytes(content)
+    assert rows_of(read_dataset(tmp_path, ReadOptions())) == [("1", "007", 2.5), ("1", "7", 4), ("1", "8", 5)]
+
+
+def test_typed_numbers_and_times_are_not_parsed_as_text():
+    time = pd.Timestamp("2024-03-01 09:00:00.25", tz="Asia/Tokyo")
+    table = pd.DataFrame({"user": 1, "item": [1, 2], "plays": [1.234, 2.0], "time": time})
+    dataset = read_dataset(table, ReadOptions(decimal=",", date_format="%d/%m/%Y"))
+    assert (dataset.events.values.tolist(), dataset.times.tolist()) == ([1.234, 2], [1709251200.25] * 2)
+
+
 def test_a_pattern_reads_several_files(read):
     archive = zipped({"jan.csv": CLEAN[:-7], "feb.csv": "item,user,rating\n10,2,1\n", "notes.txt": "x"})
     assert rows_of(read(archive, member="*.csv")) == ROWS
@@ -167,6 +186,8 @@ def test_a_bad_cell_is_named_by_line_and_column(read):
 def test_where(read):
     content = "user,item,rating,shop,ok\n1,10,3.5,A,1\n9,9,x,C,1\n1,20,5,b,1.0\n9,8,2,A,0\n2,10,1, A,True\n"
     assert rows_of(read(content, where=["shop=a", "shop=b", "5=1"])) == ROWS
+    assert rows_of(read(content, where=["shop != c", "ok!=0"])) == ROWS
+    assert "is never 'D'" in warnings_of(read(content, where=["shop!=C", "shop!=D"]))
     with pytest.raises(RatinglabError, match="line 3: the rating 'x'"):
         read(content, where="shop=C")
     with pytest.raises(RatinglabError, match="no rows in which shop=D"):

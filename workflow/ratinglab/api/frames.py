@@ -8,17 +8,13 @@ import pandas as pd
 
 from ratinglab.api.wording import warn
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL
+from ratinglab.data.log import AMOUNT, KIND, REVERSAL
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
-from ratinglab.data.readers.given import ids_as_given, rereadable
-from ratinglab.data.readers.read import read_dataset
+from ratinglab.data.readers.read import ids_as_given, read_dataset, rereadable
 from ratinglab.recommender.later_reading import read_as_before
 
 Ids = tuple[pd.Index, pd.Index]
-# Marks in the `attrs` of the frames that we return.
-_ALREADY_READ = "ratinglab_already_read"  # so the options of its file may be given again, to no effect
-_NEEDS_NO_TARGET = "ratinglab_needs_no_target"  # its file needed none, so neither does it
 
 
 def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
@@ -27,12 +23,7 @@ def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
 
 def read_source(source: Any, options: dict[str, Any] | ReadOptions, test: Any = None) -> Dataset:
     """The dataset of a path or a table. What the readers noticed becomes Python warnings."""
-    checked, marks = reading_options(options), source.attrs if isinstance(source, pd.DataFrame) else {}
-    if marks.get(_ALREADY_READ) and not checked.if_no_effect:
-        checked = checked.model_copy(update={"if_no_effect": "pass"})
-    dataset = read_dataset(source, checked, test)
-    if marks.get(_NEEDS_NO_TARGET):
-        dataset = replace(dataset, needs_target=False)
+    dataset = read_dataset(source, reading_options(options), test)
     for reading in dataset.readings:
         for warning in reading["warnings"]:
             warn(warning)
@@ -52,31 +43,25 @@ def later_dataset(
     source: Any, before: dict[str, Any], counts: bool, given: dict[str, Any]
 ) -> tuple[Dataset, Ids, dict[str, Any]]:
     """Read as a recipe's data was `before`. The options that it took come last."""
-    source, ours = rereadable(source, reading_options(given)), _is_ours(source)
+    source = rereadable(source, reading_options(given))
 
     def read(options: dict[str, Any]) -> Dataset:
         return dataset_and_ids(source, options)[0]
 
-    dataset, used = read_as_before(read, before, counts, given, (lambda _: None) if ours else warn)
+    dataset, used = read_as_before(read, before, counts, given, warn)
     assert dataset.given_ids
     return dataset, dataset.given_ids, used
-
-
-def _is_ours(source: Any) -> bool:
-    return isinstance(source, pd.DataFrame) and bool(source.attrs.get(_ALREADY_READ))
 
 
 def ratings_frame(ratings: Ratings, ids: Ids, value_name: str) -> pd.DataFrame:
     """`ids` has the id for each user code and each item code."""
     users, items = ids[0].take(ratings.users()), ids[1].take(ratings.items)
-    frame = pd.DataFrame({"user": users, "item": items, value_name: ratings.values})
-    frame.attrs[_ALREADY_READ] = True
-    return frame
+    return pd.DataFrame({"user": users, "item": items, value_name: ratings.values})
 
 
 def events_frame(dataset: Dataset, ids: Ids) -> pd.DataFrame:
     """A row for each event, which reads back to the same events."""
-    frame, columns = ratings_frame(dataset.events, ids, "rating"), dataset.readings[0]["columns"]
+    frame, columns = ratings_frame(dataset.events, ids, "rating"), dataset.format.columns
     if dataset.declared.counts:
         del frame["rating"]
         names = pd.Index(dataset.kind_names()).take(dataset.kind_codes())
@@ -84,8 +69,6 @@ def events_frame(dataset: Dataset, ids: Ids) -> pd.DataFrame:
             frame[KIND] = names
         if "amount" in columns or "rating" in columns:
             frame[AMOUNT] = np.where(names == REVERSAL, -1, 1) * dataset.amounts()
-        if not dataset.needs_target and not dataset.kind_values and len({*dataset.kinds} - {ONE_KIND, REVERSAL}) > 1:
-            frame.attrs[_NEEDS_NO_TARGET] = True
     if dataset.times is not None:
         frame["time"] = dataset.times
-    return frame
+    return frame.assign(**dataset.further_columns())

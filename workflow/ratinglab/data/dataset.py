@@ -15,9 +15,11 @@ import numpy as np
 
 from ratinglab.data.log import HELD_OUT, History, Log
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.readers.format import Format
 from ratinglab.data.sampling import generator
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.files import atomic
+from ratinglab.schema import from_plain
 
 _ALIGNMENT = 64
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
@@ -53,7 +55,11 @@ class Dataset(Log):
     declared: DeclaredScale
     why_no_times: str = ""
     readings: list[dict[str, Any]] = field(default_factory=list)  # how each file was read
-    needs_target: bool = False  # it has several kinds, and no earlier option says which of them count
+
+    @property
+    def format(self) -> Format:
+        """Of the main file."""
+        return from_plain(Format, self.readings[0]["fields"]) if self.readings else Format()
 
     @property
     def held_out(self) -> Bools | None:
@@ -104,6 +110,7 @@ def save(dataset: Dataset, target: Path) -> None:
 
 def load(path: Path) -> Dataset:
     facts, columns = map_arrays(path)
+    facts = {one.name: facts[one.name] for one in fields(Dataset) if one.name in facts}
     facts["declared"] = DeclaredScale(**facts["declared"])
     events = Ratings(columns.pop("offsets"), columns.pop("items"), columns.pop("values"), len(facts["item_ids"]))
     return Dataset(events=events, columns=columns, **facts)

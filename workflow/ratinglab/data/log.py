@@ -54,6 +54,10 @@ class Log:
             return self.columns[AMOUNT]
         return np.ones(len(self.events)) if KIND in self.columns else self.events.values
 
+    def further_columns(self) -> dict[str, NDArray[Any]]:
+        """Those that the reader only carries along with each event."""
+        return {name: column for name, column in self.columns.items() if name not in (TIME, KIND, AMOUNT, HELD_OUT)}
+
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All of its numbers, for files and digests."""
         events = self.events
@@ -145,7 +149,7 @@ class History:
         return History.of(self.log.select(self.log.events.for_rows(users)), self.scale, self.now)
 
     def events_frame(self, values: bool = True) -> Any:
-        """A new DataFrame with a row for each event: user, item, and time, event, rating, amount and age in days."""
+        """A new DataFrame of the events: user, item, and time, event, rating, amount, age in days and so on."""
         log, times = self.log, self.log.times
         columns = {"time": times, "event": np.array(log.kinds, dtype=object)[log.kind_codes()] if log.kinds else None}
         if values:
@@ -153,7 +157,7 @@ class History:
         if values and times is not None:
             now = times.max(initial=-np.inf) if self.now is None else self.now
             columns["age"] = ((log.events.for_rows(now) if isinstance(now, np.ndarray) else now) - times) / DAY
-        return self._frame(log.events, **columns)
+        return self._frame(log.events, **columns, **log.further_columns())
 
     def frame(self, values: bool = True) -> Any:
         """A new DataFrame with a row for each pair: user, item, rating and, where there is one, the latest time."""

@@ -17,6 +17,7 @@ _YAML_BOOLEANS = {True: ("true", "yes", "on"), False: ("false", "no", "off")}
 class ReadOptions(Schema):
     columns: list[str] | None = None
     sep: str | None = Field(default=None, min_length=1)
+    item_sep: str | None = Field(default=None, min_length=1)  # between the items of one cell; "none" keeps it whole
     decimal: Literal[".", ","] | None = None
     encoding: str = "utf-8"
     date_format: str | None = None
@@ -33,7 +34,7 @@ class ReadOptions(Schema):
     signal: Literal["ratings", "counts"] | None = None
     duplicates: Literal["latest", "first", "last", "mean", "max", "sum"] | None = None
     find_amount: bool = True  # by a name such as `amount`, beside a column of kinds or where there is no count
-    if_no_effect: Literal["stop", "warn", "pass"] | None = None  # a config warns, a recipe passes, all else stops
+    if_no_effect: Literal["stop", "warn", "pass"] = "stop"
     max_bytes: ByteSize = ByteSize(16 * 10**9)
     max_rows: PositiveInt = 500_000_000
     max_field: PositiveInt = 100_000
@@ -43,6 +44,14 @@ class ReadOptions(Schema):
         entries = (entry.partition("=") for entry in self.columns or ())
         named = {role.strip().casefold() for role, _, column in entries if column.strip() not in ("", NO_COLUMN)}
         return self.signal == "counts" or (self.signal is None and bool(named & {"event", "amount"}))
+
+    def conditions(self) -> list[tuple[str, bool, str]]:
+        """Of `where`: the column, whether the value is the one to leave out, and the value."""
+        parts = (condition.partition("=") for condition in self.where)
+        return [
+            (left.strip().removesuffix("!").strip(), left.strip().endswith("!"), value.strip())
+            for left, _, value in parts
+        ]
 
     def as_flags(self) -> list[str]:
         """The reading options that are not at their defaults, as the words of a command line."""
@@ -62,7 +71,7 @@ class ReadOptions(Schema):
             elif name == "header":
                 words += [flag, "yes" if value else "no"]
             else:
-                words += [flag, "tab" if name == "sep" and value == "\t" else _spelled(value)]
+                words += [flag, "tab" if value == "\t" else _spelled(value)]
         return words
 
     @field_validator("unrated", mode="before")
@@ -74,11 +83,11 @@ class ReadOptions(Schema):
     @classmethod
     def _list_conditions(cls, where: Any) -> Any:
         if isinstance(where, dict):
-            return [f"{column}={_spelled(one)}" for column, values in where.items() for one in _several(values)]
+            where = [f"{column}={_spelled(one)}" for column, values in where.items() for one in _several(values)]
         conditions = [] if where is None else _several(where)
         for condition in conditions:
-            if not isinstance(condition, str) or not re.match("[^=]+=", condition):
-                raise ValueError(f"give a column and a value, as in `--where event=play`, not {condition!r}")
+            if not isinstance(condition, str) or not re.match(r"[^=]*[^=<>~^*\s]\s*=(?![=~])", condition):
+                raise ValueError(f"give a column, = or !=, and a value, as in `--where event=play`, not {condition!r}")
         return conditions
 
     @field_validator("columns", mode="before")
@@ -88,7 +97,7 @@ class ReadOptions(Schema):
             return [f"{role}={name}" for role, name in columns.items()]
         return next(csv.reader([columns.replace("\n", " ")])) if isinstance(columns, str) else columns
 
-    @field_validator("sep")
+    @field_validator("sep", "item_sep")
     @classmethod
     def _spell_separator(cls, sep: str | None) -> str | None:
         return sep and _SEPARATOR_NAMES.get(sep.lower(), sep)

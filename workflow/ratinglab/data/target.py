@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # it imports Numba, which serving does without
     from ratinglab.data.dataset import Dataset
 
 Exclude = Literal["seen", "target", "none"]
+EVERY_KIND = "*"  # as a target, all but the reversals
 
 _SUCCESS = re.compile("purchase|buy|order|transaction|like", re.IGNORECASE)
 _SETBACK = re.compile(f"{REVERSAL}|remov|delet|dislike|down|hide|return|refund|cancel|skip|^un", re.IGNORECASE)
@@ -31,12 +32,15 @@ class Target:
 
     def on(self, dataset: Dataset) -> Target:
         """With the kinds that count on this data, spelled as it spells them."""
+        if self.kinds == (EVERY_KIND,):
+            every = sorted(kind_counts(dataset).keys() - {REVERSAL})
+            return Target(tuple(every if len(every) > 1 else ()), self.exclude)
         if self.kinds and not (dataset.declared.counts and dataset.kinds):
             raise RatinglabError(_no_kinds(dataset))
         if self.kinds:
             kinds = {_kind_named(name, dataset) for name in self.kinds} | _of_plain_test_file(dataset)
             return Target(tuple(sorted(kinds)), self.exclude)
-        if dataset.needs_target:
+        if not dataset.kind_values and _has_several_kinds(dataset):
             counts = kind_counts(dataset)
             raise RatinglabError(
                 f"This log has several kinds of event: {_listed(counts)}. Which should a list lead to? "
@@ -70,20 +74,20 @@ class Target:
         return ratings.select(self.pairs(history) if self.exclude == "target" else np.zeros(len(ratings), np.bool_))
 
     def doubts(self, dataset: Dataset) -> list[str]:
-        """A warning, if several kinds count as targets only because none was named."""
-        counts = {kind: count for kind, count in kind_counts(dataset).items() if kind != REVERSAL}
-        if self.kinds or dataset.kind_values or dataset.needs_target or len(counts) < 2:
-            return []
-        return [
-            f"Every kind of event counts as a hit: {_listed(counts)}. To count fewer, name each with --target, "
-            f"such as {_example(counts)}."
-        ]
+        return []
 
 
 def kind_counts(log: Log) -> dict[str, int]:
     """The commonest first."""
     counts = np.bincount(log.kind_codes(), minlength=len(log.kind_names()))
     return {log.kind_names()[k]: int(counts[k]) for k in np.argsort(-counts, kind="stable") if counts[k]}
+
+
+def _has_several_kinds(dataset: Dataset) -> bool:
+    """A test file that names no kinds adds none."""
+    if len({*dataset.kinds} - {REVERSAL}) < 2:
+        return False
+    return len(kind_counts(dataset).keys() - {REVERSAL} - _of_plain_test_file(dataset)) > 1
 
 
 def _likes(ratings: Ratings, scale: Scale) -> Bools:

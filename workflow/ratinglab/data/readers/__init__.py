@@ -1,5 +1,11 @@
-"""From a user's file to a `Dataset`.
+"""From a user's file to a `Dataset`, in the order of the data's way:
 
-`containers` opens it, one module for each format cuts it into chunks, `rows` parses their fields, and
-`assemble` sorts and checks the whole. `read` is the way in.
+    containers        folders, archives and compression
+    tables, text      one table from any kind of file: its opening rows, and batches of its columns
+    layout, roles     the header, and which column has which role
+    rows              a column for each role
+    events, times     their values, with the doubts of `plausible`
+    read              the way in, and the sorted dataset
+
+`columns` declares the roles. `format` holds what the reader found, and parses one field with it.
 """

@@ -1,66 +1,203 @@
-"""Times, from seconds, milliseconds or dates."""
+"""A column of times: the one format that suits all of it, and the rows that have no time."""
 
+import math
 import re
-import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Floats
-from ratinglab.data.readers.numbers import BadSpelling
+from ratinglab.data.readers.columns import plain
+from ratinglab.data.readers.format import (
+    SPREADSHEET_DAYS,
+    YEAR_LAST,
+    ZONES,
+    date_seconds,
+    digits_seconds,
+    of_spreadsheet_days,
+    units_per_second,
+    with_offset,
+)
+from ratinglab.data.readers.roles import Reading
+from ratinglab.data.readers.rows import BadSpelling, Coded, Places
 from ratinglab.errors import advice
 
-_DATE = re.compile(r"\d+[-/.]\d+[-/.]\d+|\d{8}$|\d.*[a-z]{3}.*\d\d|[a-z]{3}.*\d.*\d\d", re.IGNORECASE)
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_SURELY_A_TIME = re.compile(
-    rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}|\d\d?/\d\d?/\d\d)([ T,].*)?"
-    rf"|([a-z]+,? )?(\d\d?[ -]{_MONTH}|{_MONTH}\.? \d\d?)[ ,-]+\d\d.*"
-    r"|(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d|1\d{9}(\d{3}){0,3}(\.\d+)?|1\.\d+e\+0?9",
-    re.IGNORECASE,
-)
+_YEAR = 365.25 * 86_400
+_EARLIEST, _LATEST = (1700 - 1970) * _YEAR, (9000 - 1970) * _YEAR
+_ZEROS = ("1753-01-01", "1899-12-30", "1899-12-31", "1900-01-01", "1970-01-01")  # of databases and spreadsheets
 _NUMBER_OR_EMPTY = re.compile(r"(-?\d{1,20}([.,]\d+)?(e\+?[01]?\d)?)?", re.IGNORECASE)
-_DATE_WORD = re.compile(
-    rf"{_MONTH}|(mon|tue|wed|thu|fri|sat|sun)[a-z]*|[ap]m?|m|st|nd|rd|th|at|of|on|t|z|utc|gmt", re.IGNORECASE
-)
-_HAS_YEAR = re.compile(
-    rf"(?<![\d:.+])(?<!:\d\d-)(?<! -)\d{{4}}(?!\d)|\d[ /-]?{_MONTH}[ /-]?\d\d(?![\d:])|\d,? \d\d(?![\d:])",
-    re.IGNORECASE,
-)
-_NAME_AFTER_OFFSET = re.compile(r"(?<=[-+]\d{4}) \([^()]*\)$")  # as in JavaScript's GMT+0900 (JST)
-_ZONE_BEFORE_OFFSET = re.compile(r"(GMT|UTC|Z)\s*(?=[-+]\d)", re.IGNORECASE)
-_YEAR_LAST = re.compile(
-    r"\d\d?(?P<mark>[-/.])\d\d?(?P=mark)(?P<year>\d\d|\d{4})"
-    r"((?P<gap>,? )\d\d?:\d\d(?P<seconds>:\d\d)?(?P<half>\s?[ap]m)?)?",
-    re.IGNORECASE,
-)
-_WEB_SERVER = re.compile(r"\d\d/[A-Z][a-z]{2}/\d{4}:[\d:]{8} [-+]\d{4}")
-_DATES_AS_NUMBERS = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}  # by their digits
+_NO_TIME = {
+    "",
+    "NaT",
+    "0000-00-00",
+    "0000-00-00 00:00:00",
+    "NA",
+    "N/A",
+    "NaN",
+    "nan",
+    "NULL",
+    "null",
+    "None",
+    "\\N",
+    "#N/A",
+}
 _ADVICE = "Give its format with --date-format, in which %d is the day, %m the month and %Y the year"
 
 
-def look_like_times(cells: list[str], surely: bool = False) -> bool:
-    """Most cells are dates, or numbers that would be seconds after 1973. With `surely`, ids and titles seldom pass."""
-
-    def plausible(cell: str) -> bool:
-        if surely:
-            return bool(_SURELY_A_TIME.fullmatch(cell))
-        return bool(_DATE.match(cell) or re.fullmatch(r"\d{9,19}([.,]\d+)?|\d\.\d+e\+?(0?[89]|1\d)", cell.lower()))
-
-    return sum(map(plausible, cells)) > len(cells) / 2
+class NoTimes(Exception):
+    """Says why a file has no times that can be used. Only a split by time or a repeated pair makes that an error."""
 
 
-def in_seconds(numbers: Floats) -> Floats:
-    """One unit for the whole column. No rating is from after the year 5000, so larger numbers are finer units."""
-    lowest, highest = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
-    for digits, pattern in _DATES_AS_NUMBERS.items():
-        year = 10 ** (digits - 4)
-        if 1900 * year < lowest <= highest < 2100 * year and (dates := _as_dates(numbers, pattern)) is not None:
-            return dates
-    unit = next((unit for unit in (1, 1e3, 1e6) if max(highest, -lowest) <= 1e11 * unit), 1e9)
+def read_times(
+    column: Any, keep: Bools, places: Places, options: ReadOptions, reading: Reading
+) -> tuple[Floats, Bools]:
+    """Seconds since 1970, and those of `keep` that have a time."""
+    if column is None:
+        unused = reading.clues.time_advice
+        raise NoTimes(f"{reading.file} has no time column." + (unused and f" To name one, give {unused}."))
+    try:
+        times = _seconds(column, keep, places, options, reading)
+        timed = _rows_with_times(times, keep, places, reading)
+    except NoTimes as reason:
+        reading.warn(f"Times cannot be used. {reason}")
+        raise
+    _point_out_zeros(times, places, reading)
+    return times, timed
+
+
+def spelled(seconds: float) -> str:
+    return str(np.datetime64(int(seconds), "s")).replace("T", " ")
+
+
+def _seconds(column: Any, keep: Bools, places: Places, options: ReadOptions, reading: Reading) -> Floats:
+    """Rows that are left out have no say: they often hold NA or 0."""
+    reading.clues.time = replace(reading.clues.earlier.time, pattern=options.date_format)
+    if not isinstance(column, Coded):
+        if column.dtype.kind == "M":
+            return np.where(keep & ~np.isnat(column), column.view(np.int64) / 1e6, np.nan)
+        return _of_numbers(column if keep.all() else np.where(keep, column, np.nan), reading)
+    distinct = column.spellings
+    if not keep.all():
+        distinct = pc.if_else(Coded(column.codes[keep], distinct).tally() > 0, distinct, "")
+    spellings = pc.if_else(pc.is_in(distinct, pa.array(_NO_TIME)), "", distinct).to_pylist()
+    try:
+        if options.date_format:
+            return _by_pattern(spellings, options.date_format)[column.codes]
+        if all(map(_NUMBER_OR_EMPTY.fullmatch, spellings)):
+            numbers = np.array([float(spelling.replace(",", ".") or "nan") for spelling in spellings])
+            return _of_numbers(numbers, reading)[column.codes]
+        return _of_dates(spellings, reading)[column.codes]
+    except BadSpelling as bad:
+        raise NoTimes(places.explain(bad, column, "time")) from None
+
+
+def _of_numbers(numbers: Floats, reading: Reading) -> Floats:
+    """One unit for the whole column."""
+    lowest, highest, clues = np.fmin.reduce(numbers), np.fmax.reduce(numbers), reading.clues
+    may_be_dates = any(1900 * 10**digits < lowest <= highest < 2100 * 10**digits for digits in (4, 8, 10))
+    if may_be_dates and clues.time.numbers != "since a start":
+        distinct, codes = np.unique(numbers, return_inverse=True)
+        dates = np.array(list(map(digits_seconds, distinct.tolist())))
+        if np.array_equal(np.isnan(dates), np.isnan(distinct)):
+            return dates[codes]
+    # A date that lost its format is a number such as 45352.5. Whole ones may as well number the rows.
+    if SPREADSHEET_DAYS[0] < lowest <= highest < SPREADSHEET_DAYS[1] and (
+        clues.time.numbers == "spreadsheet days" or "date" in plain(reading.columns["time"]) or (numbers % 1 > 0).any()
+    ):
+        clues.time, first = replace(clues.time, numbers="spreadsheet days"), spelled(of_spreadsheet_days(lowest))
+        reading.warn(f"Read the times as a spreadsheet's days, so that {lowest:.10g} is {first}.")
+        return np.asarray(of_spreadsheet_days(numbers))
+    if lowest < 21_000_000 and 10_000_000 < highest < 400_000_000:  # some would pass for dates such as 20240213
+        clues.time = replace(clues.time, numbers="since a start")
+    unit = units_per_second(max(highest, -lowest))
     return numbers if unit == 1 else numbers / unit
 
 
-def in_a_coarser_unit(seconds: Floats) -> Bools | None:
+def _by_pattern(spellings: list[str], pattern: str) -> Floats:
+    import pandas as pd  # slow to import, but several times as fast as `strptime`
+
+    # To pandas, these two words are times in any format.
+    cleaned = ["" if text in ("now", "today") else with_offset(text, pattern) for text in spellings]
+    try:
+        dates = pd.to_datetime(cleaned, format=pattern.replace("%Z", "%z"), utc=True, errors="coerce")
+    except (ValueError, re.error):
+        raise BadSpelling(0, f"cannot be read with {pattern!r}. {_ADVICE}") from None
+    # Pandas 2 parses to nanoseconds, which have more digits than a float holds.
+    return _complete([np.where(dates.isna(), np.nan, dates.as_unit("us").asi8 / 1e6)], spellings)[0]
+
+
+def _of_dates(spellings: list[str], reading: Reading) -> Floats:
+    example, clues = next(filter(None, spellings)), reading.clues
+    if not YEAR_LAST.match(example):
+        return _complete([np.array(list(map(date_seconds, spellings)))], spellings)[0]
+    # Other spellings among these are the mark of a spreadsheet that swapped some days and months.
+    alike = [text if YEAR_LAST.match(text) else "" for text in spellings]
+    days = {found[0] for found in map(YEAR_LAST.match, alike) if found}
+    orders = [one for one in (True, False) if not any(math.isnan(date_seconds(day, one)) for day in days)]
+    orders = [clues.time.day_first] if clues.time.day_first in orders else orders or [True, False]
+    first, *others = _complete([np.array([date_seconds(text, one) for text in alike]) for one in orders], spellings)
+    for other in others:
+        if (differs := np.abs(other - first) > 0).any():
+            choices = " or ".join(advice("--date-format", pattern) for pattern in _patterns(example))
+            raise BadSpelling(int(differs.argmax()), f"is ambiguous: day or month first? Give {choices}")
+    clues.time = replace(clues.time, day_first=None if others else orders[0])
+    return first
+
+
+def _complete(attempts: list[Floats], spellings: list[str]) -> list[Floats]:
+    """The attempts that read every spelling."""
+    filled = np.array(list(map(bool, spellings)))
+    failures = [np.isnan(seconds) & filled for seconds in attempts]
+    if complete := [seconds for seconds, failed in zip(attempts, failures, strict=True) if not failed.any()]:
+        return complete
+    index = int(min(failures, key=np.count_nonzero).argmax())
+    zone = re.search(r":\d\d(?: [AP]M)? ([A-Z]{3,5}|\w+/\w+)\b", spellings[index])
+    if zone and zone[1] not in ZONES:
+        raise BadSpelling(index, f"has the zone {zone[1]}, whose offset is not known. Write offsets, such as +01:00")
+    raise BadSpelling(index, f"is no known date. {_ADVICE}")
+
+
+def _patterns(example: str) -> list[str]:
+    """For --date-format, with the day first and with the month first."""
+    day = YEAR_LAST.match(example)
+    assert day
+    clock, hour = example[day.end() :], "%I" if re.search("(?i)[ap]m", example) else "%H"
+    for found, code in (
+        (r"(?<=\d)( ?)([-+][\d:]+|Z)$", r"\1%z"),
+        (r"[A-Z]{3,5}$", "%Z"),
+        (r"\d+:\d\d:\d\d", f"{hour}:%M:%S"),
+        (r"\d+:\d\d", f"{hour}:%M"),
+        (r"\.\d+", ".%f"),
+        (r"(?i)(?<!%)[ap]m", "%p"),
+    ):
+        clock = re.sub(found, code, clock)
+    year = "%Y" if len(day[2]) == 4 else "%y"
+    return [day[1].join(order) + clock for order in (("%d", "%m", year), ("%m", "%d", year))]
+
+
+def _rows_with_times(times: Floats, keep: Bools, places: Places, reading: Reading) -> Bools:
+    """Programs write the year 1 or 9999 for a time that was never set. Such times are made empty."""
+    if not _EARLIEST < times.min() <= times.max() < _LATEST:
+        times[(times <= _EARLIEST) | (times >= _LATEST)] = np.nan
+    if (coarser := _in_a_coarser_unit(times)) is not None:
+        raise NoTimes(f"{places.of_first(coarser & keep)}: the time has fewer digits than others. Are units mixed?")
+    if not (count := int(np.count_nonzero(lacking := np.isnan(times) & keep))):
+        return keep
+    if count > np.count_nonzero(keep) / 2:
+        raise NoTimes(f"{places.of_first(lacking)}: the time is empty or was never set, as in {count:,} rows.")
+    reading.timeless, roles = count, reading.clues.roles
+    reading.warn(
+        f"Left out {count:,} row(s) whose time is empty or was never set, first {places.of_first(lacking)}."
+        + (f" To keep them and use no times, give {roles.without('time')}." if roles else "")
+    )
+    return keep & ~lacking
+
+
+def _in_a_coarser_unit(seconds: Floats) -> Bools | None:
     """Marks the times that a wrong unit put early in 1970, if all others are from after 1982."""
     if not np.fmin.reduce(seconds) < 4e6 < 4e8 < np.fmax.reduce(seconds) or ((seconds >= 4e6) & (seconds <= 4e8)).any():
         return None
@@ -69,75 +206,11 @@ def in_a_coarser_unit(seconds: Floats) -> Bools | None:
     return coarser if coarser.any() else None
 
 
-def _as_dates(numbers: Floats, pattern: str) -> Floats | None:
-    """None unless every number is a date such as 20240213."""
-    import pandas as pd
-
-    distinct, codes = np.unique(numbers, return_inverse=True)
-    filled = ~np.isnan(distinct)
-    if (distinct[filled] % 1).any():
-        return None
-    dates = pd.to_datetime(distinct[filled].astype(np.int64).astype(str), format=pattern, errors="coerce")
-    distinct[filled] = (dates - pd.Timestamp(0)).total_seconds()
-    return None if dates.hasnans else distinct[codes]
-
-
-def parse_times(spellings: list[str], date_format: str | None) -> Floats:
-    """Seconds since 1970 for each spelling, or NaN for an empty one. A date with no zone counts as UTC."""
-    if not date_format:
-        if all(map(_NUMBER_OR_EMPTY.fullmatch, spellings)):
-            return in_seconds(np.array([float(spelling.replace(",", ".") or "nan") for spelling in spellings]))
-        spellings = [spelling.removesuffix(" UTC") for spelling in spellings]
-    if any(spelling.endswith(")") for spelling in spellings) and ")" not in (date_format or ""):
-        spellings = [_NAME_AFTER_OFFSET.sub("", spelling) for spelling in spellings]
-    import pandas as pd  # slow to import, and numeric times do not need it
-
-    def attempt(pattern: str) -> Any:
-        safe = [_if_safe(spelling) for spelling in spellings] if pattern == "mixed" else spellings
-        try:
-            dates = pd.to_datetime(safe, format=pattern, utc=True, errors="coerce")
-        except (ValueError, re.error):
-            raise BadSpelling(0, f"cannot be read with {pattern!r}. {_ADVICE}") from None
-        # Pandas 2 parses to nanoseconds, which have more digits than a float holds.
-        return np.where(dates.isna() | is_the_present, np.nan, dates.as_unit("us").asi8 / 1e6)
-
-    filled = np.array(list(map(bool, spellings)))
-    is_the_present = np.array([spelling in ("now", "today") for spelling in spellings])  # to pandas, in any format
-    patterns = [date_format or "ISO8601"]
-    attempts = [attempt(patterns[0])]
-    if not date_format and np.isnan(attempts[0][filled]).any():
-        patterns += _likely_formats(spellings[int(filled.argmax())])
-        attempts += map(attempt, patterns[1:])
-    failures = [np.isnan(seconds) & filled for seconds in attempts]
-    complete = [seconds for seconds, failed in zip(attempts, failures, strict=True) if not failed.any()]
-    if not complete:
-        raise BadSpelling(int(min(failures, key=np.count_nonzero).argmax()), f"is no known date. {_ADVICE}")
-    for other in complete[1:]:
-        if (differs := (other != complete[0]) & filled).any():
-            choices = " or ".join(advice("--date-format", pattern) for pattern in patterns[1:])
-            raise BadSpelling(int(differs.argmax()), f"is ambiguous: day or month first? Give {choices}")
-    return complete[0]
-
-
-def _if_safe(spelling: str) -> str:
-    """The free parser turns GMT+9 into GMT-9, passes over EST, and makes up a year or an order of day and month."""
-    spelling = _ZONE_BEFORE_OFFSET.sub(" ", spelling)  # a bare offset is read rightly
-    is_whole = re.search(_MONTH, spelling, re.IGNORECASE) and _HAS_YEAR.search(spelling)
-    return spelling if is_whole and all(map(_DATE_WORD.fullmatch, re.findall(r"[^\W\d]+", spelling))) else ""
-
-
-def _likely_formats(example: str) -> list[str]:
-    from pandas.tseries.api import guess_datetime_format
-
-    if _WEB_SERVER.fullmatch(example):
-        return ["%d/%b/%Y:%H:%M:%S %z"]
-    if re.search("[a-z]{3}", example, re.IGNORECASE) and not re.match(r"\d+[-/.]\d+[-/.]", example):
-        return ["mixed"]  # a named month leaves no doubt
-    if found := _YEAR_LAST.fullmatch(example):  # pandas guesses neither a short year nor most hours with AM or PM
-        year, hour = "%Y" if len(found["year"]) == 4 else "%y", "%I" if found["half"] else "%H"
-        clock = f"{found['gap']}{hour}:%M{':%S' if found['seconds'] else ''}" if found["gap"] else ""
-        half = re.sub("(?i)[ap]m", "%p", found["half"] or "")
-        return [found["mark"].join(order) + clock + half for order in (("%d", "%m", year), ("%m", "%d", year))]
-    with warnings.catch_warnings(action="ignore"):
-        guesses = {guess_datetime_format(example, dayfirst=day_first) for day_first in (False, True)}
-    return sorted(guess for guess in guesses if guess and not re.match(r"%Y.%d", guess))
+def _point_out_zeros(times: Floats, places: Places, reading: Reading) -> None:
+    first, last = np.fmin.reduce(times), np.fmax.reduce(times)
+    is_zero = spelled(first + 43_200)[:10] in _ZEROS  # in any zone
+    if is_zero and np.fmin.reduce(times, where=times > first, initial=last) > first + 15 * _YEAR:
+        reading.warn(
+            f"{places.of_first(times == first)}: the time is {spelled(first)}, long before all others. If it was "
+            f"never set, mend the {np.count_nonzero(times == first):,} such row(s): they count as the oldest."
+        )
