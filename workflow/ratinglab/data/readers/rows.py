@@ -231,10 +231,8 @@ class _Chunker:
                 return cells.cast(_MOMENTS, safe=False)
             if not self.options.date_format and is_numeric(cells):
                 return cells.cast(pa.float64(), safe=False)
-            if not self.options.date_format and is_text(cells):
-                with suppress(pa.ArrowInvalid):
-                    cells[:1].cast(pa.int64())  # a cast that fails is slow, so one row is tried first
-                    return cells.cast(pa.int64())
+            if not self.options.date_format and is_text(cells) and (typed := _as_typed_times(cells)) is not None:
+                return typed
         return _coded(cells, keep_numbers=column.holds == "numbers")
 
     def _repeated_header(self, fields: dict[str, pa.Array], batch: Batch) -> Any:
@@ -305,6 +303,18 @@ def _coded(column: Any, keep_numbers: bool = False) -> pa.Array:
         codes, distinct = codes.fill_null(len(distinct)), pa.concat_arrays([distinct, pa.nulls(1, distinct.type)])
     distinct = _floats(distinct) if keep_numbers and is_numeric(distinct) else texts(distinct)
     return pa.DictionaryArray.from_arrays(codes, distinct, safe=False)
+
+
+def _as_typed_times(cells: pa.Array) -> pa.Array | None:
+    """Arrow is quick to parse whole numbers, and ISO times that all have a zone or all lack one."""
+    has_clock = len(cells) and ":" in (cells[0].as_py() or "")
+    for kind in (_MOMENTS, pa.timestamp("us", "UTC")) if has_clock else (pa.int64(),):
+        with suppress(pa.ArrowInvalid):
+            cells[:1].cast(kind)  # a cast that fails is slow, so one row is tried first
+            if has_clock:
+                return pc.if_else(pc.equal(cells, ""), None, cells).cast(kind).cast(_MOMENTS)
+            return cells.cast(kind)
+    return None
 
 
 def _joined(pieces: list[pa.Array]) -> pa.Array:

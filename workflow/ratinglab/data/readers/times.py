@@ -1,6 +1,5 @@
 """A column of times: the one format that suits all of it, and the rows that have no time."""
 
-import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -135,11 +134,15 @@ def _of_dates(spellings: list[str], reading: Reading) -> Floats:
     if not YEAR_LAST.match(example):
         return _complete([np.array(list(map(date_seconds, spellings)))], spellings)[0]
     # Other spellings among these are the mark of a spreadsheet that swapped some days and months.
-    alike = [text if YEAR_LAST.match(text) else "" for text in spellings]
-    days = {found[0] for found in map(YEAR_LAST.match, alike) if found}
-    orders = [one for one in (True, False) if not any(math.isnan(date_seconds(day, one)) for day in days)]
+    found = list(map(YEAR_LAST.match, spellings))
+    days, codes = np.unique([one[0] if one else "" for one in found], return_inverse=True)
+    clocks = np.array([date_seconds(f"1970-01-01{one.string[one.end() :]}") if one else np.nan for one in found])
+    attempts = {
+        order: np.array([date_seconds(day, order) for day in days.tolist()])[codes] + clocks for order in (True, False)
+    }
+    orders = [order for order, seconds in attempts.items() if np.array_equal(np.isnan(seconds), np.isnan(clocks))]
     orders = [clues.time.day_first] if clues.time.day_first in orders else orders or [True, False]
-    first, *others = _complete([np.array([date_seconds(text, one) for text in alike]) for one in orders], spellings)
+    first, *others = _complete([attempts[order] for order in orders], spellings)
     for other in others:
         if (differs := np.abs(other - first) > 0).any():
             choices = " or ".join(advice("--date-format", pattern) for pattern in _patterns(example))
