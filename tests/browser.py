@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from itertools import count
 from threading import Timer
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+# Chrome comes first for Ubuntu, and so for GitHub's runner. There AppArmor lets it use its sandbox, which an unpacked
+# Chromium may not, and Chromium's snap cannot read pages under /tmp.
+CHROMIUM = shutil.which("google-chrome") or shutil.which("chromium") or shutil.which("chromium-browser")
 _LONGEST_SECONDS = 300
 _FLAGS = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update "
@@ -43,7 +45,7 @@ class Tab:
             text = b""
             while not text.endswith(b"\0"):
                 waiting = self.process.stdout.peek()
-                assert waiting, "Chromium has ended"
+                assert waiting, "The browser has ended. Its reason is in the captured stderr."
                 text += self.process.stdout.read(waiting.find(b"\0") + 1 or len(waiting))
             self.events.append(message := json.loads(text[:-1]))
             if matches(message):
@@ -74,7 +76,7 @@ class Tab:
 def chromium(profile):
     flags = [f"--{flag}" for flag in _FLAGS.split()] + (["--no-sandbox"] if os.geteuid() == 0 else [])
     # Chromium reads the protocol from descriptor 3, and answers on 4.
-    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >/dev/null 2>&1', "sh", CHROMIUM, *flags, f"--user-data-dir={profile}"]
+    command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 >&2', "sh", CHROMIUM, *flags, f"--user-data-dir={profile}"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         deadline = Timer(_LONGEST_SECONDS, process.kill)  # or a reply that never comes would hang the tests
         deadline.start()

@@ -1,7 +1,5 @@
 """Synthetic cells of the papers' studies, with planted values, and the files that a run makes of them."""
 
-import json
-
 import numpy as np
 
 from ratinglab.components import Spec
@@ -11,7 +9,7 @@ from ratinglab.evaluation.protocols import PROTOCOLS, Scores
 from ratinglab.evaluation.records import Measure
 from ratinglab.papers.claims import COLUMNS
 from ratinglab.papers.rows import paper_claims
-from ratinglab.report.frames import read_table
+from ratinglab.report.results import read_table
 from ratinglab.study.cell import gathered
 from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.results import CellInfo, ComponentInfo
@@ -93,7 +91,6 @@ def study_of(cells):
 def claims_of(paper, cells, folder, summary=SUMMARY):
     """The rows of claims.csv, written and read back."""
     rows = list(paper_claims(study_of(cells), paper, "d", False, summary))
-    (folder / "work").mkdir(parents=True, exist_ok=True)
-    (folder / "work" / "claims.json").write_text(json.dumps(rows))
+    folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "claims.csv", COLUMNS, rows)
     return read_table(folder / "claims.csv")

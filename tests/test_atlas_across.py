@@ -9,12 +9,11 @@ from dataclasses import replace
 import pytest
 
 from atlas_cases import RMSE, arms_of, studied
-from ratinglab.report.atlas.figures.table import atlas_figures
-from ratinglab.report.atlas.results import Atlas
-from ratinglab.report.atlas.second_test import second_test_table
-from ratinglab.report.atlas.summary import model_sentence, two_tests_sentence
-from ratinglab.report.atlas.tables import atlas_tables, model_table
-from ratinglab.report.table_formats import WRITERS
+from ratinglab.report.atlas import model_sentence, two_tests_sentence
+from ratinglab.report.atlas_tables import atlas_tables, model_table, second_test_table
+from ratinglab.report.figures.atlas import atlas_figures
+from ratinglab.report.results import Atlas
+from ratinglab.report.table import latex, table_file
 from ratinglab.study.across import RangeUse, across, holm, two_tests
 from ratinglab.study.comparison import Outcome
 
@@ -30,7 +29,7 @@ def mean_ranks(ranking):
 
 def written(datasets, suffix):
     result = across(datasets)
-    return WRITERS[suffix](model_table(result.models[0], result))
+    return table_file(model_table(result.models[0], result), "model", suffix)
 
 
 def range_use(ranges, low=1, high=5, counts=False):
@@ -141,17 +140,18 @@ def atlas():
 
 
 def test_every_figure_draws_every_dataset(atlas):
-    figures = {name.removeprefix("across.s."): draw() for name, draw in atlas_figures(atlas).items()}
+    figures = {name.removeprefix("across.s."): one.draw() for name, one in atlas_figures(atlas).items()}
     panels = {name: len(figure.axes) for name, figure in figures.items()}
     assert panels == {"ranges": 3, "learned": 3, "wcc": 1, "with-ease": 8, "test-again": 2}
-    assert "3 points can only hint" in figures["wcc"].get_suptitle()
+    assert "3 points can only hint" in atlas_figures(atlas)["across.s.wcc"].note
+    assert all(one.title in figures["wcc"].get_supxlabel().replace("\xa0", " ") for one in atlas.across.datasets)
     points = [line.get_xydata()[0] for line in figures["wcc"].axes[0].lines if len(line.get_xydata()) == 1]
     assert [y for _, y in points] == pytest.approx([0.3, 0.6, 0.2])
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_the_default_rules_and_one_more_fit_a_two_column_paper(atlas, tmp_path):
-    tables = {name: WRITERS["tex"](table) for name, table in atlas_tables(atlas).items()}
+    tables = {name: latex(table) for name, table in atlas_tables(atlas).items()}
     assert tables["across.s.with-ease"].count(r"\begin{tabular}") == 1
     start = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}Text"
     (tmp_path / "paper.tex").write_text("\n".join([start, *tables.values(), r"\end{document}"]))

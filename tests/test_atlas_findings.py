@@ -10,8 +10,13 @@ from helpers import synthetic
 from logs import shop
 from project import run_config
 from ratinglab.files import read_json
-from ratinglab.report.atlas.gains import effects_table, parts_table
-from ratinglab.report.atlas.winners import simple_lists_sentence, splits_sentence, splits_table
+from ratinglab.report.atlas_tables import (
+    effects_table,
+    parts_table,
+    simple_lists_sentence,
+    splits_sentence,
+    splits_table,
+)
 from ratinglab.study.across import across, part_effects, rule_effects
 from ratinglab.study.comparison import Change, LearnedPart, ModelAdvice, Outcome, Pair
 from ratinglab.study.statistics import Verdict
@@ -91,6 +96,7 @@ def test_a_second_split_shows_its_winner_and_changes_no_rank():
     assert "in 1 of 1 comparisons. In 1," in splits_sentence(both)
 
 
+@pytest.mark.slow
 def test_a_log_and_ratings_on_two_splits_fill_the_atlas(tmp_path):
     log = shop(users=80, items=36, half_life=5)
     log.assign(amount=log.amount.where(log.index % 20 > 0, -1)).to_csv(tmp_path / "log.csv", index=False)

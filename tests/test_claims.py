@@ -12,9 +12,10 @@ from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.papers.claims import COLUMNS, difference
-from ratinglab.report.papers.claims_summary import claims_in_words
+from ratinglab.report.claims import as_told, main_claim_in_words, summary_of
 from ratinglab.study.statistics import mean
 
+TITLES = {"d": "Synthetic"}
 WCC_WINS, WCC_LOSES = {"none": (1.1, 1.2), "wcc": (1.05, 1.06)}, {"none": (1, 0.9), "wcc": (1.1, 1.2)}
 
 
@@ -23,7 +24,7 @@ def under(claims, protocol):
 
 
 def words(claims):
-    [paragraph] = claims_in_words(claims, {"d": "Synthetic"})
+    [paragraph] = main_claim_in_words(as_told(claims), TITLES, {})
     return paragraph
 
 
@@ -129,33 +130,46 @@ def test_the_summary_blames_the_pairing_only_where_the_rows_do(tmp_path):
 
     assert "comes wholly from the pairing" in summary(WCC_WINS, WCC_LOSES)
     assert "pairing" not in summary(WCC_WINS, WCC_WINS)
-    assert re.search(r"Supported in every test: [^.]*\(W1\); [^.]*\(W2\); [^.]*\(W3\)\.", summary(WCC_WINS, WCC_WINS))
     assert "pairing" not in words(claims_of("first-paper", als_cells(WCC_WINS), tmp_path))
 
 
-def test_a_claim_with_an_inconclusive_reading_is_not_summed_up_as_supported(tmp_path):
-    claims = claims_of("second-paper", votes_cells(), tmp_path)
-    b2 = claims[claims["claim"] == "B2"]
-    assert [*b2["verdict"], *b2["other_verdict"]] == ["supported", "supported", "inconclusive", "supported"]
+def test_the_last_screen_is_a_table_in_plain_words_with_the_other_reading_noted(tmp_path, embedded):
+    first = claims_of("first-paper", als_cells(WCC_WINS) + als_cells(WCC_LOSES, "mahout"), tmp_path, describe(embedded))
+    claims = pd.concat([first, claims_of("second-paper", votes_cells(), tmp_path)])
+    screen = "\n".join(summary_of(as_told(claims), {"d": "A long title " * 9}))
+    assert max(map(len, screen.splitlines())) <= 100
+    assert not re.search(r"\b([WB]\d|WCC|RMSE|P/N)\b", screen)
+    rows = [re.split(r"  +", line)[-3:] for line in screen.splitlines()]
+    assert ["both", "inconclusive [1]", "63.5% of users against 60%"] in rows
+    assert ["fair", "supported", "precision 0.300 against 0.100"] in rows
+    assert "[1] Another reading of the paper: supported with only half a star counted as the bottom." in screen
     assert (
-        "Supported or inconclusive in every test: “P/N votes improve recall” (B2); "
-        "“The gain comes from counting positive neighbours” (B5)."
-    ) in words(claims)
+        len({found.start(1) - found.start() for found in re.finditer(r"(?m)^.*  (published|fair|both)  ", screen)}) == 1
+    )
+
+
+def test_with_too_few_repeats_an_open_verdict_says_so_and_has_no_interval(tmp_path, embedded):
+    cells = als_cells({"none": (1, 1), "wcc": (0.5, 0.2)}, noise=0.2)
+    claims = claims_of("first-paper", cells, tmp_path, describe(embedded)).query("protocol == 'fair'")
+    (w1, w2, w3, *_), (_, with_enough, *_) = as_told(claims, [("d", "random")]), as_told(claims)
+    assert [w1.told, w2.told, w3.told] == ["inconclusive", "too few repeats to judge", "supported"]
+    assert ["[" in test.shown for test in (w1, w2, w3, with_enough)] == [True, False, True, True]
+    assert with_enough.told == w2.verdict == "inconclusive"
 
 
 @pytest.mark.parametrize(
     ("counted_ratings", "ending"),
     [
-        (0.3, "(0.300) scores the same as P/N votes, so credit the counting, not the votes."),
-        (0.28, "(0.280) scores below P/N votes, but gives most of their gain."),
-        (0.1, "(0.100) scores below P/N votes. "),
+        (0.3, "(precision 0.300) scores the same as the votes, so credit the counting, not the votes."),
+        (0.28, "(precision 0.280) scores below the votes, but gives most of their gain."),
+        (0.1, "(precision 0.100) scores below the votes."),
     ],
 )
 def test_the_summary_credits_the_counting_only_where_the_control_does(tmp_path, counted_ratings, ending):
-    assert ending in words(claims_of("second-paper", votes_cells(counted_ratings), tmp_path))
+    assert words(claims_of("second-paper", votes_cells(counted_ratings), tmp_path)).endswith(ending)
 
 
 def test_a_summary_of_little_or_nothing(tmp_path):
-    assert claims_in_words(pd.DataFrame(columns=COLUMNS), {}) == []
+    assert summary_of(as_told(pd.DataFrame(columns=COLUMNS)), {}) == []
     alone = claims_of("second-paper", votes_cells()[:1], tmp_path)
-    assert words(alone).endswith("not tested when scored as in the paper; and not tested when scored fairly.")
+    assert words(alone).endswith("Scored as in the paper: not tested. Scored fairly: not tested.")

@@ -12,11 +12,13 @@ from pytest import approx
 import ratinglab
 from helpers import planted
 from ratinglab.data.splitters.at_random import KFold
-from ratinglab.report.answer.phrases import edges_in_words
-from ratinglab.report.answer.tables import comparison_tables, full_name
+from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.registry import TableKind
-from ratinglab.report.table_formats import plain_csv
+from ratinglab.report.table import plain_csv
+from ratinglab.report.wording import edges_in_words, full_name
 from ratinglab.study.differences import Differences
+
+pytestmark = pytest.mark.slow
 
 RATINGS = planted(users=80)
 
@@ -91,32 +93,32 @@ def test_on_a_scale_through_zero_the_words_say_what_a_zero_weighs(result):
 
 
 @pytest.fixture
-def pool(result):
+def differences(result):
     return Differences.of(result._finished.results, "kfold", result.decision.measure)
 
 
-def test_an_edge_in_earlier_folds_is_shown(pool):
-    cell = pool.arms[0]
+def test_an_edge_in_earlier_folds_is_shown(differences):
+    cell = differences.arms[0]
     for repeat, edges in zip(cell.repeats, (["alpha"], ["alpha"], []), strict=True):
         repeat.on_edge[:] = edges
-    assert edges_in_words(pool.result(cell)) == ["alpha (in 2 of 3 folds)"]
+    assert edges_in_words(differences.result(cell)) == ["alpha (in 2 of 3 folds)"]
 
 
-def with_values(pool, values_of):
+def with_values(differences, values_of):
     """The same arms, with made-up values."""
     cells = {
         cell: replace(cell, read_array={"fair/ndcg@10": values_of(place)}.__getitem__)
-        for place, cell in enumerate(pool.arms)
+        for place, cell in enumerate(differences.arms)
     }
-    references = {model: cells[cell] for model, cell in pool.references.items()}
-    return Differences(pool.measure, list(cells.values()), references, [], pool.delta)
+    references = {model: cells[cell] for model, cell in differences.references.items()}
+    return Differences(differences.measure, list(cells.values()), references, [], differences.delta)
 
 
-def test_no_interval_of_a_pair_is_narrower_than_its_main_one(pool):
+def test_no_interval_of_a_pair_is_narrower_than_its_main_one(differences):
     for seed in range(8):
         rng = np.random.default_rng(seed)
         made_up = with_values(
-            pool, lambda place, rng=rng: 9 + rng.normal(size=(3, 80)) + (place == 1) * rng.normal(0, 0.3, (3, 1))
+            differences, lambda place, rng=rng: 9 + rng.normal(size=(3, 80)) + (place == 1) * rng.normal(0, 0.3, (3, 1))
         )
         for model, reference in made_up.references.items():
             for cell in (one for one in made_up.arms if one.model == model and one is not reference):
@@ -125,8 +127,8 @@ def test_no_interval_of_a_pair_is_narrower_than_its_main_one(pool):
 
 
 @pytest.mark.parametrize(("value", "lowest"), [(0, -1), (-1e-9, None)])
-def test_what_cannot_be_negative_falls_by_no_more_than_all_of_it(pool, value, lowest):
+def test_what_cannot_be_negative_falls_by_no_more_than_all_of_it(differences, value, lowest):
     rare = np.tile(np.arange(80) < 2, (3, 1)).astype(float)
-    made_up = with_values(pool, lambda place: rare if place % 2 == 0 else np.full((3, 80), float(value)))
+    made_up = with_values(differences, lambda place: rare if place % 2 == 0 else np.full((3, 80), float(value)))
     low = made_up.result(made_up.arms[1]).change.low
     assert low == lowest if lowest else low < -1.3

@@ -184,7 +184,7 @@ def test_a_clear_winner_keeps_its_gain_and_risks_nothing(cell):
     assert [arm.transform for arm in decision.arms if arm.tied_with_best] == ["wcc"]
 
 
-def test_all_arms_of_a_model_are_one_pool_whichever_grid_names_them(cell):
+def test_all_arms_of_a_model_are_compared_together_whichever_grid_names_them(cell):
     cells = [cell("ease", "none", 0.5), cell("ease", "wcc", 0.55), cell("ease", "threshold", 0.6, threshold=3.0)]
     found = judged(cells, grids={"first": [0, 1], "second": [0, 2]})
     assert (found.decision.best.transform, found.recipe.transform.settings) == ("threshold", {"threshold": 3})

@@ -13,22 +13,20 @@ import yaml
 import ratinglab
 from helpers import synthetic
 from project import ROOT
-from ratinglab.report.answer.advice import advice_blocks, what_counts
-from ratinglab.report.answer.answered import Answered
-from ratinglab.report.answer.evidence import evidence_blocks
-from ratinglab.report.answer.figures import intervals, threshold_sweep, who_gains, worth
-from ratinglab.report.answer.figures.compared import Compared
+from ratinglab.report.answer.advice import Answered, what_counts
 from ratinglab.report.answer.tables import comparison_tables
 from ratinglab.report.answer.usage import Usage, shell_usage
-from ratinglab.report.blocks import Section
+from ratinglab.report.figures.comparison import intervals, threshold_sweep, who_gains, worth
+from ratinglab.report.page import DatasetPart, Report, render, who_was_scored
 from ratinglab.report.references import bibtex
 from ratinglab.report.registry import TableKind
-from ratinglab.report.rendering import Page
-from ratinglab.report.rendering import html as rendered
-from ratinglab.report.sections.limits import who_was_scored
 from ratinglab.study.tables import PART_LESS_WHOLE, breakdown_rows
 
+pytestmark = pytest.mark.slow
+
 STARS = synthetic(users=150, items=60)
+SUMMARY = {"readings": [], "users": 150, "items": 60, "ratings": 3000, "density": 1 / 3, "mean": 3}
+SUMMARY["scale"] = {"low": 1, "high": 5, "like": 4, "declared": False}
 
 
 def compare(ratings=STARS, **options):
@@ -40,8 +38,11 @@ def words(page):
 
 
 def said(comparison, usage=None):
+    """The page's words on the answer and its evidence."""
     answered = Answered("Synthetic", comparison, usage=usage or Usage())
-    return words(rendered(Page("", [], [Section("all", "All", advice_blocks(answered) + evidence_blocks(answered))])))
+    summary = SUMMARY | {"scale": SUMMARY["scale"] | {"counts": comparison.recipe.scale.counts}}
+    data = DatasetPart("synthetic", "Synthetic", summary, {}, [answered])
+    return words(render(Report("Synthetic", [data], "1", [], False, [])).partition('<section id="data"')[0])
 
 
 def texts(figure):
@@ -56,11 +57,6 @@ def result():
 @pytest.fixture
 def comparison(result):
     return result._finished.comparison
-
-
-@pytest.fixture
-def compared(comparison):
-    return Compared("Synthetic", comparison)
 
 
 def test_python_gets_the_real_page_whose_code_runs(result, tmp_path, monkeypatch):
@@ -94,13 +90,13 @@ def test_a_sentence_says_what_counts_as_a_like(comparison, rule, sentence):
     assert re.fullmatch(sentence, what_counts(replace(comparison, decision=replace(comparison.decision, best=arm))))
 
 
-def test_figures_give_the_decisions_verdicts_and_no_others(compared):
-    decision = compared.comparison.decision
+def test_figures_give_the_decisions_verdicts_and_no_others(comparison):
+    decision = comparison.decision
     verdicts = {arm.transform: arm.change.verdict for arm in decision.arms if arm.transform != "none"}
-    assert texts(intervals.draw_comparison(compared)) == [list(verdicts.values())]
-    assert texts(who_gains.draw_comparison(compared))[0] == [decision.best.change.verdict]
-    assert threshold_sweep.draw_comparison(compared).texts[-1].get_text().endswith(verdicts["best-threshold"])
-    bars = worth.draw_comparison(compared).axes[0].patches
+    assert texts(intervals(comparison)) == [list(verdicts.values())]
+    assert texts(who_gains(comparison))[0] == [decision.best.change.verdict]
+    assert threshold_sweep(comparison).texts[-1].get_text().endswith(verdicts["best-threshold"])
+    bars = worth(comparison).axes[0].patches
     assert [bar.get_height() for bar in bars] == [level.weight for level in decision.best.worth]
 
 

@@ -15,7 +15,7 @@ import pytest
 from browser import CHROMIUM, chromium
 from helpers import synthetic
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not CHROMIUM, reason="there is no Chrome or Chromium on PATH")]
 
 ODD_NAME = "=<b>a {x} $(touch run) 'q' \"d\" 50%_$&#.csv"
 PHONE, WIDE = 390, 1400

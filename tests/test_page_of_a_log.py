@@ -16,14 +16,15 @@ import pytest
 import ratinglab
 from ratinglab.data import synthetic
 from ratinglab.evaluation.records import Attempt
-from ratinglab.report.answer.figures import fading, parts, windows, worth
-from ratinglab.report.answer.figures.compared import Compared
-from ratinglab.report.answer.first_screen import strength
-from ratinglab.report.answer.vocabulary import full_name
+from ratinglab.report.answer.advice import strength
+from ratinglab.report.figures.comparison import fading, parts, windows, worth
+from ratinglab.report.wording import full_name
 from ratinglab.study.comparison import Change, LearnedPart, Outcome
 from ratinglab.study.judge import check_search
 from ratinglab.study.statistics import Verdict
 from test_page import said, words
+
+pytestmark = pytest.mark.slow
 
 SHOP = pd.DataFrame(synthetic.shop_log(shoppers=300), columns=synthetic.COLUMNS)
 ODD_TITLE = "<i>{{ 1 }}</i> & `--top 5` "
@@ -129,20 +130,18 @@ def test_the_figures_show_what_was_learned(comparison):
     best = replace(
         comparison.decision.best, transform_settings=settings, transform_settings_by_fold=[settings] * 2, parts=found
     )
-    compared = Compared(
-        "Synthetic", replace(comparison, decision=replace(comparison.decision, best=best, outcome=Outcome.CHANGE))
-    )
+    compared = replace(comparison, decision=replace(comparison.decision, best=best, outcome=Outcome.CHANGE))
 
-    [axes] = worth.draw_comparison(compared).axes
+    [axes] = worth(compared).axes
     bars = zip(axes.get_yticklabels(), axes.patches, strict=True)
     assert {label.get_text(): bar.get_width() for label, bar in bars} == {"view": 1, "cart": -4, "purchase": 8}
-    assert [text.get_text() for text in fading.draw_comparison(compared).texts[2:]] == [
+    assert [text.get_text() for text in fading(compared).texts] == [
         "In training: half after 18 days",
         "In a user's history: the tenth latest counts 10%",
     ]
-    labels = parts.draw_comparison(compared).axes[0].get_yticklabels()
+    labels = parts(compared).axes[0].get_yticklabels()
     assert [label.get_text() for label in labels] == ["fading in training", "the kind of event"]
-    lines = [line.get_ydata().tolist() for line in windows.draw_comparison(compared).axes[0].lines]
+    lines = [line.get_ydata().tolist() for line in windows(compared).axes[0].lines]
     assert all(arm.by_fold in lines for arm in (best, comparison.decision.today, *comparison.decision.baselines))
 
 

@@ -1,5 +1,6 @@
 """What a run exports for a paper, from two synthetic datasets and from the stored reference results."""
 
+import html
 import re
 import shutil
 
@@ -9,21 +10,18 @@ from pytest import approx
 
 from atlas_cases import studied
 from helpers import synthetic
-from paper_cells import als_cells, claims_of
 from project import ROOT, run_config
-from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json
 from ratinglab.pipeline.config import load_config
-from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.registry import MODELS
-from ratinglab.report.atlas.summary import model_sentence
-from ratinglab.report.frames import read_table
-from ratinglab.report.papers.claims_summary import claims_in_words
-from ratinglab.report.papers.thinned import on_thinned_data
+from ratinglab.report.atlas import model_sentence
+from ratinglab.report.claims import on_thinned_data
 from ratinglab.report.references import OF_MODELS, WORKS, bibtex
+from ratinglab.report.results import read_table
 from ratinglab.study.across import across
 from tools.check_latex import faults
+
+pytestmark = pytest.mark.slow
 
 RULE = "def high_only(ratings):\n    return ratings[ratings.rating >= 4]\n"
 RULES, MODELS_RUN = ["none", "wcc", "high_only", "presence"], ["item-knn", "ease"]
@@ -65,8 +63,10 @@ def atlas(tmp_path_factory):
 @pytest.fixture(scope="module")
 def papers(tmp_path_factory):
     votes = {"claims": "second-paper", "top": [2, 10, 20], "figures": ["precision_recall"], "grids": {"knn": KNN}}
-    entry = {"title": "Made up", "path": "a.csv", "like": 4, "studies": ["short"]}
-    config = {"datasets": ["own"], "repeats": 2, "catalog": {"own": entry}, "studies": {"short": votes}}
+    als = {"model": "als-wr", "transforms": ["none", "wcc"], "settings": {"features": [2, 3], "pairing": "correct"}}
+    studies = {"errors": {"claims": "first-paper", "grids": {"als": als}}, "short": votes}
+    entry = {"title": "Made up", "path": "a.csv", "like": 4, "studies": list(studies)}
+    config = {"datasets": ["own"], "repeats": 2, "catalog": {"own": entry}, "studies": studies}
     return run(tmp_path_factory.mktemp("papers"), config)
 
 
@@ -87,11 +87,6 @@ def test_one_table_has_every_model_in_the_configs_order_marked_against_the_chose
         assert row["other"] == alone.loc[rule, model] == approx(arm["value"])
         assert row["other: change"] == approx(arm["value"] / chosen["value"] - 1, abs=1e-6)
         assert row["other: verdict"] == verdicts[arm["cell"], chosen["cell"]]
-
-
-def test_a_rule_to_mark_against_must_be_in_the_study():
-    with pytest.raises(RatinglabError, match="Did you mean 'wcc'"):
-        Plan(Experiment(load_config({"studies": {"comparison": {"against": "wc"}}})))
 
 
 def test_a_caption_states_the_protocol_and_has_a_label(atlas):
@@ -123,7 +118,7 @@ def test_each_page_opens_on_its_own_question(atlas, papers):
         return re.search("<h1>(.*?)</h1>", page)[1], re.search('<section id="(.*?)"', page)[1]
 
     assert opening(atlas) == ("How does high_only compare with the other rules?", "across_comparison")
-    assert opening(papers) == ("Do the paper&#39;s claims hold?", "claims")
+    assert opening(papers) == ("Do the two papers&#39; claims hold?", "claims")
     rivals = pd.read_csv(atlas / "tables/across.comparison.rivals.csv")
     assert rivals["Rival"].tolist() == ["none", "wcc", "presence"] * 2
 
@@ -131,6 +126,21 @@ def test_each_page_opens_on_its_own_question(atlas, papers):
 def test_the_exported_claims_name_their_dataset(papers):
     assert "tested on Made up, which is not the papers' own data." in text(papers, "claims.tex")
     assert set(pd.read_csv(papers / "tables/claims.csv")["Dataset"]) == {"Made up"}
+
+
+def test_the_last_screen_the_table_of_claims_and_the_page_agree_and_admit_too_few_repeats(papers):
+    verdict = "supported|contradicted|inconclusive|not tested|too few repeats to judge"
+    on_screen = []
+    for protocol, said in re.findall(rf"  (both|published|fair) +({verdict})", (papers / "findings.txt").read_text()):
+        on_screen += [said] * (2 if protocol == "both" else 1)
+    main = [row for row in text(papers, "claims.md").splitlines() if re.match(r"\| (W[1-4]|B[12])\.", row)]
+    entries = re.findall(rf"\| (({verdict})[^|]*) ", "\n".join(main))
+    assert on_screen == [said for _, said in entries]
+    assert len(on_screen) == 12
+    unjudged = [entry for entry, said in entries if said == "too few repeats to judge"]
+    assert unjudged
+    page = html.unescape((papers / "report.html").read_text())
+    assert all("[" not in entry and entry in page for entry in unjudged)
 
 
 def test_the_numbers_under_a_curve_are_the_whole_curve(papers):
@@ -161,22 +171,6 @@ def test_a_test_that_cannot_reach_its_level_says_so(datasets, can_show):
     scores = [{"none": 0.2, "up": 0.3 + k / 100, "down": 0.1 - k / 100} for k in range(datasets)]
     words = model_sentence(across([studied(str(k), one) for k, one in enumerate(scores)]).models[0])
     assert ("cannot reach 0.05" not in words, "up is shown to be better" in words) == (can_show, can_show)
-
-
-def test_the_summary_tells_which_way_a_claim_leans(tmp_path):
-    claims = claims_of("first-paper", als_cells({"none": (1.1, 1.2), "wcc": (1.05, 1.06)}), tmp_path)
-    claims["verdict"] = (
-        claims["claim"].map({"W1": "supported", "W2": "contradicted", "W3": "supported"}).fillna(claims["verdict"])
-    )
-    claims["other_verdict"] = (
-        claims["claim"].map({"W1": "inconclusive", "W2": "inconclusive", "W3": "contradicted"}).fillna("not tested")
-    )
-    assert claims_in_words(claims, {})[0].endswith(
-        "Supported or inconclusive in every test: “At most 60% of users use the whole scale” (W1). "
-        "Contradicted or inconclusive in every test: “Without WCC, RMSE worsens as features grow” (W2). "
-        "Supported or contradicted, by how the paper is read or scored: "
-        "“With WCC, RMSE does not worsen by 2% or more as features grow” (W3)."
-    )
 
 
 def test_the_main_claim_is_told_with_the_thinned_data():

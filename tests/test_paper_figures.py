@@ -1,8 +1,5 @@
 """The papers' figures draw the numbers of claims.csv. All cells are synthetic."""
 
-from importlib import import_module
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from matplotlib.text import Text
@@ -13,31 +10,36 @@ from ratinglab.csv_files import write_csv
 from ratinglab.data.describe import describe
 from ratinglab.papers import second_paper
 from ratinglab.pipeline.config import load_config
-from ratinglab.report.figures.rating_ranges import draw_summary
-from ratinglab.report.figures.style import Subject
-from ratinglab.report.papers.figures.captions import CAPTIONS
-from ratinglab.report.registry import FIGURES, figure_module
-from ratinglab.steps import aggregate
+from ratinglab.report.blocks import Picture
+from ratinglab.report.figures.drawing import draw
+from ratinglab.report.outputs import write_figure
+from ratinglab.report.page import DatasetPart
+from ratinglab.report.registry import FIGURES, STUDY_FIGURES
+from ratinglab.report.results import read_rows
 from ratinglab.study import tables
+from ratinglab.study.results import LABELS
 
-STUDY_FIGURES = [name for name in CAPTIONS if name != "rating_ranges"]
+PAPERS_FIGURES = [name for name, kind in STUDY_FIGURES.items() if not kind.from_answer]
 
 
 class Run:
     """The files that a run makes of these cells."""
 
     def __init__(self, root, paper, cells):
-        self.folder, self.cells = root / "d", cells
+        self.folder, self.cells, self.names = root / "d", cells, [one.info.name for one in cells]
         self.claims = claims_of(paper, cells, self.folder).set_index(["claim", "protocol"])
-        files = [self.folder / f"{k}.npz" for k in range(len(cells))]
-        for one, path in zip(cells, files, strict=True):
-            one.save(path)
-        aggregate.main(SimpleNamespace(input=files, output=[self.folder / "metrics.csv"]))
+        metrics = (
+            one.labels() | {"protocol": protocol, "metric": metric, "value": value}
+            for one in cells
+            for repeat in one.repeats
+            for protocol, values in repeat.overall.items()
+            for metric, value in values.items()
+        )
+        write_csv(self.folder / "metrics.csv", (*LABELS, "protocol", "metric", "value"), metrics)
         write_csv(self.folder / "verdicts.csv", tables.VERDICT_COLUMNS, tables.verdict_rows(study_of(cells)))
 
     def draw(self, name):
-        subject = Subject("Synthetic", self.folder / FIGURES[name].inputs[0], "s", [c.info.name for c in self.cells])
-        return import_module(figure_module(name)).draw(subject)
+        return draw(FIGURES[name].from_rows, read_rows(self.folder / FIGURES[name].inputs[0], "s", self.names))
 
 
 @pytest.fixture(scope="module")
@@ -72,14 +74,13 @@ def test_the_first_papers_claims_are_what_their_figure_draws(first, protocol, pa
 def test_the_second_papers_claims_are_what_their_figures_draw(second, protocol):
     b1, b2, b3, b4, b5 = (second.claims.loc[f"B{k}", protocol] for k in range(1, 6))
     figure, panel = second.draw(b1.figure), ["published", "fair"].index(protocol)
-    curves = {name.partition("\n")[0]: line.get_xydata() for name, line in lines(figure.axes[0]).items()}
+    curves = {name: line.get_xydata() for name, line in lines(figure.axes[0]).items()}
     votes, numerical = curves[second_paper.VOTES_COUNTED.name], curves[second_paper.THRESHOLDED.name]
     assert votes.mean(axis=0) == approx([b2.value, b1.value], abs=1e-6)
     assert numerical.mean(axis=0) == approx([b2.reference_value, b1.reference_value], abs=1e-6)
     assert (votes - numerical)[[-1, 0], 1] == approx([b3.value, b3.reference_value], abs=1e-6)
     marks = {int(mark.get_text()) for mark in figure.axes[0].texts}
     assert marks == (set(TOP) if protocol == "published" else {20})  # the planted fair curves never move
-    assert any(b1.shown in text and b2.shown in text for text in texts(figure))
 
     dots = second.draw(b4.figure).axes[panel].lines
     at_150 = {dot.get_label(): dot.get_xdata()[0] for dot in dots if round(dot.get_ydata()[0]) == 1}
@@ -94,6 +95,36 @@ def test_the_second_papers_claims_are_what_their_figures_draw(second, protocol):
         for arm in (second_paper.VOTES_COUNTED, second_paper.VOTES_AVERAGED, second_paper.RATINGS_COUNTED)
     ]
     assert drawn == approx([b5.value, b5.reference_value, b5.control_value], abs=1e-6)
+
+
+def test_the_main_figure_of_the_first_paper_has_both_pairings_and_the_intervals_of_their_gaps(first):
+    panels = first.draw("rmse_by_features").axes
+    assert [axes.get_title("left").partition(", ")[2] for axes in panels] == ["Mahout's pairing", "correct pairing"]
+    verdicts = read_rows(first.folder / "verdicts.csv", "s", []).query("protocol == 'published' and transform == 'wcc'")
+    for axes, pairing in zip(panels, ("mahout", "correct"), strict=True):
+        rows = verdicts[verdicts["settings"] == f"pairing={pairing}"]
+        ends = np.array(axes.collections[0].get_segments())[:, :, 1]
+        assert ends == approx(rows[["low", "high"]].add(rows["reference_value"], axis=0).to_numpy(), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["precision_recall", "precision_recall_fair"])
+def test_the_curves_of_the_second_paper_differ_in_every_way_and_their_legend_only_names_them(second, name):
+    figure = second.draw(name)
+    for look in ("color", "marker", "linestyle"):
+        assert len({getattr(line, f"get_{look}")() for line in figure.axes[0].lines}) == 3
+    assert {text.get_text() for text in figure.legends[0].get_texts()} < {arm.name for arm in second_paper.ARMS}
+
+
+@pytest.mark.slow
+def test_only_the_png_has_a_title(second, tmp_path):
+    def written(title):
+        paths = tmp_path / "figure.png", tmp_path / "figure.pdf"
+        write_figure([second.folder / "metrics.csv"], *paths, "precision_recall", title, "s", second.names, False)
+        return [path.read_bytes() for path in paths]
+
+    (png, pdf), (other_png, other_pdf) = written("One"), written("Another")
+    assert png != other_png
+    assert pdf == other_pdf
 
 
 def test_a_gap_without_a_verdict_has_a_hollow_marker(tmp_path):
@@ -123,27 +154,25 @@ def test_the_audit_knows_its_conditions_without_the_grids_names(tmp_path):
     assert run.draw("wcc_audit_leak").axes[0].containers[0].datavalues == approx([1, 0.9, 0.6], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", STUDY_FIGURES)
+@pytest.mark.parametrize("name", PAPERS_FIGURES)
 def test_a_figure_draws_for_a_study_that_it_was_not_made_for(tmp_path, name):
     lone = cell("item-mean", "none", {}, lambda _: {"rmse": 1, "precision@10": 0.1, "recall@10": 0.1})
     shown = texts(Run(tmp_path, "second-paper", [lone]).draw(name))
-    assert any(text.startswith("Synthetic: ") for text in shown)
     assert not any("=" in text for text in shown)
 
 
-def test_every_claims_figure_is_in_its_stock_study_and_has_a_caption(first, second):
+def test_every_claims_figure_is_in_its_stock_study(first, second):
     studies = load_config({}).studies
     for run, study in ((first, "wcc"), (second, "votes")):
         assert set(run.claims["figure"]) - {"rating_ranges"} == set(studies[study].figures)
     assert {figure for name in ("wcc", "votes", "ranking", "audit") for figure in studies[name].figures} == set(
-        STUDY_FIGURES
+        PAPERS_FIGURES
     ) - {"sweep"}
 
 
-def test_the_ranges_figure_gives_both_of_w1s_counts(embedded):
+def test_the_caption_of_the_ranges_gives_both_of_w1s_counts(embedded):
     summary = describe(embedded)
-    assert "24% use the whole scale, or 63% if 1 star counts" in " ".join(texts(draw_summary("", summary))).replace(
-        "\n", " "
-    )
+    data = DatasetPart("d", "Data", summary, {"rating_ranges": Picture(b"", b"")}, [])
+    assert "All 671 users, before any split; 24% use the whole scale, or 63% if 1 star" in data.figures[0].caption
     del summary["whole_scale_users_from_one"]  # as the first release stored it
-    assert any(text.endswith("24% use the whole scale") for text in texts(draw_summary("", summary)))
+    assert data.figures[0].caption.endswith("24% use the whole scale.")

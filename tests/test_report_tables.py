@@ -7,8 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from ratinglab.report.table import Table, TableCell, number, with_interval
-from ratinglab.report.table_formats import latex, markdown, plain_csv
+from ratinglab.report.table import Table, TableCell, latex, markdown, number, plain_csv, with_interval
 
 SMALL = Table(
     "Scores.",

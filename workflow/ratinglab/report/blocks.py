@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ratinglab.report.registry import FIGURES
 from ratinglab.report.table import Table
 
 
@@ -180,3 +181,14 @@ def walk(blocks: Sequence[Block]) -> Iterator[Block]:
         yield block
         if isinstance(block, Card | Collapsed | Section):
             yield from walk(block.blocks)
+
+
+def figure_id(dataset: str, name: str) -> str:
+    return f"{dataset}-{name}"
+
+
+def captioned(dataset: str, name: str, picture: Picture, note: str = "", shown: str = "") -> Figure:
+    """With the registry's words. `note` adds to its caption and `shown` to its alt text, for this data."""
+    kind = FIGURES[name]
+    caption, alt = f"{kind.caption} {note}".strip(), f"{kind.alt} {shown}".strip()
+    return Figure(figure_id(dataset, name), kind.heading, caption, alt, picture)

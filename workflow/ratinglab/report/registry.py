@@ -49,8 +49,8 @@ def _compares_wcc(grids: Grids) -> bool:
 
 
 _GAP_BARS = (
-    "Points are means over the repeats, and a bar is the 95% interval of the gap to “all ratings”; the intervals hold "
-    "together, and a hollow marker has no clear gap."
+    "Points are means over the repeats, and a bar is the 95% interval of WCC's gap to “all ratings”; the intervals "
+    "hold together, and a hollow marker has no clear gap."
 )
 _LENGTHS = "Numbers mark the list length N, and curves are means over the repeats, with no intervals"
 
@@ -89,7 +89,7 @@ FIGURES = {
         "Mahout, the library that the paper most likely used, pairs ratings with the wrong items, so the correct "
         f"pairing stands beside it. {_GAP_BARS}",
         "Line charts of the error of predicted ratings against the number of features, with and without WCC.",
-        from_rows="first_paper:rmse_by_features",
+        from_rows="papers:rmse_by_features",
     ),
     "rmse_by_features_detail": FigureKind(
         FIRST_PAPER,
@@ -99,7 +99,7 @@ FIGURES = {
         f"scores them all, clips predictions to the scale, and fills gaps with a simple baseline. {_GAP_BARS}",
         "Line charts of the error of predicted ratings against the number of features, with and without WCC, for "
         "each protocol and pairing.",
-        from_rows="first_paper:rmse_by_features_detail",
+        from_rows="papers:rmse_by_features_detail",
         detail=True,
     ),
     "ratings_kept": FigureKind(
@@ -109,7 +109,7 @@ FIGURES = {
         "training grows with it. Measured times are in timings.tsv.",
         "Bar chart of the share of training ratings that each rule keeps.",
         ("metrics.csv",),
-        from_rows="first_paper:ratings_kept",
+        from_rows="papers:ratings_kept",
         detail=True,
     ),
     "wcc_audit": FigureKind(
@@ -120,7 +120,7 @@ FIGURES = {
         "validation ratings, and thinned data has fewer ratings for each user and item, as the paper's had. Lines are "
         "95% intervals that hold together; the row of the ratings that both models predict has none.",
         "Dot chart of WCC's change in error under each condition, with its interval and verdict.",
-        from_rows="first_paper:wcc_audit",
+        from_rows="papers:wcc_audit",
         can_draw=_compares_wcc,
         has_curves=True,
     ),
@@ -131,7 +131,7 @@ FIGURES = {
         "controls drop as many ratings as WCC does but at random, or set the dropped ratings to 0, as the paper's "
         f"Equation 2 reads. {_GAP_BARS}",
         "Line charts of the error of predicted ratings against the number of features, one for each condition.",
-        from_rows="first_paper:wcc_audit_detail",
+        from_rows="papers:wcc_audit_detail",
         can_draw=_compares_wcc,
         detail=True,
         has_curves=True,
@@ -143,7 +143,7 @@ FIGURES = {
         "Lower is better, but the grey bars come from that easier test; no intervals are shown. Predicting each user's "
         "mean, which learns nothing about items, shows how much the mistake alone does.",
         "Bar chart of the error with all ratings, with WCC, and with WCC applied before the split, for each model.",
-        from_rows="first_paper:wcc_audit_leak",
+        from_rows="papers:wcc_audit_leak",
         can_draw=_compares_wcc,
         detail=True,
         has_curves=True,
@@ -157,7 +157,7 @@ FIGURES = {
         f"the users who got a list. {_LENGTHS}: the table of claims has those of their gaps.",
         "Line chart of precision against recall as lists grow longer, for P/N votes and for numerical ratings.",
         ("metrics.csv",),
-        from_rows="second_paper:precision_recall",
+        from_rows="papers:precision_recall",
         has_curves=True,
     ),
     "precision_recall_fair": FigureKind(
@@ -170,7 +170,7 @@ FIGURES = {
         "Line chart of precision against recall under the fair protocol, for P/N votes counted, likes counted on "
         "numerical ratings, and numerical ratings averaged.",
         ("metrics.csv",),
-        from_rows="second_paper:precision_recall_fair",
+        from_rows="papers:precision_recall_fair",
         has_curves=True,
     ),
     "precision_recall_detail": FigureKind(
@@ -181,7 +181,7 @@ FIGURES = {
         "since the claims' intervals are of their differences.",
         "Bar charts of the mean precision and recall of each recommender, under each protocol.",
         ("metrics.csv",),
-        from_rows="second_paper:precision_recall_detail",
+        from_rows="papers:precision_recall_detail",
         detail=True,
         has_curves=True,
     ),
@@ -193,7 +193,7 @@ FIGURES = {
         "perfectly alike. Asking for more shows whether that matters.",
         "Dot charts of the mean precision of P/N votes and of numerical ratings for each choice of neighbours.",
         ("metrics.csv",),
-        from_rows="second_paper:precision_recall_neighbors",
+        from_rows="papers:precision_recall_neighbors",
         detail=True,
         has_curves=True,
     ),
@@ -201,18 +201,19 @@ FIGURES = {
         THE_ANSWER,
         "The same rules for top-N lists",
         "A factorization for likes is trained on what each rule counts as a like; higher is better. Nothing is tuned "
-        f"here, so use the comparison to choose a rule. {_GAP_BARS}",
+        "here, so use the comparison to choose a rule. Points are means over the repeats, and one is hollow where its "
+        "95% interval shows no clear gap to the reference.",
         "Line charts of precision and recall against the number of features, with a line for each rule.",
-        from_rows="first_paper:ranking_by_features",
+        from_rows="papers:ranking_by_features",
     ),
     "worth": FigureKind(
         THE_ANSWER,
         "What each value is worth",
-        "Each bar is the weight that the model is given for a rating, a count or a kind of event. At 0 it is ignored, "
-        "and below 0 it counts against the item.",
+        "Each bar is the weight that the model is given for that value or kind of event. At 0 it is ignored, and "
+        "below 0 it counts against the item.",
         "Bar chart of the weight of each value.",
         COMPARISON_INPUTS,
-        from_answer="answer:worth",
+        from_answer="comparison:worth",
     ),
     "fading": FigureKind(
         THE_ANSWER,
@@ -221,7 +222,7 @@ FIGURES = {
         "advice, as a share of a new one's.",
         "Curves of the weight that is left at each age.",
         COMPARISON_INPUTS,
-        from_answer="answer:fading",
+        from_answer="comparison:fading",
     ),
     "parts": FigureKind(
         THE_ANSWER,
@@ -231,7 +232,7 @@ FIGURES = {
         "an earlier test used and the recipe does not.",
         "Dot chart of what each part of the learned rule adds, with its interval.",
         COMPARISON_INPUTS,
-        from_answer="answer:parts",
+        from_answer="comparison:parts",
     ),
     "windows": FigureKind(
         THE_ANSWER,
@@ -240,7 +241,7 @@ FIGURES = {
         "periods are easier than others for every list. A lead that holds in each window is more likely to last.",
         "Line chart of the score of the advice, today's way and the simple lists in each window, as in the next table.",
         COMPARISON_INPUTS,
-        from_answer="answer:windows",
+        from_answer="comparison:windows",
     ),
     "intervals": FigureKind(
         THE_ANSWER,
@@ -248,8 +249,8 @@ FIGURES = {
         "Each rule's change from the reference on the test rows. Lines are 95% intervals that allow for trying many "
         "rules at once; with too little data there are none. A line that crosses 0 shows neither a gain nor a loss.",
         "Dot chart of each rule's change from the reference, with its interval and verdict.",
-        from_rows="studies:intervals",
-        from_answer="answer:intervals",
+        from_rows="comparison:intervals_of_rows",
+        from_answer="comparison:intervals",
         can_draw=_compares_rules,
     ),
     "threshold_sweep": FigureKind(
@@ -258,8 +259,8 @@ FIGURES = {
         "The model is trained on the values at or above each threshold, and what counts as relevant in the test does "
         "not move. Bars are 95% intervals on the test rows.",
         "Chart of the change in score at each threshold.",
-        from_rows="studies:threshold_sweep",
-        from_answer="answer:threshold_sweep",
+        from_rows="comparison:threshold_sweep_of_rows",
+        from_answer="comparison:threshold_sweep",
         can_draw=_compares_rules,
         sweeps=True,
     ),
@@ -270,8 +271,8 @@ FIGURES = {
         "intervals on the test rows. Groups get no verdict: take a difference between them as a hint to look into.",
         "Dot chart of a rule's change for each group of users, with its interval.",
         ("breakdown.csv",),
-        from_rows="studies:who_gains",
-        from_answer="answer:who_gains",
+        from_rows="comparison:who_gains_of_rows",
+        from_answer="comparison:who_gains",
         can_draw=_compares_rules,
     ),
     "sweep": FigureKind(
@@ -280,7 +281,7 @@ FIGURES = {
         "The rule is run at each value, and all other settings are chosen anew on validation rows. Bars are 95% "
         "intervals that hold together. The scores are on the test rows, so the best point flatters its setting.",
         "Line chart of the change from the reference at each value of the setting, with a line for each model.",
-        from_rows="studies:sweep",
+        from_rows="comparison:sweep",
         can_draw=lambda grids: all("=" in name for name in grids),
     ),
 }
@@ -288,10 +289,18 @@ DATA_FIGURES = {name: kind for name, kind in FIGURES.items() if kind.from_summar
 STUDY_FIGURES = {name: kind for name, kind in FIGURES.items() if kind.from_rows}  # those that a config may name
 COMPARISON_FIGURES = {name: kind for name, kind in FIGURES.items() if kind.from_answer}
 
-
-def figure_module(name: str) -> str:
-    page = "" if name in DATA_FIGURES else "answer." if name in COMPARISON_FIGURES else "papers."
-    return f"ratinglab.report.{page}figures.{name}"
+_VERDICT_MARKS = "Lines are 95% intervals: ▲ better, ▼ worse, ■ the same, ○ undecided."
+_CHANGES_CAPTION = f"Each rule's change from the reference. {_VERDICT_MARKS} Each panel has a scale of its own."
+_ACROSS_CAPTIONS = {
+    "ranges": "Each bar is a dataset's users, divided by where their ratings begin and end, to the nearest quarter of "
+    "a scale that runs from 0 at its bottom to 1 at its top. Counts lie on a logarithmic scale, from the least to the "
+    "most.",
+    LEARNED: "The mean weight that each model was given in the last fold, with no intervals; the dotted line is the "
+    "like threshold. The average like weighs 1; at 0 a rating is ignored, and below it is a dislike. Quite different "
+    "curves can score alike.",
+    WCC: "WCC judges each rating by its user's own mean, so it might gain most where users differ most. "
+    f"{_VERDICT_MARKS}",
+}
 
 
 class TableKind(StrEnum):
@@ -323,6 +332,10 @@ def table_name(dataset: str, study: str, kind: TableKind) -> str:
 
 def across_name(study: str, part: str) -> str:
     return f"across.{study}.{part}"
+
+
+def across_caption(part: str) -> str:
+    return _ACROSS_CAPTIONS.get(part, _CHANGES_CAPTION)
 
 
 def model_part(model: str, is_primary: bool) -> str:

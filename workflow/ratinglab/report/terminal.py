@@ -1,7 +1,8 @@
-"""What the terminal shows before and during a study: the data, the plan and the progress."""
+"""What the terminal shows of a study: the data, the plan and the progress."""
 
 import sys
-from collections.abc import Callable, Iterator
+import textwrap
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from typing import Any, TextIO
@@ -18,6 +19,8 @@ from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
 from ratinglab.study.sizing import Sizing, cell_bytes, cell_seconds, search_seconds, slowness
 
+SCREEN_WIDTH = 100
+
 _LINES = 5
 _BAR = "{desc} {percentage:3.0f}% |{bar:30}| {elapsed}"
 Line = tuple[str, str]
@@ -26,6 +29,10 @@ _TRAINED_ON = 0.65  # the share of the ratings in a fit, on average
 _BESIDE_THE_FITS = 1.5  # weighing events, and trials on more than one validation window
 _BYTES_BESIDE_THE_FITS = 10**9  # the libraries, the file and the report
 _SECONDS_TO_REPORT, _SECONDS_TO_READ_A_ROW = 8, 3e-6  # on one core, while the others wait
+
+
+def wrapped(lines: Iterable[str]) -> str:
+    return "\n".join(textwrap.fill(line, SCREEN_WIDTH, subsequent_indent="  ") for line in lines)
 
 
 @contextmanager
@@ -77,7 +84,7 @@ def sample_lines(summary: dict[str, Any]) -> Iterator[Line]:
         yield "" if k else "Sample", ", ".join([f"user {row['user']!r}", f"item {row['item']!r}", *what]) + time
 
 
-def summary_lines(summary: dict[str, Any]) -> Iterator[Line]:
+def summary_lines(summary: dict[str, Any], with_scale: bool = True) -> Iterator[Line]:
     scale = summary["scale"]
     for reading in summary["readings"]:
         yield from reading_lines(reading)
@@ -91,7 +98,8 @@ def summary_lines(summary: dict[str, Any]) -> Iterator[Line]:
     like = "" if scale["like"] is None else f"; a like is {scale['like']:g} or more"
     origin = "declared" if scale["declared"] else "as found"
     label = "Pair sums" if is_log(summary) else "Scale"
-    yield label, f"{scale['low']:g} to {scale['high']:g} ({origin}); mean {summary['mean']:.3f}{like}"
+    if with_scale:
+        yield label, f"{scale['low']:g} to {scale['high']:g} ({origin}); mean {summary['mean']:.3f}{like}"
 
 
 def distribution_lines(summary: dict[str, Any]) -> Iterator[Line]:

@@ -1,4 +1,8 @@
-"""One study's answers on several datasets, side by side."""
+"""One study's answers on several datasets, side by side.
+
+`across` lays them out as a table for each model, and ranks the rules. The rest reads those tables: what each rule and
+part typically gains, whether two tests or two splits of one dataset agree, and how much users differ in range.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -16,86 +20,17 @@ from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.records import Measure
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
 from ratinglab.study.statistics import LEVEL, Interval, Verdict
+from ratinglab.transforms.plain import Unchanged
 
 Gains = dict[str, float]  # on one dataset, by rule: the share by which it beats the reference. Undefined rules lack.
-
-_SHUFFLES = 20_000
 LEARNED = "learned"
 PAPERS_RULES = ("wcc", "binarize")
 KIND = "kind or rating"
 # By the names that `learned` gives them. Its blend stands for the lists in it.
-PARTS = {"kinds": KIND, "ratings": KIND, "amounts": "amount"} | {
+PART_GROUPS = {"kinds": KIND, "ratings": KIND, "amounts": "amount"} | {
     name: name for name in ("repeats", "age", "recency", "blend", "popularity")
 }
-
-
-@dataclass(frozen=True)
-class Standing:
-    mean_rank: float  # 1 is the best
-    datasets: int  # on which the rule is defined
-    ahead: int  # on which it scores better than the reference
-    behind: int
-    median_gain: float
-    p: float | None  # Wilcoxon's signed-rank test against the reference, Holm-corrected. The reference has none.
-    least_p: float | None = None  # what that would be if every rule won on all of its datasets
-
-
-@dataclass(frozen=True)
-class Ranking:
-    datasets: int
-    standings: dict[str, Standing]  # by rule; empty with fewer than two datasets
-    friedman_p: float | None = None
-
-
-def rank(gains: list[Gains], rules: list[str], reference: str) -> Ranking:
-    """Where a rule is undefined it ranks as the reference, which is what its user would be left with.
-
-    Wilcoxon's test leaves that dataset out, as it does one on which the rule and the reference are equal.
-    """
-    if len(gains) < 2 or len(rules) < 2:
-        return Ranking(len(gains), {})
-    ranks = scipy.stats.rankdata([[-one.get(rule, 0.0) for rule in rules] for one in gains], axis=1)
-    defined = {rule: np.array([one[rule] for one in gains if rule in one]) for rule in rules}
-    corrected = holm({rule: _signed_rank_p(values) for rule, values in defined.items() if rule != reference})
-    least = holm({rule: 2.0 ** (1 - len(values)) for rule, values in defined.items() if rule != reference})
-    standings = {
-        rule: Standing(
-            float(mean_rank),
-            len(values),
-            int(np.count_nonzero(values > 0)),
-            int(np.count_nonzero(values < 0)),
-            float(np.median(values)),
-            corrected.get(rule),
-            least.get(rule),
-        )
-        for (rule, values), mean_rank in zip(defined.items(), ranks.mean(axis=0), strict=True)
-    }
-    return Ranking(len(gains), standings, _friedman_p(ranks))
-
-
-def averaged(family: list[Gains]) -> Gains:
-    rules = dict.fromkeys(rule for one in family for rule in one)
-    return {rule: float(np.mean([one[rule] for one in family if rule in one])) for rule in rules}
-
-
-def holm(p_values: dict[str, float]) -> dict[str, float]:
-    corrected, largest = {}, 0.0
-    for place, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        corrected[name] = largest = max(largest, min(1.0, (len(p_values) - place) * p_values[name]))
-    return corrected
-
-
-def _signed_rank_p(gains: Floats) -> float:
-    differing = gains[gains != 0]
-    return float(scipy.stats.wilcoxon(differing).pvalue) if len(differing) > 1 else 1.0
-
-
-def _friedman_p(ranks: Floats) -> float:
-    """By shuffling each dataset's ranks, since the χ² approximation needs more datasets than most studies have."""
-    rng = np.random.default_rng(0)
-    totals = sum(rng.permuted(np.tile(row, (_SHUFFLES, 1)), axis=1) for row in ranks)
-    as_uneven = np.count_nonzero(np.square(totals).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum())
-    return (int(as_uneven) + 1) / (_SHUFFLES + 1)
+_SHUFFLES = 20_000
 
 
 @dataclass(frozen=True)
@@ -122,6 +57,24 @@ class DatasetRow:
 
 
 @dataclass(frozen=True)
+class Standing:
+    mean_rank: float  # 1 is the best
+    datasets: int  # on which the rule is defined
+    ahead: int  # on which it scores better than the reference
+    behind: int
+    median_gain: float
+    p: float | None  # Wilcoxon's signed-rank test against the reference, Holm-corrected. The reference has none.
+    least_p: float | None = None  # what that would be if every rule won on all of its datasets
+
+
+@dataclass(frozen=True)
+class Ranking:
+    datasets: int
+    standings: dict[str, Standing]  # by rule; empty with fewer than two datasets
+    friedman_p: float | None = None
+
+
+@dataclass(frozen=True)
 class ModelRows:
     """One model's datasets × rules."""
 
@@ -140,6 +93,10 @@ class Across:
     datasets: list[Studied]
     models: list[ModelRows]
     families: dict[str, list[Studied]]  # those with several datasets
+
+    @property
+    def primary_models(self) -> list[ModelRows]:
+        return [model for model in self.models if model.is_primary]
 
 
 def across(studied: list[Studied]) -> Across:
@@ -194,11 +151,6 @@ def by_rule(datasets: list[list[ArmResult]]) -> list[dict[str, ArmResult]]:
     return [{rule(arm): arm for arm in reversed(arms)} for arms in datasets]
 
 
-def _skipped(comparison: JudgedStudy, model: str) -> dict[str, str]:
-    suffix = f" with {model}"
-    return {arm.removesuffix(suffix): why for arm, why in comparison.skipped.items() if arm.endswith(suffix)}
-
-
 def in_order(datasets: list[dict[str, ArmResult]]) -> list[str]:
     """The rules as the config names them. One that an earlier dataset lacks comes after the one that it follows."""
     rules: list[str] = []
@@ -209,6 +161,11 @@ def in_order(datasets: list[dict[str, ArmResult]]) -> list[str]:
                 rules.insert(after, rule)
             after = rules.index(rule) + 1
     return rules
+
+
+def _skipped(comparison: JudgedStudy, model: str) -> dict[str, str]:
+    suffix = f" with {model}"
+    return {arm.removesuffix(suffix): why for arm, why in comparison.skipped.items() if arm.endswith(suffix)}
 
 
 def _row(
@@ -231,6 +188,57 @@ def _row(
     return DatasetRow(dataset, arms, undefined, best, gains, next(iter(decision.baselines), None))
 
 
+def rank(gains: list[Gains], rules: list[str], reference: str) -> Ranking:
+    """Where a rule is undefined it ranks as the reference, which is what its user would be left with.
+
+    Wilcoxon's test leaves that dataset out, as it does one on which the rule and the reference are equal.
+    """
+    if len(gains) < 2 or len(rules) < 2:
+        return Ranking(len(gains), {})
+    ranks = scipy.stats.rankdata([[-one.get(rule, 0.0) for rule in rules] for one in gains], axis=1)
+    defined = {rule: np.array([one[rule] for one in gains if rule in one]) for rule in rules}
+    corrected = holm({rule: _signed_rank_p(values) for rule, values in defined.items() if rule != reference})
+    least = holm({rule: 2.0 ** (1 - len(values)) for rule, values in defined.items() if rule != reference})
+    standings = {
+        rule: Standing(
+            float(mean_rank),
+            len(values),
+            int(np.count_nonzero(values > 0)),
+            int(np.count_nonzero(values < 0)),
+            float(np.median(values)),
+            corrected.get(rule),
+            least.get(rule),
+        )
+        for (rule, values), mean_rank in zip(defined.items(), ranks.mean(axis=0), strict=True)
+    }
+    return Ranking(len(gains), standings, _friedman_p(ranks))
+
+
+def averaged(family: list[Gains]) -> Gains:
+    rules = dict.fromkeys(rule for one in family for rule in one)
+    return {rule: float(np.mean([one[rule] for one in family if rule in one])) for rule in rules}
+
+
+def holm(p_values: dict[str, float]) -> dict[str, float]:
+    corrected, largest = {}, 0.0
+    for place, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        corrected[name] = largest = max(largest, min(1.0, (len(p_values) - place) * p_values[name]))
+    return corrected
+
+
+def _signed_rank_p(gains: Floats) -> float:
+    differing = gains[gains != 0]
+    return float(scipy.stats.wilcoxon(differing).pvalue) if len(differing) > 1 else 1.0
+
+
+def _friedman_p(ranks: Floats) -> float:
+    """By shuffling each dataset's ranks, since the χ² approximation needs more datasets than most studies have."""
+    rng = np.random.default_rng(0)
+    totals = sum(rng.permuted(np.tile(row, (_SHUFFLES, 1)), axis=1) for row in ranks)
+    as_uneven = np.count_nonzero(np.square(totals).sum(axis=1) >= np.square(ranks.sum(axis=0)).sum())
+    return (int(as_uneven) + 1) / (_SHUFFLES + 1)
+
+
 @dataclass(frozen=True)
 class Effect:
     datasets: int
@@ -239,26 +247,35 @@ class Effect:
     typical: Change | None  # the geometric mean over datasets, with each family counted once
 
 
-def parts_of(row: DatasetRow, reference: str) -> dict[str, Change]:
-    """What each part adds. Where `learned` is only a curve over the ratings, `none` is the rule without that part."""
-    arm = row.arms[LEARNED]
-    if not arm.parts and reference == "none" and not row.dataset.comparison.recipe.scale.counts:
-        return {KIND: arm.change}
-    return {PARTS[part.name]: part.adds for part in arm.parts if part.name in PARTS}
-
-
-def part_effects(model: ModelRows) -> dict[str, Effect]:
-    found = [(row.dataset, parts_of(row, model.reference)) for row in model.rows if LEARNED in row.gains]
-    changes = {part: [(data, own[part]) for data, own in found if part in own] for part in PARTS.values()}
-    return {part: effect(some, model.measure.lower_is_better) for part, some in changes.items() if some}
-
-
 def rule_effects(model: ModelRows) -> dict[str, Effect]:
     rules = [rule for rule in (*PAPERS_RULES, LEARNED) if rule != model.reference]
     changes = {
         rule: [(row.dataset, row.arms[rule].change) for row in model.rows if rule in row.gains] for rule in rules
     }
     return {rule: effect(some, model.measure.lower_is_better) for rule, some in changes.items() if some}
+
+
+def part_effects(model: ModelRows) -> dict[str, Effect]:
+    found = [(row.dataset, parts_of(row, model.reference)) for row in model.rows if LEARNED in row.gains]
+    changes = {part: [(data, own[part]) for data, own in found if part in own] for part in PART_GROUPS.values()}
+    return {part: effect(some, model.measure.lower_is_better) for part, some in changes.items() if some}
+
+
+def parts_of(row: DatasetRow, reference: str) -> dict[str, Change]:
+    """What each part adds. Where `learned` is only a curve over the ratings, `none` is the rule without that part."""
+    arm = row.arms[LEARNED]
+    if not arm.parts and reference == Unchanged.name and not row.dataset.comparison.recipe.scale.counts:
+        return {KIND: arm.change}
+    return {PART_GROUPS[part.name]: part.adds for part in arm.parts if part.name in PART_GROUPS}
+
+
+def against_rivals(model: ModelRows, rule: str) -> dict[str, Effect]:
+    found: dict[str, list[tuple[Studied, Change]]] = {rival: [] for rival in model.rules if rival != rule}
+    for row in (row for row in model.rows if rule in row.gains):
+        for rival, changes in found.items():
+            if change := change_from(row.dataset.comparison.decision, row.arms[rule], row.arms.get(rival)):
+                changes.append((row.dataset, change))
+    return {rival: effect(changes, model.measure.lower_is_better) for rival, changes in found.items() if changes}
 
 
 def effect(changes: list[tuple[Studied, Change]], lower_is_better: bool) -> Effect:
@@ -282,15 +299,6 @@ def _typical(logs: list[float], lower_is_better: bool) -> Change:
     return Change(estimate, low, high, Interval(estimate, low, high).verdict(0, lower_is_better))
 
 
-def against_rivals(model: ModelRows, rule: str) -> dict[str, Effect]:
-    found: dict[str, list[tuple[Studied, Change]]] = {rival: [] for rival in model.rules if rival != rule}
-    for row in (row for row in model.rows if rule in row.gains):
-        for rival, changes in found.items():
-            if change := change_from(row.dataset.comparison.decision, row.arms[rule], row.arms.get(rival)):
-                changes.append((row.dataset, change))
-    return {rival: effect(changes, model.measure.lower_is_better) for rival, changes in found.items() if changes}
-
-
 def change_from(decision: Decision, arm: ArmResult, other: ArmResult | None) -> Change | None:
     """From another rule with the same model. From the reference, it is the change that every other table gives."""
     return arm.change if other and other.change.verdict is Verdict.REFERENCE else between(decision, arm, other)
@@ -301,50 +309,6 @@ def between(decision: Decision, arm: ArmResult | None, other: ArmResult | None) 
     if arm is None or other is None:
         return None
     return next((pair.change for pair in decision.pairs if (pair.cell, pair.other) == (arm.cell, other.cell)), None)
-
-
-@dataclass(frozen=True)
-class RangeUse:
-    """For each range that is used: its ends, from 0 at the bottom of the scale to 1 at the top, and its users."""
-
-    lowest: Floats
-    highest: Floats
-    users: Floats
-    is_counts: bool  # which have no scale, so their logarithms are laid between the least and the most
-
-    @classmethod
-    def of(cls, summary: dict[str, Any]) -> "RangeUse":
-        scale = summary["scale"]
-        ends = np.array([re.split(r"(?<=\d)-", name) for name in summary["ranges"]], dtype=float)
-        bounds = np.array([scale["low"], scale["high"]], dtype=float)
-        if scale["counts"]:
-            ends, bounds = np.log1p(ends.clip(0)), np.log1p(bounds.clip(0))  # a return may weigh less than 0
-        lowest, highest = ((ends - bounds[0]) / (bounds[1] - bounds[0] or 1)).clip(0, 1).T
-        return cls(lowest, highest, np.array(list(summary["ranges"].values()), dtype=float), scale["counts"])
-
-    @property
-    def spans(self) -> Floats:
-        return self.highest - self.lowest
-
-    def mean(self, values: Floats) -> float:
-        return float(np.average(values, weights=self.users))
-
-    @property
-    def spread(self) -> float:
-        """How much users differ in range: the root of the mean of the two ends' variances."""
-        variances = [self.mean((end - self.mean(end)) ** 2) for end in (self.lowest, self.highest)]
-        return float(np.sqrt(np.mean(variances)))
-
-    def shares_by_quarter(self, values: Floats) -> Floats:
-        """The shares of the users whose value is nearest to 0, ¼, ½, ¾ and 1."""
-        return np.bincount(np.floor(4 * values + 0.5).astype(int), self.users, minlength=5) / self.users.sum()
-
-
-def rank_correlation(points: list[tuple[float, float]]) -> float | None:
-    """Spearman's ρ. Two points always agree or disagree wholly, so they give none."""
-    if len(points) < 3 or any(len(set(values)) < 2 for values in zip(*points, strict=True)):
-        return None
-    return float(scipy.stats.spearmanr(points).statistic)
 
 
 class Agreement(StrEnum):
@@ -422,3 +386,47 @@ def _namesake(arm: ArmResult, decision: Decision) -> ArmResult | None:
     arms = [one for one in (*decision.arms, *decision.baselines) if one.model == arm.model]
     alike = [one for one in arms if one.transform == arm.transform]
     return next((one for one in alike if len(alike) == 1 or one.threshold == arm.threshold), None)
+
+
+@dataclass(frozen=True)
+class RangeUse:
+    """For each range that is used: its ends, from 0 at the bottom of the scale to 1 at the top, and its users."""
+
+    lowest: Floats
+    highest: Floats
+    users: Floats
+    is_counts: bool  # which have no scale, so their logarithms are laid between the least and the most
+
+    @classmethod
+    def of(cls, summary: dict[str, Any]) -> "RangeUse":
+        scale = summary["scale"]
+        ends = np.array([re.split(r"(?<=\d)-", name) for name in summary["ranges"]], dtype=float)
+        bounds = np.array([scale["low"], scale["high"]], dtype=float)
+        if scale["counts"]:
+            ends, bounds = np.log1p(ends.clip(0)), np.log1p(bounds.clip(0))  # a return may weigh less than 0
+        lowest, highest = ((ends - bounds[0]) / (bounds[1] - bounds[0] or 1)).clip(0, 1).T
+        return cls(lowest, highest, np.array(list(summary["ranges"].values()), dtype=float), scale["counts"])
+
+    @property
+    def spans(self) -> Floats:
+        return self.highest - self.lowest
+
+    def mean(self, values: Floats) -> float:
+        return float(np.average(values, weights=self.users))
+
+    @property
+    def spread(self) -> float:
+        """How much users differ in range: the root of the mean of the two ends' variances."""
+        variances = [self.mean((end - self.mean(end)) ** 2) for end in (self.lowest, self.highest)]
+        return float(np.sqrt(np.mean(variances)))
+
+    def shares_by_quarter(self, values: Floats) -> Floats:
+        """The shares of the users whose value is nearest to 0, ¼, ½, ¾ and 1."""
+        return np.bincount(np.floor(4 * values + 0.5).astype(int), self.users, minlength=5) / self.users.sum()
+
+
+def rank_correlation(points: list[tuple[float, float]]) -> float | None:
+    """Spearman's ρ. Two points always agree or disagree wholly, so they give none."""
+    if len(points) < 3 or any(len(set(values)) < 2 for values in zip(*points, strict=True)):
+        return None
+    return float(scipy.stats.spearmanr(points).statistic)

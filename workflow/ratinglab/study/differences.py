@@ -1,9 +1,11 @@
-"""The differences between all the arms that were run for one metric on one split, and what to expect of each."""
+"""The differences between all the arms that were run for one metric on one split, and what to expect of each.
+
+`Differences` gives what was measured, with intervals. `Expectations` shrinks it to what should last.
+"""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 
 import numpy as np
@@ -27,102 +29,8 @@ from ratinglab.study.statistics import Interval, Verdict, mean, user_count
 from ratinglab.transforms.base import BLEND, BLEND_PARTS
 from ratinglab.transforms.plain import Unchanged
 
-_VERY_DIFFERENT = 0.6  # the smallest fold's training rows over the largest's
 PROTOCOL = "fair"
-
-
-@dataclass(frozen=True)
-class Measured:
-    gain: float  # above 0 is better
-    error: float  # its standard error
-    freedom: float
-
-    def chance(self) -> float:
-        """That the true gain is above 0, with nothing else known."""
-        if not self.error:
-            return (1 + float(np.sign(self.gain))) / 2
-        return float(stdtr(self.freedom, self.gain / self.error))
-
-
-@dataclass
-class Expectations:
-    values: dict[str, Floats]  # by cell, baselines too: folds × users
-    arms: list[CellResult]
-    references: dict[str, CellResult]  # by model
-    sign: int  # −1 where lower is better
-    delta: float
-
-    def value(self, cell: CellResult) -> float:
-        """Its reference's score, plus its shrunk gain."""
-        if cell not in self.arms:
-            return self._score(cell.info.name)
-        return self._score(self._reference(cell)) + self.sign * self._gains[cell.info.name].gain
-
-    def change(self, cell: CellResult) -> float | None:
-        base = self._score(self._reference(cell)) if cell in self.arms else 0
-        return (self.value(cell) - base) / abs(base) if base else None
-
-    def chance(self, name: str, other: str) -> float:
-        """That the first cell is the better of the two."""
-        reference_of = {cell.info.name: self._reference(cell) for cell in self.arms}
-        if reference_of.get(name) == other:
-            return self._gains[name].chance()
-        if reference_of.get(other) == name:
-            return 1 - self._gains[other].chance()
-        return self._measured(name, other, self.arms).chance()
-
-    def _reference(self, cell: CellResult) -> str:
-        return self.references[cell.model].info.name
-
-    @cached_property
-    def _fold_weights(self) -> Floats:
-        first = self.arms[0]
-        rows = first.overall("fair", "training_rows")
-        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
-
-    def _score(self, name: str) -> float:
-        values = self.values[name]
-        scored = ~np.isnan(values).all(axis=1)
-        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
-
-    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
-        differences = self.values[name] - self.values[other]
-        if user_count(differences) < 2:
-            return Measured(0.0, 0.0, 1.0)
-        error, freedom = family_for(cells, 1).standard_error(differences)
-        gain = self.sign * (self._score(name) - self._score(other))
-        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
-
-    @cached_property
-    def _gains(self) -> dict[str, Measured]:
-        """Each arm's gain over its model's reference, shrunk among that model's arms."""
-        gains: dict[str, Measured] = {}
-        for model, reference in self.references.items():
-            cells, base = [cell for cell in self.arms if cell.model == model], reference.info.name
-            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
-            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
-            least = self.delta * abs(self._score(base))
-            gains |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
-        return gains
-
-
-def shrunk(rivals: list[Measured], least_spread: float) -> list[Measured]:
-    """Empirical Bayes: true gains are taken to spread about 0 as much as these do beyond their noise.
-
-    So where all of the spread could be noise, little of the highest gain is expected to last.
-    """
-    if not rivals:
-        return []
-    spread = max(float(np.mean([one.gain**2 - one.error**2 for one in rivals])), least_spread**2)
-    kept = [spread / (spread + one.error**2) if one.error else 1.0 for one in rivals]
-    return [Measured(one.gain * k, one.error * k**0.5, one.freedom) for one, k in zip(rivals, kept, strict=True)]
-
-
-def fold_weights(training_rows: Floats) -> Floats:
-    """They average 1. Where folds train on very different amounts, those most like a fit on everything count most."""
-    shares = training_rows / training_rows.max()
-    weights = shares**2 if shares.min() < _VERY_DIFFERENT else np.ones(len(shares))
-    return weights / weights.mean()
+_VERY_DIFFERENT = 0.6  # the smallest fold's training rows over the largest's
 
 
 @dataclass
@@ -132,6 +40,7 @@ class Differences:
     references: dict[str, CellResult]  # by model
     baselines: list[CellResult]
     delta: float
+    _never_negative: dict[str, bool] = field(default_factory=dict, init=False)  # by metric
 
     @classmethod
     def of(cls, study: StudyResults, split: str, measure: Measure) -> "Differences":
@@ -263,7 +172,7 @@ class Differences:
         return self._change(family.interval(self.values[arm.cell] - base), mean(base), self.measure.lower_is_better)
 
     @cached_property
-    def expectations(self) -> Expectations:
+    def expectations(self) -> "Expectations":
         return Expectations(self.values, self.arms, self.references, self.sign, self.delta)
 
     def _arms_of(self, model: str) -> list[CellResult]:
@@ -324,19 +233,13 @@ class Differences:
                 )
         return found
 
-    @cached_property
-    def _is_never_negative(self) -> Callable[[str], bool]:
-        """Of a metric. A user's own may be."""
-        cells = (*self.arms, *self.baselines)
-        return cache(
-            lambda metric: (
-                not any(
-                    (cell.read_array(name) < 0).any()
-                    for cell in cells
-                    if (name := f"{PROTOCOL}/{metric}") in cell.array_names
-                )
-            )
-        )
+    def _is_never_negative(self, metric: str) -> bool:
+        """A user's own metric may be."""
+        if metric not in self._never_negative:
+            name, cells = f"{PROTOCOL}/{metric}", (*self.arms, *self.baselines)
+            arrays = (cell.read_array(name) for cell in cells if name in cell.array_names)
+            self._never_negative[metric] = not any((array < 0).any() for array in arrays)
+        return self._never_negative[metric]
 
     def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False, metric: str = "") -> Change:
         def share(value: float) -> float | None:
@@ -366,3 +269,97 @@ def _meaning_of_rule(cell: CellResult) -> str:
     if rule.spec.source != Unchanged().spec().source or not dislikes:
         return rule.meaning
     return f"{rule.meaning}; but for a list, a rating {dislikes} is a dislike, and weighs −1"
+
+
+@dataclass(frozen=True)
+class Measured:
+    gain: float  # above 0 is better
+    error: float  # its standard error
+    freedom: float
+
+    def chance(self) -> float:
+        """That the true gain is above 0, with nothing else known."""
+        if not self.error:
+            return (1 + float(np.sign(self.gain))) / 2
+        return float(stdtr(self.freedom, self.gain / self.error))
+
+
+@dataclass
+class Expectations:
+    values: dict[str, Floats]  # by cell, baselines too: folds × users
+    arms: list[CellResult]
+    references: dict[str, CellResult]  # by model
+    sign: int  # −1 where lower is better
+    delta: float
+
+    def value(self, cell: CellResult) -> float:
+        """Its reference's score, plus its shrunk gain."""
+        if cell not in self.arms:
+            return self._score(cell.info.name)
+        return self._score(self._reference(cell)) + self.sign * self._gains[cell.info.name].gain
+
+    def change(self, cell: CellResult) -> float | None:
+        base = self._score(self._reference(cell)) if cell in self.arms else 0
+        return (self.value(cell) - base) / abs(base) if base else None
+
+    def chance(self, name: str, other: str) -> float:
+        """That the first cell is the better of the two."""
+        reference_of = {cell.info.name: self._reference(cell) for cell in self.arms}
+        if reference_of.get(name) == other:
+            return self._gains[name].chance()
+        if reference_of.get(other) == name:
+            return 1 - self._gains[other].chance()
+        return self._measured(name, other, self.arms).chance()
+
+    def _reference(self, cell: CellResult) -> str:
+        return self.references[cell.model].info.name
+
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        first = self.arms[0]
+        rows = first.overall(PROTOCOL, "training_rows")
+        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
+
+    def _score(self, name: str) -> float:
+        values = self.values[name]
+        scored = ~np.isnan(values).all(axis=1)
+        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
+
+    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
+        differences = self.values[name] - self.values[other]
+        if user_count(differences) < 2:
+            return Measured(0.0, 0.0, 1.0)
+        error, freedom = family_for(cells, 1).standard_error(differences)
+        gain = self.sign * (self._score(name) - self._score(other))
+        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
+
+    @cached_property
+    def _gains(self) -> dict[str, Measured]:
+        """Each arm's gain over its model's reference, shrunk among that model's arms."""
+        gains: dict[str, Measured] = {}
+        for model, reference in self.references.items():
+            cells, base = [cell for cell in self.arms if cell.model == model], reference.info.name
+            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
+            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
+            least = self.delta * abs(self._score(base))
+            gains |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
+        return gains
+
+
+def shrunk(rivals: list[Measured], least_spread: float) -> list[Measured]:
+    """Empirical Bayes: true gains are taken to spread about 0 as much as these do beyond their noise.
+
+    So where all of the spread could be noise, little of the highest gain is expected to last.
+    """
+    if not rivals:
+        return []
+    spread = max(float(np.mean([one.gain**2 - one.error**2 for one in rivals])), least_spread**2)
+    kept = [spread / (spread + one.error**2) if one.error else 1.0 for one in rivals]
+    return [Measured(one.gain * k, one.error * k**0.5, one.freedom) for one, k in zip(rivals, kept, strict=True)]
+
+
+def fold_weights(training_rows: Floats) -> Floats:
+    """They average 1. Where folds train on very different amounts, those most like a fit on everything count most."""
+    shares = training_rows / training_rows.max()
+    weights = shares**2 if shares.min() < _VERY_DIFFERENT else np.ones(len(shares))
+    return weights / weights.mean()

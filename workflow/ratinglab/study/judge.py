@@ -21,31 +21,13 @@ from ratinglab.transforms.base import BLEND
 _NO_MEASURE = Measure("ndcg@10", "nDCG@10", "", top=10)
 
 
-def check_search(cell: CellResult, delta: float) -> SearchCheck | None:
-    """The late gain is of the first fold's search, which is the only one that starts from nothing on windows.
-
-    A rule with parts is climbed until no step gains, so its late gains are no sign of a search cut short.
-    """
-    info, first = cell.info, cell.repeats[0]
-    sign = -1 if info.measure.lower_is_better else 1
-    values = [sign * attempt.value for attempt in first.attempts if attempt.value is not None]
-    if not info.searched or not values:
-        return None
-    early = max(values[: -(len(values) // 3) or None])
-    late_gain = (max(values) - early) / abs(early) if early and len(values) >= 3 and not first.parts else None
-    is_short = info.budget < (usual := 4 + 4 * len(info.searched))
-    is_rising = late_gain is not None and late_gain > delta
-    on_edge = list(dict.fromkeys(key for repeat in cell.repeats for key in repeat.on_edge))
-    return SearchCheck(info.name, info.budget, max(2 * info.budget, usual), late_gain, is_short, is_rising, on_edge)
-
-
 def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]) -> JudgedStudy:
     """The first metric that the study's arms were run for decides. `summary` is what `describe` says of the data."""
     cells = [cell for cell in study.cells() if cell.info.split == split]
     measures = list(dict.fromkeys(cell.info.measure for cell in cells))
-    pools = [pool for measure in measures if (pool := Differences.of(study, split, measure)).arms]
-    if pools and (pools[0].measure != measures[0] or (study.skipped and _is_lone_baseline(pools[0]))):
-        pools = []
+    by_measure = [one for measure in measures if (one := Differences.of(study, split, measure)).arms]
+    if by_measure and (by_measure[0].measure != measures[0] or (study.skipped and _is_lone_baseline(by_measure[0]))):
+        by_measure = []
     scale = Scale(*(summary["scale"][key] for key in ("low", "high", "like", "counts")))
     by_name = {cell.info.name: cell for cell in cells}
 
@@ -54,10 +36,10 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
             RecipeFile.of(by_name[arm.cell]).model_copy(update=_gains(arm)) if arm.cell else RecipeFile.untested(scale)
         )
 
-    decision = decide(pools[0]) if pools else _without_results(measures[0] if measures else _NO_MEASURE)
+    decision = decide(by_measure[0]) if by_measure else _without_results(measures[0] if measures else _NO_MEASURE)
     if decision.outcome is Outcome.TOO_LITTLE:
         decision = replace(decision, why_too_little=_why_too_little(decision, cells, study, summary))
-    rating = next((decide(pool) for pool in pools[1:] if pool.measure.key == "rmse"), None)
+    rating = next((decide(one) for one in by_measure[1:] if one.measure.key == "rmse"), None)
     repeated, held_out = (
         sum(one.overall("fair", key).sum() for one in cells[:1]) for key in ("repeated_rows", "test_rows")
     )
@@ -92,54 +74,8 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     )
 
 
-def _dropped_name(info: CellInfo, decision: Decision) -> str:
-    """A model is dropped by its reference arm."""
-    rule, model = info.transform.spec.name, info.model.spec.name
-    return model if rule == decision.reference else f"{rule} with {model}"
-
-
-def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:
-    if not decision.today or not decision.best_of_models:
-        return {}
-    best, today, modelled = (cells[arm.cell] for arm in (decision.best, decision.today, decision.best_of_models))
-    named = [arm.cell for arm in (decision.best, decision.today, decision.simple_list) if arm]
-    return {
-        "examples": {name: cells[name].repeats[-1].examples for name in named},
-        "groups": [] if best is today else changes_by_group(best, today, decision.measure.key),
-        "searches": [check for cell in dict.fromkeys((modelled, today)) if (check := check_search(cell, delta))],
-    }
-
-
-def _gains(arm: ArmResult) -> dict[str, float]:
-    """Over the reference rule: as tested, and as the weights alone gave it."""
-    if (gain := arm.change.estimate) is None:
-        return {}
-    added = next((part.adds.estimate for part in arm.parts if part.name == BLEND), None)
-    alone = {} if added is None or added <= -1 else {"gain_without_blend": round((1 + gain) / (1 + added) - 1, 4)}
-    return {"gain": round(gain, 4)} | alone
-
-
-def _unseen(cell: CellResult) -> dict[str, float]:
-    """The shares of the targets that no list could find, by cause."""
-    targets = cell.overall("fair", "targets").sum()
-    causes = ("on_new_items", "of_new_users", "hidden") if targets else ()
-    return {cause: float(cell.overall("fair", f"targets_{cause}").sum() / targets) for cause in causes}
-
-
-def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
-    columns = summary["readings"][0]["columns"] if summary.get("readings") else {}
-    if not summary["scale"]["counts"]:
-        return {}
-    kinds = dict(sorted(summary.get("events", {}).items(), key=lambda pair: -pair[1]))
-    return {
-        "kinds": kinds,
-        "event_word": "event",
-        "amount_word": columns.get("amount", columns.get("rating", "amount")),
-    }
-
-
-def _is_lone_baseline(pool: Differences) -> bool:
-    return len(pool.arms) == 1 and pool.arms[0].info.model.is_baseline
+def _is_lone_baseline(differences: Differences) -> bool:
+    return len(differences.arms) == 1 and differences.arms[0].info.model.is_baseline
 
 
 def _without_results(measure: Measure) -> Decision:
@@ -170,3 +106,67 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
         if like is None or np.isnan(like)
         else f"{needs} Is the like threshold, {like:g}, too high? --like sets it."
     )
+
+
+def _gains(arm: ArmResult) -> dict[str, float]:
+    """Over the reference rule: as tested, and as the weights alone gave it."""
+    if (gain := arm.change.estimate) is None:
+        return {}
+    added = next((part.adds.estimate for part in arm.parts if part.name == BLEND), None)
+    alone = {} if added is None or added <= -1 else {"gain_without_blend": round((1 + gain) / (1 + added) - 1, 4)}
+    return {"gain": round(gain, 4)} | alone
+
+
+def _dropped_name(info: CellInfo, decision: Decision) -> str:
+    """A model is dropped by its reference arm."""
+    rule, model = info.transform.spec.name, info.model.spec.name
+    return model if rule == decision.reference else f"{rule} with {model}"
+
+
+def _unseen(cell: CellResult) -> dict[str, float]:
+    """The shares of the targets that no list could find, by cause."""
+    targets = cell.overall("fair", "targets").sum()
+    causes = ("on_new_items", "of_new_users", "hidden") if targets else ()
+    return {cause: float(cell.overall("fair", f"targets_{cause}").sum() / targets) for cause in causes}
+
+
+def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
+    columns = summary["readings"][0]["columns"] if summary.get("readings") else {}
+    if not summary["scale"]["counts"]:
+        return {}
+    kinds = dict(sorted(summary.get("events", {}).items(), key=lambda pair: -pair[1]))
+    return {
+        "kinds": kinds,
+        "event_word": "event",
+        "amount_word": columns.get("amount", columns.get("rating", "amount")),
+    }
+
+
+def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:
+    if not decision.today or not decision.best_of_models:
+        return {}
+    best, today, modelled = (cells[arm.cell] for arm in (decision.best, decision.today, decision.best_of_models))
+    named = [arm.cell for arm in (decision.best, decision.today, decision.simple_list) if arm]
+    return {
+        "examples": {name: cells[name].repeats[-1].examples for name in named},
+        "groups": [] if best is today else changes_by_group(best, today, decision.measure.key),
+        "searches": [check for cell in dict.fromkeys((modelled, today)) if (check := check_search(cell, delta))],
+    }
+
+
+def check_search(cell: CellResult, delta: float) -> SearchCheck | None:
+    """The late gain is of the first fold's search, which is the only one that starts from nothing on windows.
+
+    A rule with parts is searched until no step gains, so its late gains are no sign of a search cut short.
+    """
+    info, first = cell.info, cell.repeats[0]
+    sign = -1 if info.measure.lower_is_better else 1
+    values = [sign * attempt.value for attempt in first.attempts if attempt.value is not None]
+    if not info.searched or not values:
+        return None
+    early = max(values[: -(len(values) // 3) or None])
+    late_gain = (max(values) - early) / abs(early) if early and len(values) >= 3 and not first.parts else None
+    is_short = info.budget < (usual := 4 + 4 * len(info.searched))
+    is_rising = late_gain is not None and late_gain > delta
+    on_edge = list(dict.fromkeys(key for repeat in cell.repeats for key in repeat.on_edge))
+    return SearchCheck(info.name, info.budget, max(2 * info.budget, usual), late_gain, is_short, is_rising, on_edge)

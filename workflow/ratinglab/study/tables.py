@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Bools, Floats
+from ratinglab.evaluation.records import Measure
 from ratinglab.study.comparison import Change, GroupChange
 from ratinglab.study.contrasts import (
     Group,
@@ -31,42 +32,39 @@ BREAKDOWN_COLUMNS = (
     *("study", "grid", *LABELS, "protocol", "metric"),
     *("by", "group", "users", "estimate", "low", "high", "verdict", "exploratory", "reference_value"),
 )
-WHOLE, PART, HALF, PART_LESS_WHOLE = "whole scale", "part of the scale", "half the scale or less", "part less whole"
-GROUPS_DIFFER = "the groups differ"  # and not "better", since both may lose
 CHOICE_COLUMNS = (*LABELS, "repeat", "chosen", "on_edge", "chosen_for_transform")
 TRIAL_COLUMNS = (*LABELS, "repeat", "trial", "tried", "tried_for_transform", "metric", "value", "failure")
 PER_USER_COLUMNS = ("user", "split", "fold", "transform", "model", "cell", "metric", "value", "weight")
+WHOLE, PART, HALF, PART_LESS_WHOLE = "whole scale", "part of the scale", "half the scale or less", "part less whole"
+GROUPS_DIFFER = "the groups differ"  # and not "better", since both may lose
 
 
 def verdict_rows(study: StudyResults) -> Iterator[dict[str, Any]]:
-    pools = _Pools(study)
+    """In a study that gives an answer, each metric is a family of its own, and the rows say what the answer does."""
+    differences_of = cache(partial(Differences.of, study))
+
+    @cache
+    def changes_of(split: str, measure: Measure, metric: str) -> dict[str, Change]:
+        differences = differences_of(split, measure)
+        return differences.changes(metric, differences.arms)
+
+    def as_decided(row: dict[str, Any], cell: CellResult) -> dict[str, Any]:
+        info, differences = cell.info, differences_of(cell.info.split, cell.info.measure)
+        if cell not in (*differences.arms, *differences.baselines) or not differences.arms:
+            return row
+        if row["metric"] == info.measure.key:
+            row |= {"best": info.name == differences.top, "tied_with_best": differences.is_tied_with_best(cell)}
+        if "estimate" in row and (change := changes_of(info.split, info.measure, row["metric"]).get(info.name)):
+            base, bounds = abs(row["reference_value"]), {"low": change.low, "high": change.high}
+            row |= {end: np.nan if share is None else share * base for end, share in bounds.items()}
+            row["verdict"] = change.verdict
+        return row
+
     for protocol in study.protocols:
         contrasts = study.contrasts(protocol)
         for group, metric in study.comparisons(protocol):
             for cell, row in zip(group.cells, _group_rows(study, group, protocol, metric, contrasts), strict=True):
-                yield _as_decided(row, cell, pools) if study.gives_answer and protocol == PROTOCOL else row
-
-
-class _Pools:
-    def __init__(self, study: StudyResults) -> None:
-        self.of = cache(partial(Differences.of, study))
-        self.changes = cache(
-            lambda split, measure, metric: (pool := self.of(split, measure)).changes(metric, pool.arms)
-        )
-
-
-def _as_decided(row: dict[str, Any], cell: CellResult, pools: _Pools) -> dict[str, Any]:
-    """In a study that gives an answer, each metric is a family of its own, and the rows say what the answer does."""
-    info, pool = cell.info, pools.of(cell.info.split, cell.info.measure)
-    if cell not in (*pool.arms, *pool.baselines) or not pool.arms:
-        return row
-    if row["metric"] == info.measure.key:
-        row |= {"best": info.name == pool.top, "tied_with_best": pool.is_tied_with_best(cell)}
-    if "estimate" in row and (change := pools.changes(info.split, info.measure, row["metric"]).get(info.name)):
-        bounds = {"low": change.low, "high": change.high}
-        row |= {end: np.nan if share is None else share * abs(row["reference_value"]) for end, share in bounds.items()}
-        row["verdict"] = change.verdict
-    return row
+                yield as_decided(row, cell) if study.gives_answer and protocol == PROTOCOL else row
 
 
 def _group_rows(
@@ -151,9 +149,8 @@ def changes_by_group(cell: CellResult, other: CellResult, metric: str) -> list[G
         effect = by_user(cell, "fair", metric, among) - before
         if user_count(effect) >= FEWEST_USERS and (base := abs(mean(before))):
             found = family.interval(effect)
-            least = (
-                -base if min(np.nanmin(before), np.nanmin(before + effect)) >= 0 else -np.inf
-            )  # all that can be lost
+            is_never_negative = min(np.nanmin(before), np.nanmin(before + effect)) >= 0
+            least = -base if is_never_negative else -np.inf  # all that can be lost
             estimate, low, high = (
                 float(max(end, least) / base) if np.isfinite(end) else None
                 for end in (found.estimate, found.low, found.high)

@@ -1,22 +1,282 @@
-"""The answer: what to do, how, and why."""
+"""The page's answer: its first screen, real lists, what was learned, how to apply it, and why."""
 
-from ratinglab.evaluation.records import Worth
-from ratinglab.report.answer.answered import Answered
-from ratinglab.report.answer.first_screen import first_screen
-from ratinglab.report.answer.highlights import weighed
-from ratinglab.report.answer.phrases import edges_in_words, worth_in_words
-from ratinglab.report.answer.real_lists import real_lists
-from ratinglab.report.answer.tables import every_arm
-from ratinglab.report.answer.vocabulary import has_kinds, rule_meaning
-from ratinglab.report.answer.words import answer_for, caveats, found_parts, sentences, what_does_not_matter
-from ratinglab.report.blocks import Block, Bullets, Code, Facts, Link, Paragraph, Section, Span, Term
-from ratinglab.report.labels import listed, short
-from ratinglab.report.registry import TableKind
-from ratinglab.study.comparison import JudgedStudy, Outcome
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ratinglab.data.durations import in_words
+from ratinglab.data.log import ONE_KIND
+from ratinglab.evaluation.records import ExampleEvent, ExampleList, Worth
+from ratinglab.report.answer.highlights import (
+    challengers,
+    half_lives_of,
+    has_content,
+    kind_weights,
+    threshold_arms,
+    threshold_searches,
+    used_parts,
+    weighed,
+    with_roles,
+)
+from ratinglab.report.answer.tables import comparison_tables, every_arm
+from ratinglab.report.answer.usage import Usage
+from ratinglab.report.answer.words import (
+    answer_for,
+    caveats,
+    chance_in_words,
+    costs_in_words,
+    found_parts,
+    hits_in_100_lists,
+    notes_for,
+    reasons,
+    sentences,
+    what_does_not_matter,
+)
+from ratinglab.report.blocks import (
+    Bar,
+    Bars,
+    Block,
+    Bullets,
+    Card,
+    Code,
+    Facts,
+    Figure,
+    ItemColumn,
+    Link,
+    ListedItem,
+    Paragraph,
+    Picture,
+    Section,
+    SideBySide,
+    Span,
+    TableBlock,
+    Term,
+    captioned,
+)
+from ratinglab.report.registry import TableKind, table_name
+from ratinglab.report.table import Table
+from ratinglab.report.wording import (
+    NO_FACTS,
+    StudyFacts,
+    arm_name,
+    baseline_word,
+    capitalized,
+    change_in_words,
+    clipped,
+    counted,
+    edges_in_words,
+    full_name,
+    has_kinds,
+    hit_in_words,
+    listed,
+    part_label,
+    percent,
+    rule_class,
+    rule_meaning,
+    short,
+    tested_on,
+    value_word,
+    which_is_better,
+    window_dates,
+    worth_in_words,
+)
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
+from ratinglab.study.statistics import Verdict
+
+# These choose the words for a gain, and never the advice.
+_CLEAR, _NARROW = 0.05, 0.1  # a clear win is at least the first, at worst; a narrow one is measured under the second
+_LONGEST_TITLE = 100
+_PLACES = ("A lighter user", "A middling user", "A heavier user")
 
 
-def advice_blocks(answered: Answered) -> list[Block]:
-    return [first_screen(answered), *advice_sections(answered)]
+@dataclass(frozen=True)
+class Answered:
+    """One comparison, with what the page needs to show it."""
+
+    title: str
+    comparison: JudgedStudy
+    pictures: dict[str, Picture] = field(default_factory=dict)  # by the figure's name
+    usage: Usage = field(default_factory=Usage)
+    is_first_split: bool = True
+    titles: dict[str, str] = field(default_factory=dict)  # by item
+    facts: StudyFacts = NO_FACTS
+
+    @property
+    def study(self) -> str:
+        return self.comparison.study if self.is_first_split else f"{self.comparison.study}.{self.comparison.split}"
+
+    def id(self, part: str) -> str:
+        return f"{part}_{self.comparison.dataset}_{self.study}"
+
+    def figures(self, name: str) -> list[Figure]:
+        """The figure of this name, if it was drawn and shows something."""
+        if name not in self.pictures or not has_content(name, self.comparison):
+            return []
+        note, shown = _figure_note(name, self.comparison), _figure_numbers(name, self.comparison)
+        return [captioned(self.comparison.dataset, name, self.pictures[name], note, shown)]
+
+    def table_id(self, kind: TableKind) -> str:
+        return table_name(self.comparison.dataset, self.study, kind)
+
+    def blocks(self, kind: TableKind, as_cards: bool = False) -> list[Block]:
+        """The table of this kind, if it has rows."""
+        return [TableBlock(self.table_id(kind), self.tables[kind], as_cards)] if self.tables[kind].rows else []
+
+    @cached_property
+    def tables(self) -> dict[TableKind, Table]:
+        return comparison_tables(self.title, self.comparison, self.facts)
+
+
+def _figure_note(name: str, comparison: JudgedStudy) -> str:
+    """What a caption says of this kind of data or search alone."""
+    decision = comparison.decision
+    if name == "worth" and has_kinds(comparison):
+        return (
+            "A user's events on one item are summed with these weights. Rings are what earlier tests chose: where "
+            "they lie far from their bar, the weight was unsteady, so read it loosely."
+        )
+    if name == "worth" and comparison.recipe.scale.counts:
+        return "A count is the sum of a user's events on one item. The mean weight is 1."
+    if name == "worth":
+        return "Each weight is a mean over the training rows, and the average like weighs 1."
+    if name == "threshold_sweep" and not threshold_arms(decision):
+        return (
+            f"The dotted line is the change in {decision.measure.label} from keeping every rating, on validation rows. "
+            "It was used to choose, so it proves nothing: only the upright bar, against "
+            f"{decision.reference}, is a test."
+        )
+    return ""
+
+
+def _figure_numbers(name: str, comparison: JudgedStudy) -> str:
+    """For its alt text."""
+    decision = comparison.decision
+    if name == "worth" and (weights := kind_weights(comparison)):
+        return " ".join(f"{kind}: {weight:.2g}." for kind, weight in weights[-1].items())
+    if name == "fading":
+        return " ".join(f"{where}: half after {in_words(days)}." for where, days in half_lives_of(decision).items())
+    if name == "parts":
+        return " ".join(
+            f"{part_label(one.name, comparison)}: {change_in_words(one.adds)}." for one in used_parts(decision)
+        )
+    if name == "who_gains":
+        return f"For all users, {change_in_words(decision.over_today)}." if decision.over_today else ""
+    if name == "worth":
+        return " ".join(f"{role}, {arm_name(arm)}: {worth_in_words(arm.worth)}." for role, arm in weighed(decision))
+    arms: dict[str, list[ArmResult]] = {
+        "intervals": challengers(decision)[:3],
+        "threshold_sweep": threshold_arms(decision) or [search.arm for search in threshold_searches(decision)],
+    }
+    return " ".join(
+        f"{arm_name(arm)} is {arm.change.verdict}, at {change_in_words(arm.change)}." for arm in arms.get(name, [])
+    )
+
+
+def first_screen(answered: Answered) -> Card:
+    """What to do, what it gains, how sure that is, any cost, and the command."""
+    comparison = answered.comparison
+    decision, answer = comparison.decision, answer_for(comparison)
+    label, style = strength(decision)
+    blocks: list[Block] = [Paragraph(label, "strength"), Paragraph(answer.headline, "headline")]
+    if decision.outcome is Outcome.TOO_LITTLE:
+        return Card(answered.id("card"), [*blocks, *map(Paragraph, answer.details)], style)
+    facts = [("Gain", _gain(decision)), ("How sure", _how_sure(comparison))]
+    if decision.costs:
+        facts.append(("Cost", f"{capitalized(costs_in_words(decision))}."))
+    elif checked := _no_cost(decision):
+        facts.append(("Cost", checked))
+    blocks += [_bars(decision), Facts(facts), *answered.usage.first]
+    blocks += [Bullets(list(caveats(comparison))), Paragraph(_terms(comparison), "aside")]
+    return Card(answered.id("card"), blocks, style)
+
+
+def strength(decision: Decision) -> tuple[str, str]:
+    """How the result reads, and the style of its card."""
+    change, over_simple = decision.over_today, decision.over_simple_list
+    if decision.outcome is Outcome.TOO_LITTLE or not change:
+        return "Too little data", "unsure"
+    if decision.outcome is Outcome.BASELINE:
+        return (
+            (f"A {baseline_word(decision)} wins", "sure")
+            if decision.shown
+            else (f"A {baseline_word(decision)} will do", "")
+        )
+    if decision.outcome is not Outcome.CHANGE:
+        return "No change is needed", ""
+    is_small = change.estimate is not None and abs(change.estimate) < _NARROW
+    if not decision.shown:
+        return "A narrow lead, which may be chance" if is_small else "A lead, which may be chance", "unsure"
+    is_clear = min(abs(change.low or 0), abs(change.high or 0)) >= _CLEAR
+    label = "A clear win" if is_clear else "A narrow win" if is_small else "A win of uncertain size"
+    if over_simple and over_simple.verdict is not Verdict.BETTER:
+        return f"{label} over today's way, but unproven against a {baseline_word(decision)}", ""
+    return label, "sure" if is_clear else ""
+
+
+def _bars(decision: Decision) -> Bars:
+    arms, measure = with_roles(decision), decision.measure
+    hits = [found for _, arm in arms if (found := hits_in_100_lists(arm, measure.top)) is not None]
+    if len(hits) == len(arms):
+        heading, values = f"Hits in 100 lists of {measure.top}", hits
+        spec = ".0f" if len({round(one) for one in hits}) == len(hits) and min(hits) >= 10 else ".1f"
+    else:
+        heading = f"{measure.label} ({which_is_better(measure.lower_is_better)})"
+        values, spec = [arm.value for _, arm in arms], ".4f"
+    bars = zip(arms, values, strict=True)
+    return Bars(heading, [Bar(role, full_name(arm), value, format(value, spec)) for (role, arm), value in bars])
+
+
+def _gain(decision: Decision) -> str:
+    today, simple, score = decision.over_today, decision.over_simple_list, f"in the score ({decision.measure.label})"
+    assert today
+    if decision.outcome is Outcome.BASELINE:
+        model = f" The best model is {_against(simple)} against it." if simple else ""
+        return f"{percent(today.estimate)} {score} against today's way.{model}"
+    beside = f"{_against(simple)} against the best {baseline_word(decision)}" if simple else ""
+    if decision.outcome is Outcome.CHANGE:
+        return f"{percent(today.estimate)} {score} against today's way{beside and f', and {beside}'}."
+    return f"None: this is today's way.{beside and f' Its score ({decision.measure.label}) is {beside}.'}"
+
+
+def _against(change: Change) -> str:
+    return percent(change.estimate) + ("" if change.verdict in (Verdict.BETTER, Verdict.WORSE) else " (not shown)")
+
+
+def _how_sure(comparison: JudgedStudy) -> str:
+    decision, change = comparison.decision, comparison.decision.over_today
+    tested = f"Tested on {tested_on(comparison)}."
+    if decision.chance_better is None or not change:
+        return tested
+    chance = chance_in_words(decision.chance_better)
+    if decision.outcome not in (Outcome.CHANGE, Outcome.BASELINE):
+        return f"The chance that it beats the next best is {chance}. {tested}"
+    span = f"{percent(change.low)} to {percent(change.high)}"
+    expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
+    expect = "" if expected is None else f"; expect {percent(expected)}"
+    chances = f"The chance of a gain is {chance}."
+    if decision.shown:
+        return f"Shown: the 95% interval is {span}{expect}. {tested}"
+    return f"Not shown: allowing for all that was tried, the 95% interval is {span}{expect}. {chances} {tested}"
+
+
+def _no_cost(decision: Decision) -> str:
+    key, today = f"catalogue_coverage@{decision.measure.top}", decision.today
+    if not today or today.cell == decision.best.cell or key not in today.described:
+        return ""
+    after, before = (f"{arm.described[key]:.0%}" for arm in (decision.best, today))
+    return f"No large one was found. The lists use {after} of the items, and today's {before}."
+
+
+def _terms(comparison: JudgedStudy) -> str:
+    decision = comparison.decision
+    today = f"Today's way is taken to be the rule {decision.reference}, with {(decision.today or decision.best).model}."
+    offline = "This is a test on past data, so confirm it with live users."
+    if decision.measure.top is None:
+        return f"{today} {offline}"
+    simple = (
+        f" The list {arm.model} is {arm.model_meaning}." if (arm := decision.simple_list) and arm.model_meaning else ""
+    )
+    return f"{hit_in_words(comparison)} Only users who had one to find are counted. {today}{simple} {offline}"
 
 
 def advice_sections(answered: Answered) -> list[Section]:
@@ -24,13 +284,11 @@ def advice_sections(answered: Answered) -> list[Section]:
     comparison = answered.comparison
     if comparison.decision.outcome is Outcome.TOO_LITTLE:
         return []
-    answer, on_card = answer_for(comparison), list(caveats(comparison))
-    drawn = [worth_in_words(arm.worth) for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
-    details = [detail for detail in (*answer.details, *answer.notes) if detail not in on_card]
-    details = [detail for detail in details if not any(f"on average: {weights}" in detail for weights in drawn)]
+    drawn = [arm for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
+    details = [*reasons(comparison), *notes_for(comparison, drawn)]
     evidence: list[Span] = ["The numbers are in ", Link(answered.table_id(TableKind.SCORES)), "."]
     parts: dict[tuple[str, str], list[Block]] = {
-        ("lists", "Real lists"): real_lists(answered),
+        ("lists", "Real lists"): _real_lists(answered),
         ("learned", "What was learned"): _what_was_learned(answered),
         ("apply", "How to apply it"): [*_warnings(answered), *answered.usage.rest] if answered.usage.rest else [],
         ("why", "Why"): [Bullets(details), Paragraph(evidence), *glossary(comparison)],
@@ -52,11 +310,11 @@ def _what_was_learned(answered: Answered) -> list[Block]:
 
 def what_counts(comparison: JudgedStudy) -> str:
     """The advised weights as a sentence."""
-    decision, kind = comparison.decision, "count" if comparison.recipe.scale.counts else "rating"
+    decision, kind = comparison.decision, value_word(comparison)
     worth = decision.best.worth
     if not worth or decision.measure.top is None or has_kinds(comparison):
         return ""
-    if comparison.windows and (kind == "count" or decision.best.transform == "decay"):
+    if comparison.windows and (kind == "count" or rule_class(decision.best.transform).needs_forecast):
         return ""
     if decision.best.transform_settings.get("personal") or (
         comparison.recipe.needs_history and not decision.best.parts
@@ -103,3 +361,80 @@ def glossary(comparison: JudgedStudy) -> list[Block]:
         Paragraph([Term("The models"), " that were trained on them, and the baselines, which need no rule."]),
         Facts([(Code(name), meaning) for name, meaning in models.items()]),
     ]
+
+
+def _real_lists(answered: Answered) -> list[Block]:
+    """A few typical users: their latest events, their list before and after, and what they then did."""
+    comparison = answered.comparison
+    arms = [(role, arm) for role, arm in with_roles(comparison.decision) if comparison.examples.get(arm.cell)]
+    if len(arms) < 2 or arms[0][1].cell != comparison.decision.best.cell:
+        return []
+    arms = [arms[1], arms[0]]  # before and after
+    users = list(zip(*(comparison.examples[arm.cell] for _, arm in arms), strict=True))
+    blocks: list[Block] = [Paragraph(_how_picked(comparison))]
+    for place, lists in enumerate(users):
+        columns = [
+            ItemColumn(
+                role,
+                f"{full_name(arm)}: {counted(sum(one.is_hit), 'hit')}",
+                [
+                    ListedItem(_title(item, answered), is_hit=hit)
+                    for item, hit in zip(one.listed, one.is_hit, strict=True)
+                ],
+                is_ranked=True,
+            )
+            for (role, arm), one in zip(arms, lists, strict=True)
+        ]
+        name, user = _PLACES[place] if len({one[0].items_met for one in users}) == len(_PLACES) else "A user", lists[0]
+        heading = f"{name}, with {counted(user.items_met, 'item')} in their history"
+        blocks.append(SideBySide(heading, [_history(user, answered), *columns, _targets(lists, answered)]))
+    if not answered.titles:
+        blocks.append(
+            Paragraph("These are the items' ids. For titles, give `--names` a table of item and title.", "aside")
+        )
+    return blocks
+
+
+def _how_picked(comparison: JudgedStudy) -> str:
+    dates = window_dates(comparison)
+    test = "the test" if comparison.is_one_test else "the last fold"
+    return (
+        f"These are lists that were scored in {'the last window, {} to {}'.format(*dates[-1]) if dates else test}. "
+        "Its users were put in order of how many items their history has, and these stand a quarter, half and three "
+        "quarters of the way along. Who gained played no part, so they are examples and no proof. ✓ marks a hit."
+    )
+
+
+def _history(user: ExampleList, answered: Answered) -> ItemColumn:
+    comparison = answered.comparison
+    events = [ListedItem(_title(event.item, answered), _event_in_words(event, comparison)) for event in user.latest]
+    if comparison.windows:
+        return ItemColumn(f"Their latest {comparison.event_word}s", "before the list was made", events)
+    return ItemColumn(f"Some of their {comparison.event_word}s", "which the model was given", events)
+
+
+def _event_in_words(event: ExampleEvent, comparison: JudgedStudy) -> str:
+    if comparison.recipe.scale.counts:
+        words = [event.kind] if event.kind not in ("", ONE_KIND) else []
+        words += [f"{comparison.amount_word} {short(event.value)}"] if event.value != 1 else []
+    else:
+        words = [f"rated {short(event.value)}"]
+    return ", ".join(words if event.days_before is None else [*words, f"{in_words(event.days_before)} before"])
+
+
+def _targets(lists: Sequence[ExampleList], answered: Answered) -> ItemColumn:
+    """Those that a list found come first, so that none of them is cut off."""
+    comparison, user = answered.comparison, lists[0]
+    hits = dict.fromkeys(item for one in lists for item, hit in zip(one.listed, one.is_hit, strict=True) if hit)
+    items = list(hits | dict.fromkeys(user.targets))[: max(len(hits), len(user.targets))]
+    what = " or ".join(comparison.target.kinds) or ("had" if comparison.recipe.scale.counts else "liked")
+    shown = f"{len(items)} of " if user.target_count > len(items) else ""
+    return ItemColumn(
+        "What they then did" if comparison.windows else "What was held out",
+        f"{what}: {shown}{counted(user.target_count, 'item')}",
+        [ListedItem(_title(item, answered)) for item in items],
+    )
+
+
+def _title(item: str, answered: Answered) -> str:
+    return clipped(answered.titles.get(item, item), _LONGEST_TITLE)

@@ -1,10 +1,10 @@
-"""The parts of a decision that its figures show. The page asks here whether a figure has anything to show."""
+"""The arms and numbers that stand out in a decision. The page asks here whether a figure has anything to show."""
 
 from dataclasses import dataclass
 
 from ratinglab.components import Settings
 from ratinglab.data.log import REVERSAL
-from ratinglab.report.answer.vocabulary import has_kinds
+from ratinglab.report.wording import has_kinds, rule_class
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
 from ratinglab.transforms.base import BLEND, BLEND_PARTS
@@ -26,7 +26,7 @@ def weighed(decision: Decision) -> list[tuple[str, ArmResult]]:
     if decision.outcome is Outcome.BASELINE:  # which reads no weights
         return []
     if decision.outcome is Outcome.CHANGE:
-        others = [("What it replaces", arm) for arm in _references(decision) if arm.model == best.model]
+        others = [("What it replaces", decision.today)] if decision.today else []
     elif decision.best_bet:
         others = [("The runner-up", decision.best_bet)]
     role = "Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice"
@@ -101,7 +101,7 @@ def half_lives_of(decision: Decision) -> dict[str, float]:
     found: dict[str, float | None] = {}
     if decision.outcome is Outcome.BASELINE:
         found = {"In the list": best.settings.get("half_life")}
-    elif decision.outcome is Outcome.CHANGE and best.transform == "decay":
+    elif decision.outcome is Outcome.CHANGE and rule_class(best.transform).needs_forecast:
         found = {"In training and in a user's history": rule.get("half_life")}
     elif decision.outcome is Outcome.CHANGE and best.parts:
         found = {
@@ -152,7 +152,3 @@ def has_content(figure: str, comparison: JudgedStudy) -> bool:
         "who_gains": comparison.groups,
     }
     return bool(parts.get(figure, True))
-
-
-def _references(decision: Decision) -> list[ArmResult]:
-    return [arm for arm in decision.arms if arm.change.verdict is Verdict.REFERENCE]

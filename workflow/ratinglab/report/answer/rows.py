@@ -4,10 +4,10 @@ from html import escape
 from typing import Any
 
 from ratinglab.data.durations import spell_moment
-from ratinglab.report.answer.phrases import arm_name
 from ratinglab.report.answer.tables import scores_table
 from ratinglab.report.answer.words import Answer
 from ratinglab.report.table import TableCell
+from ratinglab.report.wording import arm_name
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 
 COLUMNS = (
@@ -27,21 +27,14 @@ COLUMNS = (
 def arm_row(arm: ArmResult) -> dict[str, Any]:
     change = arm.change
     values = (arm.value if arm.cell else None, change.estimate, change.low, change.high, str(change.verdict))
-    return dict(
-        zip(
-            COLUMNS,
-            (arm.transform, arm.model, *values, arm.tied_with_best, arm.same_as, arm.mostly_popularity),
-            strict=True,
-        )
-    )
+    marks = (arm.tied_with_best, arm.same_as, arm.mostly_popularity)
+    return dict(zip(COLUMNS, (arm.transform, arm.model, *values, *marks), strict=True))
 
 
 def table_rows(decision: Decision) -> list[dict[str, Any]]:
     """The highest score first. A baseline is among them only where it is the advice."""
-    return [
-        arm_row(arm)
-        for arm in ([decision.best, *decision.arms] if decision.outcome is Outcome.BASELINE else decision.arms)
-    ]
+    arms = [decision.best, *decision.arms] if decision.outcome is Outcome.BASELINE else decision.arms
+    return list(map(arm_row, arms))
 
 
 def window_rows(comparison: JudgedStudy) -> list[dict[str, Any]]:

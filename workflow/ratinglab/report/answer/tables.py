@@ -5,15 +5,37 @@ from typing import Any
 
 from ratinglab.components import Settings
 from ratinglab.data.durations import in_words
-from ratinglab.report.answer.phrases import arm_name, edges_in_words, percent, rule_name
-from ratinglab.report.answer.vocabulary import full_name
-from ratinglab.report.labels import metric_meaning, short
-from ratinglab.report.protocol import NO_FACTS, StudyFacts, protocol_in_words
 from ratinglab.report.registry import TableKind
-from ratinglab.report.table import Row, Table, TableCell, Tone, number, with_interval
-from ratinglab.report.table_marks import TIED_WITH_BEST, TONES
-from ratinglab.report.table_of_models import models_table
-from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
+from ratinglab.report.table import (
+    LEGEND,
+    MARKS,
+    MOSTLY_POPULARITY,
+    NOT_DEFINED,
+    TIED_WITH_BEST,
+    TWIN,
+    Plain,
+    Row,
+    Table,
+    TableCell,
+    number,
+    spelled,
+    tone_of,
+    with_interval,
+)
+from ratinglab.report.wording import (
+    NO_FACTS,
+    StudyFacts,
+    arm_name,
+    edges_in_words,
+    full_name,
+    metric_meaning,
+    protocol_in_words,
+    rule_name,
+    short,
+    which_is_better,
+)
+from ratinglab.study.across import by_rule, change_from, in_order
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
 from ratinglab.study.results import spell_settings
 from ratinglab.study.statistics import Verdict
 
@@ -101,21 +123,19 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
         is_compared = change.verdict not in (Verdict.REFERENCE, Verdict.NO_REFERENCE)
         shown = with_interval(change.estimate, change.low, change.high, "+.1%")
         row["Change"] = shown if is_compared else TableCell("", shown.value, shown.more)
-        row["Verdict"] = TableCell(_verdict(arm), change.verdict, tone=TONES.get(change.verdict, Tone.PLAIN))
+        row["Verdict"] = TableCell(_verdict(arm), change.verdict, tone=tone_of(change.verdict))
         row |= {"Advised": TableCell("", advised), "Tied with best": TableCell("", tied)}
         if measure.top is not None:  # for spreadsheets: the arm's score under the other measures
             for key in (f"ndcg{kind}@{measure.top}" for kind in ("", "_own_mean", "_graded")):
                 row[f"nDCG@{measure.top}, {metric_meaning(key)}"] = TableCell("", arm.described.get(key))
             row["RMSE"] = TableCell("", errors.get((arm.transform, arm.model)))
         rows.append(row)
-    direction = "lower" if measure.lower_is_better else "higher"
+    better = which_is_better(measure.lower_is_better)
     note = f"Change is from {decision.reference} with the same model"
     if is_judged:
         note += ", with its 95% interval. The name in bold is the advice, and the score in bold the best. "
         note += f"{TIED_WITH_BEST} is not shown to be worse than that"
-    return Table(
-        f"{title}: every rule with every model, by {measure.label} ({direction} is better).", rows, f"{note}.", 2
-    )
+    return Table(f"{title}: every rule with every model, by {measure.label} ({better}).", rows, f"{note}.", 2)
 
 
 def _verdict(arm: ArmResult) -> str:
@@ -232,8 +252,40 @@ def _pairs(title: str, decision: Decision) -> Table:
     return Table(caption, rows, names=2)
 
 
-def verdicts_in_words(comparison: JudgedStudy) -> str:
-    return (
-        f"A rule is the same if its whole interval lies within {percent(comparison.delta, '')} of no change. "
-        "Otherwise it is better or worse if the interval lies on one side of 0, and undecided if it does not."
-    )
+def models_table(title: str, decision: Decision, against: str | None) -> Table:
+    """A paper's main table: rules and models in the config's order, marked against one rule."""
+    arms, against = sorted(decision.arms, key=lambda arm: arm.place), against or decision.reference
+    models = list(dict.fromkeys(arm.model for arm in arms))
+    columns = dict(zip(models, by_rule([[arm for arm in arms if arm.model == one] for one in models]), strict=True))
+    rows: list[Row] = [
+        {"Rule": rule} | {model: score_entry(decision, own, rule, against) for model, own in columns.items()}
+        for rule in in_order(list(columns.values()))
+    ]
+    better = which_is_better(decision.measure.lower_is_better)
+    baselines = [f"{arm.model} {spelled(arm.value, '.4f')}" for arm in decision.baselines]
+    note = marks_note(against, decision.reference, arms) + (f" Baselines: {', '.join(baselines)}." if baselines else "")
+    return Table(f"{title}: {decision.measure.label} by rule and model; {better}.", rows, note)
+
+
+def score_entry(decision: Decision, arms: dict[str, ArmResult], rule: str, against: str) -> TableCell:
+    """`arms` are one model's, by rule."""
+    if (arm := arms.get(rule)) is None:
+        return TableCell(NOT_DEFINED)
+    change: Change | None = change_from(decision, arm, arms.get(against))
+    verdict = change.verdict if change else ""
+    best = (min if decision.measure.lower_is_better else max)(one.value for one in arms.values())
+    more: dict[str, Plain] = {"change": change.estimate, "low": change.low, "high": change.high} if change else {}
+    mark = MARKS.get(verdict, "") + TWIN * bool(arm.same_as) + MOSTLY_POPULARITY * arm.mostly_popularity
+    more["verdict"] = str(verdict)
+    return TableCell(spelled(arm.value, ".4f"), arm.value, more, arm.value == best, mark, tone_of(verdict))
+
+
+def marks_note(against: str, reference: str, arms: list[ArmResult]) -> str:
+    family = "a model's rules" if against == reference else "all pairs"
+    parts = [f"Bold is a model's best score. Against {against} with the same model, {LEGEND}"]
+    parts.append(f"The 95% intervals hold together over {family}.")
+    if any(arm.same_as for arm in arms):
+        parts.append(f"{TWIN} has the same training data as another rule.")
+    if any(arm.mostly_popularity for arm in arms):
+        parts.append(f"{MOSTLY_POPULARITY} most users got the popularity list.")
+    return " ".join(parts)

@@ -1,26 +1,35 @@
-"""A decision in words: the few lines of the answer, and the notes beyond them."""
+"""A decision in words: the few lines of the answer, the notes beyond them, and what a learned rule found."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from math import isclose
+from pkgutil import resolve_name
 
 from ratinglab.components import Settings
 from ratinglab.data.durations import DAY, in_words, spell_moment
 from ratinglab.data.log import REVERSAL
-from ratinglab.report.answer.phrases import (
+from ratinglab.evaluation.records import Measure
+from ratinglab.registry import METRICS
+from ratinglab.report.wording import (
     arm_name,
+    baseline_word,
+    capitalized,
     change_in_words,
     edges_in_words,
+    full_name,
     model_label,
     percent,
+    rule_class,
     rule_name,
     some_of,
+    value_word,
     worth_in_words,
 )
 from ratinglab.study.comparison import ArmResult, Change, Cost, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
-from ratinglab.transforms.base import BLEND
+from ratinglab.transforms.base import BLEND, BLEND_PARTS
 
 _UNSTEADY = 4  # the ratio between a number's extremes over the windows
 _RELEVANT = {"_own_mean": "at or above the user's own mean", "_graded": "in proportion to its rating"}
@@ -33,6 +42,337 @@ _MOST_DETAILS = 5  # with the headline, the command and the report, that makes e
 _HEADLINE_ROOM = 130  # characters, for what was learned
 _LIKELY = 0.9  # a chance. It is of this arm alone, while "shown" allows for the arm having been picked
 _LARGE_SHARE = 0.1  # of the targets
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str  # what to do
+    details: list[str]  # for the terminal
+    notes: list[str] = field(default_factory=list)  # the rest, for the report
+
+
+def answer_for(comparison: JudgedStudy) -> Answer:
+    decision = comparison.decision
+    if decision.outcome is Outcome.TOO_LITTLE:
+        headline = f"{_keep(comparison)}: there is too little data to test a change."
+        return Answer(headline, [decision.why_too_little])
+    costs = [f"The cost: {costs_in_words(decision)}."] if decision.costs else []
+    lines = [*reasons(comparison), *costs, *caveats(comparison)]
+    return Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
+
+
+def _headline(comparison: JudgedStudy) -> str:
+    decision, best = comparison.decision, comparison.decision.best
+    if decision.outcome is Outcome.BASELINE:
+        return f"Use {best.model}, {best.model_meaning}. No model that was tried is expected to beat it."
+    if decision.outcome is Outcome.CHANGE:
+        (found, blends), model = _findings_that_fit(best, comparison), model_label(best.model)
+        use = f"Use that with {model}" if blends else f"Train {model} on that"  # a blend follows training
+        return f"{found or _rule_in_words(best, comparison)} {use} (rule: {rule_name(best)})."
+    why = (
+        f"No rule is expected to gain over {comparison.delta * 100:g}%."
+        if decision.outcome is Outcome.KEEP
+        else "No rule does better."
+    )
+    return f"{_keep(comparison)}, and train {model_label(best.model)} on them. {why}"
+
+
+def _keep(comparison: JudgedStudy) -> str:
+    if not rule_class(comparison.decision.reference).changes_nothing:
+        return f"Keep to the rule {comparison.decision.reference}"
+    if comparison.recipe.scale.counts and "values" in comparison.recipe.reading:
+        return "Keep your present weights"
+    return f"Keep the {comparison.event_word}s as they are"
+
+
+def _findings_that_fit(arm: ArmResult, comparison: JudgedStudy) -> tuple[str, bool]:
+    """The first of a learned rule's findings, and whether one of them mixes another list into the model's."""
+    parts = sorted(found_parts(arm), key=lambda part: part.name == "repeats")  # which says least by itself
+    every = [(one, part.name in BLEND_PARTS) for part in parts for one in sentences(part, arm, comparison)]
+    every += [(one, False) for one in what_does_not_matter(arm, comparison)]
+    told, blends = "", False
+    for sentence, is_blend in every:
+        if told and len(f"{told} {sentence}") > _HEADLINE_ROOM:
+            break
+        told, blends = f"{told} {sentence}".strip(), blends or is_blend
+    return told, blends
+
+
+def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
+    """The rule's own advice if all that it names was found, and else its meaning."""
+    rule, half_life = rule_class(arm.transform), arm.transform_settings.get("half_life")
+    found = {
+        "values": f"{value_word(comparison)}s",
+        "threshold": arm.threshold,
+        "half_life": in_words(half_life) if half_life else None,
+        "worth": worth_in_words(arm.worth) or None,
+    }
+    words = rule.meaning_for_counts if comparison.recipe.scale.counts else ""
+    with suppress(KeyError):
+        words = rule.advice.format_map({key: one for key, one in found.items() if one is not None}) or words
+    return f"{capitalized(words or arm.transform_meaning or f'apply {arm.transform}')}."
+
+
+def reasons(comparison: JudgedStudy) -> list[str]:
+    """What the advice gains, and how sure that is."""
+    over_today, *over_simple_list = _gains(comparison)
+    return [over_today, _how_sure(comparison), *over_simple_list]
+
+
+def _gains(comparison: JudgedStudy) -> Iterator[str]:
+    decision = comparison.decision
+    best, today, simple, modelled = decision.best, decision.today, decision.simple_list, decision.best_of_models
+    if today and decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
+        yield (
+            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): "
+            f"{percent(decision.over_today.estimate)}. {_side_by_side(best, today, decision)}"
+        )
+    else:
+        hits = hits_in_100_lists(best, decision.measure.top)
+        found = "" if hits is None else f", with {_spelled(hits)} hits in 100 lists"
+        yield f"That is today's way. It scores {best.value:.4f} in {decision.measure.label}{found}."
+    if simple and modelled and decision.over_simple_list:
+        is_shown = decision.over_simple_list.verdict in (Verdict.BETTER, Verdict.WORSE)
+        change = f"{percent(decision.over_simple_list.estimate)}, {'shown' if is_shown else 'not shown'}"
+        if decision.outcome is Outcome.BASELINE:
+            scores = _side_by_side(modelled, simple, decision)
+            yield f"The best model ({arm_name(modelled)}) against {best.model}: {change}. {scores}"
+        else:
+            kind = baseline_word(decision)
+            yield f"Against the best {kind} ({simple.model}): {change}. {_side_by_side(best, simple, decision)}"
+
+
+def _side_by_side(arm: ArmResult, other: ArmResult, decision: Decision) -> str:
+    ours, theirs = (hits_in_100_lists(one, decision.measure.top) for one in (arm, other))
+    hits = "" if ours is None or theirs is None else f"; {_spelled(ours)} hits in 100 lists against {_spelled(theirs)}"
+    return f"{decision.measure.label} {arm.value:.4f} against {other.value:.4f}{hits}."
+
+
+def hits_in_100_lists(arm: ArmResult, top: int | None) -> float | None:
+    precision = arm.described.get(f"precision@{top}")
+    return None if precision is None or top is None else 100 * top * precision
+
+
+def _spelled(hits: float) -> str:
+    return f"{hits:.0f}" if hits >= 10 else f"{hits:.1f}"
+
+
+def _how_sure(comparison: JudgedStudy) -> str:
+    decision, change, test = comparison.decision, comparison.decision.over_today, _test_in_words(comparison)
+    if decision.chance_better is None:
+        return f"Tested on {test}."
+    chance = chance_in_words(decision.chance_better)
+    if not change or decision.outcome not in (Outcome.CHANGE, Outcome.BASELINE):
+        return f"The chance that it beats the next best is {chance}. Tested on {test}."
+    interval = f"95% interval {percent(change.low)} to {percent(change.high)}"
+    expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
+    expect = "" if expected is None else f"expect {percent(expected)}, "
+    sure = "Shown" if decision.shown else "Likely, but not shown" if decision.chance_better >= _LIKELY else "Not shown"
+    return f"{sure} ({interval}); {expect}chance of a gain {chance}. {test}."
+
+
+def chance_in_words(chance: float) -> str:
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
+
+
+def _test_in_words(comparison: JudgedStudy) -> str:
+    cases, windows = f"{comparison.decision.cases:,} cases", comparison.windows
+    if windows:
+        with_clock = windows[-1].end - windows[0].start < 3 * DAY
+        start, end = (spell_moment(moment, with_clock) for moment in (windows[0].start, windows[-1].end))
+        count = f"{len(windows)} windows" if len(windows) > 1 else "one window"
+        return f"{cases} in {count}, {start} to {end}, {windows[0].serve}"
+    if comparison.is_one_test:
+        return f"{cases} in one test ({comparison.split})"
+    return f"{cases} in {comparison.folds} folds ({comparison.split}, no forecast)"
+
+
+def costs_in_words(decision: Decision) -> str:
+    return "; ".join(map(_cost_in_words, decision.costs))
+
+
+def _cost_in_words(cost: Cost) -> str:
+    what = (
+        "lists with a disliked item rise" if cost.metric.startswith("disliked") else "the share of items listed falls"
+    )
+    before, after = (percent(share, "") if share < 0.1 else f"{share:.0%}" for share in (cost.before, cost.after))
+    return f"{what} from {before} to {after}"
+
+
+def caveats(comparison: JudgedStudy) -> Iterator[str]:
+    """The weightiest first, since few fit."""
+    decision, windows = comparison.decision, comparison.windows
+    causes = {
+        "on_new_items": "were on new items",
+        "of_new_users": "were by new users",
+        "hidden": f"were hidden by `--exclude {comparison.target.exclude}`",
+    }
+    if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
+        yield f"What no list could find: of the targets, {', and '.join(large)}."
+    if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
+        yield f"The windows cover only {in_words(tested)}, too short to speak for next week. Export a longer log."
+    if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve == "live":
+        yield "A model knows only its training users, and a live test has new ones. To test it, give `--split rolling`."
+    if decision.outcome is Outcome.CHANGE and (names := unsteady(decision.best)):
+        yield f"Unsteady from {'window to window' if windows else 'fold to fold'}: {', '.join(names[:3])}."
+    yield from comparison.limits
+
+
+def notes_for(comparison: JudgedStudy, drawn: Collection[ArmResult] = ()) -> list[str]:
+    """They leave out the weights of the arms that are `drawn` in a figure."""
+    decision = comparison.decision
+    return [
+        *_what_is_measured(comparison),
+        *_what_was_learned(comparison, drawn),
+        *_rivals(decision),
+        *_for_each_model(decision),
+        *_disagreements(decision),
+        *_warnings(comparison),
+        *([_for_ratings(comparison.rating_decision)] if comparison.rating_decision else []),
+    ]
+
+
+def _what_is_measured(comparison: JudgedStudy) -> Iterator[str]:
+    decision, measure = comparison.decision, comparison.decision.measure
+    meaning = f"{measure.label} is {measure.meaning}." if measure.meaning else f"The score is {measure.label}."
+    hidden = "" if measure.top is None else f" {_HIDDEN[comparison.target.exclude]}"
+    yield f"{meaning}{_relevant(comparison)}{hidden} {decision.users:,} users were scored."
+    keys = [f"ndcg_{kind}@{measure.top}" for kind in ("visited", "unvisited")]
+    for arm in filter(None, (decision.best_of_models, decision.simple_list)):
+        if all(key in arm.described for key in keys):
+            met, unmet = (arm.described[key] for key in keys)
+            yield (
+                f"In nDCG@{measure.top}, {full_name(arm)} scores {met:.4f} "
+                f"on the targets that their user had met before, and {unmet:.4f} on the others."
+            )
+
+
+def _relevant(comparison: JudgedStudy) -> str:
+    measure, scale = comparison.decision.measure, comparison.recipe.scale
+    if not _counts_relevant_items(measure):
+        return ""
+    if scale.counts and "_own_mean" not in measure.key:
+        kinds = " or ".join(map(repr, comparison.target.kinds))
+        return (
+            f" An item is relevant if its user's later events on it include {kinds}."
+            if kinds
+            else " Every held-out item is relevant."
+        )
+    usual = f"if it is rated {scale.like:g} or more" if scale.like is not None else ""
+    return (
+        " A held-out item is relevant "
+        f"{next((words for key, words in _RELEVANT.items() if key in measure.key), usual)}."
+    )
+
+
+def _counts_relevant_items(measure: Measure) -> bool:
+    """Known of the built-in metrics alone. A key starts with its metric's name."""
+    names = [name for name in METRICS if re.match(rf"{name}(_own_mean|_graded)?(_rated)?@", measure.key)]
+    return any(resolve_name(METRICS[name]).needs_relevant for name in names)
+
+
+def _what_was_learned(comparison: JudgedStudy, drawn: Collection[ArmResult]) -> Iterator[str]:
+    decision = comparison.decision
+    model = (decision.best_of_models or decision.best).model
+    for arm in (arm for arm in decision.arms if arm.model == model and decision.measure.top is not None):
+        is_advised = arm.cell == decision.best.cell and decision.outcome is Outcome.CHANGE
+        is_finding = is_advised or rule_class(arm.transform).learns_weights
+        if is_finding and arm.worth and arm not in drawn and not (arm.parts and comparison.kinds):
+            kind = value_word(comparison)
+            yield f"What each {kind} weighs under {arm_name(arm)}, on average: {worth_in_words(arm.worth)}."
+        for line in _part_lines(arm, comparison, is_advised):
+            yield line if is_advised else f"With {arm_name(arm)}, which is not the advice: {line}"
+
+
+def _rivals(decision: Decision) -> Iterator[str]:
+    best, close = decision.best, decision.best_bet
+    if close:
+        yield f"{arm_name(close)} may score a little higher, but not by enough to be worth the change."
+    if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
+        yield f"On this data, {best.transform} is the same as {some_of(twins)}."
+    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
+    if len(tied) > 1:
+        yield f"Tied for the highest score: {some_of(tied)}."
+    if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
+        yield (
+            f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
+        )
+
+
+def _for_each_model(decision: Decision) -> Iterator[str]:
+    for arm in (advice.advised for advice in decision.by_model):
+        if arm.model == decision.best.model:
+            continue
+        is_change = arm.change.verdict is not Verdict.REFERENCE
+        what = f"use {rule_name(arm)}, {change_in_words(arm.change)}" if is_change else "change nothing"
+        behind = [
+            base.model for base in decision.baselines if (base.value > arm.value) != decision.measure.lower_is_better
+        ]
+        yield (
+            f"If you must use {arm.model}: {what}. It scores "
+            f"{arm.value:.4f}{f', behind {behind[0]}' if behind else ''}."
+        )
+
+
+def _disagreements(decision: Decision) -> Iterator[str]:
+    for one in decision.disagreements:
+        effect = "does better" if one.change.verdict is Verdict.BETTER else "does worse"
+        measured = "Their share" if one.metric.startswith("disliked") else "The score"
+        yield (
+            f"Scored in another way, the answer differs: if {one.view}, {rule_name(one.arm)} {effect}. "
+            f"{measured} changes by {change_in_words(one.change)}."
+        )
+
+
+def _warnings(comparison: JudgedStudy) -> Iterator[str]:
+    decision = comparison.decision
+    if fell_back := [arm_name(arm) for arm in decision.arms if arm.mostly_popularity]:
+        yield f"These could not rank for most users, who got the same list as everyone: {some_of(fell_back)}."
+    if edges := edges_in_words(decision.best):
+        yield (
+            f"The search for {decision.best.model} ended on the edge of its range for {some_of(edges)}, so a better "
+            "value may lie beyond."
+        )
+    if comparison.repeated_share >= 0.005 and not comparison.unseen:
+        yield (
+            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
+            "only new items, so those do not count."
+        )
+    not_run = {
+        arm: why
+        for arm, why in comparison.skipped.items()
+        if not comparison.dropped.keys() & {arm, arm.rpartition(" with ")[2]}
+    }
+    for reason in dict.fromkeys(not_run.values()):
+        yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
+    if comparison.dropped:
+        yield dropped_in_words(comparison.dropped)
+
+
+def dropped_in_words(dropped: dict[str, float]) -> str:
+    arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
+    return (
+        f"Not tested, as clearly behind on the validation windows: {arms}. "
+        "A rule is measured against learned, and a model against ease. To test them too, give `--keep-all`."
+    )
+
+
+def _for_ratings(decision: Decision) -> str:
+    best = decision.best
+    if decision.outcome is Outcome.BASELINE:
+        return (
+            f"To predict ratings, use {best.model}, {best.model_meaning} (RMSE {best.value:.3f}): no other model "
+            "does better."
+        )
+    if decision.outcome is Outcome.CHANGE:
+        return (
+            f"To predict ratings, use {arm_name(best)}: its error (RMSE) is {best.value:.3f}, or "
+            f"{change_in_words(best.change)}."
+        )
+    return (
+        f"To predict ratings, change nothing: no rule is expected to lower "
+        f"{best.model}'s error (RMSE {best.value:.3f})."
+    )
 
 
 def found_parts(arm: ArmResult) -> list[LearnedPart]:
@@ -72,14 +412,14 @@ def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> list[str]:
     """Of the parts that people set by hand, those that earned no place."""
     words = {
         "kinds": "The kind of event does not matter.",
-        "amounts": f"{study.amount_word[:1].upper()}{study.amount_word[1:]} does not matter.",
+        "amounts": f"{capitalized(study.amount_word)} does not matter.",
         "repeats": "Repeats do not matter.",
         "age": "Age does not matter in training.",
     }
     return [words[part.name] for part in arm.parts if part.name in words and not part.is_on]
 
 
-def part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator[str]:
+def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator[str]:
     """Of an arm that is not advised, only what is shown to add something is reported."""
     for part in found_parts(arm):
         if is_advised or part.adds.verdict is Verdict.BETTER:
@@ -162,313 +502,3 @@ def _beside_model(weight: float) -> str:
     return (
         f"{weight:g} times as strongly as the model" if weight > 1 else f"at 1/{1 / weight:g} of the model's strength"
     )
-
-
-def notes_for(comparison: JudgedStudy) -> list[str]:
-    decision = comparison.decision
-    return [
-        *_what_is_measured(comparison),
-        *_what_was_learned(comparison),
-        *_rivals(decision),
-        *_for_each_model(decision),
-        *_second_views(decision),
-        *warnings_for(comparison),
-        *([_for_ratings(comparison.rating_decision)] if comparison.rating_decision else []),
-    ]
-
-
-def _what_is_measured(comparison: JudgedStudy) -> Iterator[str]:
-    decision, measure = comparison.decision, comparison.decision.measure
-    meaning = f"{measure.label} is {measure.meaning}." if measure.meaning else f"The score is {measure.label}."
-    hidden = "" if measure.top is None else f" {_HIDDEN[comparison.target.exclude]}"
-    yield f"{meaning}{_relevant(comparison)}{hidden} {decision.users:,} users were scored."
-    keys = [f"ndcg_{kind}@{measure.top}" for kind in ("visited", "unvisited")]
-    for arm in dict.fromkeys(one.cell for one in (decision.best_of_models, decision.simple_list) if one):
-        own = next(one for one in (*decision.arms, *decision.baselines) if one.cell == arm)
-        if all(key in own.described for key in keys):
-            met, unmet = (own.described[key] for key in keys)
-            yield (
-                f"In nDCG@{measure.top}, {own.model if own in decision.baselines else arm_name(own)} scores {met:.4f} "
-                f"on the targets that their user had met before, and {unmet:.4f} on the others."
-            )
-
-
-def _what_was_learned(comparison: JudgedStudy) -> Iterator[str]:
-    decision = comparison.decision
-    model = (decision.best_of_models or decision.best).model
-    for arm in (arm for arm in decision.arms if arm.model == model and decision.measure.top is not None):
-        is_advised = arm.cell == decision.best.cell and decision.outcome is Outcome.CHANGE
-        if (is_advised or arm.transform == "learned") and arm.worth and not (arm.parts and comparison.kinds):
-            kind = "count" if comparison.recipe.scale.counts else "rating"
-            yield f"What each {kind} weighs under {arm_name(arm)}, on average: {worth_in_words(arm.worth)}."
-        for line in part_lines(arm, comparison, is_advised):
-            yield line if is_advised else f"With {arm_name(arm)}, which is not the advice: {line}"
-
-
-def _rivals(decision: Decision) -> Iterator[str]:
-    best, close = decision.best, decision.best_bet
-    if close:
-        yield f"{arm_name(close)} may score a little higher, but not by enough to be worth the change."
-    if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
-        yield f"On this data, {best.transform} is the same as {some_of(twins)}."
-    tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
-    if len(tied) > 1:
-        yield f"Tied for the highest score: {some_of(tied)}."
-    if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
-        yield (
-            f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
-        )
-
-
-def _relevant(comparison: JudgedStudy) -> str:
-    measure, scale = comparison.decision.measure, comparison.recipe.scale
-    if "relevant" not in measure.meaning:
-        return ""
-    if scale.counts and "_own_mean" not in measure.key:
-        kinds = " or ".join(map(repr, comparison.target.kinds))
-        return (
-            f" An item is relevant if its user's later events on it include {kinds}."
-            if kinds
-            else " Every held-out item is relevant."
-        )
-    usual = f"if it is rated {scale.like:g} or more" if scale.like is not None else ""
-    return (
-        " A held-out item is relevant "
-        f"{next((words for key, words in _RELEVANT.items() if key in measure.key), usual)}."
-    )
-
-
-def _for_each_model(decision: Decision) -> Iterator[str]:
-    for arm in (advice.advised for advice in decision.by_model):
-        if arm.model == decision.best.model:
-            continue
-        is_change = arm.change.verdict is not Verdict.REFERENCE
-        what = f"use {rule_name(arm)}, {change_in_words(arm.change)}" if is_change else "change nothing"
-        behind = [
-            base.model for base in decision.baselines if (base.value > arm.value) != decision.measure.lower_is_better
-        ]
-        yield (
-            f"If you must use {arm.model}: {what}. It scores "
-            f"{arm.value:.4f}{f', behind {behind[0]}' if behind else ''}."
-        )
-
-
-def _second_views(decision: Decision) -> Iterator[str]:
-    for one in decision.disagreements:
-        effect = "does better" if one.change.verdict is Verdict.BETTER else "does worse"
-        measured = "Their share" if one.metric.startswith("disliked") else "The score"
-        yield (
-            f"Scored in another way, the answer differs: if {one.view}, {rule_name(one.arm)} {effect}. "
-            f"{measured} changes by {change_in_words(one.change)}."
-        )
-
-
-def warnings_for(comparison: JudgedStudy) -> Iterator[str]:
-    decision = comparison.decision
-    if fell_back := [arm_name(arm) for arm in decision.arms if arm.mostly_popularity]:
-        yield f"These could not rank for most users, who got the same list as everyone: {some_of(fell_back)}."
-    if edges := edges_in_words(decision.best):
-        yield (
-            f"The search for {decision.best.model} ended on the edge of its range for {some_of(edges)}, so a better "
-            "value may lie beyond."
-        )
-    if comparison.repeated_share >= 0.005 and not comparison.unseen:
-        yield (
-            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
-            "only new items, so those do not count."
-        )
-    not_run = {
-        arm: why
-        for arm, why in comparison.skipped.items()
-        if not comparison.dropped.keys() & {arm, arm.rpartition(" with ")[2]}
-    }
-    for reason in dict.fromkeys(not_run.values()):
-        yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
-    if comparison.dropped:
-        yield dropped_in_words(comparison.dropped)
-
-
-def dropped_in_words(dropped: dict[str, float]) -> str:
-    arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
-    return (
-        f"Not tested, as clearly behind on the validation windows: {arms}. "
-        "A rule is measured against learned, and a model against ease. To test them too, give `--keep-all`."
-    )
-
-
-def _for_ratings(decision: Decision) -> str:
-    best = decision.best
-    if decision.outcome is Outcome.BASELINE:
-        return (
-            f"To predict ratings, use {best.model}, {best.model_meaning} (RMSE {best.value:.3f}): no other model "
-            "does better."
-        )
-    if decision.outcome is Outcome.CHANGE:
-        return (
-            f"To predict ratings, use {arm_name(best)}: its error (RMSE) is {best.value:.3f}, or "
-            f"{change_in_words(best.change)}."
-        )
-    return (
-        f"To predict ratings, change nothing: no rule is expected to lower "
-        f"{best.model}'s error (RMSE {best.value:.3f})."
-    )
-
-
-@dataclass(frozen=True)
-class Answer:
-    headline: str  # what to do
-    details: list[str]  # for the terminal
-    notes: list[str] = field(default_factory=list)  # the rest, for the report
-
-
-def answer_for(comparison: JudgedStudy) -> Answer:
-    decision = comparison.decision
-    if decision.outcome is Outcome.TOO_LITTLE:
-        headline = f"{_keep(comparison)}: there is too little data to test a change."
-        return Answer(headline, [decision.why_too_little])
-    over_today, *over_simple_list = _gains(comparison)
-    lines = [over_today, _how_sure(comparison), *over_simple_list, *caveats(comparison)]
-    return Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
-
-
-def hits_in_100_lists(arm: ArmResult, top: int | None) -> float | None:
-    precision = arm.described.get(f"precision@{top}")
-    return None if precision is None or top is None else 100 * top * precision
-
-
-def _keep(comparison: JudgedStudy) -> str:
-    if comparison.decision.reference != "none":
-        return f"Keep to the rule {comparison.decision.reference}"
-    if comparison.recipe.scale.counts and "values" in comparison.recipe.reading:
-        return "Keep your present weights"
-    return f"Keep the {comparison.event_word}s as they are"
-
-
-def _headline(comparison: JudgedStudy) -> str:
-    decision, best = comparison.decision, comparison.decision.best
-    if decision.outcome is Outcome.BASELINE:
-        return f"Use {best.model}, {best.model_meaning}. No model that was tried is expected to beat it."
-    if decision.outcome is Outcome.CHANGE:
-        rule, model = _rule_in_words(best, comparison), model_label(best.model)
-        use = f"Use that with {model}" if "Mix in" in rule else f"Train {model} on that"  # a blend follows training
-        return f"{rule} {use} (rule: {rule_name(best)})."
-    why = (
-        f"No rule is expected to gain over {comparison.delta * 100:g}%."
-        if decision.outcome is Outcome.KEEP
-        else "No rule does better."
-    )
-    return f"{_keep(comparison)}, and train {model_label(best.model)} on them. {why}"
-
-
-def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
-    if arm.parts:
-        parts = sorted(found_parts(arm), key=lambda part: part.name == "repeats")  # which says least by itself
-        every = [one for part in parts for one in sentences(part, arm, comparison)]
-        every += what_does_not_matter(arm, comparison)
-        told = every[:1]
-        for sentence in every[1:]:
-            if len(" ".join([*told, sentence])) > _HEADLINE_ROOM:
-                break
-            told.append(sentence)
-        if told:
-            return " ".join(told)
-    if half_life := arm.transform_settings.get("half_life"):
-        return f"Count each user's items alike, but halve their weight every {in_words(half_life)}."
-    if arm.transform == "learned" and arm.worth:
-        return f"Weigh the {'counts' if comparison.recipe.scale.counts else 'ratings'}: {worth_in_words(arm.worth)}."
-    if arm.threshold is not None and arm.transform in ("threshold", "best-threshold"):
-        return (
-            f"Keep only the {'counts' if comparison.recipe.scale.counts else 'ratings'} of {arm.threshold:g} or more."
-        )
-    meaning = arm.transform_meaning or f"apply {arm.transform}"
-    if comparison.recipe.scale.counts and not comparison.recipe.transform.source:
-        meaning = meaning.replace("every rating as an equal like, whatever its value", "each user's items alike")
-    return f"{meaning[0].upper()}{meaning[1:]}."
-
-
-def _gains(comparison: JudgedStudy) -> Iterator[str]:
-    decision = comparison.decision
-    best, today, simple, modelled = decision.best, decision.today, decision.simple_list, decision.best_of_models
-    if today and decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
-        yield (
-            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): "
-            f"{percent(decision.over_today.estimate)}. {_side_by_side(best, today, decision)}"
-        )
-    else:
-        hits = hits_in_100_lists(best, decision.measure.top)
-        found = "" if hits is None else f", with {_spelled(hits)} hits in 100 lists"
-        yield f"That is today's way. It scores {best.value:.4f} in {decision.measure.label}{found}."
-    if simple and modelled and decision.over_simple_list:
-        is_shown = decision.over_simple_list.verdict in (Verdict.BETTER, Verdict.WORSE)
-        change = f"{percent(decision.over_simple_list.estimate)}, {'shown' if is_shown else 'not shown'}"
-        if decision.outcome is Outcome.BASELINE:
-            scores = _side_by_side(modelled, simple, decision)
-            yield f"The best model ({arm_name(modelled)}) against {best.model}: {change}. {scores}"
-        else:
-            kind = "baseline" if decision.measure.top is None else "simple list"
-            yield f"Against the best {kind} ({simple.model}): {change}. {_side_by_side(best, simple, decision)}"
-
-
-def _side_by_side(arm: ArmResult, other: ArmResult, decision: Decision) -> str:
-    ours, theirs = (hits_in_100_lists(one, decision.measure.top) for one in (arm, other))
-    hits = "" if ours is None or theirs is None else f"; {_spelled(ours)} hits in 100 lists against {_spelled(theirs)}"
-    return f"{decision.measure.label} {arm.value:.4f} against {other.value:.4f}{hits}."
-
-
-def _spelled(hits: float) -> str:
-    return f"{hits:.0f}" if hits >= 10 else f"{hits:.1f}"
-
-
-def _how_sure(comparison: JudgedStudy) -> str:
-    decision, change, test = comparison.decision, comparison.decision.over_today, _test_in_words(comparison)
-    if decision.chance_better is None:
-        return f"Tested on {test}."
-    chance = "over 99%" if decision.chance_better > 0.99 else f"{decision.chance_better:.0%}"
-    if not change or decision.outcome not in (Outcome.CHANGE, Outcome.BASELINE):
-        return f"The chance that it beats the next best is {chance}. Tested on {test}."
-    interval = f"95% interval {percent(change.low)} to {percent(change.high)}"
-    expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
-    expect = "" if expected is None else f"expect {percent(expected)}, "
-    sure = "Shown" if decision.shown else "Likely, but not shown" if decision.chance_better >= _LIKELY else "Not shown"
-    return f"{sure} ({interval}); {expect}chance of a gain {chance}. {test}."
-
-
-def _test_in_words(comparison: JudgedStudy) -> str:
-    cases, windows = f"{comparison.decision.cases:,} cases", comparison.windows
-    if windows:
-        with_clock = windows[-1].end - windows[0].start < 3 * DAY
-        start, end = (spell_moment(moment, with_clock) for moment in (windows[0].start, windows[-1].end))
-        count = f"{len(windows)} windows" if len(windows) > 1 else "one window"
-        return f"{cases} in {count}, {start} to {end}, {windows[0].serve}"
-    if comparison.is_one_test:
-        return f"{cases} in one test ({comparison.split})"
-    return f"{cases} in {comparison.folds} folds ({comparison.split}, no forecast)"
-
-
-def caveats(comparison: JudgedStudy) -> Iterator[str]:
-    """The weightiest first, since only two fit."""
-    decision, windows = comparison.decision, comparison.windows
-    if decision.costs:
-        yield f"The cost: {'; '.join(map(_cost_in_words, decision.costs))}."
-    causes = {
-        "on_new_items": "were on new items",
-        "of_new_users": "were by new users",
-        "hidden": f"were hidden by `--exclude {comparison.target.exclude}`",
-    }
-    if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
-        yield f"What no list could find: of the targets, {', and '.join(large)}."
-    if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
-        yield f"The windows cover only {in_words(tested)}, too short to speak for next week. Export a longer log."
-    if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve == "live":
-        yield "A model knows only its training users, and a live test has new ones. To test it, give `--split rolling`."
-    if decision.outcome is Outcome.CHANGE and (names := unsteady(decision.best)):
-        yield f"Unsteady from {'window to window' if windows else 'fold to fold'}: {', '.join(names[:3])}."
-    yield from comparison.limits
-
-
-def _cost_in_words(cost: Cost) -> str:
-    what = (
-        "lists with a disliked item rise" if cost.metric.startswith("disliked") else "the share of items listed falls"
-    )
-    before, after = (percent(share, "") if share < 0.1 else f"{share:.0%}" for share in (cost.before, cost.after))
-    return f"{what} from {before} to {after}"

@@ -1,1 +1,0 @@
-"""The papers' page: their claims, tables and figures."""

@@ -1,1 +1,0 @@
-"""The atlas: one study on several datasets, as words, tables and figures."""
