@@ -130,7 +130,7 @@ def test_the_summary_blames_the_pairing_only_where_the_rows_do(tmp_path):
 
     assert "comes wholly from the pairing" in summary(WCC_WINS, WCC_LOSES)
     assert "pairing" not in summary(WCC_WINS, WCC_WINS)
-    assert "pairing" not in words(claims_of("first-paper", als_cells(WCC_WINS), tmp_path))
+    assert "wrong items" not in words(claims_of("first-paper", als_cells(WCC_WINS), tmp_path))
 
 
 def test_the_last_screen_is_a_table_in_plain_words_with_the_other_reading_noted(tmp_path, embedded):

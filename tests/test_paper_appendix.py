@@ -145,7 +145,8 @@ def test_the_last_screen_the_table_of_claims_and_the_page_agree_and_admit_too_fe
 
 def test_the_numbers_under_a_curve_are_the_whole_curve(papers):
     curve = pd.read_csv(papers / "tables/own.short.curves.csv", index_col="Measure").loc["recall, fair"]
-    metrics = pd.read_csv(papers / "own/metrics.csv").query("protocol == 'fair'").groupby("metric")["value"].mean()
+    metrics = pd.read_csv(papers / "own/metrics.csv").query("protocol == 'fair' and model == 'user-knn'")
+    metrics = metrics.groupby("metric")["value"].mean()
     assert [curve[f"N={n}"] for n in (2, 10, 20)] == approx([metrics[f"recall@{n}"] for n in (2, 10, 20)])
     assert 'id="own.short.curves"' in (papers / "report.html").read_text()
 

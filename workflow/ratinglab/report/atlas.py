@@ -42,7 +42,7 @@ def atlas_sections(run: RunResults, drawn: Sequence[str]) -> list[Section]:
     pictures = {name: Picture.read(run.locate(f"figures/{name}.png")) for name in drawn}
     return [
         Section(
-            f"across{atlas.study}",
+            f"across_{atlas.study}",
             "Across datasets" if len(atlases) == 1 else f"Across datasets: {atlas.study}",
             _Parts(atlas, pictures).blocks(),
         )
@@ -108,7 +108,7 @@ class _Parts:
         return self._section(part, heading, blocks)
 
     def _section(self, part: str, heading: str, blocks: list[Block]) -> Section:
-        return Section(f"across{self.atlas.study}_{part}", heading, blocks)
+        return Section(f"across_{self.atlas.study}_{part}", heading, blocks)
 
     def _table(self, part: str) -> list[Block]:
         name = across_name(self.atlas.study, part)
