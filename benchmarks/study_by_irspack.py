@@ -32,7 +32,7 @@ from ratinglab.data.folds import Holdout
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm
-from ratinglab.recommender.weighing import Weighing
+from ratinglab.recommender.queries import Weighing
 from ratinglab.study.results import CellResult
 from ratinglab.study.running import InMemory
 from ratinglab.study.sizing import sized

@@ -11,7 +11,7 @@ from ratinglab.api.frames import dataset_and_ids
 from ratinglab.data.target import Target
 from ratinglab.evaluation import protocols
 from ratinglab.evaluation.backtest import Backtest, Scoring
-from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.evaluation.lookup import find_model, find_splitter
 from ratinglab.evaluation.ranking import NO_ITEM
 from ratinglab.study.recipe import RecipeFile, StoredComponent
 from ratinglab.tasks import make_arm
@@ -118,3 +118,10 @@ EVERY_PART = {
 }
 OF_KINDS = {"learned.kinds": {"view": 0.25, "reversal": -1}, "learned.amounts": 0.5, "learned.repeats": 0.5}
 LEARNED = EVERY_PART | OF_KINDS | {"learned.conversion": 0.2}
+
+
+def changed(recipe, **changes):
+    """The recipe with other stored fields. `model` is the name of one at its default settings."""
+    if "model" in changes:
+        changes |= {"reads": find_model(changes["model"]).reads.value, "model": StoredComponent(name=changes["model"])}
+    return Recipe(recipe._stored.model_copy(update=changes))

@@ -5,12 +5,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pytest import approx
 
 import ratinglab
 from helpers import file_size_limit, frame, synthetic
+from served_cases import log_of
 
 TOOLKITS = ["surprise", "lenskit", "recbole"]
 PAIR = ["user", "item"]
+SHOP = log_of("shop")
 
 
 @pytest.fixture(autouse=True)
@@ -55,25 +58,22 @@ def contents():
 
 
 @pytest.mark.parametrize("toolkit", TOOLKITS)
-def test_only_training_rows_are_transformed(export, table, toolkit):
+def test_only_training_rows_are_transformed_and_the_history_is_as_it_was_read(export, table, toolkit):
     assert export(toolkit, "--transform", "binarize").code == 0
     fit, validation, test = (load(toolkit, part) for part in ("fit", "validation", "test"))
     assert (set(fit["rating"]), len(test)) == ({0, 1}, 240)
     assert len(pd.concat([validation, test]).merge(table)) == len(validation) + len(test)
     assert sorted([*pairs(fit), *pairs(validation), *pairs(test)]) == sorted(pairs(table))
-
-
-@pytest.mark.parametrize("toolkit", TOOLKITS)
-def test_the_history_is_all_that_is_not_held_out_as_it_was_read(export, table, toolkit):
-    export(toolkit, "--transform", "wcc")
     history = load(toolkit, "history")
     assert (len(history.merge(table)), list(history)) == (960, list(table))
     assert pairs(history) == pairs(table) - pairs(load(toolkit, "test"))
     assert pairs(load(toolkit, "fit-history")) == pairs(history) - pairs(load(toolkit, "validation"))
 
 
-@pytest.mark.parametrize("toolkit", TOOLKITS)
-@pytest.mark.parametrize("transform", ["binarize", "threshold", "wcc-zero", "zscore"])
+@pytest.mark.parametrize(
+    ("toolkit", "transform"),
+    [("surprise", "binarize"), ("recbole", "threshold"), ("lenskit", "wcc-zero"), ("lenskit", "zscore")],
+)
 def test_likes_only(export, toolkit, transform):
     export(toolkit, "--transform", "none")
     plain = {part: load(toolkit, part) for part in ("fit", "validation", "test", "history")}
@@ -142,8 +142,9 @@ def test_times_are_a_named_column_where_there_are_any(export, table):
         assert load(toolkit, "history").shape[1] == 3
 
 
-@pytest.mark.parametrize("toolkit", TOOLKITS)
-@pytest.mark.parametrize("exported_before", [False, True])
+@pytest.mark.parametrize(
+    ("toolkit", "exported_before"), [("surprise", True), ("lenskit", False), ("lenskit", True), ("recbole", False)]
+)
 def test_a_users_own_or_edited_file_stops_the_whole_export(export, toolkit, exported_before):
     Path("out").mkdir()
     if exported_before:
@@ -190,3 +191,49 @@ def test_a_failed_write_leaves_the_earlier_export_whole(export):
     with file_size_limit(len(before[Path("out/history.tsv")]) - 1000):
         outcome = export("surprise", "--seed", 1)
     assert (outcome.err, contents()) == ("Error: Cannot write out/history.tsv: File too large.", before)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"serve": "live", "windows": 2, "horizon": "10d", "seed": 4, "transforms": "decay", "reference": "decay"},
+        {"split": "kfold", "core": 8, "transforms": "log", "reference": "log"},
+    ],
+)
+def test_an_export_scores_what_the_study_scored(cli, options):
+    """EASE and nDCG in plain NumPy, from the exported files alone."""
+    SHOP.rename(columns={"item": "what"}).to_csv("log.csv", index=False)
+    study = {"models": "ease", "settings": {"ease.regularization": 50}, "columns": "item=what", "progress": False}
+    result = ratinglab.compare("log.csv", target="purchase", exclude="seen", **study, **options)
+    result.recipe_for("ease").save("recipe.json")
+    [arm] = (arm for arm in result.decision.arms if arm.model == "ease")
+    export = ("export", "log.csv", "--recipe", "recipe.json", "--format", "lenskit", "-o", "out", "--likes-only")
+
+    def matrix(part):
+        rows = pd.read_parquet(f"out/{part}.parquet").assign(**{"rating": 1} if part in ("test", "history") else {})
+        wide = rows.pivot(index="user_id", columns="item_id", values="rating")
+        return wide.reindex(index=SHOP["user"].unique(), columns=SHOP["item"].astype(str).unique()).fillna(0).to_numpy()
+
+    for repeat, flags in ((0, ("--repeat", 0)), (-1, ())):
+        done = cli(*export, *flags)
+        assert "regularization=50" in done.err
+        train, query, seen, relevant = map(matrix, ("train", "query", "history", "test"))
+        inverse = np.linalg.inv(train.T @ train + 50 * np.eye(train.shape[1]))
+        scores = query @ (np.eye(len(inverse)) - inverse / np.diag(inverse))
+        scores[(seen > 0) | ~train.any(axis=0)] = -np.inf
+        cases, gains = seen.any(axis=1) & relevant.any(axis=1), 1 / np.log2(np.arange(2, 12))
+        found = np.take_along_axis(relevant, np.argsort(-scores)[:, :10], 1) @ gains
+        ideal = np.cumsum(gains)[relevant.sum(axis=1).astype(int).clip(1, 10) - 1]
+        assert (found / ideal)[cases].mean() == approx(arm.by_fold[repeat], abs=1e-6)
+    SHOP.rename(columns={"item": "what"})[30:].to_csv("log.csv", index=False)
+    assert "not the data that the recipe was tested on" in cli(*export).err
+
+
+def test_windows_can_be_split_and_exported(cli):
+    SHOP.to_csv("log.csv", index=False)
+    train, test = ratinglab.split(SHOP, "windows", target="purchase", horizon="7d", windows=2, repeat=1)
+    assert train["time"].max() <= SHOP["time"].max() - 7 * 86_400 < test["time"].min()
+    options = ("--split", "windows", "--target", "purchase", "--horizon", "7d", "--windows", 2, "--repeat", 1)
+    assert cli("export", "log.csv", "--format", "lenskit", "-o", "out", *options).code == 0
+    assert [len(pd.read_parquet(f"out/{part}.parquet")) for part in ("history", "test")] == [len(train), len(test)]

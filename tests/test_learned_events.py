@@ -11,7 +11,7 @@ from helpers import dataset_of
 from logs import DAY, START
 from ratinglab.evaluation.lookup import find_transform
 from ratinglab.models.ease import Ease
-from ratinglab.recommender.weighing import Weighing
+from ratinglab.recommender.queries import Weighing
 from ratinglab.transforms.weights import Reads, model_input
 
 WORTH = {"view": 1, "cart": 4, "hide": -6, "purchase": 12}

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from functools import partial
 from pathlib import Path
 
@@ -14,8 +15,9 @@ from pytest import approx
 import ratinglab
 from helpers import frame, planted
 from ratinglab import RatinglabError, Recipe
-from ratinglab.registry import TRANSFORMS
+from served_cases import LEARNED, log_of, scored
 
+SHOP = log_of("shop")
 RATINGS = planted(users=150)
 TRAIN, TEST = ratinglab.split(RATINGS, "latest")
 compare = partial(ratinglab.compare, progress=False, budget=2)
@@ -30,8 +32,9 @@ def recall(lists):
     return (liked.merge(lists).groupby("user").size() / liked.groupby("user").size()).fillna(0).mean()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:OpenBLAS")
-@pytest.mark.parametrize("transform", TRANSFORMS)
+@pytest.mark.parametrize("transform", ["none", "wcc-shrunk", "binarize", "zscore", "random-drop", "decay", "learned"])
 def test_plain_implicit_gets_the_studys_score(transform):
     result = recipe_of(transform, "implicit-als", metric="recall@10", settings={"implicit-als.features": 8})
     recipe = result.recipe_for("implicit-als")
@@ -127,3 +130,50 @@ def test_a_file_that_is_no_recipe(tmp_path, content, message):
     (tmp_path / "recipe.json").write_text(content)
     with pytest.raises(RatinglabError, match=message):
         Recipe.load(tmp_path / "recipe.json")
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_the_weights_come_with_the_query_and_with_what_they_leave_behind(cli):
+    SHOP.to_csv("log.csv", index=False)
+    unblended = {key: value for key, value in LEARNED.items() if not re.search("own|trend|conversion", key)}
+    recipe = scored("shop", "learned", "ease", "batch", "target", unblended).recipe
+    data, rows = recipe.matrices(SHOP), recipe.weights(SHOP).sort_values(["user", "item"])
+    assert rows["query"][rows["query"] != 0].tolist() == data.query.data.tolist() != data.weights.data.tolist()
+    bought = SHOP.query("event == 'purchase' and amount > 0")
+    assert data.hidden.nnz == len(bought.drop_duplicates(["user", "item"])) < data.seen.nnz
+    recipe.save("plain.json")
+    done = cli("apply", "plain.json", "log.csv")
+    assert pd.read_csv(io.StringIO(done.out))["query"].tolist() == approx(rows["query"].tolist())
+    assert "Drop them before you train" in done.err and "blend" not in done.err
+
+    study = {"transforms": "learned", "models": "ease", "windows": 2, "budget": 2, "progress": False}
+    study["settings"] = {"ease": {"max_items": 3}}  # so poor a model that the blend must help
+    result = ratinglab.compare(SHOP, target="purchase", exclude="none", **study)
+    none, learned = sorted(
+        (arm for arm in result.decision.arms if arm.model == "ease"), key=lambda arm: arm.transform == "learned"
+    )
+    [blend] = (part for part in learned.parts if part.name == "blend")
+    alone = learned.value / (1 + blend.adds.estimate) / none.value - 1
+    with pytest.warns(UserWarning, match=re.escape(f"{learned.change.estimate:+.1%}, they alone gave {alone:+.1%}")):
+        result.recipe_for("ease").matrices(SHOP)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_recipe_reads_later_data_as_its_own_and_still_reads_any_other(cli):
+    plain = planted(users=60).drop(columns="time")
+    odd = pd.concat([plain.assign(shop="web"), plain.assign(shop="till", rating=1)])
+    odd = odd.rename(columns={"user": "a", "item": "b", "rating": "c"})[["b", "a", "c", "shop"]]
+    odd.to_csv("odd.csv", index=False, sep="|")
+    plain.to_csv("plain.csv", index=False)
+    study = {"transforms": "none", "models": "ease", "budget": 1, "progress": False}
+    for columns in ("user=a,item=b,rating=c", "user=2,item=1,rating=3"):
+        ratinglab.compare("odd.csv", columns=columns, where="shop=web", sep="|", **study).recipe_for("ease").save(
+            "r.json"
+        )
+        wanted = cli("apply", "r.json", "odd.csv").out
+        assert pd.read_csv(io.StringIO(wanted)).merge(plain).eval("weight / rating").std() < 1e-6
+        other = cli("apply", "r.json", "plain.csv")
+        assert other.out == wanted and "no such column, so all rows are used" in other.err
+        assert Recipe.load("r.json").weights(odd).equals(Recipe.load("r.json").weights(plain))

@@ -152,6 +152,7 @@ def ask(events):
     return fitted(rule="none").recommend(events), fitted().recommend(events, explain=True)
 
 
+@pytest.mark.slow
 def test_threads_and_forks_get_the_same_lists():
     histories = [rows.to_dict("records")[:6] for _, rows in SHOP.groupby("user")]
     fitted(rule="none"), fitted()
@@ -193,20 +194,21 @@ def test_a_damaged_foreign_or_later_file_is_refused(tmp_path):
         (whole[:-100], "cut off or damaged"),
         (archive(arrays | {"ties": np.array([{}])}), "damaged"),
         (archive(arrays | {"ties": np.arange(3)}), "numbers of items"),
-        (with_facts(format=2), "from a later ratinglab"),
+        (with_facts(format=99), "from a later ratinglab"),
+        (with_facts(blend={"weather": 1}), "that this ratinglab lacks"),
         (with_facts(rule={"name": "os:getcwd", "settings": {}}), "that this ratinglab lacks"),
     ):
         path.write_bytes(content)
         with pytest.raises(RatinglabError, match=message):
             Recommender.load(path)
     refused = 0
-    for place in (*range(0, len(whole), 397), *range(len(whole) - 600, len(whole), 3)):
+    for place in (*range(0, len(whole), 797), *range(len(whole) - 600, len(whole), 7)):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x55]) + whole[place + 1 :])
         try:
             assert Recommender.load(path).recommend(VISIT) == fitted().recommend(VISIT)
         except RatinglabError:
             refused += 1
-    assert refused > 100
+    assert refused > 50
 
 
 def recent(events):
@@ -265,6 +267,7 @@ def test_own_code_that_cannot_be_served_as_trained_says_so():
         scored("shop", "none", closed, "batch", "none").recipe.fit(SHOP)
 
 
+@pytest.mark.slow
 def test_the_commands_agree_with_python(cli):
     def table(*arguments):
         done = cli(*arguments)

@@ -8,22 +8,23 @@ import pytest
 import ratinglab
 from helpers import planted
 from ratinglab.data.ratings import Ratings
-from ratinglab.evaluation.ranking import sweep
+from ratinglab.evaluation.ranking import CompiledTopItems, sweep
 from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers import linear as scorers
-from ratinglab.models.scorers.base import row_of
+from ratinglab.models.scorers.base import OneUser, row_of
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, SparseScores
 from ratinglab.models.solvers import linear as solvers
 from ratinglab.models.solvers.item_knn import ItemKnnSolver
-from ratinglab.recommender.blending import Blending
-from ratinglab.recommender.lister import Allowed, Lister, Query
-from ratinglab.recommender.ranker import Ranker
+from ratinglab.recommender import ranking
+from ratinglab.recommender.ranking import Batch, Filter, Ranker, TopItems
+from ratinglab.recommender.signals import Conversion, KnownUsers, ModelSignal, OwnItems, Trend
 from test_scorers import fitted_on, queries_like, weights_of
 from test_solvers import as_ratings, everyone
 
 
 def choose_sparse_scores(monkeypatch, is_sparse):
-    monkeypatch.setattr(scorers, "LARGE_CATALOGUE", 0 if is_sparse else 10**6)
+    for module in (scorers, ranking):
+        monkeypatch.setattr(module, "LARGE_CATALOGUE", 0 if is_sparse else 10**6)
     for module in (scorers, solvers):
         monkeypatch.setattr(module, "reaches_few", lambda items, terms: is_sparse)
 
@@ -43,8 +44,14 @@ def test_many_equal_scores_fall_to_the_drawn_order(length):
     scores, ties = rng.choice([np.nan, 0, 0, 0, 0, 1], (30, 300)).astype(np.float32), rng.permutation(300)
     nothing, users = as_ratings(np.full(scores.shape, np.nan)), np.arange(len(scores))
     for fitted, rows in ((Fitted(lambda some: scores[some]), scores), (from_item_scores(scores[0]), scores[0 * users])):
-        lists, _ = sweep(fitted, users, nothing, np.ones(300, dtype=bool), nothing, length, ties, 1)
-        assert lists.items.tolist() == [np.lexsort((ties, -row))[:length].tolist() for row in rows]
+        for select in (TopItems(), CompiledTopItems(fitted, nothing, 1)):
+            lists = select(fitted.scores, users, nothing, np.ones(300, dtype=bool), length, ties)
+            assert lists.items.tolist() == [np.lexsort((ties, -row))[:length].tolist() for row in rows]
+
+
+def blend_of(rng, count):
+    trend = rng.choice([np.nan, -0.1, 0, 0.2, 0.5], count).astype(np.float32)
+    return [OwnItems(weight=0.3), Trend(trend), Conversion(rng.choice([0, 0.1], count).astype(np.float32))]
 
 
 @pytest.mark.parametrize("blended", [False, True])
@@ -61,8 +68,7 @@ def test_sparse_scores_give_the_lists_of_dense_ones(monkeypatch, model, settings
         path
     ]
     if blended:
-        trend = rng.choice([np.nan, -0.1, 0, 0.2, 0.5], count).astype(np.float32)
-        scores = Blending(0.3, trend, rng.choice([0, 0.1], count).astype(np.float32)).blended(scores, query)
+        scores = Ranker(KnownUsers(scores), blend_of(rng, count), None, np.arange(count)).scores(query)
     assert isinstance(scores, SparseScores)
 
     hidden, wanted = query.select(rng.random(len(query)) < 0.5), as_ratings(queries_like(weights))
@@ -75,24 +81,27 @@ def test_sparse_scores_give_the_lists_of_dense_ones(monkeypatch, model, settings
         np.testing.assert_array_equal(lists.items, expected.items)
         np.testing.assert_array_equal(lists.scores, expected.scores)
         np.testing.assert_array_equal(predictions, expected_predictions)
+        for either in (scores, scores.dense) if floor == -np.inf else ():
+            np.testing.assert_equal(vars(TopItems()(either, *others[:3], length, ties)), vars(expected))
 
 
 @pytest.mark.parametrize("blended", [False, True])
 def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch, blended):
-    monkeypatch.setattr(scorers, "LARGE_CATALOGUE", 0)
     monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
     weights, rng = weights_of("sparse"), np.random.default_rng(0)
     count, scorer = weights.shape[1], fitted_on(weights, "ease", form="sparse").scorer()
-    trend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32)
-    ranker = Ranker(None, scorer, Blending(0.3, trend, np.zeros_like(trend)) if blended else None)
-    lister = Lister(ranker, None, rng.permutation(count), trend)
+    trending, blend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32), blend_of(rng, count) * blended
+    ranker = Ranker(ModelSignal(scorer), blend, ~np.isnan(trending), rng.permutation(count), trending)
     asked = as_ratings(np.where(rng.random(weights.shape) < 0.05, queries_like(weights), np.nan))
     for user in range(60):
         items, values = row_of(asked, user)
-        query, top = Query(items, values, items[::2]), rng.choice([1, 10, 100, count])
-        allowed = Allowed(without=rng.integers(count + 1, size=30) if user % 2 else None)
-        expected = lister.listed(ranker.scores_of_one(items, values), query.hidden, top, allowed)
-        np.testing.assert_equal(lister.listed_for(query, top, allowed), expected)
+        batch = Batch(OneUser.of(items, values, count), OneUser.of(items[::2], values[::2], count), np.arange(1))
+        top, some = rng.choice([1, 10, 100, count]), rng.integers(count + 1, size=30)
+        found = []
+        for is_sparse in (False, True):
+            choose_sparse_scores(monkeypatch, is_sparse)
+            found.append(vars(ranker.rank(batch, top, [None, Filter(without=some), Filter(some)][user % 3]).lists))
+        np.testing.assert_equal(*found)
 
 
 def test_a_study_and_its_recommender_give_the_same_by_either_way(monkeypatch):

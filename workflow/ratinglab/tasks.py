@@ -1,16 +1,13 @@
 """Single tasks on one dataset, which the command line and the Python API share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
-
-import numpy as np
 
 from ratinglab.components import Settings
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence, Fold
 from ratinglab.data.log import History
-from ratinglab.data.ratings import Floats, Ints, at_least
+from ratinglab.data.ratings import at_least
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.splitters.base import FoldRequest
 from ratinglab.data.splitters.published import Given
@@ -21,20 +18,12 @@ from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform, usual_metric
 from ratinglab.evaluation.metrics import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
-from ratinglab.evaluation.ranking import NO_ITEM, popular_items, sweep, tie_order
-from ratinglab.machine import available_cores
-from ratinglab.models.base import Context, Size, from_item_scores, refuse_too_large
-from ratinglab.study.final_arm import FinalArm
+from ratinglab.models.base import Context, Size, refuse_too_large
+from ratinglab.study.serving import threads_for
 from ratinglab.study.spec import HoldoutOptions
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Recommendations:
-    items: Ints  # users × ranks, with NO_ITEM where a list ran out
-    scores: Floats
 
 
 def make_arm(
@@ -131,34 +120,3 @@ def _holds_likes_alone(dataset: Dataset) -> bool:
     """Of its test file."""
     like = dataset.without_test_file().history().scale.like
     return like is None or bool(at_least(dataset.ratings(dataset.held_out).values, like).all())
-
-
-def recommend(arm: FinalArm, top: int, warn: Warn) -> Recommendations:
-    """Each user's best items among those that their list may hold, whatever the rule dropped."""
-    ratings, context, restore = arm.history.ratings, arm.context, arm.training.restore
-    users, ties, length = np.arange(ratings.n_users), tie_order(ratings, context.rng("ties")), min(top, ratings.n_items)
-    nothing, known = ratings.select(np.zeros(len(ratings), dtype=np.bool_)), ratings.item_counts() > 0
-    hidden = arm.target.hidden(arm.history)
-    lists, _ = sweep(arm.lists(), users, hidden, known, nothing, length, ties, context.threads)
-    scores = lists.scores.astype(np.float64)
-    if restore and not arm.model.ranks_only():
-        scores = restore(np.repeat(users, length), scores.ravel()).reshape(scores.shape)
-    unranked = np.flatnonzero((lists.items[:, 0] == NO_ITEM) & (ratings.user_counts() > 0))
-    if arm.is_asked() or arm.blending:
-        fallback, instead = from_item_scores(arm.trending()), "the trending list"
-    else:
-        fallback, instead = popular_items(ratings), "the most rated items, scored by count"
-    simple, _ = sweep(fallback, unranked, hidden, known, nothing, length, ties, context.threads)
-    lists.items[unranked], scores[unranked] = simple.items, simple.scores
-    if fallbacks := np.count_nonzero(simple.items[:, 0] != NO_ITEM):
-        warn(f"{fallbacks:,} of the users could not be ranked for, and get {instead}.")
-    if (lists.items == NO_ITEM).all():
-        raise RatinglabError(
-            "Every user here has met every item here, so there is nothing to list. To ask about a visitor, train on "
-            "the whole log with `train` or `Recipe.fit`, and give that recommender the visitor's events."
-        )
-    return Recommendations(lists.items, scores)
-
-
-def threads_for(dataset: Dataset) -> int:
-    return min(available_cores(), 1 + len(dataset.events) // 200_000, 16)

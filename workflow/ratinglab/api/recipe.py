@@ -8,16 +8,14 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from ratinglab import tasks
 from ratinglab.api.frames import Ids, later_dataset, reading_options
-from ratinglab.api.recommender import Moment, Recommender
+from ratinglab.api.recommender import Moment, Recommender, as_moment, lists_frame
 from ratinglab.api.wording import as_path, in_api_words, warn
+from ratinglab.data.dataset import Dataset
 from ratinglab.data.readers.given import codes_in_given_order, rereadable
-from ratinglab.evaluation.ranking import NO_ITEM
 from ratinglab.recommender.later_reading import Options
-from ratinglab.recommender.moments import seconds
 from ratinglab.schema import Schema
-from ratinglab.study import applying, shipping
+from ratinglab.study import serving
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.transforms.weights import as_matrix
 
@@ -85,8 +83,8 @@ class Recipe:
     @in_api_words
     def fit(self, ratings: Any, *, now: Moment = None, **options: Any) -> Recommender:
         """Train on `ratings`, or on those before `now`. The result can be saved, and asked about anyone."""
-        model, (applied, _, _) = applying.model_of(self._stored, self._model), self._applied(ratings, options, now)
-        return Recommender(shipping.trained(applied, model, warn))
+        model = serving.model_of(self._stored, self._model)
+        return Recommender(self._applied(ratings, options, now).trained(model, warn))
 
     @in_api_words
     def weights(self, ratings: Any, **options: Any) -> pd.DataFrame:
@@ -95,21 +93,21 @@ class Recipe:
         0 marks a pair that is seen but not trained on. Drop those rows: some models read any row as a like.
         """
         ratings = rereadable(ratings, reading_options(options))
-        applied, (user_ids, item_ids), used = self._weighed(ratings, options)
-        users, items = codes_in_given_order(applied.dataset, ratings, reading_options(used))
-        seen = applied.history.ratings
+        applied = self._weighed(ratings, options)
+        users, items = codes_in_given_order(applied.dataset, ratings, reading_options(applied.options))
+        seen, (user_ids, item_ids) = applied.history.ratings, _ids(applied)
         rows = pd.unique(np.searchsorted(seen.pairs(), users.astype(np.int64) * seen.n_items + items))
         columns = {"user": user_ids.take(seen.users()[rows]), "item": item_ids.take(seen.items[rows])}
         return pd.DataFrame(columns | {name: one[rows] for name, one in applied.weights_of_each_pair().items()})
 
     @in_api_words
     def matrices(self, ratings: Any, **options: Any) -> Matrices:
-        applied, (users, items), _ = self._weighed(ratings, options)
+        applied = self._weighed(ratings, options)
         seen, hidden = (
             as_matrix(rows.with_values(np.ones(len(rows)))).astype(np.float32)
             for rows in (applied.history.ratings, applied.target.hidden(applied.history))
         )
-        return Matrices(as_matrix(applied.weights()), seen, users, items, as_matrix(applied.query()), hidden)
+        return Matrices(as_matrix(applied.weights()), seen, *_ids(applied), as_matrix(applied.query()), hidden)
 
     @in_api_words
     def recommend(
@@ -124,37 +122,30 @@ class Recipe:
         **options: Any,
     ) -> pd.DataFrame:
         """Train on `ratings`, and give each user's best items as user, rank, item and score."""
-        length, model = _Length.checked({"top": top}, "Arguments").top, applying.model_of(self._stored, self._model)
-        if explain or any(one is not None for one in (only, without, now)):
-            ratings = rereadable(ratings, reading_options(options))
-            fitted = self.fit(ratings, now=now, **options)
-            return fitted.recommend_all(
-                ratings, length, only=only, without=without, now=now, explain=explain, **options
-            )
-        applied, (users, items), _ = self._applied(ratings, options)
-        lists = tasks.recommend(applied.with_model(model), length, warn)
-        owners, ranks = np.nonzero(lists.items != NO_ITEM)
-        listed = {"user": users.take(owners), "rank": ranks + 1, "item": items.take(lists.items[owners, ranks])}
-        return pd.DataFrame(listed | {"score": lists.scores[owners, ranks]})
+        length, model = _Length.checked({"top": top}, "Arguments").top, serving.model_of(self._stored, self._model)
+        applied = self._applied(ratings, options, now)
+        return lists_frame(applied.recommend(model, length, only, without, warn), *_ids(applied), explain)
 
-    def _weighed(self, ratings: Any, options: Options) -> tuple[applying.Applied, Ids, Options]:
-        applied, ids, used = self._applied(ratings, options)
-        if note := applying.without_blend(applied.recipe, applied.transform):
+    def _weighed(self, ratings: Any, options: Options) -> serving.Applied:
+        applied = self._applied(ratings, options)
+        if note := serving.without_blend(applied.recipe, applied.transform):
             warn(note)
-        return applied, ids, used
+        return applied
 
-    def _applied(self, ratings: Any, options: Options, now: Moment = None) -> tuple[applying.Applied, Ids, Options]:
-        """With the options that the ratings were read with."""
-        stored, rule = self._stored, applying.rule_of(self._stored, self._transform)
-        dataset, ids, used = later_dataset(ratings, stored.reading_options(), stored.scale.counts, options)
-        dataset = applying.before(dataset, None if now is None else seconds(now))
-        applied = applying.Applied(stored.read_with(stored.reading | used), rule, dataset, tasks.threads_for(dataset))
-        for warning in applied.warnings():
-            warn(warning)
-        return applied, ids, used
+    def _applied(self, ratings: Any, options: Options, now: Moment = None) -> serving.Applied:
+        def read(before: Options, counts: bool) -> tuple[Dataset, Options]:
+            dataset, _, used = later_dataset(ratings, before, counts, options)
+            return dataset, used
+
+        return serving.Applied.of(self._stored, self._transform, read, as_moment(now), warn)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recipe) and self._stored == other._stored
 
     def __repr__(self) -> str:
         return f"<Recipe: {self.transform} with {self.model}, {self.settings}>"
+
+
+def _ids(applied: serving.Applied) -> Ids:
+    assert applied.dataset.given_ids
+    return applied.dataset.given_ids

@@ -1,29 +1,30 @@
 """A trained recommender in Python. To load it and ask it about a history needs NumPy and pydantic alone."""
 
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ratinglab.api.wording import as_path, in_api_words, warn
 from ratinglab.errors import RatinglabError
-from ratinglab.recommender.asking import Asking, Recommendation
-from ratinglab.recommender.id_lists import named_items
-from ratinglab.recommender.lister import Allowed
+from ratinglab.models.scorers.base import Arrays, Scorer
+from ratinglab.recommender import storage
+from ratinglab.recommender.id_lists import item_filter
 from ratinglab.recommender.moments import seconds
-from ratinglab.recommender.trained import Trained
-from ratinglab.recommender.whole_log import lists_of
-from ratinglab.study.loading import load_trained
+from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked
+from ratinglab.recommender.trained import Recommendation, Trained
+from ratinglab.recommender.visit import VisitReader, parsed_log
+from ratinglab.transforms.base import Transform
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Moment", "Recommendation", "Recommender"]
+__all__ = ["Recommendation", "Recommender"]
 
 Moment = float | str | date | None
-
-_ALL = Allowed()
 
 
 class Recommender:
@@ -34,7 +35,7 @@ class Recommender:
     """
 
     def __init__(self, trained: Trained) -> None:
-        self._trained, self._asking = trained, Asking(trained)
+        self._trained, self._reader = trained, VisitReader(trained.form, trained.ids)
 
     @classmethod
     @in_api_words
@@ -45,12 +46,12 @@ class Recommender:
     @in_api_words
     def save(self, path: str | PathLike[str]) -> None:
         """One .npz file, which takes its name only once it is whole."""
-        self._trained.save(as_path(path))
+        storage.save(self._trained, as_path(path))
 
     @property
     def items(self) -> list[Any]:
         """The ids of the items that it was trained on."""
-        return [self._trained.ids.typed[code] for code in np.flatnonzero(~np.isnan(self._trained.lister.trending))]
+        return [self._trained.ids.typed[code] for code in np.flatnonzero(self._trained.ranker.candidates)]
 
     @property
     def kinds(self) -> list[str]:
@@ -80,7 +81,8 @@ class Recommender:
         where they apply. An event with no time happens `now`, and one dated `now` or later is left out.
         With `explain`, `because` has what each cause adds to the score, the most first.
         """
-        return self._asking.recommend(history, _length(top), self._allowed(only, without), _moment(now), explain)
+        length, allowed = _length(top), self._allowed(only, without)
+        return self._trained.recommend(self._reader.read(history, as_moment(now)), length, allowed, explain)
 
     @in_api_words
     def recommend_all(
@@ -99,36 +101,58 @@ class Recommender:
 
         from ratinglab.api.frames import later_dataset
 
-        trained, length, allowed, moment = self._trained, _length(top), self._allowed(only, without), _moment(now)
+        trained, length, allowed, moment = self._trained, _length(top), self._allowed(only, without), as_moment(now)
         dataset, (users, _), _ = later_dataset(log, trained.recipe["reading"], trained.form.scale.counts, options)
-        items, scores, because = [], [], []
-        for listed, query in lists_of(trained, dataset.without_test_file(), length, allowed, moment, warn):
-            items.append(listed.items)
-            scores.append(listed.scores)
-            because += [one.because for one in self._asking.with_ids(listed, query)] if explain else []
-        counts = np.array(list(map(len, items)))
-        columns = {
-            "user": users.repeat(counts),
-            "rank": np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts) + 1,
-            "item": pd.Index(trained.ids.typed, tupleize_cols=False).take(np.concatenate(items)),
-            "score": np.concatenate(scores, dtype=np.float64),
-        }
-        return pd.DataFrame(columns | ({"because": because} if explain else {}))
+        parsed = parsed_log(dataset.without_test_file(), trained.form, trained.ids, moment, warn)
+        items = pd.Index(trained.ids.typed, tupleize_cols=False)
+        return lists_frame(trained.recommend_all(parsed, length, allowed), users, items, explain)
 
     @in_api_words
     def similar(self, item: Any, top: int = 10, *, only: Any = None, without: Any = None) -> list[Recommendation]:
         """The items that the model holds nearest to this one. Neither the rule nor the blend has a part in it."""
-        return self._asking.similar(item, _length(top), self._allowed(only, without))
+        return self._trained.similar(item, _length(top), self._allowed(only, without))
 
-    def _allowed(self, only: Any, without: Any) -> Allowed:
-        if only is None and without is None:
-            return _ALL
-        trained = self._trained
-        return self._asking.allowed(named_items(only, "only", trained), named_items(without, "without", trained))
+    def _allowed(self, only: Any, without: Any) -> Filter | None:
+        return item_filter(only, without, self._trained.ids, self._trained.form.roles, warn)
 
     def __repr__(self) -> str:
         rule, model = (self._trained.recipe[part]["name"] for part in ("transform", "model"))
         return f"<Recommender: {rule} with {model}, {len(self.items):,} items>"
+
+
+def load_trained(path: Path, transform: Any, model: Any, warn: Callable[[str], None]) -> Trained:
+    """What a user's own code needs is slow to import, so that waits until a file asks for it."""
+
+    def rule(recipe: dict[str, Any]) -> Transform:
+        from ratinglab.study.serving import own_rule
+
+        return own_rule(recipe, transform, warn)
+
+    def scorer(recipe: dict[str, Any], arrays: Arrays) -> Scorer:
+        from ratinglab.study.serving import own_scorer
+
+        return own_scorer(recipe, arrays, model, warn)
+
+    trained = storage.load(path, storage.OwnCode(rule, scorer))
+    for kind, named in (("transform", transform), ("model", model)):
+        stored = trained.recipe[kind]  # a program may offer its own object to any file
+        if isinstance(named, str) and stored["source"] is None and named != stored["name"]:
+            raise RatinglabError(f"{path} was trained with the {kind} {stored['name']!r}, so --{kind} cannot be given.")
+    return trained
+
+
+def lists_frame(ranked: Ranked, users: "pd.Index", items: "pd.Index", explain: bool) -> "pd.DataFrame":
+    """`users` and `items` have the id of each code."""
+    import pandas as pd
+
+    listed = np.nonzero(ranked.lists.items != NO_ITEM)
+    columns = {
+        "user": users.take(listed[0]),
+        "rank": listed[1] + 1,
+        "item": items.take(ranked.lists.items[listed]),
+        "score": ranked.lists.scores[listed].astype(np.float64),
+    }
+    return pd.DataFrame(columns | ({"because": list(ranked.reasons(items.tolist()))} if explain else {}))
 
 
 def _length(top: Any) -> int:
@@ -137,5 +161,5 @@ def _length(top: Any) -> int:
     return int(top)
 
 
-def _moment(now: Moment) -> float | None:
+def as_moment(now: Moment) -> float | None:
     return None if now is None else seconds(now)

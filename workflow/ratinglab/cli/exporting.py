@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field
 from itertools import product, zip_longest
 from pathlib import Path
 from typing import Any
@@ -26,12 +26,11 @@ from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_transform
 from ratinglab.files import atomic, refuse_write_protected, write_json
 from ratinglab.models.base import Context
-from ratinglab.recommender.weighing import Weighing
-from ratinglab.registry import SPLITTERS, TRANSFORMS
-from ratinglab.study import applying
+from ratinglab.recommender.queries import Weighing, queries_are_training_rows
+from ratinglab.study import serving
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.study.spec import HoldoutOptions
-from ratinglab.transforms.base import Training, Transform
+from ratinglab.transforms.base import Transform
 from ratinglab.transforms.weights import Reads, model_input
 
 _RECBOLE_PARTS = {"fit": "train", "validation": "valid"}  # it validates while it trains
@@ -152,7 +151,7 @@ class TestedFold:
         count = len(recipe.folds)
         if (index := count - 1 if repeat is None else repeat) >= count:
             raise RatinglabError(f"The recipe was tested on {count} folds, so --repeat is at most {count - 1}.")
-        splitter, tested = applying.splitter_of(recipe.split, split), recipe.folds[index]
+        splitter, tested = serving.splitter_of(recipe.split, split), recipe.folds[index]
         if splitter.uses_test_file and dataset.held_out is None:
             raise RatinglabError("The recipe was tested on a test file. Name it again with --test.")
         dataset = k_core(dataset, recipe.split.core) if recipe.split.core else dataset
@@ -167,7 +166,7 @@ class TestedFold:
             "model": recipe.model.model_copy(update={"settings": tested.of_model}),
         }
         own = recipe.model_copy(update=settings | {"repeat": index})
-        return cls(own, applying.rule_of(own, transform), dataset, whole.folds[index], whole.target)
+        return cls(own, serving.rule_of(own, transform), dataset, whole.folds[index], whole.target)
 
     def weighed(self, history: History) -> tuple[Ratings, Bools]:
         """What the model read, and which of those rows are likes."""
@@ -178,7 +177,7 @@ class TestedFold:
     def query(self) -> Ratings:
         """The weights with which the model was asked for the test's lists."""
         holdout, context = Holdout.of(self.dataset, self.fold, self.target), self._context()
-        if not self.rule.has_own_query() and self.recipe.serve != "live":
+        if queries_are_training_rows(self.rule, self.recipe.serve):
             return self.weighed(holdout.past)[0]
         training = self.rule.training(holdout.past, context.rng("transform"))
         weighing = Weighing.of(self.rule, Reads(self.recipe.reads), holdout.past, training)
@@ -215,12 +214,9 @@ class ExportRequest:
         return tasks.fold_of(dataset, self.split, self.holdout, self.seed, self.repeat)
 
     def weighed(self, history: History) -> tuple[Ratings, Bools]:
-        training = self.training(history)
-        return training.ratings, training.likes()
-
-    def training(self, history: History) -> Training:
         transform, context = find_transform(self.transform, self.threshold), Context([], self.seed, self.repeat)
-        return tasks.training_of(transform, history, context, as_likes=self.likes_only)
+        training = tasks.training_of(transform, history, context, as_likes=self.likes_only)
+        return training.ratings, training.likes()
 
 
 @dataclass(frozen=True)
@@ -239,7 +235,7 @@ def export(
     dataset = streams.read(file, reading, test)
     form = Format(toolkit, out, dataset)
     form.check_ids()
-    _write(form, _parts(dataset, *request.fold(dataset), request.weighed), [file, test], request)
+    _write(form, _parts(dataset, *request.fold(dataset), request.weighed), [file, test], request.likes_only)
 
 
 @dataclass(frozen=True)
@@ -263,10 +259,9 @@ def export_tested(
     form.check_ids()
     parts, query = _parts(tested.dataset, tested.fold, tested.target, tested.weighed), tested.query()
     parts["query"] = _SplitPart(query, tested.fold.history, query.values > 0)
-    plain = ExportRequest("none", None, "random", recipe.seed, 0, request.likes_only)
-    _write(form, parts, [file, test, request.recipe], plain)
+    _write(form, parts, [file, test, request.recipe], request.likes_only)
     streams.tell(tested.in_words())
-    for warning in (applying.without_blend(recipe, tested.rule), applying.change_of(tested.rule, recipe.transform)):
+    for warning in (serving.without_blend(recipe, tested.rule), serving.change_of(tested.rule, recipe.transform)):
         if warning:
             streams.warn(warning)
 
@@ -276,11 +271,11 @@ def _refuse_file(out: Path) -> None:
         raise RatinglabError(f"{out} is a file. Give --out the name of a folder.")
 
 
-def _write(form: Format, rows: dict[str, _SplitPart], inputs: list[Path | None], request: ExportRequest) -> None:
-    record, files = ExportRecord(form.folder), _files(form, rows, request.likes_only)
+def _write(form: Format, rows: dict[str, _SplitPart], inputs: list[Path | None], likes_only: bool) -> None:
+    record, files = ExportRecord(form.folder), _files(form, rows, likes_only)
     for source, target in product(filter(None, inputs), files):
         streams.refuse_overwriting(source, target)
-    _refuse_foreign_files(form, record, files, request)
+    _refuse_foreign_files(form, record, files)
     with ExitStack() as stack:  # a full disk leaves the earlier export whole
         replacements = {}
         for target, part in files.items():
@@ -288,7 +283,7 @@ def _write(form: Format, rows: dict[str, _SplitPart], inputs: list[Path | None],
             form.write(replacements[target], part)
         record.save(replacements)
     print(*files, sep="\n")
-    if form.toolkit in _READS_ROWS_AS_LIKES and not request.likes_only:
+    if form.toolkit in _READS_ROWS_AS_LIKES and not likes_only:
         _warn_of_other_rows(form, rows)
 
 
@@ -345,45 +340,14 @@ def _warn_of_other_rows(form: Format, parts: dict[str, _SplitPart]) -> None:
         )
 
 
-def _refuse_foreign_files(
-    form: Format, record: ExportRecord, files: dict[Path, ExportedRows], request: ExportRequest
-) -> None:
+def _refuse_foreign_files(form: Format, record: ExportRecord, files: dict[Path, ExportedRows]) -> None:
     foreign = [
         path
         for path, part in files.items()
         if os.path.lexists(path) and not record.lists(path) and not form.holds(path, part)
     ]
-    if not foreign:
-        return
-    for name, ratings in _unrecorded_exports(form, request):
-        foreign = [
-            path for path in foreign if not (path == form.path(name) and form.holds(path, ExportedRows(ratings)))
-        ]
-        if not foreign:
-            return
-    raise RatinglabError(
-        f"Nothing was written, because `export` has no record of writing {', '.join(map(str, foreign))} in the "
-        "present state. Move or delete what is in the way, or choose another --out."
-    )
-
-
-def _unrecorded_exports(form: Format, asked: ExportRequest) -> Iterator[tuple[str, Ratings]]:
-    """What the first release, which left no record, may have written. What we can make again is safe to replace."""
-    dataset, test_file = form.dataset, form.path("test")
-    if not (test_file and test_file.is_file()):
-        return
-    for split, seed, repeat in product(SPLITTERS, {asked.seed, 0}, {asked.repeat, 0}):
-        request = replace(asked, split=split, seed=seed, repeat=repeat, likes_only=False, holdout=HoldoutOptions())
-        try:
-            fold, _ = request.fold(dataset)
-        except RatinglabError:  # this data does not allow the split
-            continue
-        test = dataset.ratings(fold.test)
-        if not form.holds(test_file, ExportedRows(test)):
-            continue
-        yield from (("test", test), ("validation", dataset.ratings(fold.validation)))
-        for transform, threshold in product(TRANSFORMS, {asked.threshold, None}):
-            earlier = replace(request, transform=transform, threshold=threshold)
-            with suppress(RatinglabError):  # nor every transform
-                for name, rows in (("train", fold.train), ("fit", fold.fit)):
-                    yield name, earlier.training(dataset.history(rows)).ratings
+    if foreign:
+        raise RatinglabError(
+            f"Nothing was written, because `export` has no record of writing {', '.join(map(str, foreign))} in the "
+            "present state. Move or delete what is in the way, or choose another --out."
+        )

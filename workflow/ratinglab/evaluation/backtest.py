@@ -17,7 +17,7 @@ from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.fits import Weighed, blending_of
+from ratinglab.evaluation.fits import Weighed, blend_of
 from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_searched_on_sample, sample_holdout
 from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Predictions, Scores
@@ -178,8 +178,8 @@ class Backtest:
         evaluator = self._evaluator(scoring, fold, for_search=False)
         weighed, rule = self._weighed(arm, evaluator), arm.rule()
         fitted = arm.model.train(weighed.training, evaluator.context)
-        lists = weighed.queried(rule).reported(fitted, blending_of(rule, evaluator.holdout))
-        return evaluator, weighed.training, fitted, evaluator.predict(lists)
+        made = weighed.queried(rule).reported(evaluator, fitted, blend_of(rule, evaluator.holdout))
+        return evaluator, weighed.training, fitted, made
 
     def _weighed(self, arm: Arm, evaluator: Evaluator) -> Weighed:
         scale = evaluator.scale
@@ -221,8 +221,8 @@ class Backtest:
         trained = recipe_facts(chosen, weighed, half_life) if scoring.for_recipe else None
         clock.lap("transform")
         more = [metric for metric in (arm.metric, *scoring.more) if not isinstance(metric, Rmse)]
-        queried, blending = weighed.queried(rule), blending_of(rule, holdout)
-        fallback = from_item_scores(trending(past.log, half_life)) if queried.is_asked or blending else None
+        queried, blend = weighed.queried(rule), blend_of(rule, holdout)
+        fallback = from_item_scores(trending(past.log, half_life)) if queried.is_asked or blend else None
         fit = cache(partial(chosen.model.train, weighed.training, context))
 
         def fit_and_score() -> dict[str, Scores]:
@@ -231,7 +231,7 @@ class Backtest:
             else:
                 fitted = fit()
                 clock.lap("fit")
-                made = evaluator.predict(queried.reported(fitted, blending))
+                made = queried.reported(evaluator, fitted, blend)
             return evaluator.score(made, weighed.training, predicts_ratings, more, fallback)
 
         if trained:

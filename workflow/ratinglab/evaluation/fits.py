@@ -1,17 +1,18 @@
 """An arm's fit on one holdout, with its query and its blend: all that is needed to make its lists."""
 
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 from weakref import proxy
 
 from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.evaluation.protocols import Evaluator, Predictions
 from ratinglab.machine import has_room_for
 from ratinglab.models.base import Context, Fitted, Model
-from ratinglab.models.scorers.reached import SparseScores
-from ratinglab.recommender.blending import Blending, unit_scores
-from ratinglab.recommender.ranker import Ranker
-from ratinglab.recommender.weighing import Weighing
+from ratinglab.models.scorers.reached import Scores, SparseScores
+from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
+from ratinglab.recommender.ranking import Ranker
+from ratinglab.recommender.signals import KnownUsers, ModelSignal, QuerySignal, Signal, blend_signals
 from ratinglab.threads import cached_property
 from ratinglab.transforms.base import Blend, Training, Transform
 from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
@@ -62,11 +63,9 @@ class Queried:
         # Weakly, since a circle of references would keep every trial's matrices in memory.
         self._weighed: Weighed = proxy(weighed)
         self._rule, self._reads = rule, reads
-        window = weighed.holdout.window
-        # Else a model scores its training users from their training rows, as the papers' models do.
-        self.is_asked = reads is not Reads.RATINGS and (window is not None or rule.has_own_query())
-        self._as_trained = not rule.has_own_query() and (window is None or window.serve == "batch")
-        self._unit: tuple[Fitted, dict[tuple[int, int], Floats]] | None = None
+        serve = weighed.holdout.window.serve if weighed.holdout.window else None
+        self.is_asked, self._as_trained = is_queried(rule, reads, serve), queries_are_training_rows(rule, serve)
+        self._kept: tuple[Fitted, dict[tuple[int, int], Floats]] | None = None
 
     @cached_property
     def weighing(self) -> Weighing:
@@ -84,35 +83,47 @@ class Queried:
     def digest(self) -> str:
         return "" if self._as_trained else rows_digest(self.rows)
 
-    def reported(self, fitted: Fitted, blending: Blending | None) -> Fitted:
-        """Through the very object that would be saved and served."""
-        if fitted.scorer is None or not (self.is_asked or blending):
-            return self.tried(fitted, blending)
-        ranker, rows = Ranker(self.weighing, fitted.scorer(), blending), self.rows
-        return Fitted(ranker.for_query(rows), users_at_once=fitted.users_at_once)
+    def reported(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Predictions:
+        """Through the very signals that would be saved and served."""
+        if not (self.is_asked or blend):
+            return evaluator.predict(fitted)
+        return evaluator.rank(fitted, model_signal(fitted, is_served=True), blend, self.rows)
 
-    def tried(self, fitted: Fitted, blending: Blending | None) -> Fitted:
+    def tried(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Fitted:
         """The same scores but for rounding, by the model's fast kernels."""
-        model = fitted.for_query(self.rows) if self.is_asked and fitted.for_query else fitted.scores
-        if blending is None:
-            return replace(fitted, scores=model)
-        if isinstance(model, SparseScores):  # of too many items for their scores to be kept
-            return replace(fitted, scores=blending.blended(model, self.rows))
-        if self._unit is None or self._unit[0] is not fitted:
-            self._unit = fitted, {}
-        kept, rows = self._unit[1], self.rows
+        scores = fitted.for_query(self.rows) if self.is_asked and fitted.for_query else fitted.scores
+        if not blend:
+            return replace(fitted, scores=scores)
+        if self._kept is None or self._kept[0] is not fitted:
+            self._kept = fitted, {}
+        ranker = Ranker(_KeptScores(scores, kept=self._kept[1]), blend, evaluator.candidates, evaluator.ties)
+        return replace(fitted, scores=ranker.scores(self.rows))
+
+
+@dataclass(frozen=True, eq=False)
+class _KeptScores(KnownUsers):
+    """A model's scaled scores, kept for the trials that change only the blend."""
+
+    kept: dict[tuple[int, int], Floats] = field(default_factory=dict)
+
+    def scaled_scores(self, queries: Ratings) -> Scores:
+        scaled = super().scaled_scores(queries)
 
         def scores(users: Ints) -> Floats:
             key = int(users[0]), len(users)
-            if (unit := kept.get(key)) is None:
-                unit = unit_scores(model(users))
-                if (len(kept) + 1) * unit.size <= _KEPT_SCORES and has_room_for(unit.nbytes):
-                    kept[key] = unit
-            return blending.added_to(unit, rows, users)
+            if (block := self.kept.get(key)) is None:
+                block = scaled(users)
+                if (len(self.kept) + 1) * block.size <= _KEPT_SCORES and has_room_for(block.nbytes):
+                    self.kept[key] = block
+            return block
 
-        return replace(fitted, scores=scores)
+        return scaled if isinstance(scaled, SparseScores) else scores  # those are of too many items to be kept
 
 
-def blending_of(rule: Transform, holdout: Holdout) -> Blending | None:
-    blend = rule.blend()
-    return Blending.of(blend, holdout.past, holdout.target) if blend else None
+def model_signal(fitted: Fitted, is_served: bool) -> QuerySignal:
+    """A model that is not served, or cannot be, scores the users that it was trained on."""
+    return ModelSignal(fitted.scorer()) if is_served and fitted.scorer else KnownUsers(fitted.scores, fitted.scorer)
+
+
+def blend_of(rule: Transform, holdout: Holdout) -> list[Signal]:
+    return blend_signals(rule.blend(), holdout.past, holdout.target)

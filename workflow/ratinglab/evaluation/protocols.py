@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from ratinglab.data.folds import Holdout
-from ratinglab.data.ratings import Bools, Floats, Ints
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.evaluation.metrics import CatalogueCoverage, Disliked, Metric, Ndcg, Precision, Recall, Rmse
-from ratinglab.evaluation.ranking import NO_ITEM, Lists, popular_items, rank_rated, sweep, tie_order
+from ratinglab.evaluation.ranking import NO_ITEM, CompiledTopItems, Lists, popular_items, rank_rated, sweep, tie_order
 from ratinglab.evaluation.truth import Hits, Truth, typical_users
 from ratinglab.models.base import Context, Fitted
 from ratinglab.models.means import offsets_from_mean
+from ratinglab.recommender.ranking import Batch, Ranker
+from ratinglab.recommender.signals import KnownUsers, QuerySignal, Signal
 from ratinglab.transforms.base import Training
 
 PROTOCOLS = ("published", "fair")
@@ -51,10 +53,18 @@ class Evaluator:
         self.truth = Truth(holdout, min(max(top), self.test.n_items))
         self.ties = tie_order(self.train, context.rng("ties"))
         known = self.train.item_counts() > 0
-        self._candidates = known if holdout.rankable is None else known & holdout.rankable
+        self.candidates = known if holdout.rankable is None else known & holdout.rankable
 
     def predict(self, fitted: Fitted) -> Predictions:
-        return Predictions(*self._sweep(fitted, self.truth.users), fitted.floor)
+        """From a fit's own scores of the users that it was trained on."""
+        return self.rank(fitted, KnownUsers(fitted.scores), [], self.train)
+
+    def rank(self, fitted: Fitted, model: QuerySignal, blend: Sequence[Signal], queries: Ratings) -> Predictions:
+        """As a recommender ranks. The fallback is left to `score`, since the published protocol has none."""
+        select = CompiledTopItems(fitted, self.test, self.context.threads)
+        ranker = Ranker(model, blend, self.candidates, self.ties, select=select)
+        ranked = ranker.rank(Batch(queries, self.holdout.hidden, self.truth.users), self.truth.length)
+        return Predictions(ranked.lists, select.predictions, fitted.floor)
 
     def score(
         self,
@@ -147,7 +157,7 @@ class Evaluator:
 
     def _sweep(self, fitted: Fitted, users: Ints, with_lists: bool = True) -> tuple[Lists, Floats]:
         length, threads = self.truth.length if with_lists else 0, self.context.threads
-        return sweep(fitted, users, self.holdout.hidden, self._candidates, self.test, length, self.ties, threads)
+        return sweep(fitted, users, self.holdout.hidden, self.candidates, self.test, length, self.ties, threads)
 
     def _rank_rated(self, scores: Floats, users: Ints, floor: float) -> Lists:
         new_scores = np.where(self.holdout.may_be_listed, scores, np.nan)

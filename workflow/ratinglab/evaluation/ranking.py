@@ -1,6 +1,6 @@
-"""Top-N lists and predictions, from one sweep over a model's scores in small blocks of users."""
+"""The compiled form of a ranker's last step: top-N lists and predictions, from one sweep over a model's scores."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -8,24 +8,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
 from ratinglab.models.base import Fitted, from_item_scores
-from ratinglab.models.scorers.reached import SameScores, SparseScores
+from ratinglab.models.scorers.reached import SameScores, Scores, SparseScores
+from ratinglab.recommender.ranking import NO_ITEM as NO_ITEM
+from ratinglab.recommender.ranking import Lists as Lists
 
-NO_ITEM = -1  # fills a list that ran out of candidates
 _SCORES_IN_BLOCK = 2**18
 _SPARSE_USERS = 128  # in a block of sparse scores
 _GROUP = 64  # items passed over at once when none can enter the list
-
-
-@dataclass(frozen=True)
-class Lists:
-    """One row for each user asked for, best item first."""
-
-    items: Ints
-    scores: Floats
-
-    @classmethod
-    def empty(cls, users: int, length: int) -> "Lists":
-        return cls(np.full((users, length), NO_ITEM, np.int32), np.full((users, length), -np.inf, np.float32))
 
 
 def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
@@ -39,6 +28,21 @@ def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
 def popular_items(train: Ratings) -> Fitted:
     """For a user whom an arm cannot rank for."""
     return from_item_scores(train.item_counts().astype(np.float64))
+
+
+class CompiledTopItems:
+    """A ranker's `Select`, on several threads. It keeps the scores of the `wanted` rows as `predictions`."""
+
+    def __init__(self, fitted: Fitted, wanted: Ratings, threads: int) -> None:
+        self._fitted, self._wanted, self._threads = fitted, wanted, threads
+        self.predictions: Floats = np.full(len(wanted), np.nan, dtype=np.float32)
+
+    def __call__(
+        self, scores: Scores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints
+    ) -> Lists:
+        fitted = replace(self._fitted, scores=scores)
+        lists, self.predictions = sweep(fitted, users, hidden, candidates, self._wanted, length, ties, self._threads)
+        return lists
 
 
 def sweep(

@@ -9,7 +9,7 @@ import numpy as np
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.fits import Weighed, blending_of
+from ratinglab.evaluation.fits import Weighed, blend_of
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
 from ratinglab.machine import has_room_for
@@ -118,7 +118,7 @@ class HoldoutTrials:
                 self._fitted = None
                 self.make_room()
                 self._fitted = str(model.settings), weighed.trainer(model)
-            lists = queried.tried(self._fitted[1], blending_of(rule, weighed.holdout))
+            lists = queried.tried(self.evaluator, self._fitted[1], blend_of(rule, weighed.holdout))
             return self.evaluator.values(lists, weighed.training, metric, self._fallback)
 
         return self._memo.get(

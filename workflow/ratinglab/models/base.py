@@ -15,7 +15,7 @@ from ratinglab.data.sampling import generator
 from ratinglab.errors import RatinglabError, advice
 from ratinglab.machine import available_memory, spell_bytes
 from ratinglab.models.scorers.base import Arrays, SameForAll, Scorer
-from ratinglab.models.scorers.reached import SameScores
+from ratinglab.models.scorers.reached import SameScores, Scores
 from ratinglab.models.scorers.table import restored_scorer
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
@@ -44,12 +44,11 @@ class Context:
 
 @dataclass(frozen=True)
 class Fitted:
-    # For a few users, a new float32 array of each one's score for every item. NaN where the model cannot say.
-    scores: Callable[[Ints], Floats]
+    scores: Scores  # of the users that it was trained on
     floor: float = -np.inf  # an item that scores less is never recommended
     users_at_once: int = 16  # the fewest for which `scores` is fast
     # Both are None if the model knows only the users that it was trained on.
-    for_query: Callable[[Ratings], Callable[[Ints], Floats]] | None = None  # `scores` for any users' weights, fast
+    for_query: Callable[[Ratings], Scores] | None = None  # `scores` for any users' weights, fast
     scorer: Callable[[], Scorer] | None = None  # the form that is reported, saved and served
     factors: tuple[Floats, Floats] | None = None  # of the users and of the items, if a score is their dot product
 
@@ -79,6 +78,7 @@ class Model(Component):
     lists_own_items: ClassVar[bool] = False  # so it means nothing where those are kept out of a list
     is_reentrant: ClassVar[bool] = True  # two fits may be in use at once
     trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`
+    why_no_scorer: ClassVar[str] = "predicts ratings from what it keeps of each user"  # if its fit has none
 
     def train(self, training: Training, context: Context) -> Fitted:
         raise NotImplementedError

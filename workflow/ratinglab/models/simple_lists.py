@@ -85,6 +85,7 @@ class Popularity(Model):
 class RandomOrder(Model):
     name = "random"
     meaning = "a random order"
+    why_no_scorer = "draws each user's order by their number"
     is_baseline = True
 
     def train(self, training: Training, context: Context) -> Fitted:

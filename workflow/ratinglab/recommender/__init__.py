@@ -1,1 +1,1 @@
-"""What a study scores and a user ships: a rule, a fitted model and the blend."""
+"""From a history to a list: `queries` weighs the events, `signals` score the items, and `ranking` makes the list."""

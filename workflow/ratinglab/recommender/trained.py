@@ -1,91 +1,72 @@
-"""All that a trained recommender holds, and how that goes into a file and comes back."""
+"""A trained recommender: a parsed history in, and a list out."""
 
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
+from dataclasses import dataclass
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ratinglab.data.scale import Scale
+from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
-from ratinglab.models.scorers.base import Arrays, Scorer
-from ratinglab.models.scorers.table import SCORERS, USERS_OWN, restored_scorer
-from ratinglab.recommender.archive import naming_damage, read_archive, write_archive
-from ratinglab.recommender.blending import Blending
+from ratinglab.models.scorers.base import OneUser, Scorer
 from ratinglab.recommender.event_format import EventFormat
 from ratinglab.recommender.ids import ItemIds
-from ratinglab.recommender.lister import Lister
-from ratinglab.recommender.ranker import Ranker
-from ratinglab.recommender.weighing import Weighing
-from ratinglab.registry import TRANSFORMS
-from ratinglab.transforms.base import Transform
-from ratinglab.transforms.weights import Reads
-
-_RULES = TRANSFORMS | {"event-counts": "ratinglab.transforms.decay:EventCounts"}
-_OF_MODEL = "model."  # begins the names of the scorer's arrays
-
-Plain = dict[str, Any]
+from ratinglab.recommender.queries import Batcher, ParsedHistory, ParsedLog, Weighing
+from ratinglab.recommender.ranking import NO_ITEM, Batch, Filter, Ranked, Ranker, Reasons
+from ratinglab.recommender.signals import KnownUsers, ModelSignal, Signal
+from ratinglab.threads import cached_property
 
 
-@dataclass(frozen=True)
-class OwnCode:
-    """Makes a user's own components again from the stored recipe, out of what the user named."""
-
-    rule: Callable[[Plain], Transform]
-    scorer: Callable[[Plain, Arrays], Scorer]
+class Recommendation(NamedTuple):
+    item: Any
+    score: float
+    because: Reasons | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trained:
-    lister: Lister
+    weighing: Weighing
+    scorer: Scorer
+    blend: list[Signal]
+    target: Target
+    ties: Ints
+    trending: Floats  # NaN for an item that training lacks
     ids: ItemIds
     form: EventFormat
-    recipe: Plain  # as in recipe.json, with the reading options of this training
+    recipe: dict[str, Any]  # as in recipe.json, with the reading options of this training
     latest: float | None  # the time of the last event that it was trained on
 
-    def save(self, target: Path) -> None:
-        lister, ranker = self.lister, self.lister.ranker
-        weighing, blending, rule = ranker.weighing, ranker.blending, ranker.weighing.rule
-        arrays = {"ties": lister.ties, "trending": lister.trending}
-        arrays |= {} if weighing.item_factors is None else {"item_factors": weighing.item_factors}
-        arrays |= {"trend": blending.trend, "conversion": blending.conversion} if blending else {}
-        arrays |= {_OF_MODEL + name: array for name, array in ranker.scorer.arrays().items()}
-        facts = {
-            "recipe": self.recipe,
-            "rule": None if rule.users_source is not None else {"name": rule.name, "settings": rule.settings},
-            "mean_like": weighing.mean_like,
-            "scorer": ranker.scorer.kind,
-            "own": blending.own if blending else None,
-            "target": asdict(lister.target),
-            "events": asdict(self.form),
-            "latest": self.latest,
-            "items": self.ids.plain(),
-        }
-        write_archive(target, facts, arrays)
+    @cached_property
+    def ranker(self) -> Ranker:
+        return Ranker(ModelSignal(self.scorer), self.blend, ~np.isnan(self.trending), self.ties, self.trending)
 
-    @classmethod
-    def load(cls, path: Path, own: OwnCode) -> "Trained":
-        facts, arrays = read_archive(path)
-        with naming_damage(path):
-            recipe, ids, stored, kind = facts["recipe"], ItemIds(**facts["items"]), facts["rule"], facts["scorer"]
-            if (stored and stored["name"] not in _RULES) or kind not in (*SCORERS, USERS_OWN):
-                raise RatinglabError(f"{path} holds a rule or a model that this ratinglab lacks. Upgrade to read it.")
-            of_model = {
-                name.removeprefix(_OF_MODEL): arrays.pop(name) for name in list(arrays) if name.startswith(_OF_MODEL)
-            }
-            rule = (
-                resolve_name(_RULES[stored["name"]])().with_settings(stored["settings"]) if stored else own.rule(recipe)
-            )
-            scorer = own.scorer(recipe, of_model) if kind == USERS_OWN else restored_scorer(kind, of_model)
-            first_scores = scorer.scores(np.zeros(1, dtype=np.int32), np.ones(1, dtype=np.float32))
-            if {one.shape for one in (*arrays.values(), first_scores)} != {(len(ids),)} or len(ids.typed) != len(ids):
-                raise ValueError("its parts differ in their numbers of items")
-            weighing = Weighing(rule, Reads(recipe["reads"]), facts["mean_like"], arrays.get("item_factors"))
-            blending = None if facts["own"] is None else Blending(facts["own"], arrays["trend"], arrays["conversion"])
-            target = Target(tuple(facts["target"]["kinds"]), facts["target"]["exclude"])
-            lister = Lister(Ranker(weighing, scorer, blending), target, arrays["ties"], arrays["trending"])
-            form = EventFormat(**facts["events"] | {"scale": Scale(**facts["events"]["scale"])})
-            return cls(lister, ids, form, recipe, facts["latest"])
+    @cached_property
+    def _batcher(self) -> Batcher:
+        return Batcher(self.weighing, self.target, len(self.ids))
+
+    def recommend(
+        self, history: ParsedHistory, top: int, allowed: Filter | None, explain: bool
+    ) -> list[Recommendation]:
+        return self._with_ids(self.ranker.rank(self._batcher.of_one(history), top, allowed), explain)
+
+    def recommend_all(self, log: ParsedLog, top: int, allowed: Filter | None) -> Ranked:
+        return self.ranker.rank(self._batcher.of_log(log), top, allowed)
+
+    def similar(self, item: Any, top: int, allowed: Filter | None) -> list[Recommendation]:
+        if not self.scorer.relates_items:
+            name = self.recipe["model"]["name"]
+            raise RatinglabError(f"The model {name!r} relates no item to another. For that, train one such as ease.")
+        if (code := self.ids.code(item)) is None:
+            raise RatinglabError(f"The item {item!r:.80} was not among those that this recommender was trained on.")
+        near, itself = self.scorer.similarities(code), OneUser.of(np.array([code]), np.ones(1), len(self.ids))
+        ranker = Ranker(
+            KnownUsers(lambda _: np.where(near > 0, near, np.nan)[None]), [], self.ranker.candidates, self.ties
+        )
+        return self._with_ids(ranker.rank(Batch(itself, itself, np.arange(1)), top, allowed), explain=False)
+
+    def _with_ids(self, ranked: Ranked, explain: bool) -> list[Recommendation]:
+        ids, make = self.ids.typed, tuple.__new__  # the class's own constructor takes twice as long
+        items, scores = ranked.lists.items.tolist()[0], ranked.lists.scores.tolist()[0]
+        rows = zip(items, scores, ranked.reasons(ids) if explain else repeat(None), strict=False)
+        return [make(Recommendation, (ids[item], score, why)) for item, score, why in rows if item != NO_ITEM]

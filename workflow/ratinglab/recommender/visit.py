@@ -1,7 +1,7 @@
 """One user's history as a caller gives it, in the order and the form in which the readers would leave it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 from time import time
@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from ratinglab.data.log import AMOUNT, KIND, REVERSAL, TIME, History, Log
+from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL, TIME, History, Log
 from ratinglab.errors import RatinglabError
+from ratinglab.models.scorers.base import OneUser
 from ratinglab.recommender.event_format import EventFormat, Worth
 from ratinglab.recommender.ids import ItemIds, as_text
 from ratinglab.recommender.moments import LATEST, is_empty, seconds
-from ratinglab.recommender.one_user import OneUsersHistory, OneUsersRatings
+from ratinglab.recommender.queries import OneUsersHistory, ParsedHistory, ParsedLog
 
 Event = tuple[int, float, Worth]  # its item's code, its time and its worth
 
@@ -40,12 +41,15 @@ class VisitReader:
         self._reversal = form.kind_codes.get(REVERSAL)
         self._usual = _FIELDS - {self._other, "count"} - form.roles.keys()
 
-    def read(self, history: Any, now: float | None) -> Visit:
+    def read(self, history: Any, now: float | None) -> ParsedHistory:
         """An event with no time happens `now`, by default the present. One dated `now` or later is left out."""
         try:
-            return self._read(history if type(history) is list else _records(history), now)
+            visit = self._read(history if type(history) is list else _records(history), now)
         except TypeError as error:  # a field that cannot be a key
             raise RatinglabError(f"{_FORMS}, with plain values: {error}.") from None
+        is_plain = len(visit.events) == len(visit.codes) and not self.changes_kinds(visit)
+        worths: list[Hashable] | None = [event[2] for event in visit.events] if is_plain else None
+        return ParsedHistory(visit.codes, worths, lambda: self.history(visit))
 
     def _read(self, history: list[Any], now: float | None) -> Visit:
         known, worths, usual, number = self._ids.codes, self._worths, self._usual, self._number
@@ -115,7 +119,7 @@ class VisitReader:
         codes, times, worths = zip(*events, strict=True)
         values, kinds, amounts = zip(*worths, strict=True)
         places = np.searchsorted(visit.codes, codes) if has_repeats else np.arange(len(codes))
-        rows = OneUsersRatings(np.array([0, len(codes)]), places, np.array(values, dtype=np.float64), len(visit.codes))
+        rows = OneUser.of(places, np.array(values, dtype=np.float64), len(visit.codes))
         columns = {TIME: np.array(times, dtype=np.float64)} if form.has_times else {}
         has_kinds = form.has_kinds or self.changes_kinds(visit)
         if has_kinds:
@@ -142,3 +146,39 @@ def _records(history: Any) -> list[Any]:
     if isinstance(history, str | bytes | Mapping) or not isinstance(history, Iterable):
         raise RatinglabError(f"{_FORMS}, not {type(history).__name__}.")
     return list(history)
+
+
+def parsed_log(log: Log, form: EventFormat, ids: ItemIds, now: float | None, warn: Callable[[str], None]) -> ParsedLog:
+    """Without the events that are dated `now` or later, or are on unknown items."""
+    log = _in_known_kinds(log, form)
+    if log.times is not None and now is not None:
+        log = log.select(log.times < now)
+    elif log.times is None and form.has_times:
+        log = replace(log, columns=log.columns | {TIME: np.full(len(log.events), now or 0.0)})
+    codes = ids.codes_of(log.item_ids)
+    is_known = (codes < len(ids))[log.events.items]
+    if (unknown := np.count_nonzero(~is_known)) > len(log.events) / 2:
+        warn(
+            f"{unknown:,} of these {len(log.events):,} events are on items that the model does not know. Its ids look "
+            f"like {ids.texts[0]!r}. If yours do too, train it again."
+        )
+    log = log.select(is_known) if unknown else log
+    return ParsedLog(History.of(log, form.scale, now), codes)
+
+
+def _in_known_kinds(log: Log, form: EventFormat) -> Log:
+    """Spelled as in training."""
+    if not form.scale.counts:
+        return log
+    if set(log.kind_names()) <= {ONE_KIND, REVERSAL} and ONE_KIND not in form.kind_codes:
+        if form.needs_kinds():
+            raise RatinglabError(
+                f"This recommender knows the kinds of event {', '.join(form.kinds)}, and this log names none. "
+                "Name their column with `--columns event=NAME`."
+            )
+        return log
+    if not log.kinds and not form.has_kinds:
+        return log
+    names = list(form.kinds)
+    columns = log.columns if log.kinds else log.columns | {KIND: log.kind_codes(), AMOUNT: log.amounts()}
+    return replace(log, columns=columns, kinds=[names[form.kind_code(kind)] for kind in log.kind_names()])

@@ -192,10 +192,24 @@ class Transform(Component):
         training = self._applied(self.treat(history, rng), history, may_be_empty)
         return replace(training, item_factors=self.item_factors(history))
 
-    def query(self, history: History, rng: np.random.Generator) -> Training:
-        return self._applied(self.treat_query(history, rng), history, may_be_empty=True)
+    def query(
+        self,
+        history: History,
+        rng: np.random.Generator,
+        mean_like: float | None = None,
+        item_factors: Floats | None = None,
+    ) -> Training:
+        """`mean_like` and `item_factors` are those of training."""
+        return self._applied(self.treat_query(history, rng), history, True, mean_like, item_factors)
 
-    def _applied(self, treatment: Treatment, history: History, may_be_empty: bool) -> Training:
+    def _applied(
+        self,
+        treatment: Treatment,
+        history: History,
+        may_be_empty: bool,
+        mean_like: float | None = None,
+        item_factors: Floats | None = None,
+    ) -> Training:
         ratings, scale, keep = history.ratings, history.scale, treatment.keep
         if history.kinds and not treatment.overrules_scale and not ratings.values.all():
             keep = (ratings.values != 0) & (True if keep is None else keep)  # a kind that weighs 0 is no dislike
@@ -204,15 +218,17 @@ class Transform(Component):
             dislikes = of_scale if dislikes is None else dislikes | of_scale
         ratings = ratings if treatment.values is None else ratings.with_values(treatment.values)
         weights, fades = treatment.weights, treatment.fades
-        if keep is not None:
-            if not keep.any() and not may_be_empty:
+        if keep is not None and not 0 < np.count_nonzero(keep) == len(keep):
+            if not may_be_empty and not keep.any():
                 cutoff = self.cutoff(history)
                 why = "" if cutoff is None else f": none reaches the threshold {cutoff:g}"
                 raise NothingLeft(f"The transform {self.name!r} leaves no ratings{why}.")
             ratings = ratings.select(keep)
             dislikes, weights, fades = (_kept(by_row, keep) for by_row in (dislikes, weights, fades))
         scale = treatment.scale or scale
-        return Training(ratings, scale, dislikes, treatment.restore, weights, None, treatment.off_scale, fades)
+        return Training(
+            ratings, scale, dislikes, treatment.restore, weights, mean_like, treatment.off_scale, fades, item_factors
+        )
 
 
 def _kept(by_row: Any, keep: Bools) -> Any:

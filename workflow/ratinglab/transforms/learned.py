@@ -1,7 +1,5 @@
 """What each event is worth, chosen on validation rows together with the model's settings."""
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
@@ -177,16 +175,12 @@ class Learned(Transform):
         return "" if ranks_only else "'learned' gives weights for ranking, which a rating model cannot read."
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        return self._faded_values(history, self.half_life, by_user=False)
+        return self._treated(history, self.half_life, is_query=False)
 
     def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:
-        treatment = self._faded_values(history, self.query_half_life, by_user=True)
-        if not self.recency:
-            return treatment
-        recent = (1.0 + history.later_events) ** -self.recency
-        return replace(treatment, fades=recent if treatment.fades is None else recent * treatment.fades)
+        return self._treated(history, self.query_half_life, is_query=True)
 
-    def _faded_values(self, history: History, half_life: float | None, by_user: bool) -> Treatment:
+    def _treated(self, history: History, half_life: float | None, is_query: bool) -> Treatment:
         counts = history.scale.counts
         by_evidence = counts and bool(self.repeats is not None or self.kinds or self.amounts)
         if by_evidence:
@@ -196,18 +190,13 @@ class Learned(Transform):
         else:
             by_event = np.ones(1)
             values = (1 + history.ratings.values.clip(0)) ** self.exponent if counts else self._weights(history)
+        faded = None if half_life is None else _pair_fades(history, half_life, by_event, by_user=is_query)
+        if is_query and self.recency:
+            recent = (1.0 + history.later_events) ** -self.recency
+            faded = recent if faded is None else recent * faded
         bounds = Scale(float(values.min(initial=0)), float(values.max(initial=1)), _LEAST_LIKE, counts)
-        treatment = Treatment(
-            values != 0, values, bounds, values < 0, values, overrules_scale=by_evidence or not counts
-        )
-        if half_life is None:
-            return treatment
-        log, faded = history.log, fades(history.log, half_life, by_user)
-        if not counts:  # a later rating replaces an earlier one
-            return replace(treatment, fades=log.by_pair(np.maximum, faded))
-        sizes = np.broadcast_to(np.abs(by_event), faded.shape)
-        totals = log.by_pair(np.add, sizes)
-        return replace(treatment, fades=log.by_pair(np.add, sizes * faded) / np.where(totals > 0, totals, 1))
+        overrules = by_evidence or not counts
+        return Treatment(values != 0, values, bounds, values < 0, values, overrules_scale=overrules, fades=faded)
 
     def _event_weights(self, log: Log) -> Floats:
         named = {kind.casefold(): weight for kind, weight in self.kinds.items()}
@@ -266,6 +255,16 @@ class Learned(Transform):
         others = [threshold | {"step": cutoff} for cutoff in cutoffs_to_try(history, most=5)[1:] if cutoff > scale.low]
         ramp = threshold | {"bottom": -0.5, "below": 1.0, "top": 1.5}
         return [none, threshold, wcc, binarize, presence, *others, ramp]
+
+
+def _pair_fades(history: History, half_life: float, weights: Floats, by_user: bool) -> Floats:
+    """The mean of each pair's events' fades, by the size of their `weights`. A later rating replaces an earlier one."""
+    log, faded = history.log, fades(history.log, half_life, by_user)
+    if not history.scale.counts:
+        return log.by_pair(np.maximum, faded)
+    sizes = np.broadcast_to(np.abs(weights), faded.shape)
+    totals = log.by_pair(np.add, sizes)
+    return log.by_pair(np.add, sizes * faded) / np.where(totals > 0, totals, 1)
 
 
 def _anchor(scale: Scale) -> float:

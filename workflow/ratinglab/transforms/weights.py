@@ -51,7 +51,7 @@ def query_input(query: Training, reads: Reads) -> Ratings:
     weights = _unfaded(query)
     before, after = (rows.reduce_by_user(np.maximum, np.abs(one), empty=1) for one in (weights, weights * factors))
     weights *= factors * rows.for_rows(before / np.where(after > 0, after, 1))
-    return replace(rows, values=_floored(weights, rows.for_rows(before)))
+    return type(rows)(rows.offsets, rows.items, _floored(weights, rows.for_rows(before)), rows.n_items)
 
 
 def _unfaded(training: Training) -> Floats:

@@ -1,6 +1,5 @@
 """What a fitted model must offer to be served and saved."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
@@ -8,9 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
-from ratinglab.models.scorers.reached import SameScores
+from ratinglab.models.scorers.reached import SameScores, Scores
 
 Arrays = dict[str, NDArray[Any]]
+
+MODEL, TRENDING = "model", "trending"  # causes in an explanation
+_FIRST = np.zeros(1, dtype=np.intp)
+
+
+class OneUser(Ratings):
+    """The rows of a single user. They give the same bits as those of many, in far fewer NumPy calls."""
+
+    @classmethod
+    def of(cls, items: Ints, values: Floats, n_items: int) -> Self:
+        return cls(np.array([0, len(items)]), items, values, n_items)
+
+    def user_counts(self) -> Ints:
+        return self.offsets[1:]
+
+    def for_rows(self, by_user: NDArray[Any]) -> NDArray[Any]:
+        return by_user.repeat(len(self.items))
+
+    def reduce_by_user(self, operation: np.ufunc, by_row: NDArray[Any], empty: float) -> Floats:
+        reduced = operation.reduceat(by_row, _FIRST) if len(by_row) else np.array([empty])
+        return reduced.astype(np.float64, copy=False)
+
+    def select(self, keep: Bools) -> Self:
+        return self.of(self.items[keep], self.values[keep], self.n_items)
+
+    def with_values(self, values: NDArray[Any]) -> Self:
+        return type(self)(self.offsets, self.items, values.astype(np.float64, copy=False), self.n_items)
+
+    def pairs(self) -> Ints:
+        return self.items
 
 
 class Scorer:
@@ -20,7 +49,9 @@ class Scorer:
     model does not know, which count for nothing. Calls from several threads are safe.
     """
 
-    kind: ClassVar[str]  # its name in a file, and in `table.SCORERS`
+    kind: ClassVar[str]  # its name in a file, and in `SCORERS`
+    cause: ClassVar[str] = MODEL  # what an explanation calls the part of a score that no item of the query gives
+    relates_items: ClassVar[bool] = True  # so it has `similarities`
 
     def scores(self, items: Ints, weights: Floats) -> Floats:
         """A new float32 array with a score for every item, and NaN where the model cannot say."""
@@ -33,13 +64,22 @@ class Scorer:
             row[:] = self.scores(*row_of(query, user))
         return scores
 
-    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+    def for_query(self, query: Ratings) -> Scores:
         """`block` as a function of the users. A sparse model of a large catalogue gives `SparseScores`."""
+        if isinstance(query, OneUser):
+            return lambda users: self.scores(query.items, query.values)[None]
         return lambda users: self.block(query, users)
 
     def parts(self, items: Ints, weights: Floats, listed: Ints) -> Floats | None:
         """items × listed: what each item of the query adds to each listed item's score. None if it cannot tell."""
         return None
+
+    def explain(self, items: Ints, weights: Floats, listed: Ints, scores: Floats) -> tuple[Floats, Floats]:
+        """The `parts` of the listed items' `scores`, and what is left of each."""
+        parts = self.parts(items, weights, listed)
+        if parts is None:
+            return np.zeros((len(items), len(listed)), dtype=np.float32), scores
+        return parts, np.zeros_like(scores)
 
     def similarities(self, item: int) -> Floats:
         """A new float32 array: how near every item is to this one, and NaN where the model cannot say."""
@@ -71,17 +111,21 @@ class SameForAll(ArrayScorer):
     """One score for each item, whatever the query."""
 
     kind = "same-for-all"
+    cause = TRENDING
+    relates_items = False
 
     by_item: Floats
 
     def scores(self, items: Ints, weights: Floats) -> Floats:
         return self.by_item.copy()
 
-    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+    def for_query(self, query: Ratings) -> Scores:
         return SameScores(self.by_item)
 
 
 def row_of(query: Ratings, user: int) -> tuple[Ints, Floats]:
+    if isinstance(query, OneUser):
+        return query.items, query.values
     rows = slice(query.offsets[user], query.offsets[user + 1])
     return query.items[rows], query.values[rows]
 
@@ -101,7 +145,7 @@ class ItemRows:
         """The rows and weights of the query's items that count."""
         rows = self._rows.take(items, mode="clip")
         used = (rows >= 0) & (weights != 0)
-        return rows[used], weights[used]
+        return (rows, weights) if np.count_nonzero(used) == len(rows) else (rows[used], weights[used])
 
     def knows(self, items: Ints) -> Bools:
         return self._known.take(items, mode="clip") & (items < len(self._known))

@@ -1,13 +1,12 @@
 """Scores q B for a query q and a matrix B from items to items. No sum goes through BLAS, whose order may vary."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
+from ratinglab.models.scorers.base import ArrayScorer, ItemRows, OneUser, row_of
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, Scores, SparseScores, reaches_few
 from ratinglab.threads import cached_property
 
 _FLOATS_AT_ONCE = 2**16  # so that the rows that are gathered stay in the cache
@@ -56,6 +55,13 @@ class SparseLinear(ArrayScorer):
     def _rows(self) -> ItemRows:
         return ItemRows(self.known, np.diff(self.offsets) > 0)
 
+    @cached_property
+    def _lengths(self) -> Ints:
+        """Of each item's row. The spare last place answers for any later code."""
+        lengths = np.zeros(len(self.known) + 1, dtype=np.int64)
+        lengths[self._rows.codes] = np.diff(self.offsets)
+        return lengths
+
     def scores(self, items: Ints, weights: Floats) -> Floats:
         rows, weights = self._rows.of(items, weights)
         if not len(rows):
@@ -67,20 +73,22 @@ class SparseLinear(ArrayScorer):
         columns, terms, _ = self._terms(rows, weights)
         return np.bincount(columns, terms, len(self.offsets) - 1)
 
-    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+    def for_query(self, query: Ratings) -> Scores:
         def reached(users: Ints) -> Reached:
+            if isinstance(query, OneUser):
+                own = OneUser.of(*self.reached(query.items, query.values), query.n_items)
+                return Reached(own, np.array([np.isnan(own.values).all()]))
             codes, scores = zip(*(self.reached(*row_of(query, user)) for user in users), strict=True)
             offsets = np.cumsum([0, *map(len, codes)])
             rows = Ratings(offsets, np.concatenate(codes, dtype=np.int32), np.concatenate(scores), query.n_items)
             return Reached(rows, np.array([np.isnan(row).all() for row in scores]))
 
         dense = super().for_query(query)
-        terms = np.diff(self.offsets)[self._rows.of(query.items, query.values)[0]].sum()
+        if len(self.known) <= LARGE_CATALOGUE:
+            return dense
+        terms = self._lengths.take(query.items, mode="clip").sum()
         is_sparse = reaches_few(len(self.known), terms / max(np.count_nonzero(query.user_counts()), 1))
         return SparseScores(dense, reached, self.rest) if is_sparse else dense
-
-    def is_large(self) -> bool:
-        return len(self.known) > LARGE_CATALOGUE
 
     @cached_property
     def rest(self) -> Floats:

@@ -1,12 +1,10 @@
 """A query's own items first, and then the same list for everyone."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.models.scorers.base import SameForAll, row_of
-from ratinglab.models.scorers.reached import Reached, SparseScores
+from ratinglab.models.scorers.base import SameForAll, Scorer, row_of
+from ratinglab.models.scorers.reached import Reached, Scores, SparseScores
 
 
 class OwnFirst(SameForAll):
@@ -19,7 +17,7 @@ class OwnFirst(SameForAll):
         scores[items] = self._of_own(items, weights)
         return scores
 
-    def for_query(self, query: Ratings) -> Callable[[Ints], Floats]:
+    def for_query(self, query: Ratings) -> Scores:
         def reached(users: Ints) -> Reached:
             own = [row_of(query, user) for user in users]
             offsets = np.cumsum([0, *(len(items) for items, _ in own)])
@@ -27,7 +25,11 @@ class OwnFirst(SameForAll):
             scores = np.concatenate([self._of_own(*one) for one in own])
             return Reached(Ratings(offsets, items, scores, query.n_items), np.zeros(len(users), dtype=np.bool_))
 
-        return SparseScores(lambda users: self.block(query, users), reached, self.by_item)
+        return SparseScores(Scorer.for_query(self, query), reached, self.by_item)
+
+    def explain(self, items: Ints, weights: Floats, listed: Ints, scores: Floats) -> tuple[Floats, Floats]:
+        is_own = items[:, None] == listed
+        return is_own * scores, np.where(is_own.any(axis=0), np.float32(0), scores)
 
     def _of_own(self, items: Ints, weights: Floats) -> Floats:
         scores = self.by_item[items]

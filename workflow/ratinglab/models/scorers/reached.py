@@ -9,6 +9,9 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 
 LARGE_CATALOGUE = 30_000  # items. For fewer, a score for each is as quick
 
+# For a few users, a new float32 array of each one's score for every item. NaN where the model cannot say.
+Scores = Callable[[Ints], Floats]
+
 
 def reaches_few(items: int, terms: float) -> bool:
     """Whether sparse scores are the quicker, where a user's scores have so many terms together."""
@@ -27,7 +30,7 @@ class Reached:
 class SparseScores:
     """A function from users to every item's score, which can also give the same bits as `reached` and `rest`."""
 
-    dense: Callable[[Ints], Floats]
+    dense: Scores
     reached: Callable[[Ints], Reached]
     rest: Floats  # each item's score for a user who does not reach it
 
@@ -42,7 +45,7 @@ class SameScores:
     by_item: Floats
 
     def __call__(self, users: Ints) -> Floats:
-        return np.tile(self.by_item, (len(users), 1))
+        return self.by_item[None].repeat(len(users), axis=0)
 
     def as_sparse(self) -> SparseScores:
         def nothing(users: Ints) -> Reached:

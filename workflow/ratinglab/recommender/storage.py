@@ -1,0 +1,156 @@
+"""A recommender's file: an .npz of arrays of numbers, one of which holds JSON. Reading it runs no code."""
+
+import json
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from pkgutil import resolve_name
+from tokenize import TokenError
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ratinglab.data.scale import Scale
+from ratinglab.data.target import Target
+from ratinglab.errors import RatinglabError
+from ratinglab.files import atomic, check_format
+from ratinglab.models.scorers.base import MODEL, Arrays, Scorer
+from ratinglab.models.scorers.table import SCORERS, USERS_OWN, restored_scorer
+from ratinglab.recommender.event_format import EventFormat
+from ratinglab.recommender.ids import ItemIds
+from ratinglab.recommender.queries import Weighing
+from ratinglab.recommender.signals import SIGNALS, ItemSignal
+from ratinglab.recommender.trained import Trained
+from ratinglab.registry import TRANSFORMS
+from ratinglab.transforms.base import Transform
+from ratinglab.transforms.weights import Reads
+
+FORMAT = 2
+_RULES = TRANSFORMS | {"event-counts": "ratinglab.transforms.decay:EventCounts"}
+_FACTS = "ratinglab-recommender"
+_HOW = "`ratinglab train` writes one, as does `Recipe.fit(...).save(...)`."
+_DAMAGE = (zipfile.BadZipFile, EOFError, TokenError, SyntaxError, ValueError, LookupError, TypeError, AttributeError)
+
+
+class OwnCode(NamedTuple):
+    """Makes a user's own components again from the stored recipe, out of what the user named."""
+
+    rule: Callable[[dict[str, Any]], Transform]
+    scorer: Callable[[dict[str, Any], Arrays], Scorer]
+
+
+def save(trained: Trained, target: Path) -> None:
+    weighing, rule = trained.weighing, trained.weighing.rule
+    arrays = {"ties": trained.ties, "trending": trained.trending}
+    if weighing.item_factors is not None:
+        arrays["item_factors"] = weighing.item_factors
+    for signal in (trained.ranker.model, *trained.blend):
+        arrays |= {f"{signal.name}.{name}": array for name, array in signal.arrays().items()}
+    facts = {
+        "recipe": trained.recipe,
+        "rule": None if rule.users_source is not None else {"name": rule.name, "settings": rule.settings},
+        "mean_like": weighing.mean_like,
+        "scorer": trained.scorer.kind,
+        "blend": {signal.name: signal.weight for signal in trained.blend},
+        "target": asdict(trained.target),
+        "events": asdict(trained.form),
+        "latest": trained.latest,
+        "items": trained.ids.plain(),
+    }
+    _write_archive(target, facts, arrays)
+
+
+def load(path: Path, own: OwnCode) -> Trained:
+    facts, arrays = _read_archive(path)
+    with _naming_damage(path):
+        if facts["format"] == 1:
+            _convert_format_1(facts, arrays)
+        recipe, ids, stored, kind = facts["recipe"], ItemIds(**facts["items"]), facts["rule"], facts["scorer"]
+        lacks_rule = stored and stored["name"] not in _RULES
+        if lacks_rule or kind not in (*SCORERS, USERS_OWN) or facts["blend"].keys() - SIGNALS.keys():
+            raise RatinglabError(f"{path} holds a rule or a model that this ratinglab lacks. Upgrade to read it.")
+        rule = resolve_name(_RULES[stored["name"]])().with_settings(stored["settings"]) if stored else own.rule(recipe)
+        of_model = _arrays_of(MODEL, arrays)
+        trained = Trained(
+            weighing=Weighing(rule, Reads(recipe["reads"]), facts["mean_like"], arrays.get("item_factors")),
+            scorer=own.scorer(recipe, of_model) if kind == USERS_OWN else restored_scorer(kind, of_model),
+            blend=[SIGNALS[name](weight=weight, **_arrays_of(name, arrays)) for name, weight in facts["blend"].items()],
+            target=Target(tuple(facts["target"]["kinds"]), facts["target"]["exclude"]),
+            ties=arrays["ties"],
+            trending=arrays["trending"],
+            ids=ids,
+            form=EventFormat(**facts["events"] | {"scale": Scale(**facts["events"]["scale"])}),
+            recipe=recipe,
+            latest=facts["latest"],
+        )
+        _check_sizes(trained)
+        return trained
+
+
+def _convert_format_1(facts: dict[str, Any], arrays: Arrays) -> None:
+    """It holds the weight of the own items, and the other two signals with their weights multiplied in."""
+    facts["blend"] = {}
+    if (own := facts.pop("own")) is not None:
+        facts["blend"] = ({"own": own} if own else {}) | {"trending": 1.0, "conversion": 1.0}
+        arrays |= {"trending.by_item": arrays.pop("trend"), "conversion.by_item": arrays.pop("conversion")}
+
+
+def _arrays_of(signal: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(f"{signal}."): one for name, one in arrays.items() if name.startswith(f"{signal}.")}
+
+
+def _check_sizes(trained: Trained) -> None:
+    first_scores = trained.scorer.scores(np.zeros(1, dtype=np.int32), np.ones(1, dtype=np.float32))
+    by_item = [trained.ties, trained.trending, trained.weighing.item_factors, first_scores]
+    by_item += [signal.by_item for signal in trained.blend if isinstance(signal, ItemSignal)]
+    if {one.shape for one in by_item if one is not None} | {(len(trained.ids.typed),)} != {(len(trained.ids),)}:
+        raise ValueError("its parts differ in their numbers of items")
+
+
+def _write_archive(target: Path, facts: dict[str, Any], arrays: Arrays) -> None:
+    text = json.dumps({"format": FORMAT} | facts, allow_nan=False).encode()
+    members: dict[str, Any] = {_FACTS: np.frombuffer(text, dtype=np.uint8)} | arrays
+    with atomic(target) as path, path.open("wb") as file:
+        np.savez(file, **members)
+
+
+def _read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise RatinglabError(f"Cannot read {path}: {error.strerror}.") from None
+    with file, _naming_damage(path):
+        if (start := file.read(2)) != b"PK":
+            what = "JSON, perhaps a recipe" if start.startswith(b"{") else "no .npz file" if start else "empty"
+            raise RatinglabError(f"{path} is no recommender: it is {what}. {_HOW}")
+        with zipfile.ZipFile(file) as archive:
+            if f"{_FACTS}.npy" not in archive.namelist():
+                raise RatinglabError(f"{path} is no recommender: it is an archive of something else. {_HOW}")
+            facts = json.loads(_array(archive, _FACTS).tobytes())
+            check_format(path, facts, FORMAT)
+            names = [name.removesuffix(".npy") for name in archive.namelist()]
+            return facts, {name: _array(archive, name) for name in names if name != _FACTS}
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> Any:
+    entry = archive.getinfo(f"{name}.npy")
+    if entry.compress_type != zipfile.ZIP_STORED:  # so a small file cannot fill the memory
+        raise ValueError(f"{name} is compressed")
+    with archive.open(entry) as member:
+        array = np.lib.format.read_array(member, allow_pickle=False)
+        if member.read(1) or array.dtype.kind not in "biuf":  # the checksum is tested at the end
+            raise ValueError(f"{name} is no array of numbers")
+    return array
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except RatinglabError:
+        raise
+    except (*_DAMAGE, OSError, RuntimeError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error) or type(error).__name__
+        raise RatinglabError(f"{path} is cut off or damaged: {cause}. Copy it again, or train anew.") from None
