@@ -11,12 +11,14 @@ from pytest import approx
 
 from ratinglab import Recipe, Recommender
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*repeat a user and item")
+
 STORED = Path(__file__).parent / "release-3" / "served"
 NAMES = sorted(path.stem for path in STORED.glob("*.npz"))
 
 
 def data_and_lists(name, source):
-    lists = pd.read_csv(STORED / f"{name}.lists.csv", dtype={"because": str}).query("source == @source")
+    lists = pd.read_csv(STORED / f"{name}.lists.csv", dtype={"item": str, "because": str}).query("source == @source")
     return STORED / f"synthetic-{name.partition('_')[0]}.csv", lists
 
 

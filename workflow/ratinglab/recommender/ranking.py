@@ -220,7 +220,7 @@ class Ranker:
         others = [(signal.weight, signal.scaled_scores(queries)) for signal in self._of_query]
 
         def dense(users: Ints) -> Floats:
-            block = model(users) + common
+            block = np.add(model(users), common, order="C")
             for weight, scores in others:
                 block += np.float32(weight) * scores(users)
             for signal in of_history:
