@@ -19,8 +19,8 @@ from helpers import dataset_of, planted
 from ratinglab.evaluation.lookup import find_model, find_transform
 from ratinglab.models.base import Context
 from ratinglab.models.custom import narrowed
+from ratinglab.models.scorers import SCORERS, restored_scorer
 from ratinglab.models.scorers.base import row_of
-from ratinglab.models.scorers.table import SCORERS
 from ratinglab.models.solvers import ease, item_knn, linear
 from ratinglab.transforms.weights import as_matrix
 from test_solvers import SHAPES, as_ratings, assert_close, everyone, synthetic_weights
@@ -99,7 +99,7 @@ def test_the_searchs_path_and_the_scorer_agree(case):
 
 
 def test_a_restored_scorer_gives_the_same_bits_on_any_threads_and_alignment(case):
-    fitted, query, model = case
+    fitted, query, _ = case
     scorer, file, users = fitted.scorer(), io.BytesIO(), np.arange(query.n_users)
     np.savez(file, **scorer.arrays())
     file.seek(0)
@@ -107,7 +107,7 @@ def test_a_restored_scorer_gives_the_same_bits_on_any_threads_and_alignment(case
     with threadpool_limits(1):
         expected = scorer.block(query, users)
     with threadpool_limits(2):
-        restored = model.restored(scorer.kind, shifted)
+        restored = restored_scorer(scorer.kind, shifted)
         np.testing.assert_array_equal([restored.scores(*row_of(query, user)) for user in users], expected)
     assert all(query.n_users not in array.shape[:1] for array in shifted.values())
 
@@ -197,7 +197,7 @@ def test_bpr_places_a_new_user_near_a_trained_one_with_the_same_likes():
 def test_the_scorers_need_numpy_alone_and_are_named_by_their_kind():
     assert {kind: resolve_name(path).kind for kind, path in SCORERS.items()} == {kind: kind for kind in SCORERS}
     modules = ", ".join(path.partition(":")[0] for path in SCORERS.values())
-    code = f"import sys, {modules}, ratinglab.models.scorers.table; print(*sys.modules)"
+    code = f"import sys, {modules}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numba", "scipy", "pydantic", "pandas"} & set(loaded)
 
@@ -231,7 +231,7 @@ class Plain:
 def test_a_users_model_scores_queries_and_is_restored(model):
     weights = weights_of("tall")
     fitted, query, x = fitted_on(weights, model), queries_like(weights), np.nan_to_num(weights)
-    restored = find_model(model).restored(fitted.scorer().kind, fitted.scorer().arrays())
+    restored = find_model(model).restored(fitted.scorer().arrays())
     expected = np.nan_to_num(query) @ x.T @ x
     expected[:2] = np.nan
     assert_close(fitted.for_query(as_ratings(query))(np.arange(9)), expected[:9], 1e-5)

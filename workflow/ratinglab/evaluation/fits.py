@@ -7,12 +7,13 @@ from weakref import proxy
 from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.evaluation.protocols import Evaluator, Predictions
+from ratinglab.evaluation.ranking import model_signal
 from ratinglab.machine import has_room_for
 from ratinglab.models.base import Context, Fitted, Model
 from ratinglab.models.scorers.reached import Scores, SparseScores
 from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
 from ratinglab.recommender.ranking import Ranker
-from ratinglab.recommender.signals import KnownUsers, ModelSignal, QuerySignal, Signal, blend_signals
+from ratinglab.recommender.signals import KnownUsers, Signal, blend_signals
 from ratinglab.threads import cached_property
 from ratinglab.transforms.base import Blend, Training, Transform
 from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
@@ -118,11 +119,6 @@ class _KeptScores(KnownUsers):
             return block
 
         return scaled if isinstance(scaled, SparseScores) else scores  # those are of too many items to be kept
-
-
-def model_signal(fitted: Fitted, is_served: bool) -> QuerySignal:
-    """A model that is not served, or cannot be, scores the users that it was trained on."""
-    return ModelSignal(fitted.scorer()) if is_served and fitted.scorer else KnownUsers(fitted.scores, fitted.scorer)
 
 
 def blend_of(rule: Transform, holdout: Holdout) -> list[Signal]:

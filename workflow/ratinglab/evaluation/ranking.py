@@ -11,6 +11,7 @@ from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers.reached import SameScores, Scores, SparseScores
 from ratinglab.recommender.ranking import NO_ITEM as NO_ITEM
 from ratinglab.recommender.ranking import Lists as Lists
+from ratinglab.recommender.signals import KnownUsers, ModelSignal, QuerySignal
 
 _SCORES_IN_BLOCK = 2**18
 _SPARSE_USERS = 128  # in a block of sparse scores
@@ -28,6 +29,11 @@ def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
 def popular_items(train: Ratings) -> Fitted:
     """For a user whom an arm cannot rank for."""
     return from_item_scores(train.item_counts().astype(np.float64))
+
+
+def model_signal(fitted: Fitted, is_served: bool) -> QuerySignal:
+    """A model that is not served, or cannot be, scores the users that it was trained on."""
+    return ModelSignal(fitted.scorer()) if is_served and fitted.scorer else KnownUsers(fitted.scores, fitted.scorer)
 
 
 class CompiledTopItems:

@@ -16,7 +16,6 @@ from ratinglab.errors import RatinglabError, advice
 from ratinglab.machine import available_memory, spell_bytes
 from ratinglab.models.scorers.base import Arrays, SameForAll, Scorer
 from ratinglab.models.scorers.reached import SameScores, Scores
-from ratinglab.models.scorers.table import restored_scorer
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
 
@@ -69,7 +68,7 @@ class Size:
 
 
 class Model(Component):
-    """A built-in is a subclass with `train`, and a line in `table.MODELS`."""
+    """A built-in is a subclass with `train`, and a line in `registry.MODELS`."""
 
     kind = "model"
     reads: ClassVar[Reads] = Reads.WEIGHTS
@@ -87,9 +86,9 @@ class Model(Component):
         """For the search: fits models of this kind, sharing the work that no searched setting changes."""
         return lambda model: model.train(training, context)
 
-    def restored(self, kind: str, arrays: Arrays) -> Scorer:
-        """The scorer of that `kind` whose `arrays` these are."""
-        return restored_scorer(kind, arrays)
+    def restored(self, arrays: Arrays) -> Scorer:
+        """Of a user's own model: its saved scorer. A built-in scorer is restored by its `kind`, with no model."""
+        raise RatinglabError(f"The model {self.name!r} is not the one that this recommender was trained with.")
 
     def space_on(self, size: Size) -> dict[str, Range]:
         """Its `space`, less the settings that would take too long or too much memory on data of this size."""

@@ -13,8 +13,8 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model
 from ratinglab.models.implicit_package import fit_factors
+from ratinglab.models.scorers import USERS_OWN
 from ratinglab.models.scorers.base import Arrays, Scorer
-from ratinglab.models.scorers.table import USERS_OWN
 from ratinglab.models.solvers.linear import SparseProduct
 from ratinglab.models.solvers.panels import FAINTEST
 from ratinglab.models.solvers.sparse import with_items
@@ -103,9 +103,7 @@ class CustomModel(Model):
 
         return Fitted(scores)
 
-    def restored(self, kind: str, arrays: Arrays) -> Scorer:
-        if kind != USERS_OWN:
-            return super().restored(kind, arrays)
+    def restored(self, arrays: Arrays) -> Scorer:
         restore = _restore_of(self)
         with user_code.blamed(f"The model {self.name!r}"):
             own = {key.removeprefix(_OWN): value for key, value in arrays.items() if key.startswith(_OWN)}

@@ -8,7 +8,7 @@ from ratinglab.data.fading import half_lives, scaled_sums
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.models.base import Context, Fitted, Model, Size, from_item_scores
-from ratinglab.models.scorers.own_first import OwnFirst
+from ratinglab.models.scorers.base import OwnFirst
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.decay import EventCounts
 from ratinglab.transforms.weights import Reads, model_input

@@ -16,8 +16,8 @@ from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, check_format
+from ratinglab.models.scorers import SCORERS, USERS_OWN, restored_scorer
 from ratinglab.models.scorers.base import MODEL, Arrays, Scorer
-from ratinglab.models.scorers.table import SCORERS, USERS_OWN, restored_scorer
 from ratinglab.recommender.event_format import EventFormat
 from ratinglab.recommender.ids import ItemIds
 from ratinglab.recommender.queries import Weighing

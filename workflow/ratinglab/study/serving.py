@@ -18,14 +18,12 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.evaluation.fits import model_signal
 from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform
-from ratinglab.evaluation.ranking import CompiledTopItems, tie_order
+from ratinglab.evaluation.ranking import CompiledTopItems, model_signal, tie_order
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Context, Fitted, Model, Size, refuse_too_large
 from ratinglab.models.custom import TO_BE_SAVED
 from ratinglab.models.scorers.base import Arrays, Scorer, row_of
-from ratinglab.models.scorers.table import USERS_OWN
 from ratinglab.recommender.event_format import EventFormat
 from ratinglab.recommender.id_lists import item_filter
 from ratinglab.recommender.ids import ItemIds
@@ -126,7 +124,7 @@ def own_scorer(plain: dict[str, Any], arrays: Arrays, named: Any, warn: Warn) ->
     _require(named, "model", recipe.model)
     model = model_of(recipe, named)
     _point_out_change(model, recipe.model, warn)
-    return model.restored(USERS_OWN, arrays)
+    return model.restored(arrays)
 
 
 def _require(named: Any, kind: str, stored: StoredComponent) -> None:
