@@ -16,7 +16,7 @@ from ratinglab.pipeline.config import load_config
 from ratinglab.registry import MODELS
 from ratinglab.report.atlas import model_sentence
 from ratinglab.report.claims import on_thinned_data
-from ratinglab.report.references import OF_MODELS, WORKS, bibtex
+from ratinglab.report.references import OF_MODELS, bibtex, known_works
 from ratinglab.report.results import read_table
 from ratinglab.study.across import across
 from tools.check_latex import faults
@@ -108,7 +108,7 @@ def test_the_methods_cite_what_was_used_and_the_bibtex_has_it(atlas):
 def test_every_stock_dataset_has_a_reference():
     cited = [entry.cite for entry in load_config({}).catalog.values() if not entry.source]
     assert all(cited)
-    assert {key for keys in cited for key in keys} | {*OF_MODELS.values()} <= WORKS.keys()
+    assert {key for keys in cited for key in keys} | {*OF_MODELS.values()} <= known_works().keys()
     assert OF_MODELS.keys() <= MODELS.keys()
 
 
@@ -155,7 +155,7 @@ def test_the_numbers_under_a_curve_are_the_whole_curve(papers):
 def test_all_that_is_exported_compiles_with_every_reference(atlas, papers, tmp_path):
     for results in (atlas, papers):
         shutil.copytree(results / "tables", tmp_path / "tables", dirs_exist_ok=True)
-    (tmp_path / "tables/references.bib").write_text(bibtex("1", WORKS), encoding="utf-8")
+    (tmp_path / "tables/references.bib").write_text(bibtex("1", known_works()), encoding="utf-8")
     assert faults(tmp_path / "tables", tmp_path / "out") == []
 
 

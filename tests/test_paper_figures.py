@@ -161,6 +161,13 @@ def test_a_figure_draws_for_a_study_that_it_was_not_made_for(tmp_path, name):
     assert not any("=" in text for text in shown)
 
 
+def test_a_study_without_an_answer_draws_its_rules_against_the_reference(first):
+    write_csv(first.folder / "breakdown.csv", tables.BREAKDOWN_COLUMNS, [])
+    [axes] = first.draw("intervals").axes
+    assert [text.get_text() for text in axes.texts] == ["worse", "better", "worse", "worse"]
+    assert not any(axes.has_data() for name in ("threshold_sweep", "who_gains") for axes in first.draw(name).axes)
+
+
 def test_every_claims_figure_is_in_its_stock_study(first, second):
     studies = load_config({}).studies
     for run, study in ((first, "wcc"), (second, "votes")):

@@ -65,7 +65,7 @@ class _Parts:
 
     def _rivals(self) -> list[Block]:
         sentences = (
-            rivals_sentence(model, rule) for rule in self.atlas.own_rules for model in self.atlas.across.primary_models
+            _rivals_sentence(model, rule) for rule in self.atlas.own_rules for model in self.atlas.across.primary_models
         )
         return [*(Paragraph(text, "finding") for text in sentences if text), *self._table(RIVALS)]
 
@@ -122,7 +122,7 @@ class _Parts:
         return [Figure(f"{name}.figure", heading, caption, f"{heading}. {caption}", self.pictures[name])]
 
 
-def rivals_sentence(model: ModelRows, rule: str) -> str:
+def _rivals_sentence(model: ModelRows, rule: str) -> str:
     effects, parts = against_rivals(model, rule), []
     verdicts = {rival: one.typical.verdict if one.typical else Verdict.UNDECIDED for rival, one in effects.items()}
     relation = {Verdict.BETTER: "is shown to beat", Verdict.WORSE: "is shown to lose to", Verdict.SAME: "scores as"}

@@ -24,7 +24,6 @@ from ratinglab.report.table import (
     COUNTS,
     LEGEND,
     MARKS,
-    MOSTLY_POPULARITY,
     NOT_DEFINED,
     TWIN,
     Plain,
@@ -32,6 +31,7 @@ from ratinglab.report.table import (
     Table,
     TableCell,
     marked_change,
+    marks_of,
     number,
     spelled,
     tone_of,
@@ -90,8 +90,8 @@ def atlas_tables(atlas: Atlas) -> dict[str, Table]:
         for model in atlas.across.models:
             tables[model_part(model.model, model.is_primary)] = model_table(model, atlas.across)
         tables["ranks"] = _ranks_table(atlas.across)
-        findings = {EFFECTS: effects_table, PARTS: parts_table, PAPERS: papers_rules_table}
-        findings |= {SIMPLE_LISTS: simple_lists_table, SPLITS: splits_table}
+        findings = {EFFECTS: effects_table, PARTS: parts_table, PAPERS: _papers_rules_table}
+        findings |= {SIMPLE_LISTS: _simple_lists_table, SPLITS: splits_table}
         tables |= {part: table(atlas.across) for part, table in findings.items()}
         tables |= {SCORES: _scores_table(atlas), RIVALS: _rivals_table(atlas)}
         tables = {part: replace(table, protocol=_protocols_in_words(atlas)) for part, table in tables.items()}
@@ -133,24 +133,15 @@ def model_table(model: ModelRows, across: Across) -> Table:
 
 
 def _score(row: DatasetRow, rule: str) -> TableCell:
-    arm = row.arms.get(rule)
-    if arm is None:
-        return TableCell(
-            NOT_DEFINED, None, dict.fromkeys(("change", "low", "high", "verdict")) | {"note": row.undefined[rule]}
-        )
-    change, mark, notes = arm.change, MARKS.get(arm.change.verdict, ""), []
-    if arm.same_as:
-        mark += TWIN
-        notes.append(f"The same as {arm.same_as}.")
-    if arm.mostly_popularity:
-        mark += MOSTLY_POPULARITY
-        notes.append("Most users got the popularity list.")
-    more: dict[str, Plain] = {"change": change.estimate, "low": change.low, "high": change.high}
+    if (arm := row.arms.get(rule)) is None:
+        more: dict[str, Plain] = dict.fromkeys(("change", "low", "high", "verdict"))
+        return TableCell(NOT_DEFINED, None, more | {"note": row.undefined[rule]})
+    change, notes = arm.change, [f"The same as {arm.same_as}."] * bool(arm.same_as)
+    notes += ["Most users got the popularity list."] * arm.mostly_popularity
+    more = {"change": change.estimate, "low": change.low, "high": change.high}
     more |= {"verdict": str(change.verdict), "note": " ".join(notes)}
-    tone = tone_of(change.verdict)
-    return TableCell(
-        spelled(arm.value, ".4f" if arm.value < 0.1 else ".3f"), arm.value, more, rule in row.best, mark, tone
-    )
+    text = spelled(arm.value, ".4f" if arm.value < 0.1 else ".3f")
+    return TableCell(text, arm.value, more, rule in row.best, marks_of(arm, change.verdict), tone_of(change.verdict))
 
 
 def _ranking_rows(model: ModelRows, ranking: Ranking, suffix: str) -> list[Row]:
@@ -404,7 +395,7 @@ def parts_table(across: Across) -> Table:
     return Table(f"What each part of {LEARNED} adds to {models[0].measure.label}.", rows, note, names=2)
 
 
-def papers_rules_table(across: Across) -> Table:
+def _papers_rules_table(across: Across) -> Table:
     models = across.primary_models
     rows = [_papers_row(model, row) for model in models for row in model.rows if row.gains.keys() & {*PAPERS_RULES}]
     if not rows:
@@ -431,7 +422,7 @@ def _names(model: ModelRows, row: DatasetRow) -> Row:
     return {"Model": model.model, "Dataset": row.dataset.title}
 
 
-def simple_lists_table(across: Across) -> Table:
+def _simple_lists_table(across: Across) -> Table:
     judged = _with_simple_list(across)
     if not judged:
         return Table("No dataset gave a verdict on a simple list.", [])

@@ -32,7 +32,7 @@ from ratinglab.report.blocks import (
     captioned,
     walk,
 )
-from ratinglab.report.references import FIRST_TITLE, SECOND_TITLE, bibtex, methods_paragraph
+from ratinglab.report.references import bibtex, methods_paragraph
 from ratinglab.report.registry import DATA_FIGURES, REFERENCES, TableKind, methods_name
 from ratinglab.report.table import Row, Table, number, table_file
 from ratinglab.report.terminal import is_log, summary_lines
@@ -41,8 +41,12 @@ from ratinglab.report.wording import counted
 MOST_NAMED = 3  # datasets
 
 _OFFLINE = "These are offline results, on items that users chose for themselves. Confirm a change with an online test."
-_FIRST_PAPER = f"Boratto, Carta and Saia (2016), {FIRST_TITLE}, CEUR Workshop Proceedings 1705"
-_SECOND_PAPER = f"Bobadilla, Serradilla and Bernal (2010), {SECOND_TITLE}, Knowledge-Based Systems 23, 520–528"
+_PAPERS = (
+    "Boratto, Carta and Saia (2016), Improving the Accuracy of Latent-space-based Recommender Systems by Introducing a "
+    "Cut-off Criterion, CEUR Workshop Proceedings 1705. It proposes the rule wcc.",
+    "Bobadilla, Serradilla and Bernal (2010), A new collaborative filtering metric that improves the behavior of "
+    "recommender systems, Knowledge-Based Systems 23, 520–528. It proposes the rule binarize.",
+)
 _TEMPLATES = Path(__file__).parent / "templates"
 _DOTS_AN_INCH, _NARROW_INCHES = 200, 5
 _INTERVAL = re.compile(r"(.*?)(\[[+−\d.%]+, [+−\d.%]+\],?)(.*)")
@@ -246,15 +250,10 @@ def _citations(report: Report) -> Section:
         for data in report.datasets
         if data.entry.get("credit") or data.entry.get("terms")
     ]
-    works = [
-        f"ratinglab {report.version}, which made this report.",
-        f"{_FIRST_PAPER}. It proposes the rule wcc.",
-        f"{_SECOND_PAPER}. It proposes the rule binarize.",
-    ]
     cited = (key for data in report.datasets for key in data.entry.get("cite", []))
     references = bibtex(report.version, cited, report.models)
     blocks: list[Block] = [
-        Bullets([*works, *dict.fromkeys(terms)]),
+        Bullets([f"ratinglab {report.version}, which made this report.", *_PAPERS, *dict.fromkeys(terms)]),
         Paragraph(["BibTeX for these and the built-in models: ", Download(REFERENCES, references)]),
         Collapsed("Show the BibTeX", [Listing("BibTeX", references)]),
     ]

@@ -12,7 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 
 from ratinglab.csv_files import spell
-from ratinglab.study.comparison import Change
+from ratinglab.study.comparison import ArmResult, Change
 from ratinglab.study.statistics import Verdict
 
 Plain = float | str | bool | None
@@ -145,6 +145,10 @@ def with_interval(
 
 def tone_of(verdict: str) -> Tone:
     return Tone.GOOD if verdict == Verdict.BETTER else Tone.BAD if verdict == Verdict.WORSE else Tone.PLAIN
+
+
+def marks_of(arm: ArmResult, verdict: str) -> str:
+    return MARKS.get(verdict, "") + TWIN * bool(arm.same_as) + MOSTLY_POPULARITY * arm.mostly_popularity
 
 
 def marked_change(change: Change | None) -> TableCell:

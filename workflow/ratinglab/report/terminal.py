@@ -54,7 +54,7 @@ def progress(label: str, shown: bool = True, stream: TextIO | None = None) -> It
     yield advance
 
 
-def reading_lines(reading: dict[str, Any]) -> Iterator[Line]:
+def _reading_lines(reading: dict[str, Any]) -> Iterator[Line]:
     separator = f", separated by {reading['separator']!r}" if reading["separator"] else ""
     yield "File", f"{reading['file']} ({reading['format']}{separator}{'' if reading['header'] else ', no header'})"
     roles = {"rating": "count"} if reading["signal"] == "counts" else {}
@@ -87,7 +87,7 @@ def sample_lines(summary: dict[str, Any]) -> Iterator[Line]:
 def summary_lines(summary: dict[str, Any], with_scale: bool = True) -> Iterator[Line]:
     scale = summary["scale"]
     for reading in summary["readings"]:
-        yield from reading_lines(reading)
+        yield from _reading_lines(reading)
     rows = "pairs" if is_log(summary) else "counts" if scale["counts"] else "ratings"
     events = f"{sum(summary['events'].values()):,} events of " if is_log(summary) else ""
     yield "Size", f"{events}{summary['ratings']:,} {rows}, {summary['users']:,} users, {summary['items']:,} items"
@@ -123,8 +123,8 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
     users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
-    memory = spell_bytes(expected_bytes(cells, size, sizing, cores))
-    least, most = (max(round(seconds / 60), 1) for seconds in expected_seconds(cells, size, sizing, cores))
+    memory = spell_bytes(_expected_bytes(cells, size, sizing, cores))
+    least, most = (max(round(seconds / 60), 1) for seconds in _expected_seconds(cells, size, sizing, cores))
     duration = f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration = f"{duration.rstrip(',')}, after half a minute to compile, once,"
@@ -147,7 +147,7 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     ]
 
 
-def expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> tuple[float, float]:
+def _expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> tuple[float, float]:
     """If every arm that may be dropped is, and if none is."""
     fitted = Size(round(_TRAINED_ON * size.rows), size.users, size.items)
     work = (fitted, sizing.splitter, sizing.repeats, sizing.scored_users)
@@ -161,7 +161,7 @@ def expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) 
     return least, most
 
 
-def expected_bytes(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> int:
+def _expected_bytes(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> int:
     """A search keeps a fit for each of its validation windows, unless memory is short."""
     fits = most_validation_windows(sizing.windows)
     each = sorted(cell_bytes(cell.arm, size, fits) for cell in cells)

@@ -8,7 +8,6 @@ from ratinglab.data.durations import in_words
 from ratinglab.report.registry import TableKind
 from ratinglab.report.table import (
     LEGEND,
-    MARKS,
     MOSTLY_POPULARITY,
     NOT_DEFINED,
     TIED_WITH_BEST,
@@ -17,6 +16,7 @@ from ratinglab.report.table import (
     Row,
     Table,
     TableCell,
+    marks_of,
     number,
     spelled,
     tone_of,
@@ -72,7 +72,7 @@ def comparison_tables(title: str, comparison: JudgedStudy, facts: StudyFacts = N
         TableKind.RATINGS: scores_table(title, for_ratings) if for_ratings else Table(f"{title}: rating error.", []),
         TableKind.TUNING: _tuning(title, comparison),
         TableKind.PAIRS: _pairs(title, decision),
-        TableKind.MODELS: models_table(title, decision, facts.against),
+        TableKind.MODELS: _models_table(title, decision, facts.against),
     }
     of_ratings = replace(comparison, decision=for_ratings or decision)
     return {
@@ -252,7 +252,7 @@ def _pairs(title: str, decision: Decision) -> Table:
     return Table(caption, rows, names=2)
 
 
-def models_table(title: str, decision: Decision, against: str | None) -> Table:
+def _models_table(title: str, decision: Decision, against: str | None) -> Table:
     """A paper's main table: rules and models in the config's order, marked against one rule."""
     arms, against = sorted(decision.arms, key=lambda arm: arm.place), against or decision.reference
     models = list(dict.fromkeys(arm.model for arm in arms))
@@ -275,8 +275,7 @@ def score_entry(decision: Decision, arms: dict[str, ArmResult], rule: str, again
     verdict = change.verdict if change else ""
     best = (min if decision.measure.lower_is_better else max)(one.value for one in arms.values())
     more: dict[str, Plain] = {"change": change.estimate, "low": change.low, "high": change.high} if change else {}
-    mark = MARKS.get(verdict, "") + TWIN * bool(arm.same_as) + MOSTLY_POPULARITY * arm.mostly_popularity
-    more["verdict"] = str(verdict)
+    more["verdict"], mark = str(verdict), marks_of(arm, verdict)
     return TableCell(spelled(arm.value, ".4f"), arm.value, more, arm.value == best, mark, tone_of(verdict))
 
 

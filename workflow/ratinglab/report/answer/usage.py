@@ -28,9 +28,9 @@ def commands(
     ]
 
 
-def shipping_commands(recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions) -> list[list[str]]:
+def _serving_commands(recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions) -> list[list[str]]:
     """One saves a recommender, and one writes its lists. There are none for a model that may not be saved."""
-    if not can_be_saved(recipe):
+    if not _can_be_saved(recipe):
         return []
     file, recipe_path, flags, rule, _ = _words(recipe, recipe_path, file, reading, None)
     return [
@@ -39,7 +39,7 @@ def shipping_commands(recipe: RecipeFile, recipe_path: str, file: str, reading: 
     ]
 
 
-def can_be_saved(recipe: RecipeFile) -> bool:
+def _can_be_saved(recipe: RecipeFile) -> bool:
     """For certain. A user's own model may or may not offer what that takes."""
     return recipe.model.source is None and recipe.reads != "ratings"
 
@@ -97,10 +97,10 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
     bound: list[Block] = []
     for model, download in downloads.items():
         bound += [_for_model(model, download), commands_for(others[model], download, "recipes")[0]]
-    shipping = commands_for(comparison.recipe, recipe, make=shipping_commands)
+    serving = commands_for(comparison.recipe, recipe, make=_serving_commands)
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
-        *_to_ship(*shipping),
+        *_to_serve(*serving),
         Paragraph("To write its weights, for a model of your own, run this in the same folder:"),
         weights,
         Collapsed(_IF_BOUND, bound),
@@ -118,14 +118,14 @@ def python_usage(comparison: JudgedStudy) -> Usage:
         bound += [_for_model(model, _download(one, f"{model}.json"), _own_parts(one)), _python(one, model, data)]
     rest: list[Block] = [
         _what_a_recipe_is(recipe),
-        *(_to_ship(Listing("Python that saves it", saving)) if can_be_saved(comparison.recipe) else []),
+        *(_to_serve(Listing("Python that saves it", saving)) if _can_be_saved(comparison.recipe) else []),
         Listing("Python that gives the weights", f"weights = recipe.weights({data})  # for a model of your own"),
         Collapsed(_IF_BOUND, bound),
     ]
     return Usage([Paragraph(first, "aside"), _python(comparison.recipe, "recipe", data)], rest)
 
 
-def _to_ship(*steps: Block) -> list[Block]:
+def _to_serve(*steps: Block) -> list[Block]:
     return [Paragraph("To train it once, and then ask it about any user, a new one too:"), *steps] if steps else []
 
 

@@ -249,7 +249,7 @@ def intervals_of_rows(rows: Any) -> Figure:
 
 def threshold_sweep_of_rows(rows: Any) -> Figure:
     """Of the rules that ran at several thresholds."""
-    swept = rows[rows.groupby("transform")["threshold"].transform("nunique") > 1]
+    swept = rows[rows.groupby(["transform", "model"])["threshold"].transform("nunique") > 1]
     return intervals_of_rows(swept.sort_values("threshold", kind="stable"))
 
 

@@ -1,6 +1,7 @@
 """The figures of the papers' studies, each drawn from its study's rows of verdicts.csv or metrics.csv."""
 
 import textwrap
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
@@ -48,23 +49,14 @@ _PROTOCOLS = {"published": "Scored as in the paper", "fair": "Scored fairly"}
 _LABEL_ROOM = 1.75  # inches, for the labels of `_name_bars`
 _NO_CLEAR_GAP = (Verdict.UNDECIDED, Verdict.SAME)
 _MOST_TICKS = 10
-_RULES = {
-    "none": "all ratings",
-    "wcc": "WCC: ratings at or above the user's mean",
-    "presence": "every rating is a like",
-    "threshold": "ratings at or above the threshold",
-    "binarize": "likes and dislikes (P/N votes)",
-    "random-drop": "as many dropped at random",
-    "wcc-zero": "WCC, with dropped ratings set to 0",
-}
-_RULE_LOOKS = {
-    "none": (BLUE, "o"),
-    "presence": (SKY, "P"),
-    "wcc": (RED, "s"),
-    "threshold": (GREEN, "^"),
-    "binarize": (PINK, "D"),
-    "random-drop": (GREY, "v"),
-    "wcc-zero": (ORANGE, "X"),
+_RULES = {  # each one's label, colour and marker
+    "none": ("all ratings", BLUE, "o"),
+    "wcc": ("WCC: ratings at or above the user's mean", RED, "s"),
+    "presence": ("every rating is a like", SKY, "P"),
+    "threshold": ("ratings at or above the threshold", GREEN, "^"),
+    "binarize": ("likes and dislikes (P/N votes)", PINK, "D"),
+    "random-drop": ("as many dropped at random", GREY, "v"),
+    "wcc-zero": ("WCC, with dropped ratings set to 0", ORANGE, "X"),
 }
 _LEAK = "leaked"  # the derivation that applies WCC before the split
 _PAIR = ("none", "wcc")
@@ -85,10 +77,8 @@ _SHIFTS = {VOTES_COUNTED: 0, THRESHOLDED: -0.15, RATINGS_AVERAGED: 0.15}  # so t
 def rmse_by_features(rows: Any) -> Figure:
     """The first paper's Figure 3, with Mahout's pairing first and the correct one beside it."""
     every = rows.dropna(subset="features")
-    rows = _under(every, "published").sort_values(
-        "settings", key=lambda one: ~one.str.contains("pairing=mahout"), kind="stable"
-    )
-    panels = _panels_by_settings(rows, every)
+    panels = _panels_by_settings(_under(every, "published"), every)
+    panels.sort(key=lambda panel: _parsed(panel[1]["settings"].iloc[0]).get("pairing") != "mahout")
     return _by_features(panels, same_axis=len(panels), is_wide=len(panels) > 1)
 
 
@@ -296,7 +286,7 @@ def _precision_against_recall(rows: Any, protocol: str, arms: Sequence[KnnArm]) 
     panels = _by_panel([curve for curve in every if curve.arm in arms] or every)
     entries = max(map(len, panels.values()), default=0)
     figure, stack = stacked([2.3] * len(panels), left=0.72, legend=entries)
-    for ((split, _), own), axes in zip(panels.items(), stack, strict=False):
+    for (name, own), axes in zip(panels.items(), stack, strict=False):
         for curve, other in zip(own, cycle(LOOKS)):
             look = curve.look() or other
             axes.plot(curve.points["recall"], curve.points["precision"], label=curve.name, markersize=3.5, **look)
@@ -304,7 +294,7 @@ def _precision_against_recall(rows: Any, protocol: str, arms: Sequence[KnnArm]) 
         axes.margins(x=0.1, y=0.13)
         axes.set(xlabel="Recall", ylabel="Precision")
         around = f", {own[0].neighbourhood[0]} neighbours" if own[0].neighbourhood else ""
-        heading(axes, _panel_name(protocol, split, len(panels) > 1) + around)
+        heading(axes, name + around)
     add_legend(figure)
     return figure
 
@@ -332,27 +322,26 @@ def _mark_lengths(axes: Axes, drawn: list[Curve]) -> None:
 
 
 def precision_recall_detail(rows: Any) -> Figure:
-    every = _at_papers_settings(_curves(rows))
-    panels, several_splits = _by_panel(every), len({curve.split for curve in every}) > 1
+    panels = _by_panel(_at_papers_settings(_curves(rows)))
     heights = [0.36 * len(own) for own in panels.values()]
     figure, stack = stacked(heights, left=_LABEL_ROOM, legend=2)
-    for ((split, protocol), own), axes in zip(panels.items(), stack, strict=False):
+    for (name, own), axes in zip(panels.items(), stack, strict=False):
         for metric, colour, shift in (("precision", BLUE, -0.2), ("recall", ORANGE, 0.2)):
             means = [curve.points[metric].mean() for curve in own]
             _add_bars(axes, means, shift=shift, height=0.38, color=colour, label=metric)
         _name_bars(axes, [curve.name for curve in own])
         axes.set_xlabel(f"Mean over {_lengths_in_words(own)}")
-        heading(axes, _panel_name(protocol, split, several_splits))
+        heading(axes, name)
     add_legend(figure)
     return figure
 
 
 def precision_recall_neighbors(rows: Any) -> Figure:
     every = [curve for curve in _curves(rows) if curve.arm in _SHIFTS]
-    panels, several_splits = _by_panel(every), len({curve.split for curve in every}) > 1
+    panels = _by_panel(every)
     choices = sorted({curve.neighbourhood for curve in every if curve.neighbourhood}, key=lambda one: one[::-1])
     figure, stack = stacked([0.33 * len(choices)] * len(panels), left=_LABEL_ROOM, legend=len(_SHIFTS))
-    for ((split, protocol), own), axes in zip(panels.items(), stack, strict=False):
+    for (name, own), axes in zip(panels.items(), stack, strict=False):
         for curve in own:
             assert curve.arm and curve.neighbourhood
             place = choices.index(curve.neighbourhood) + _SHIFTS[curve.arm]
@@ -360,7 +349,7 @@ def precision_recall_neighbors(rows: Any) -> Figure:
             axes.plot(curve.points["precision"].mean(), place, ms=5.5, label=curve.name, **look)
         _name_bars(axes, [_neighbours_in_words(*choice) for choice in choices])
         axes.set_xlabel(f"Precision, over {_lengths_in_words(own)}")
-        heading(axes, _panel_name(protocol, split, several_splits))
+        heading(axes, name)
     add_legend(figure)
     return figure
 
@@ -388,11 +377,11 @@ def _at_papers_settings(every: list[Curve]) -> list[Curve]:
     return [curve for curve in every if curve.neighbourhood in (nearest, None)]
 
 
-def _by_panel(every: list[Curve]) -> dict[tuple[str, str], list[Curve]]:
-    """By split and protocol."""
-    panels: dict[tuple[str, str], list[Curve]] = {}
+def _by_panel(every: list[Curve]) -> dict[str, list[Curve]]:
+    """A panel for each split and protocol, by its heading."""
+    panels, several_splits = defaultdict(list), len({curve.split for curve in every}) > 1
     for curve in every:
-        panels.setdefault((curve.split, curve.protocol), []).append(curve)
+        panels[_panel_name(curve.protocol, curve.split, several_splits)].append(curve)
     return panels
 
 
@@ -418,12 +407,12 @@ def _other_name(cell: Any) -> str:
 
 
 def _look(transform: str) -> dict[str, Any]:
-    colour, marker = _RULE_LOOKS.get(transform, ("black", "*"))
+    _, colour, marker = _RULES.get(transform, ("", "black", "*"))
     return {"color": colour, "marker": marker}
 
 
 def _rule_name(transform: str) -> str:
-    return _RULES.get(transform, transform)
+    return _RULES[transform][0] if transform in _RULES else transform
 
 
 def _parsed(settings: str) -> dict[str, str]:
