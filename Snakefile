@@ -1,19 +1,8 @@
-"""What should count as a like? See README.md, and config/README.md for the settings."""
-
-from snakemake.utils import min_version
-
-min_version("9.27")
+"""What should count as a like? workflow/rules/ has the method, and config/README.md the settings."""
 
 
-include: "workflow/rules/setup.smk"
-include: "workflow/rules/data.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/aggregate.smk"
-include: "workflow/rules/across.smk"
-include: "workflow/rules/report.smk"
+include: "workflow/Snakefile"
 
 
-rule all:
-    default_target: True
-    input:
-        plan.targets(),
+if not session.is_module:
+    workflow.default_target = "all"

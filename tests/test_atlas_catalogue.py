@@ -4,6 +4,7 @@ import json
 
 import pytest
 import yaml
+from ratinglab.pipeline.plan import Plan
 
 from project import ROOT
 from ratinglab.data.derive import k_core
@@ -13,7 +14,6 @@ from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Size
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
 

@@ -4,13 +4,13 @@ import re
 
 import pandas as pd
 import yaml
+from ratinglab.pipeline.plan import Plan
 
 from helpers import synthetic
 from project import ROOT, Project, run_config
 from ratinglab.files import read_json
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 
 PAGE = (ROOT / "docs/for-a-paper.md").read_text()
 LINE = "mine.py:above_quantile"

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from ratinglab.pipeline.plan import Plan
+from ratinglab.steps.in_process import run_plan
 
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.schema import from_plain
-from ratinglab.steps.in_process import run_plan
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.results import CellResult
 from tools import record_release as build
@@ -169,7 +169,7 @@ def test_a_split_holds_out_the_old_rows(release, name):
 def test_a_model_gives_the_old_values(release, name):
     new = build.evaluated(name)
     for metric, value in release["evaluate"][name].items():
-        across_machines = 0.004 if "@" in metric else 0.0001  # as docs/reruns.md states
+        across_machines = 0.004 if "@" in metric else 0.0001  # as docs/workflow.md states
         assert new[metric] == pytest.approx(value, abs=across_machines), metric
 
 

@@ -1,12 +1,12 @@
 import pytest
 import yaml
+from ratinglab.pipeline.manifest import used_config
+from ratinglab.pipeline.plan import Plan
 
 from project import ROOT, Project
 from ratinglab import RatinglabError
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.manifest import used_config
-from ratinglab.pipeline.plan import Plan
 
 PAPERS = yaml.safe_load((ROOT / "config/papers.yaml").read_text())
 

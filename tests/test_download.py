@@ -11,13 +11,13 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from ratinglab.pipeline.wiring import Wiring
 
 from helpers import synthetic
 from project import Project
 from ratinglab import RatinglabError
 from ratinglab.data.download import fetch
 from ratinglab.files import cache_folder, read_json
-from ratinglab.pipeline.wiring import Wiring
 
 
 def archive(member):

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from ratinglab.pipeline.plan import Plan
+from ratinglab.steps.in_process import run_plan
 
 import ratinglab
 from helpers import synthetic
 from logs import shop
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
-from ratinglab.steps.in_process import run_plan
 
 RATINGS = synthetic(users=50, items=40, each=14).assign(user=lambda rows: rows.user * 7 + 1000)
 SMALL = {"models": ["ease"], "settings": {"ease": {"regularization": 50}}, "split": "kfold"}

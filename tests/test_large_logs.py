@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import yaml
 from pytest import approx
+from ratinglab.pipeline.batches import batches
+from ratinglab.pipeline.plan import Plan
 
 import logs
 import ratinglab
@@ -17,10 +19,8 @@ from ratinglab.evaluation.large_logs import change_if_behind, sample_holdout
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.models.base import from_item_scores
 from ratinglab.models.item_knn import ItemKnn
-from ratinglab.pipeline.batches import batches
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.study import plan
 
 RATINGS = planted()  # most of a user's ratings are low, and say nothing of their taste

@@ -15,6 +15,7 @@ import pytest
 import yaml
 from nbclient import NotebookClient
 from packaging.requirements import Requirement
+from ratinglab.pipeline.plan import Plan
 
 import ratinglab
 from helpers import planted
@@ -23,7 +24,6 @@ from ratinglab.data.splitters.windows import Windows
 from ratinglab.evaluation.lookup import find_model
 from ratinglab.pipeline.config import Config, Entry, load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
 from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.study.spec import Grid, Study
 from tools import conda_environment, reference

@@ -4,8 +4,11 @@ jobs: 20
 cores: 8 # the most that one submitted job asks for
 latency-wait: 60
 
-# The workflow batches the cells by their cost. Figures take seconds, so they go together too.
+# Most of these jobs take seconds, which is less than a queue does, so several are submitted as one.
 groups:
+  train: cells
+  evaluate: cells
   figure: figures
 group-components:
+  cells: 8
   figures: 12

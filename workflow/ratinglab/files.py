@@ -1,5 +1,6 @@
 """Where shared files live, and how any file is written."""
 
+import hashlib
 import json
 import os
 import stat
@@ -92,6 +93,14 @@ def json_text(content: Any) -> str:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_bytes())
+
+
+def checksum_of(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise RatinglabError(f"Cannot read {path}: {error.strerror}") from None
 
 
 def check_format(path: Path, content: Any, latest: int) -> None:

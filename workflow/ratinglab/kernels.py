@@ -14,6 +14,9 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite.binding import get_host_cpu_name
+from numba.core.caching import InTreeCacheLocator
+from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
@@ -26,14 +29,36 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Task = TypeVar("Task")
 
 
+class KernelCache(InTreeCacheLocator):  # type: ignore[misc]
+    """Finds a kernel by the content of its code, so a new checkout or installation compiles nothing again."""
+
+    def __init__(self, function: Callable[..., Any], file: str) -> None:
+        super().__init__(function, file)
+        self._folder = kernel_folder() / _source_digest(function.__module__)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def get_source_stamp(self) -> str:
+        return self._folder.name
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that releases the GIL. It is cached outside the package, which may be read-only."""
-    users_own = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _source_digest(function.__module__))
+    users_own, numba.config.CACHE_LOCATOR_CLASSES = numba.config.CACHE_LOCATOR_CLASSES, f"{__name__}.KernelCache"
     try:
         return cast(Function, numba.njit(function, cache=_can_cache(cache_folder()), nogil=True, error_model="numpy"))
     finally:
-        numba.config.CACHE_DIR = users_own
+        numba.config.CACHE_LOCATOR_CLASSES = users_own
+
+
+def kernel_folder() -> Path:
+    """One for each kind of processor, since the nodes of a cluster share the cache, and Numba does not lock it."""
+    name = numba.config.CPU_NAME or get_host_cpu_name()
+    features = get_host_cpu_features() if numba.config.CPU_FEATURES is None else numba.config.CPU_FEATURES
+    return (
+        cache_folder() / "kernels" / hashlib.sha256(f"{name} {features} {numba.__version__}".encode()).hexdigest()[:12]
+    )
 
 
 @cache
@@ -50,9 +75,11 @@ def _can_cache(folder: Path) -> bool:
 
 @cache
 def _source_digest(name: str) -> str:
-    """Numba watches only a kernel's own file, so the modules that it draws on name its cache folder."""
+    """Of a module, and of ours that it draws on."""
     drawn_on = {inspect.getmodule(value) for value in vars(sys.modules[name]).values()} | {sys.modules[name]}
-    paths = sorted(str(module.__file__) for module in drawn_on if module and module.__name__.startswith("ratinglab"))
+    paths = sorted(
+        str(module.__file__) for module in drawn_on if module and module.__name__.startswith(("ratinglab", name))
+    )
     return hashlib.sha256(b"".join(Path(path).read_bytes() for path in paths)).hexdigest()[:16]
 
 

@@ -17,10 +17,10 @@ from typing import Any, TypeVar, cast
 
 from pydantic import create_model
 
-from ratinglab.code_digest import ObjectDigest, is_installed, source_digest
 from ratinglab.components import Component, Spec
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.threads import stop_if_interrupted
+from ratinglab.user_digest import ObjectDigest, is_installed, source_digest
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -50,11 +50,11 @@ def find(given: Any, table: dict[str, str], adopt: Callable[[Any], Kind], kind: 
     return _as_users(adopt, getattr(module, name), name, given, digest, folder)
 
 
-def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str, folder: Path) -> Kind:
+def rebuilt(spec: Spec, adopt: Callable[[Any], Kind], kind: str) -> Kind:
     """For a job, whose settings come from the config that the user named. Never for a stored result."""
     if not spec.users_digest:
         return resolve_name(spec.source)().with_settings(spec.fixed)
-    component = find(spec.source, {}, adopt, kind, folder)
+    component = find(spec.source, {}, adopt, kind)
     if component.users_digest != spec.users_digest:
         raise RatinglabError(f"{spec.source} was edited during the run. Run the same command again.")
     return _as_in(spec, component)

@@ -29,7 +29,7 @@ from ratinglab.schema import Schema
 from ratinglab.study import tables
 from ratinglab.study.comparison import ArmResult, Decision
 from ratinglab.study.recipe import RecipeFile, StoredSplit
-from ratinglab.study.running import Finished, InMemory, reuse_in_words
+from ratinglab.study.running import Finished, InMemory
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import HoldoutOptions, Study
 
@@ -270,14 +270,16 @@ def compare(
         sizing, workers = sized(dataset, asked, given.quick, holdout, given.seed), given.cores or available_cores()
         for warning in sizing.warnings:
             warn(warning)
-        run = InMemory(dataset, sizing, given.seed, None if cache is None else as_path(cache), given.rerun)
+        run = InMemory(dataset, sizing, given.seed, rerun=given.rerun)
+    if cache is not None:  # a folder for each dataset, so that several can share the cache
+        run.cache = as_path(cache) / run.data_digest
     if given.progress:
         for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):
             print(f"{label:<8}{text}", file=sys.stderr)
     with memory_limit(memory), shown_progress("Comparing", given.progress) as advance:
         finished = replace(run.run(workers, advance), core=given.core)
     if given.progress and finished.reused:
-        print(reuse_in_words(len(finished.reused), len(run.cells), "rerun=True"), file=sys.stderr)
+        print(run.reuse_in_words("rerun=True"), file=sys.stderr)
     if given.progress and finished.comparison.dropped:
         print(reworded(dropped_in_words(finished.comparison.dropped)), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))

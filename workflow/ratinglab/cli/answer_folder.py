@@ -3,23 +3,26 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from ratinglab.data.dataset import Dataset, save
+from ratinglab.data.describe import describe
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json, write_text
-from ratinglab.pipeline import receipts
 from ratinglab.pipeline.config import TAKEN_NAMES, load_config
-from ratinglab.pipeline.manifest import refuse_later_format
-from ratinglab.pipeline.paths import SHARED_RESULTS
+from ratinglab.pipeline.exhibits import Exhibits
+from ratinglab.pipeline.experiment import Experiment
+from ratinglab.pipeline.folder import SHARED_RESULTS, Written, refuse_later_format
+from ratinglab.schema import from_plain
+from ratinglab.steps import data, report, results
 
 _MARK = "# Written by `ratinglab compare`. To repeat the run, in this folder: ratinglab run --configfile config.yaml\n"
 _SEAL = "# As written: "
-# These may be ours without a receipt to show it.
-_OF_THE_FIRST_RELEASE = ("config.yaml", "report.html", "claims.csv", "manifest.json", "timings.tsv", "tables", "logs")
 
 
 def dataset_name(file_name: str) -> str:
@@ -39,8 +42,8 @@ def check_folder(out: Path, datasets: list[str], inputs: list[Path]) -> None:
         made_here = is_ours
         if name in datasets:
             made_here = is_ours and _holds_results(path)
-        elif name not in _OF_THE_FIRST_RELEASE:
-            made_here = receipts.is_unedited(path) or (is_ours and _is_copy_of_a_datasets(path))
+        elif name == "recipe.json":  # which users edit
+            made_here = Written(out).is_unedited(name) or (is_ours and _is_copy_of_a_datasets(path))
         if any(file.resolve().is_relative_to(path.resolve()) for file in inputs) or (path.exists() and not made_here):
             raise RatinglabError(
                 f"{path} is in the way, and is not as `compare` left it. Move it, or choose another folder with --out."
@@ -66,14 +69,57 @@ def write_config(out: Path, overrides: dict[str, Any]) -> Path | None:
     return kept
 
 
+def write_results(out: Path, experiment: Experiment, manifest: dict[str, Any], dataset: Dataset) -> None:
+    """From the cells that are in the folder, by the workflow's own steps, so the files are those of a run."""
+    exhibits, [name] = Exhibits(experiment), experiment.datasets
+    own, written = out / name, Written(out)
+
+    def paths(names: Iterable[str]) -> list[Path]:
+        return [out / one for one in names]
+
+    cells = paths(f"{name}/cells/{cell.name}.npz" for cell in experiment.studied_cells(name))
+    data.write_description(describe(dataset), own / "summary.json", own / "description.csv")
+    results.aggregate(cells, own / "metrics.csv")
+    tables = {table: own / f"{table}.csv" for table in ("verdicts", "breakdown", "tuning", "trials")}
+    claims, studies = own / "work" / "claims.json", from_plain(results.Judged, experiment.judged(name))
+    results.judge(
+        cells, own / "summary.json", **tables, comparisons=own / "comparisons.json", claims=claims, studies=studies
+    )
+    results.collect([claims], cells, out / "claims.csv", out / "timings.tsv", out / "manifest.json", manifest)
+    results.recipes([own / "comparisons.json"], paths(exhibits.recipes), list(exhibits.recipes.values()))
+    written.add(exhibits.recipes)
+    for (_, figure), planned in exhibits.figures.items():
+        png, pdf = (own / "figures" / f"{figure}.{suffix}" for suffix in ("png", "pdf"))
+        report.figure(paths(planned.inputs), png, pdf, report.Figure(**planned.shows))
+    if exhibits.per_user:
+        save(dataset, own / "work" / "ratings.arrays")
+    inputs = paths([*exhibits.results(), *exhibits.per_user_sources()])
+    report.tables(inputs, paths(exhibits.table_files()), exhibits.tables, exhibits.per_user)
+    inputs = paths([*exhibits.results(), *exhibits.pictures()])
+    report.report(inputs, out / "report.html", out / "findings.txt", report.Page(**exhibits.on_the_page()))
+    written.add(exhibits.files())
+    written.remove_outdated([name], exhibits.files())
+    forget_workflow(out, [name])
+
+
+def forget_workflow(out: Path, datasets: Iterable[str]) -> None:
+    """Snakemake's records in this folder know nothing of what `compare` writes. Without the data, it starts anew."""
+    for name in datasets:
+        (out / name / "work" / "ratings.arrays").unlink(missing_ok=True)
+        for split in (out / name).glob("splits/*/folds.arrays"):
+            for file in ("folds.arrays", "train.parquet", "test.parquet"):
+                split.with_name(file).unlink(missing_ok=True)
+
+
 def _holds_results(folder: Path) -> bool:
-    """A run that failed early left only a log, and a folder that was passed on may have lost its logs."""
-    has_log = any((folder / "logs" / f"{step}.log").is_file() for step in ("read", "derive"))
-    return has_log or ((folder / "summary.json").is_file() and any(folder.glob("cells/*.npz")))
+    """A run that failed early left only a cell, or under Snakemake a log."""
+    return any(folder.glob("cells/*.npz")) or any(
+        (folder / "logs" / f"{step}.log").is_file() for step in ("read", "derive")
+    )
 
 
 def _is_copy_of_a_datasets(path: Path) -> bool:
-    """As recipe.json is. Replacing it then loses nothing, even if its receipt is missing."""
+    """Replacing it then loses nothing."""
     return any(_text(twin) == _text(path) for twin in path.parent.glob(f"*/{path.name}"))
 
 

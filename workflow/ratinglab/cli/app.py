@@ -154,7 +154,7 @@ def run(context: typer.Context) -> None:
     """
     from ratinglab.cli import workflow
 
-    workflow.replace_with_snakemake(context.args)
+    raise typer.Exit(workflow.run(context.args))
 
 
 @app.command(epilog=_examples("example", "example -o data/synthetic-log.csv"))

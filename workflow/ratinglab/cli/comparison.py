@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab.cli import streams
-from ratinglab.cli.answer_folder import check_folder, dataset_name, write_config
+from ratinglab.cli.answer_folder import check_folder, dataset_name, forget_workflow, write_config, write_results
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.derive import k_core
 from ratinglab.data.describe import describe
@@ -19,20 +19,17 @@ from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
 from ratinglab.files import read_json
 from ratinglab.machine import available_cores
-from ratinglab.models.base import Size, refuse_too_large
-from ratinglab.pipeline import lock
+from ratinglab.models.base import Size
 from ratinglab.pipeline.config import load_config
-from ratinglab.pipeline.earlier_runs import take_stock
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.pipeline.plan import Plan
+from ratinglab.pipeline.folder import lock
 from ratinglab.report.answer.rows import as_json
 from ratinglab.report.answer.usage import commands
 from ratinglab.report.answer.words import answer_for, dropped_in_words
 from ratinglab.report.terminal import announcement, progress, summary_lines
 from ratinglab.schema import from_plain
-from ratinglab.steps.in_process import run_plan
 from ratinglab.study.comparison import JudgedStudy
-from ratinglab.study.plan import plan_study
+from ratinglab.study.running import InMemory
 from ratinglab.study.sizing import Sizing, sized
 from ratinglab.study.spec import HoldoutOptions, Study
 from ratinglab.user_code import own_file
@@ -83,26 +80,25 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     sizing, size = sized(studied, asked, request.quick, request.holdout, request.seed), Size.of(studied.events)
     for warning in sizing.warnings:
         streams.warn(warning)
-    plan_study(Study(**sizing.study), sizing.setup(dataset))  # a mistake is found before anything is written
-
     sources: dict[str, str] = {}
     overrides = _config(request, dataset, sizing, out, sources)
-    del dataset, studied  # the jobs share one copy, mapped from its file
-    check_folder(
-        out, list(overrides["catalog"]), [path for path in (request.file, request.test, request.names) if path]
-    )
-    held = lock.hold(out)
+    name = overrides["datasets"][0]
+    run = InMemory(studied, sizing, request.seed, out / name / "cells", request.rerun, name)
+    inputs = [path for path in (request.file, request.test, request.names) if path]
+    check_folder(out, list(overrides["catalog"]), inputs)
+    held = lock(out)
     try:
-        plan, name = Plan(Experiment(load_config(overrides), out)), overrides["datasets"][0]
-        refuse_too_large((cell.arm.model for cell in plan.experiment.studied_cells(name)), size, in_study=True)
+        experiment = Experiment(load_config(overrides), out)
+        manifest = experiment.manifest()  # with the checksums of the files as they were read
         if kept := write_config(out, overrides):
             streams.tell(f"The earlier config may hold edits of yours, so it is kept as {kept}.")
-        streams.tell(
-            streams.aligned(announcement(plan.experiment.studied_cells(name), size, sizing, cores, request.quick))
-        )
-        take_stock(plan, streams.tell, request.rerun)
+        forget_workflow(out, overrides["catalog"])
+        streams.tell(streams.aligned(announcement(run.cells, size, sizing, cores, request.quick)))
         with progress("Comparing") as advance:
-            run_plan(plan, cores, advance)
+            run.results(cores, advance)
+        if run.reused:
+            streams.tell(run.reuse_in_words("--rerun"))
+        write_results(out, experiment, manifest, studied)
         return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0]), sources
     finally:
         os.close(held)

@@ -1,1 +1,1 @@
-"""From the config to the jobs that the Snakemake rules run. Nothing here imports Snakemake."""
+"""From a config to what the workflow's rules ask for. Nothing here imports Snakemake."""

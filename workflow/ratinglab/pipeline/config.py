@@ -1,5 +1,6 @@
 """The config: its schema, its defaults, and the checks that run before any job does."""
 
+import copy
 import re
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
@@ -12,14 +13,19 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import unknown
 from ratinglab.pipeline.bundle import ROOT
-from ratinglab.pipeline.migration import defaults_for
 from ratinglab.registry import MODELS
 from ratinglab.report.registry import STUDY_FIGURES
 from ratinglab.schema import Schema
 from ratinglab.study.spec import HoldoutOptions, Paper, Several, Study
 
+Plain = dict[str, Any]
 SLUG = r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}"
 TAKEN_NAMES = ("reference", "tables", "logs")
+_LATER_ENTRIES = (
+    *("movietweetings-100k", "movietweetings-100k-core-5", "xwines-slim", "xwines-slim-core-5"),
+    *("filmtrust", "jester-1", "coat", "coat-assigned", "polis-vtaiwan"),
+    *("online-retail", "deskdrop", "taobao"),
+)
 Candidates = Literal["catalogue", "rated"]
 
 
@@ -118,6 +124,7 @@ class Config(Schema):
     tuning: dict[str, list[dict[str, float]]]
     results: str = Field(pattern=r"^[\w./][\w./-]*$")
     quick: bool = False
+    depends_on: Annotated[list[str], *Several] = Field(default_factory=list)  # files that a user's own code reads
     catalog: dict[Slug, Entry]
     studies: dict[Slug, Study]
     derivations: dict[Slug, Derivation]
@@ -151,10 +158,52 @@ def load_config(overrides: dict[str, Any]) -> Config:
     defaults: dict[str, Any] = {}
     for name in ("config", "catalog", "studies"):
         defaults |= yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_bytes())
-    return Config.checked(_merged(defaults_for(defaults, overrides), overrides), "The config")
+    return Config.checked(_merged(_defaults_for(defaults, overrides), overrides), "The config")
 
 
 def _merged(base: Any, overrides: Any) -> Any:
     if not (isinstance(base, dict) and isinstance(overrides, dict)):
         return overrides
     return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
+
+
+def _defaults_for(defaults: Plain, overrides: Plain) -> Plain:
+    """The defaults that `overrides` were written for, so that a config of the first release keeps its meaning.
+
+    The stock comparison was a set of grids, so a config that changes its `grids` is merged into those. And a dataset
+    had one `split` for all its studies, so a config that sets it means the comparison too. Some names
+    in the catalogue were free, so an entry with such a name, a title and an origin of its own takes nothing from ours.
+    """
+    defaults = copy.deepcopy(defaults)
+    if _has(overrides, "studies", "comparison", "grids") and "transforms" not in overrides["studies"]["comparison"]:
+        defaults["studies"]["comparison"] = yaml.safe_load((ROOT / "config" / "comparison-as-grids.yaml").read_bytes())
+        for entry in defaults["catalog"].values():
+            entry.pop("study_splits", None)
+    for name, entry in defaults["catalog"].items():
+        if _has(overrides, "catalog", name, "split"):
+            entry.pop("study_splits", None)
+    for name in _LATER_ENTRIES:
+        has_origin = any(_has(overrides, "catalog", name, key) for key in ("path", "urls", "source"))
+        if has_origin and _has(overrides, "catalog", name, "title"):
+            defaults["catalog"][name] = {}
+    return defaults
+
+
+def _has(config: Any, *keys: str) -> bool:
+    for key in keys:
+        config = config.get(key) if isinstance(config, dict) else None
+    return config is not None
+
+
+def json_schema() -> Plain:
+    """For editors and for Snakemake. A config may leave out any key, and give one value in place of a list."""
+
+    def relaxed(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return list(map(relaxed, node)) if isinstance(node, list) else node
+        of_docs = [key for key in ("title", "description") if isinstance(node.get(key), str)]
+        node = {key: relaxed(value) for key, value in node.items() if key not in ("required", *of_docs)}
+        return {"anyOf": [node, node["items"]]} if node.get("type") == "array" and "items" in node else node
+
+    heading = {"$schema": "https://json-schema.org/draft/2020-12/schema", "description": "See config/README.md."}
+    return heading | relaxed(Config.model_json_schema())

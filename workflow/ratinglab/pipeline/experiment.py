@@ -1,22 +1,52 @@
-"""The datasets and cells that a config asks for."""
+"""What a config asks for: its datasets, splits, training sets, fits and cells."""
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from ratinglab.code_digest import code_digest, installed_version
 from ratinglab.data.splitters.base import Splitter
-from ratinglab.errors import RatinglabError
-from ratinglab.evaluation.lookup import find_splitter
+from ratinglab.errors import RatinglabError, unknown
+from ratinglab.evaluation.lookup import find_splitter, find_transform
 from ratinglab.pipeline.config import Config, Entry
+from ratinglab.pipeline.folder import SHARED_RESULTS
 from ratinglab.pipeline.origins import FailedDownload, MissingFile, Origin
-from ratinglab.pipeline.paths import SHARED_RESULTS
+from ratinglab.registry import SPLITTERS
 from ratinglab.study.cell import Cell
-from ratinglab.study.plan import Judging, Setup, StudyPlan, cells_of, merged, plan_study, without_arms
+from ratinglab.study.plan import (
+    ArmLabels,
+    GridMistake,
+    Judging,
+    Setup,
+    StudyPlan,
+    arm_labels,
+    cells_of,
+    merged,
+    outline_of,
+    plan_study,
+    without_arms,
+)
+from ratinglab.study.recipe import StoredSplit
 from ratinglab.study.spec import HoldoutOptions
+from ratinglab.transforms.base import Transform
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
 _INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates", *HoldoutOptions.model_fields}
+_STEPS = ("ratinglab.steps.data", "ratinglab.steps.cells", "ratinglab.steps.results")  # they make the numbers
+_LIBRARIES = (
+    "implicit",
+    "llvmlite",
+    "matplotlib",
+    "numba",
+    "numpy",
+    "openpyxl",
+    "pandas",
+    "pyarrow",
+    "scipy",
+    "snakemake",
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +56,17 @@ class PlannedStudy:
     plan: StudyPlan
     splits: list[str]
     grids: dict[str, list[Cell]]
+
+
+@dataclass(frozen=True)
+class Fit:
+    """An arm, trained on each fold of a split. Cells that differ only in how they are scored share one."""
+
+    cell: Cell
+    length: int  # of the longest list that a cell scores
+
+    def listing(self) -> dict[str, int | None]:
+        return {"length": self.length, "scored_users": self.cell.scoring.scored_users}
 
 
 class Experiment:
@@ -39,12 +80,15 @@ class Experiment:
         self.splitters: dict[str, dict[str, Splitter]] = defaultdict(dict)
         self.cells: dict[str, dict[str, Cell]] = defaultdict(dict)
         self.studies: dict[str, dict[str, PlannedStudy]] = {}  # by dataset and name
+        self._rules: dict[tuple[str, str], Transform] = {}  # by dataset and label
+        self._fits: dict[tuple[str, str, ArmLabels], Fit] = {}  # by dataset, split and arm
         for name in config.datasets:
             if self._is_available(name):
                 self.datasets.append(name)
                 self.studies[name] = {study: self._add_study(name, study) for study in self.entries[name].studies}
         if not self.datasets:
             raise RatinglabError("\n".join([*self.skipped.values(), "No dataset is left to run."]))
+        self._check_against()
 
     def _is_available(self, name: str) -> bool:
         try:
@@ -81,10 +125,8 @@ class Experiment:
             splitters = [self._splitter(one, entry) for one in named]
             of_holdout = entry.wanted().exclude, any(splitter.is_forecast for splitter in splitters)
             plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning, *of_holdout))
-        except RatinglabError as error:
-            if str(error).startswith("grids."):
-                raise RatinglabError(f"The config, at studies.{name}.{error}") from None
-            raise
+        except GridMistake as error:
+            raise RatinglabError(f"The config, at studies.{name}.{error}") from None
         grids: dict[str, list[Cell]] = {}
         for grid, whole in plan.blocks.items():
             block, grids[grid] = without_arms(whole, entry.same_arms.get(grid, {}) if study.grids else {}), []
@@ -93,8 +135,23 @@ class Experiment:
                     self.splitters[data][splitter.name] = splitter
                     grids[grid] += cells_of(plan, block, data, splitter.name, self.judging(data))
             for cell in grids[grid]:
-                self.cells[cell.dataset][cell.name] = merged(self.cells[cell.dataset].get(cell.name, cell), cell)
+                self._add_cell(cell)
         return PlannedStudy(plan, [splitter.name for splitter in splitters], grids)
+
+    def _add_cell(self, cell: Cell) -> None:
+        cells, labels, rule = self.cells[cell.dataset], arm_labels(cell.arm), cell.arm.transform
+        cells[cell.name] = cell = merged(cells.get(cell.name, cell), cell)
+        if self._rules.setdefault((cell.dataset, labels.transform), rule).users_digest != rule.users_digest:
+            raise RatinglabError(f"Two different transforms are named {rule.name!r}. Rename your own.")
+        shared = self._fits.get(key := (cell.dataset, cell.split, labels))
+        self._fits[key] = Fit(cell, max(*cell.scoring.top, shared.length if shared else 0))
+
+    def _check_against(self) -> None:
+        for name, study in self.config.studies.items():
+            planned = [studies[name] for studies in self.studies.values() if name in studies]
+            rules = {cell.arm.transform.name for one in planned for cells in one.grids.values() for cell in cells}
+            if study.against and planned and study.against not in rules:
+                raise unknown("rule in `against`", study.against, sorted(rules))
 
     def _splitter(self, name: str, entry: Entry) -> Splitter:
         splitter = entry.applied_to(find_splitter(name, self.folder))
@@ -108,6 +165,42 @@ class Experiment:
         entry = Entry(source=dataset, derive=self.config.derivations[derivation], studies=[])
         self.entries[name] = _inherit(entry, self.entries[dataset])
         return name
+
+    def entry(self, dataset: str) -> Entry:
+        if dataset not in self.entries:
+            raise unknown("dataset of this run", dataset, self.entries)
+        return self.entries[dataset]
+
+    def splitter(self, dataset: str, name: str) -> Splitter:
+        """One of the config's, or any built-in."""
+        if name not in (known := self.splitters.get(dataset, {})) and name not in SPLITTERS:
+            raise unknown("split", name, {**known, **SPLITTERS})
+        return known.get(name) or self._splitter(name, self.entry(dataset))
+
+    def rule(self, dataset: str, label: str) -> Transform:
+        """One of the config's, or any built-in."""
+        rule = self._rules.get((dataset, label)) or find_transform(label)
+        if rule.is_searched and not rule.fixed:
+            raise RatinglabError(f"{label!r} is chosen together with a model, so it has no training set of its own.")
+        if why := rule.why_not(self.entry(dataset).declared(), ranks_only=True):
+            raise RatinglabError(why)
+        return rule
+
+    def cell(self, dataset: str, name: str) -> Cell:
+        if name not in (cells := self.cells.get(dataset, {})):
+            raise RatinglabError(f"The config asks for no cell {name!r} of {dataset!r}.")
+        return cells[name]
+
+    def fit(self, dataset: str, split: str, labels: ArmLabels) -> Fit:
+        """One of the config's, or one of those at another number of features."""
+        if (dataset, split, labels) in self._fits:
+            return self._fits[dataset, split, labels]
+        known = {other: fit for (*place, other), fit in self._fits.items() if place == [dataset, split]}
+        for other, fit in known.items():
+            if other._replace(features=labels.features) == labels and not fit.cell.arm.is_searched():
+                arm = fit.cell.arm.with_settings({}, {"features": labels.features})
+                return replace(fit, cell=replace(fit.cell, arm=arm))
+        raise unknown("fit", str(labels), map(str, known))
 
     def judging(self, dataset: str) -> Judging:
         entry, config = self.entries[dataset], self.config
@@ -132,6 +225,62 @@ class Experiment:
 
     def title(self, dataset: str) -> str:
         return self.entries[dataset].title or dataset
+
+    def described(self) -> list[str]:
+        """The datasets that have results: not those that are only the source of another."""
+        return list(dict.fromkeys([*self.datasets, *self.cells]))
+
+    def judged(self, dataset: str) -> dict[str, Any]:
+        """What judging needs to know of a dataset's studies, as `steps.results.Judged`."""
+        studies, entry, cells = self.studies[dataset], self.entries[dataset], self.studied_cells(dataset)
+        core, delta = entry.derive.core if entry.derive else None, self.config.delta
+        return {
+            "dataset": dataset,
+            "outlines": [asdict(outline_of(one.plan, name, one.grids, cells, delta)) for name, one in studies.items()],
+            "answers": [(name, split) for name in self.answering(dataset) for split in studies[name].splits],
+            "claims": {name: paper for name in studies if (paper := self.config.studies[name].claims)},
+            "paper": entry.paper,
+            "reading": self.origin(dataset).entry.read_options(),
+            "splits": {
+                name: StoredSplit.of(splitter.spec(), self.repeats(dataset), core).model_dump()
+                for name, splitter in self.splitters[dataset].items()
+            },
+        }
+
+    def manifest(self) -> dict[str, Any]:
+        """Its digest of the code covers what makes the numbers, and not what draws them."""
+        parts = [part for cells in self.cells.values() for cell in cells.values() for part in cell.parts()]
+        parts += [splitter for splitters in self.splitters.values() for splitter in splitters.values()]
+        built_in = sorted({part.spec().source for part in parts if part.users_source is None})
+        own = {str(part.users_source): part.users_digest for part in parts if part.users_source is not None}
+        return {
+            "config": self.used_config(),
+            "seeds": {"seed": self.config.seed, "repeats": list(range(max(map(self.repeats, self.datasets))))},
+            "checksums": {name: origin.checksums for name, origin in self.origins.items()},
+            "skipped": self.skipped,
+            "code": {"version": installed_version("ratinglab"), "digest": code_digest(*_STEPS, *built_in)}
+            | ({"own": own} if own else {}),
+            "packages": {name: installed_version(name) for name in _LIBRARIES},
+        }
+
+    def used_config(self) -> dict[str, Any]:
+        """A config that repeats the run, without the entries and studies that it did not use."""
+        config = self.config
+        entries = {name: entry for name, entry in self.entries.items() if name in config.catalog}
+        studies = {name: config.studies[name] for dataset in self.datasets for name in entries[dataset].studies}
+        derived = {
+            name for study in studies.values() for grid in (study.grids or {}).values() if grid for name in grid.derived
+        }
+
+        def given(parts: dict[str, Any]) -> dict[str, Any]:
+            return {name: part.model_dump(mode="json", exclude_unset=True) for name, part in parts.items()}
+
+        return config.model_dump(mode="json", exclude={"catalog", "studies", "derivations"}) | {
+            "datasets": self.datasets,
+            "catalog": {name: fields | {"studies": entries[name].studies} for name, fields in given(entries).items()},
+            "studies": given(studies),
+            "derivations": given({name: config.derivations[name] for name in sorted(derived)}),
+        }
 
 
 def _inherit(derived: Entry, source: Entry) -> Entry:

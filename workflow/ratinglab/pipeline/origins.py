@@ -8,6 +8,7 @@ from typing import Any
 
 from ratinglab.data.readers.containers import files_in
 from ratinglab.errors import RatinglabError
+from ratinglab.files import checksum_of
 from ratinglab.models.base import Size
 from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
 from ratinglab.pipeline.config import Entry
@@ -58,10 +59,7 @@ class Origin:
     @cached_property
     def checksums(self) -> list[str]:
         """The published one for a download. Files are hashed on every run, since size and time can lie."""
-        try:
-            digests = [_sha256(file) for file in self.files]
-        except OSError as error:
-            raise RatinglabError(f"Cannot read {error.filename}: {error.strerror}") from None
+        digests = [checksum_of(file) for file in self.files]
         if len(digests) > 2:
             digests = ["sha256-of-sha256s:" + hashlib.sha256("".join(digests).encode()).hexdigest()]
         return [str(self.entry.checksum)] * self.is_download + digests
@@ -71,6 +69,11 @@ class Origin:
         """An estimate, for the jobs' threads, memory and time. Unless told, it takes the data to be sparse."""
         rows = self._rows()
         return Size(rows, self.entry.users or max(rows // 20, 1), self.entry.items or max(min(rows // 10, 50_000), 1))
+
+    def download(self) -> dict[str, Any] | None:
+        return (
+            {"name": self.name, "urls": self.entry.urls, "checksum": self.entry.checksum} if self.is_download else None
+        )
 
     def _at(self, path: str) -> Path:
         return self.folder / Path(path).expanduser()
@@ -87,8 +90,3 @@ class Origin:
 
 def _holds_data(path: Path) -> bool:
     return any(path.iterdir()) if path.is_dir() else path.exists()
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return "sha256:" + hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,1 +1,1 @@
-"""One thin module for each rule. `job` runs its `main`."""
+"""A function for each rule of the workflow. Its parameters are the options of that rule's command."""

@@ -2,19 +2,34 @@
 
 import sys
 from dataclasses import replace
-from importlib.metadata import version
+from functools import cache
+from importlib import import_module
+from pkgutil import resolve_name
 
-from ratinglab.code_digest import package_stamp
-from ratinglab.files import cache_folder, can_write_in
+from ratinglab.code_digest import files_digest
+from ratinglab.files import can_write_in
+from ratinglab.kernels import kernel_folder, start_numba
 
 
 def main() -> None:
-    done = cache_folder() / "kernels" / f"compiled-{package_stamp()}-{version('numba')}-{sys.implementation.cache_tag}"
+    done = kernel_folder() / f"compiled-{files_digest('**/*.py')}-{sys.implementation.cache_tag}"
     if can_write_in(done.parent) and not done.exists():
         print("Compiling the kernels, once.", file=sys.stderr)
         _run_every_model()
         _score_queries()
         done.touch()
+
+
+@cache
+def import_models() -> None:
+    """For the warm process, so that no job has to."""
+    from ratinglab.registry import MODELS, TRANSFORMS
+
+    start_numba()
+    for name in (*MODELS.values(), *TRANSFORMS.values()):
+        resolve_name(name)()
+    for library in ("implicit", "pandas"):  # Arrow imports pandas at its first use
+        import_module(library)
 
 
 def _run_every_model() -> None:

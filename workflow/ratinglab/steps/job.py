@@ -1,90 +1,152 @@
-"""Running one step: check what it reads, do it, and record what its outputs were made from."""
+"""Running one step from its command line, in a process of its own or in a fork of the warm process."""
 
 import gc
 import json
+import logging
 import os
+import resource
+import select
+import socket
 import sys
 import traceback
 from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
-from importlib import import_module
+from inspect import signature
 from pathlib import Path
+from pkgutil import resolve_name
+from threading import Thread
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from ratinglab.errors import RatinglabError
-from ratinglab.files import write_text
-from ratinglab.pipeline import receipts
-from ratinglab.threads import Memo
+
+log = logging.getLogger("ratinglab.job")  # a job's log gets all of it, and the terminal the warnings
+log.addHandler(logging.NullHandler())
+STEPS = {
+    "data": ("download", "read", "derive", "range_analysis", "split"),
+    "cells": ("transform", "train", "evaluate", "search"),
+    "results": ("aggregate", "judge", "collect", "recipes"),
+    "report": ("figure", "tables", "across", "report"),
+}
+USAGE_FILE = "usage.jsonl"  # beside the warm process's socket
 
 
-@dataclass
-class Job:
-    step: str
-    argument: str
-    input: list[Path]
-    output: list[Path]
-    log: Path
-    threads: int = 1
-    folder: Path = Path()  # what the paths in its settings are relative to
-    memo: Memo = field(default_factory=lambda: Memo(keeps=False))
-    tell: Callable[[str], None] = lambda message: print(message, file=sys.stderr)
-
-    @cached_property
-    def settings(self) -> dict[str, Any]:
-        return json.loads(self.argument)
-
-    def note(self, message: str) -> None:
-        """To the log, and to whoever watches the run."""
-        self.tell(message)
-        with self.log.open("a", encoding="utf-8") as log:
-            print(message, file=log)
-
-    def run(self) -> None:
-        stamp, in_batch = receipts.stamp_of(self.argument), "RATINGLAB_IN_BATCH" in os.environ and self.step == "train"
-        if in_batch and receipts.restore(self.output[0], stamp):
-            return
-        write_text(self.log, "")
-        for path, expected in zip(self.input, self.settings["made_from"], strict=True):
-            if not receipts.is_current(path, expected):
-                raise RatinglabError(
-                    f"{path} was not made from this data, config and code. Run the same command again."
-                )
-        import_module(f"ratinglab.steps.{self.step}").main(self)
-        for path in self.output:
-            receipts.record(path, stamp)
-        if in_batch:
-            receipts.keep(self.output[0])
-
-    def failure(self, error: BaseException) -> str:
-        """One message with the file and the cause. The traceback of a fault in code goes to the log."""
-        is_expected = isinstance(error, RatinglabError | OSError)
-        cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
-        with suppress(OSError), self.log.open("a", encoding="utf-8") as log:  # the disk may be the cause
-            if is_expected and (error.__cause__ is None or isinstance(error.__cause__, OSError)):
-                print(cause, file=log)
-            else:
-                traceback.print_exception(error.__cause__ or error, file=log)
-        if isinstance(error, MemoryError):
-            cause = "There is not enough memory. Run fewer jobs at once, with --cores."
-        return f"Cannot make {self.output[0]}. {cause} (Log: {self.log})"
+def source_of(step: str) -> str:
+    return next(f"ratinglab.steps.{module}:{step}" for module, steps in STEPS.items() if step in steps)
 
 
 def main(arguments: list[str]) -> int:
     gc.set_threshold(200_000)  # a job lives for seconds, most of them on imports, in which there is nothing to free
-    parser = ArgumentParser()
-    parser.add_argument("step")
-    parser.add_argument("argument")
-    parser.add_argument("--input", type=Path, nargs="*", default=[])
-    parser.add_argument("--output", type=Path, nargs="+")
-    parser.add_argument("--log", type=Path)
-    parser.add_argument("--threads", type=int, default=1)
-    job = Job(**vars(parser.parse_args(arguments)))
+    step = resolve_name(source_of(arguments[0]))
+    given = _parse(step, arguments[1:])
+    _start_log(given.pop("log"))
     try:
-        job.run()
+        step(**given)
     except Exception as error:
-        print(f"Error: {job.failure(error)}", file=sys.stderr)
+        _log_failure(error)
         return 1
     return 0
+
+
+def _parse(step: Callable[..., None], arguments: list[str]) -> dict[str, Any]:
+    """Each parameter is an option. Paths are given as they are, and all else as JSON."""
+    parser, parameters = ArgumentParser(step.__name__), signature(step).parameters
+    parser.add_argument("--log", type=Path, required=True)
+    for name, parameter in parameters.items():
+        counts: dict[Any, Any] = {Path: None, Path | None: "?", list[Path]: "*"}
+        if parameter.annotation in counts:
+            parser.add_argument(f"--{name.replace('_', '-')}", type=Path, nargs=counts[parameter.annotation])
+        else:
+            parser.add_argument(f"--{name.replace('_', '-')}", type=TypeAdapter(parameter.annotation).validate_json)
+    return vars(parser.parse_args(arguments))
+
+
+def _start_log(path: Path) -> None:
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.WARNING)
+    log.handlers = [logging.FileHandler(path, "w", encoding="utf-8", errors="backslashreplace"), terminal]
+    log.setLevel(logging.INFO)
+    log.propagate = logging.raiseExceptions = False  # a full disk is reported once, by the step
+
+
+def _log_failure(error: Exception) -> None:
+    """The log's last line is the cause. Before it comes the traceback of a fault in code."""
+    is_expected = isinstance(error, RatinglabError | OSError)
+    if not is_expected or not isinstance(error.__cause__, OSError | None):
+        log.info("".join(traceback.format_exception(error.__cause__ or error)))
+    if isinstance(error, MemoryError):
+        log.error("Error: There is not enough memory. Run fewer jobs at once, with --cores.")
+    else:
+        log.error("Error: %s", " ".join((str(error) if is_expected else repr(error)).splitlines()))
+
+
+def serve(listening: str) -> None:
+    """The warm process. Most jobs take less time than their imports, so it does those once, and forks for each job.
+
+    It ends with Snakemake, which holds its standard input.
+    """
+    gc.disable()  # imports leave nothing to free
+    listener = socket.socket(fileno=int(listening))
+    with suppress(KeyboardInterrupt):
+        while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
+            with listener.accept()[0] as connection, suppress(OSError, ValueError):  # a launcher that was killed
+                _start_job(listener, connection)
+            _reap(os.WNOHANG)
+    listener.close()
+    _reap(0)
+
+
+def _start_job(listener: socket.socket, connection: socket.socket) -> None:
+    streams = socket.recv_fds(connection, 1, 2)[1]
+    try:
+        with connection.makefile("rb") as request:
+            arguments = json.loads(request.readline())
+        with suppress(Exception):  # the job will meet the same error, and report it
+            _warm_up(arguments[0])
+        gc.freeze()
+        if os.fork() == 0:
+            usage_file = Path(listener.getsockname()).with_name(USAGE_FILE)
+            listener.close()
+            _run_forked(connection, streams, arguments, usage_file)
+    finally:
+        for stream in streams:
+            os.close(stream)
+
+
+def _warm_up(step: str) -> None:
+    """It loads no code of a user's, and starts no thread."""
+    resolve_name(source_of(step))
+    if step in STEPS["cells"]:
+        resolve_name("ratinglab.steps.compile:import_models")()
+
+
+def _run_forked(connection: socket.socket, streams: list[int], arguments: list[str], usage_file: Path) -> None:
+    def end_with_launcher() -> None:
+        with suppress(OSError):
+            connection.recv(1)
+        os._exit(1)
+
+    status = 1
+    try:
+        for target, stream in enumerate(streams, 1):
+            os.dup2(stream, target)
+        Thread(target=end_with_launcher, daemon=True).start()
+        gc.enable()
+        status = main(arguments)
+        sys.stdout.flush()
+        usage = resource.getrusage(resource.RUSAGE_SELF)
+        record = [arguments[arguments.index("--log") + 1], usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024]
+        with usage_file.open("a", encoding="utf-8") as file:
+            file.write(json.dumps(record) + "\n")
+    finally:
+        with suppress(OSError):
+            connection.sendall(bytes([status]))
+        os._exit(status)
+
+
+def _reap(options: int) -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, options)[0]:
+            pass

@@ -1,7 +1,7 @@
-"""Starts a job with the package that this file is in: `python -P launch.py STEP ARGUMENT --output …`.
+"""Starts a job with the package that this file is in: `python -P launch.py STEP --OPTION VALUE …`.
 
 Only that package is taken from here. Its libraries come from the interpreter's own environment. Where a local run has
-a warm process, see `warm`, the job is handed to that.
+a warm process, see `job.serve`, the job is handed to that.
 """
 
 import json
@@ -9,7 +9,7 @@ import os
 import socket
 import sys
 
-_KILLED = 128 + 9
+_KILLED = "Error: The job was killed, most often for lack of memory. Run fewer jobs at once, with --cores."
 
 
 def hand_over(address: str, arguments: list[str]) -> int | None:
@@ -22,7 +22,11 @@ def hand_over(address: str, arguments: list[str]) -> int | None:
             status = connection.recv(1)
         except OSError:
             return None
-    return status[0] if status else _KILLED
+    if not status:
+        with open(arguments[arguments.index("--log") + 1], "a") as log:  # noqa: PTH123  (pathlib is slow to import)
+            for stream in (log, sys.stderr):
+                print(_KILLED, file=stream)
+    return status[0] if status else 1
 
 
 def run_here(arguments: list[str]) -> int:
@@ -33,9 +37,10 @@ def run_here(arguments: list[str]) -> int:
     assert spec and spec.loader
     sys.modules["ratinglab"] = package = util.module_from_spec(spec)
     spec.loader.exec_module(package)
-    if arguments[0] in ("compile", "warm"):
-        return import_module(f"ratinglab.steps.{arguments[0]}").main(*arguments[1:]) or 0
-    return import_module("ratinglab.steps.job").main(arguments)
+    if arguments[0] == "compile":
+        return import_module("ratinglab.steps.compile").main() or 0
+    job = import_module("ratinglab.steps.job")
+    return job.serve(arguments[1]) or 0 if arguments[0] == "warm" else job.main(arguments)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,21 @@
 """A cell: one arm on one split of one dataset."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from time import thread_time
 from typing import Any
 
 import numpy as np
 
-from ratinglab.code_digest import code_digest
-from ratinglab.components import NothingLeft, Spec, Undefined
+from ratinglab.code_digest import code_digest, installed_version
+from ratinglab.components import Component, NothingLeft, Spec, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Split
 from ratinglab.data.ratings import Bools, Floats
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.arm import Arm, Search
-from ratinglab.evaluation.backtest import Backtest, FoldResult, Scoring
+from ratinglab.evaluation.backtest import Backtest, EarlierSteps, FoldResult, Scoring
 from ratinglab.evaluation.large_logs import Dropped, is_searched_on_sample
 from ratinglab.evaluation.metrics import adopt_metric
 from ratinglab.evaluation.search import model_budget
@@ -30,7 +28,6 @@ from ratinglab.user_code import rebuilt
 
 _VALIDATION = "validation"
 _MODEL_DROPPED = "Its model was clearly behind on the validation windows."
-installed_version = cache(version)
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,11 @@ class Cell:
     leader: "Cell | None" = None  # it is dropped if it is clearly behind that cell on the validation windows
     leads: bool = False  # it is another's leader
 
+    def parts(self) -> list[Component]:
+        """Those that its results depend on."""
+        own = [self.arm.transform, self.arm.model, self.arm.metric, *self.scoring.more]
+        return [*own, *self.leader.parts()] if self.leader else own
+
 
 def run_cell(
     cell: Cell,
@@ -53,6 +55,7 @@ def run_cell(
     threads: int = 1,
     memo: Memo | None = None,
     leader: CellResult | None = None,
+    earlier: EarlierSteps | None = None,
 ) -> CellResult:
     """`leader` is the result of `cell.leader`."""
     of_leader = leader.read_array(_VALIDATION) if leader and _VALIDATION in leader.array_names else None
@@ -62,7 +65,7 @@ def run_cell(
             raise Undefined(split.why_no_folds)
         if leader and (leader.info.drop or leader.info.skipped == _MODEL_DROPPED):
             raise Undefined(_MODEL_DROPPED)
-        trials = Backtest(dataset, split.folds, seed, threads, memo, split.target, split.lead_in)
+        trials = Backtest(dataset, split.folds, seed, threads, memo, split.target, split.lead_in, earlier)
         return gathered(info, trials.run(cell.arm, cell.scoring, of_leader, cell.leads))
     except Dropped as reason:
         drop = Drop(reason.change, reason.of_model, thread_time() - start)
@@ -136,32 +139,38 @@ def _weights(present: Bools, by_case: bool) -> Floats:
 
 
 def cell_as_plain(cell: Cell) -> dict[str, Any]:
-    """With a digest of its own code and the versions of its libraries, so that it changes whenever its results may."""
+    """As a job is handed it."""
     arm, scoring = cell.arm, cell.scoring
-    parts = (arm.transform, arm.model, arm.metric, *scoring.more)
-    libraries = ("numpy", "numba", "llvmlite", *arm.transform.libraries, *arm.model.libraries)
     plain = vars(cell) | {
-        "arm": [asdict(part.spec()) for part in parts[:3]],
+        "arm": [asdict(part.spec()) for part in (arm.transform, arm.model, arm.metric)],
         "leader": cell.leader and cell_as_plain(cell.leader),
         "search": arm.search and asdict(arm.search),
         "scoring": vars(scoring) | {"more": [asdict(metric.spec()) for metric in scoring.more]},
-        "code": code_digest(__name__, *(part.spec().source for part in parts if part.users_source is None)),
-        "versions": {name: installed_version(name) for name in libraries},
     }
     return json.loads(json.dumps(plain, default=repr))
 
 
-def cell_from_plain(plain: dict[str, Any], folder: Path) -> Cell:
+def cell_from_plain(plain: dict[str, Any]) -> Cell:
     transform, model, metric = (Spec(**spec) for spec in plain["arm"])
     arm = Arm(
-        rebuilt(transform, adopt_transform, "transform", folder),
-        rebuilt(model, adopt_model, "model", folder),
-        rebuilt(metric, adopt_metric, "metric", folder),
+        rebuilt(transform, adopt_transform, "transform"),
+        rebuilt(model, adopt_model, "model"),
+        rebuilt(metric, adopt_metric, "metric"),
         plain["search"] and Search(**plain["search"]),
     )
-    more = [rebuilt(Spec(**spec), adopt_metric, "metric", folder) for spec in plain["scoring"]["more"]]
+    more = [rebuilt(Spec(**spec), adopt_metric, "metric") for spec in plain["scoring"]["more"]]
     scoring = Scoring(**plain["scoring"] | {"more": more})
-    leader = plain["leader"] and cell_from_plain(plain["leader"], folder)
+    leader = plain["leader"] and cell_from_plain(plain["leader"])
     return Cell(
         plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader, plain["leads"]
     )
+
+
+def code_behind(
+    function: str, parts: Sequence[Component] = (), libraries: Iterable[str] = ("numba", "llvmlite")
+) -> str:
+    """A digest of `module:function` and of the built-in `parts`, with the versions of the libraries that they use."""
+    built_in = [part for part in parts if part.users_source is None]
+    names = dict.fromkeys(["numpy", *libraries, *(name for part in parts for name in part.libraries)])
+    digest = code_digest(function, *(part.spec().source for part in built_in))
+    return ", ".join([digest, *(f"{name} {installed_version(name)}" for name in names)])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ratinglab.components import Component, Settings
 from ratinglab.data.scale import DeclaredScale
@@ -91,6 +91,11 @@ def _only_by_default(parts: Mapping[str, Component], asked: list[Any]) -> list[s
     return [name for name in stock if name not in named] if DEFAULT in named else []
 
 
+class GridMistake(RatinglabError):
+    def __init__(self, grid: str, reason: str) -> None:
+        super().__init__(f"grids.{grid}: {reason}")
+
+
 @dataclass(frozen=True)
 class Setup:
     """What planning knows besides the study."""
@@ -143,7 +148,7 @@ def plan_study(study: Study, setup: Setup) -> StudyPlan:
                 reference = find_transform(grid.reference, folder=setup.folder).name
                 blocks[name] = Block(list(_grid_arms(study, grid, setup, metrics)), reference, grid.derived)
         except RatinglabError as error:
-            raise RatinglabError(f"grids.{name}: {error}") from None
+            raise GridMistake(name, str(error)) from None
     gives_answer = not study.claims and _only_transforms_vary(list(blocks.values()))
     return StudyPlan(blocks, top, list(study.protocols), metrics, metrics, False, gives_answer)
 
@@ -311,21 +316,59 @@ def _fixed(components: list[Kind], study: Study) -> list[Kind]:
     return distinct
 
 
+class ArmLabels(NamedTuple):
+    """An arm as the folders of a path."""
+
+    transform: str  # with its fixed settings, as in threshold_at-4
+    model: str
+    features: str  # a number, `tuned` or `none`
+    settings: str  # the rest, or `default`
+
+    def __str__(self) -> str:
+        return f"{self.transform}/{self.model}/features-{self.features}/{self.settings}"
+
+
 def cell_name(split: str, arm: Arm, in_comparison: bool = False) -> str:
-    """Unique within a dataset. Settings at their defaults are left out, but for the number of features."""
-    model, searched, is_searched = arm.model, arm.searched_keys(), arm.is_searched()
-    always = {"features", *(model.space if is_searched else ())} & {"features", *model.fixed}
+    """Unique within a dataset."""
+    settings = [f"{key}-{value}" for key, value in _named_settings(arm).items()]
+    return _slug([split, arm.model.name, *_rule_words(arm.transform), *settings, *_search_words(arm, in_comparison)])
+
+
+def arm_labels(arm: Arm) -> ArmLabels:
+    settings = _named_settings(arm)
+    features = settings.pop("features", "tuned" if "features" in arm.searched_keys() else "none")
+    rest = [*(f"{key}-{value}" for key, value in settings.items()), *_search_words(arm, in_comparison=False)]
+    return ArmLabels(rule_label(arm.transform), _slug([arm.model.name]), str(features), _slug(rest or ["default"]))
+
+
+def rule_label(rule: Transform) -> str:
+    return _slug(_rule_words(rule))
+
+
+def _rule_words(rule: Transform) -> list[str]:
+    return [rule.name, *(f"{'at' if key == 'threshold' else key}-{value}" for key, value in rule.fixed.items())]
+
+
+def _named_settings(arm: Arm) -> Settings:
+    """Those that are searched or at their defaults are left out, but for a fixed number of features."""
+    model, searched = arm.model, arm.searched_keys()
+    always = {"features", *(model.space if arm.is_searched() else ())} & {"features", *model.fixed}
     defaults = {key: about.default for key, about in type(model).model_fields.items()}
     named = {key: value for key, value in model.settings.items() if value != defaults.get(key, value) or key in always}
-    parts = [split, model.name, arm.transform.name]
-    parts += [f"{'at' if key == 'threshold' else key}-{value}" for key, value in arm.transform.fixed.items()]
-    parts += [f"{key}-{value}" for key, value in named.items() if key not in searched]
-    if is_searched:
-        parts.append("tuned")
-        parts += [f"in-{arm.search.budget}"] if arm.search and arm.search.budget else []
-    if (is_searched or in_comparison) and arm.metric.key != ("ndcg@10" if model.ranks_only() else "rmse"):
-        parts.append(f"for-{arm.metric.key}")
-    name = "_".join(parts).lower().replace("+", "").replace("%", "pct").replace("@", "-at-")
+    return {key: value for key, value in named.items() if key not in searched}
+
+
+def _search_words(arm: Arm, in_comparison: bool) -> list[str]:
+    words = []
+    if arm.is_searched():
+        words += ["tuned", f"in-{arm.search.budget}"] if arm.search and arm.search.budget else ["tuned"]
+    if (arm.is_searched() or in_comparison) and arm.metric.key != ("ndcg@10" if arm.model.ranks_only() else "rmse"):
+        words.append(f"for-{arm.metric.key}")
+    return words
+
+
+def _slug(words: list[str]) -> str:
+    name = "_".join(words).lower().replace("+", "").replace("%", "pct").replace("@", "-at-")
     safe = re.sub(r"[^a-z0-9_.-]", "", name)[:150]
     return safe if safe == name else f"{safe}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
 

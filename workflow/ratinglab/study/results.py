@@ -93,7 +93,7 @@ class CellResult:
     repeats: list[Repeat]
     array_names: list[str]
     read_array: Callable[[str], Any]
-    key: str = ""  # see `reuse`
+    key: str = ""  # what it was made from, where a cache may reuse it
 
     @property
     def transform(self) -> str:

@@ -1,0 +1,472 @@
+# Made by `make schema` from the types in ratinglab/pipeline/config.py.
+$schema: https://json-schema.org/draft/2020-12/schema
+description: See config/README.md.
+$defs:
+  Derivation:
+    additionalProperties: false
+    properties:
+      core:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      thin:
+        anyOf:
+        - {$ref: '#/$defs/Thinning'}
+        - {type: 'null'}
+        default: null
+      leak:
+        anyOf:
+        - {const: wcc, type: string}
+        - {type: 'null'}
+        default: null
+    type: object
+  Entry:
+    additionalProperties: false
+    properties:
+      target:
+        anyOf:
+        - items: &id001 {type: string}
+          type: array
+        - *id001
+      exclude:
+        anyOf:
+        - enum: [seen, target, none]
+          type: string
+        - {type: 'null'}
+        default: null
+      horizon:
+        anyOf:
+        - {gt: 0, type: number}
+        - {type: 'null'}
+        default: null
+      windows:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      until:
+        anyOf:
+        - {format: date-time, type: string}
+        - {type: 'null'}
+        default: null
+      serve:
+        anyOf:
+        - enum: [batch, live]
+          type: string
+        - {type: 'null'}
+        default: null
+      columns:
+        anyOf:
+        - anyOf:
+          - items: &id002 {type: string}
+            type: array
+          - *id002
+        - {type: 'null'}
+        default: null
+      sep:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+      decimal:
+        anyOf:
+        - enum: [., ',']
+          type: string
+        - {type: 'null'}
+        default: null
+      encoding: {default: utf-8, type: string}
+      date_format:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      member:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      test_member:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      header:
+        anyOf:
+        - {type: boolean}
+        - {type: 'null'}
+        default: null
+      layout:
+        default: long
+        enum: [long, wide]
+        type: string
+      where:
+        anyOf:
+        - items: &id003 {type: string}
+          type: array
+        - *id003
+      unrated:
+        anyOf:
+        - items: &id004 {type: string}
+          type: array
+        - *id004
+      skip_empty: {default: false, type: boolean}
+      scale:
+        anyOf:
+        - maxItems: 2
+          minItems: 2
+          prefixItems:
+          - {type: number}
+          - {type: number}
+          type: array
+        - {type: 'null'}
+        default: null
+      like:
+        anyOf:
+        - {type: number}
+        - {type: 'null'}
+        default: null
+      values:
+        additionalProperties: {type: number}
+        type: object
+      signal:
+        anyOf:
+        - enum: [ratings, counts]
+          type: string
+        - {type: 'null'}
+        default: null
+      duplicates:
+        anyOf:
+        - enum: [latest, first, last, mean, max, sum]
+          type: string
+        - {type: 'null'}
+        default: null
+      find_amount: {default: true, type: boolean}
+      if_no_effect:
+        anyOf:
+        - enum: [stop, warn, pass]
+          type: string
+        - {type: 'null'}
+        default: null
+      max_bytes:
+        anyOf:
+        - {pattern: '^\s*(\d*\.?\d+)\s*(\w+)?', type: string}
+        - {minimum: 0, type: integer}
+        default: 16000000000
+      max_rows: {default: 500000000, exclusiveMinimum: 0, type: integer}
+      max_field: {default: 100000, exclusiveMinimum: 0, type: integer}
+      title: {default: '', type: string}
+      credit: {default: '', type: string}
+      cite:
+        anyOf:
+        - items: &id005 {pattern: '^[A-Za-z0-9_:.-]+$', type: string}
+          type: array
+        - *id005
+      terms: {default: '', type: string}
+      domain: {default: '', type: string}
+      family: {default: '', type: string}
+      second_test_of:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      paper:
+        anyOf:
+        - enum: [first-paper, second-paper]
+          type: string
+        - {type: 'null'}
+        default: null
+      path:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      test:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      names:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      urls:
+        anyOf:
+        - items: &id006 {type: string}
+          type: array
+        - *id006
+      checksum:
+        anyOf:
+        - {pattern: '^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$', type: string}
+        - {type: 'null'}
+        default: null
+      embedded: {default: false, type: boolean}
+      supply:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      source:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      derive:
+        anyOf:
+        - {$ref: '#/$defs/Derivation'}
+        - {type: 'null'}
+        default: null
+      rows:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      users:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      items:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      split:
+        anyOf:
+        - default: [random]
+          items: &id007 {type: string}
+          minItems: 1
+          type: array
+        - *id007
+      study_splits:
+        additionalProperties:
+          anyOf:
+          - items: &id008 {type: string}
+            type: array
+          - *id008
+        type: object
+      split_time:
+        anyOf:
+        - {format: date-time, type: string}
+        - {type: 'null'}
+        default: null
+      repeats:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      scored_users:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      candidates:
+        anyOf:
+        - enum: [catalogue, rated]
+          type: string
+        - {type: 'null'}
+        default: null
+      studies:
+        anyOf:
+        - default: [comparison]
+          items: &id009 {type: string}
+          type: array
+        - *id009
+      same_arms:
+        additionalProperties:
+          additionalProperties: {type: string}
+          type: object
+        type: object
+    type: object
+  Grid:
+    additionalProperties: false
+    properties:
+      model: {type: string}
+      transforms:
+        anyOf:
+        - default: [none]
+          items: &id010 {type: string}
+          type: array
+        - *id010
+      reference: {default: none, type: string}
+      settings: {additionalProperties: true, type: object}
+      thresholds:
+        anyOf:
+        - default: [like]
+          items: &id011
+            anyOf:
+            - {type: number}
+            - {pattern: '^(like|\d+(\.\d+)?%)$', type: string}
+          minItems: 1
+          type: array
+        - *id011
+      tuned: {default: false, type: boolean}
+      derived:
+        anyOf:
+        - items: &id012 {type: string}
+          type: array
+        - *id012
+    type: object
+  Study:
+    additionalProperties: false
+    properties:
+      title: {default: '', type: string}
+      transforms:
+        anyOf:
+        - default: [default]
+          items: &id013 {}
+          minItems: 1
+          type: array
+        - *id013
+      models:
+        anyOf:
+        - default: [default]
+          items: &id014 {}
+          minItems: 1
+          type: array
+        - *id014
+      settings:
+        additionalProperties: {additionalProperties: true, type: object}
+        type: object
+      reference: {default: none}
+      metric: {default: null}
+      relevant:
+        anyOf:
+        - enum: [liked, own-mean, graded]
+          type: string
+        - {type: 'null'}
+        default: null
+      budget:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      split: {default: null}
+      drop_behind: {default: false, type: boolean}
+      sweep:
+        additionalProperties:
+          anyOf:
+          - items: &id015 {}
+            minItems: 2
+            type: array
+          - *id015
+        type: object
+      against:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      per_user: {default: false, type: boolean}
+      grids:
+        anyOf:
+        - patternProperties:
+            ^[A-Za-z0-9][\w-]{0,59}$:
+              anyOf:
+              - {$ref: '#/$defs/Grid'}
+              - {type: 'null'}
+          type: object
+        - {type: 'null'}
+        default: null
+      top:
+        anyOf:
+        - default: [10]
+          items: &id016 {exclusiveMinimum: 0, type: integer}
+          minItems: 1
+          type: array
+        - *id016
+      protocols:
+        anyOf:
+        - default: [published, fair]
+          items: &id017
+            enum: [published, fair]
+            type: string
+          minItems: 1
+          type: array
+        - *id017
+      metrics:
+        anyOf:
+        - items: &id018 {type: string}
+          type: array
+        - *id018
+      figures:
+        anyOf:
+        - items: &id019 {type: string}
+          type: array
+        - *id019
+      claims:
+        anyOf:
+        - enum: [first-paper, second-paper]
+          type: string
+        - {type: 'null'}
+        default: null
+    type: object
+  Thinning:
+    additionalProperties: false
+    properties:
+      per_user:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+      per_item:
+        anyOf:
+        - {exclusiveMinimum: 0, type: number}
+        - {type: 'null'}
+        default: null
+      density:
+        anyOf:
+        - {exclusiveMinimum: 0, maximum: 1, type: number}
+        - {type: 'null'}
+        default: null
+    type: object
+additionalProperties: false
+properties:
+  datasets:
+    anyOf:
+    - items: &id020 {type: string}
+      minItems: 1
+      type: array
+    - *id020
+  features:
+    anyOf:
+    - items: &id021 {exclusiveMinimum: 0, type: integer}
+      minItems: 1
+      type: array
+    - *id021
+  seed: {minimum: 0, type: integer}
+  repeats: {exclusiveMinimum: 0, type: integer}
+  delta: {exclusiveMaximum: 1, minimum: 0, type: number}
+  candidates:
+    enum: [catalogue, rated]
+    type: string
+  scored_users:
+    anyOf:
+    - {exclusiveMinimum: 0, type: integer}
+    - {type: 'null'}
+  tuning:
+    additionalProperties:
+      anyOf:
+      - items: &id022
+          additionalProperties: {type: number}
+          type: object
+        type: array
+      - *id022
+    type: object
+  results: {pattern: '^[\w./][\w./-]*$', type: string}
+  quick: {default: false, type: boolean}
+  depends_on:
+    anyOf:
+    - items: &id023 {type: string}
+      type: array
+    - *id023
+  catalog:
+    additionalProperties: {$ref: '#/$defs/Entry'}
+    type: object
+  studies:
+    additionalProperties: {$ref: '#/$defs/Study'}
+    type: object
+  derivations:
+    additionalProperties: {$ref: '#/$defs/Derivation'}
+    type: object
+type: object
