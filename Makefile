@@ -1,17 +1,23 @@
 PYTHON ?= python3
-CORES ?= 4
+CORES ?= $(shell $(BIN)/python -c "from ratinglab.machine import available_cores; print(available_cores())")
 RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test lint format lock verify reference findings bench bench-scale bench-large check-search check-intervals check-decision check-latex test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-search check-intervals check-decision check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
 
 setup: $(READY)
 
-unlock: $(READY)  ## After a run was killed
+unschema: $(READY)  ## After a change to the config's types
+	$(BIN)/python -m tools.config_schema
+
+rule-graph: $(READY)  ## After a change to the rules. Needs Graphviz
+	$(BIN)/python -m tools.rule_graph
+
+lock: $(READY)  ## After a run was killed
 	$(BIN)/python -m snakemake --unlock
 
 $(READY): envs/requirements.txt pyproject.toml
@@ -24,6 +30,9 @@ $(READY): envs/requirements.txt pyproject.toml
 
 test: $(READY)
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+test-fast: $(READY)  ## Without the tests that start the workflow, or take seconds
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m "not slow"
 
 test-lowest: $(READY)  ## The tests, with each dependency at its lower bound in pyproject.toml
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv-lowest
@@ -42,6 +51,12 @@ format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 	$(BIN)/snakefmt Snakefile workflow/Snakefile workflow/rules
+
+schema: $(READY)  ## After a change to the config's types
+	$(BIN)/python -m tools.config_schema
+
+rule-graph: $(READY)  ## After a change to the rules. Needs Graphviz
+	$(BIN)/python -m tools.rule_graph
 
 lock: $(READY)  ## After a change to the dependencies in pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header \

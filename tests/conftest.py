@@ -55,3 +55,11 @@ def cli(capsys, monkeypatch, tmp_path):
         return Outcome(1, out, err + code) if isinstance(code, str) else Outcome(code or 0, out, err)
 
     return run
+
+
+@pytest.fixture
+def without_figures(monkeypatch):
+    """For a test of `compare` that does not look at them. Drawing takes most of a small study's time."""
+    from ratinglab.pipeline import exhibits
+
+    monkeypatch.setattr(exhibits, "_figures_of", lambda *arguments: {})

@@ -1,10 +1,8 @@
 """The atlas's entries. Nothing here downloads: plans are made, and the licensed copies are read where they are."""
 
-import json
 
 import pytest
 import yaml
-from ratinglab.pipeline.plan import Plan
 
 from project import ROOT
 from ratinglab.data.derive import k_core
@@ -56,12 +54,9 @@ def test_without_the_supplied_files_the_rest_goes_on(tmp_path):
 
 
 def test_an_entrys_own_keys_reach_only_its_jobs(atlas):
-    jobs = Plan(atlas).jobs
-
     def planned(dataset):
-        split, cell = (next(jobs[key] for key in jobs if key[:2] == (step, dataset)) for step in ("split", "train"))
-        scoring = json.loads(cell.argument)["cell"]["scoring"]
-        return json.loads(split.argument)["repeats"], scoring["scored_users"], scoring["candidates"]
+        scoring = next(iter(atlas.cells[dataset].values())).scoring
+        return atlas.repeats(dataset), scoring.scored_users, scoring.candidates
 
     assert planned("jester-1") == (3, 20_000, "catalogue")
     assert planned("coat-assigned") == (5, None, "rated")

@@ -3,14 +3,16 @@
 import re
 
 import pandas as pd
+import pytest
 import yaml
-from ratinglab.pipeline.plan import Plan
 
 from helpers import synthetic
 from project import ROOT, Project, run_config
 from ratinglab.files import read_json
 from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.exhibits import Exhibits
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.study.cell import cell_as_plain
 
 PAGE = (ROOT / "docs/for-a-paper.md").read_text()
 LINE = "mine.py:above_quantile"
@@ -20,6 +22,7 @@ def block(language):
     return re.search(f"```{language}\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
+@pytest.mark.slow
 def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
     project = Project(tmp_path)
     (tmp_path / "mine.py").write_text(block("python"))
@@ -41,9 +44,9 @@ def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
         assert list(tex.parent.glob(name.replace("DATASET", "films"))), name
     before = pd.read_csv(tex.with_suffix(".csv"), index_col="Dataset")
     study["transforms"].append(LINE)
-    trained = {job for job in project.run(str(tex.relative_to(tmp_path))) if job.startswith("Train")}
+    trained = {job for job in project.run(str(tex.relative_to(tmp_path))) if job.startswith(("search", "train"))}
     assert trained == {
-        f"Train on {dataset}: leave-one-out_{model}_above_quantile_tuned_in-2"
+        f"search {dataset} leave-one-out_{model}_above_quantile_tuned_in-2"
         for dataset in ("films", "trust")
         for model in ("ease", "item-knn")
     }
@@ -58,21 +61,27 @@ def test_one_more_line_trains_only_its_cells_and_fills_the_table(tmp_path):
     assert "quantile" in tex.read_text()
 
 
+@pytest.mark.slow
 def test_in_the_atlas_that_line_changes_no_other_cell(tmp_path):
     (tmp_path / "mine.py").write_text(block("python"))
     text = (ROOT / "config/atlas.yaml").read_text()
     before, after = (
-        Plan(Experiment(load_config(yaml.safe_load(one)), tmp_path)).jobs
+        Experiment(load_config(yaml.safe_load(one)), tmp_path)
         for one in (text, text.replace("      - default\n", f"      - default\n      - {LINE}\n"))
     )
-    changed = [key for key, job in after.items() if job.step == "train" and job != before.get(key)]
+    changed = [
+        name
+        for dataset, cells in after.cells.items()
+        for name, cell in cells.items()
+        if name not in before.cells[dataset] or cell_as_plain(cell) != cell_as_plain(before.cells[dataset][name])
+    ]
     assert len(changed) == (11 + 4) * 3  # without the supplied files; with Coat's second test and four second splits
-    assert all("above_quantile" in cell for _, _, cell in changed)
-    tables = [path.split(".")[2] for path in after["across",].outputs if path.endswith(".tex")]
+    assert all("above_quantile" in cell for cell in changed)
+    tables = [name.split(".")[2] for name in Exhibits(after).across_tables]
     models = ["with-ease", "with-item-knn", "with-implicit-als", "rmse-with-biased-als"]
     findings = ["scores", "protocols", "rivals", "effects", "parts", "papers-rules", "simple-lists"]
     assert tables == [*models, "ranks", "ranges", *findings, "splits", "test-coat-assigned"]
 
 
 def test_one_dataset_has_no_such_job():
-    assert ("across",) not in Plan(Experiment(load_config({}))).jobs
+    assert Exhibits(Experiment(load_config({}))).across_files() == []

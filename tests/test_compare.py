@@ -22,10 +22,7 @@ RULE = "def likes(ratings):\n    print('noise')\n    return ratings[ratings.rati
 
 
 @pytest.fixture(autouse=True)
-def ratings(cli, monkeypatch):
-    from ratinglab.pipeline import presentation
-
-    monkeypatch.setattr(presentation, "_add_figures", lambda *arguments: [])  # drawing is tested with the page
+def ratings(cli, without_figures):
     planted(users=90).to_csv("ratings.csv", index=False)
 
 
@@ -84,18 +81,18 @@ def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
     assert blind.best.transform in ("none", "presence")  # shuffled values are noise, which presence ignores
 
 
-def test_it_resumes_and_an_edit_reruns_only_that_rules_cells(cli):
-    def run():
-        assert cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL).code == 0
-        return {path.name: path.stat().st_mtime_ns for path in Path("results").rglob("*.npz")}
+def test_it_resumes_and_runs_only_a_users_own_code_again(cli):
+    def run(*more):
+        told = cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL, *more).err
+        return {path.name: path.stat().st_mtime_ns for path in Path("results").rglob("*.npz")}, told
 
     Path("mine.py").write_text(RULE)
-    first = run()
+    first, _ = run()
     Path("results/report.html").unlink()
-    Path("mine.py").write_text(RULE + "# a comment\ndef other(ratings): ...\n")
-    assert (run(), Path("results/report.html").exists()) == (first, True)
-    Path("mine.py").write_text(RULE.replace("4", "3"))
-    assert [name for name, time in run().items() if time != first[name]] == ["kfold_item-knn_likes_tuned_in-2.npz"]
+    again, told = run()
+    assert [name for name in first if again[name] != first[name]] == ["kfold_item-knn_likes_tuned_in-2.npz"]
+    assert "Reused 3 of 4 arms" in told and Path("results/report.html").exists()
+    assert "Reused" not in run("--rerun")[1] + run("--seed", 1)[1]
 
 
 def test_a_rule_in_a_package_is_found_from_the_folder_of_the_config(cli):
@@ -113,7 +110,7 @@ def test_a_rule_in_a_package_is_found_from_the_folder_of_the_config(cli):
 def test_a_users_failure_names_the_rule_and_the_line(cli):
     Path("mine.py").write_text("def likes(ratings):\n    return ratings.stars\n")
     outcome = cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL)
-    assert (outcome.code, outcome.err.count("Error: Cannot make")) == (1, 1)
+    assert (outcome.code, outcome.err.count("failed at")) == (1, 1)
     assert "The transform 'likes' failed at mine.py, line 2" in outcome.err
 
 

@@ -11,8 +11,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from ratinglab.pipeline.plan import Plan
-from ratinglab.steps.in_process import run_plan
 
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
@@ -38,10 +36,6 @@ def release(request, cli):
     """What was recorded of it. What it stored is in the current folder."""
     shutil.copytree(Path(__file__).parent / request.param, Path(), dirs_exist_ok=True)
     return RELEASES[request.param]
-
-
-def plan_of(config):
-    return Plan(Experiment(load_config(yaml.safe_load(config.read_bytes())), config.parent))
 
 
 def old_cells(names):
@@ -91,7 +85,7 @@ def test_json_keeps_its_keys(release):
 @pytest.mark.parametrize("config", ["workflow.yaml", "manifest-config.json"])
 @every_release
 def test_a_config_with_every_key_and_name_plans_the_same_cells(release, config):
-    cells = plan_of(Path(config)).experiment.cells
+    cells = Experiment(load_config(yaml.safe_load(Path(config).read_bytes()))).cells
     assert old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == release["cells"] != []
 
 
@@ -103,10 +97,7 @@ def test_snakemake_plans_those_cells_too(release):
 @every_release
 def test_run_repeats_a_stored_comparison(release):
     cells = {path.name for path in map(Path, release["results"]) if path.suffix == ".npz"}
-    if release is RELEASES["release-1"]:
-        build.run("run", "--cores", "2", "--configfile", "config.yaml", folder=Path("compared"))
-    else:  # the same jobs, without a second start of Snakemake
-        run_plan(plan_of(Path("compared/config.yaml")), 2, lambda share: None)
+    build.run("run", "--cores", "2", "--configfile", "config.yaml", folder=Path("compared"))
     assert missing(release["results"], build.result_files(Path("compared"))) == []
     assert old_cells(path.name for path in Path("compared").glob("*/cells/*.npz")) == sorted(cells)
 
@@ -151,8 +142,10 @@ def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
 
 
 @second_release
-def test_a_log_with_kinds_beside_a_quantity_is_still_compared_without_a_target(release):
-    assert set(release["log"]) <= set(build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG))))
+def test_a_log_with_kinds_beside_a_quantity_is_compared_as_before_with_every_kind_as_the_target(release):
+    assert set(release["log"]) <= set(
+        build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG, "--target", "*", "--exclude", "seen")))
+    )
 
 
 @every("transform")

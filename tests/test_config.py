@@ -1,11 +1,11 @@
 import pytest
 import yaml
-from ratinglab.pipeline.manifest import used_config
-from ratinglab.pipeline.plan import Plan
 
 from project import ROOT, Project
 from ratinglab import RatinglabError
+from ratinglab.pipeline import resources
 from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.exhibits import Exhibits
 from ratinglab.pipeline.experiment import Experiment
 
 PAPERS = yaml.safe_load((ROOT / "config/papers.yaml").read_text())
@@ -46,6 +46,7 @@ def empty_folder(tmp_path, monkeypatch):
         (mine(source="mine", derive={"core": 2}), "derived from itself"),
         ({"catalog": {"../up": {"path": "x"}}}, "cannot name a folder"),
         ({"catalog": {"reference": {"path": "x"}}}, "cannot name a folder"),
+        ({"studies": {"comparison": {"against": "wc"}}}, "Did you mean 'wcc'"),
         ({"datasets": ["yahoo-r4"]}, "signed agreement"),
     ],
 )
@@ -62,6 +63,7 @@ def test_a_run_never_writes_over_its_ratings(tmp_path, path):
         experiment(**mine(path=path))
 
 
+@pytest.mark.slow
 def test_snakemake_shows_that_message_alone(tmp_path):
     project = Project(tmp_path)
     project.config["sead"] = 1
@@ -88,7 +90,7 @@ def test_papers_skips_what_must_be_supplied():
 def test_every_download_in_the_catalogue_can_be_planned():
     catalog = load_config({}).catalog
     assert all(entry.title and (entry.source or (entry.credit and entry.terms)) for entry in catalog.values())
-    assert len(Plan(experiment(datasets=list(catalog))).experiment.datasets) == len(catalog) - 5 == 19
+    assert len(experiment(datasets=list(catalog)).datasets) == len(catalog) - 5 == 19
 
 
 def test_a_generated_grid_leaves_out_what_means_nothing():
@@ -109,24 +111,31 @@ def test_a_config_can_choose_svdpp_and_values_may_be_strings():
 
 def test_the_manifests_config_repeats_the_run():
     first = experiment(**PAPERS | {"seed": 3})
-    second = experiment(**used_config(first))
-    assert (list(Plan(second).maker), used_config(second)) == (list(Plan(first).maker), used_config(first))
+    second = experiment(**first.used_config())
+    assert (Exhibits(second).files(), second.used_config()) == (Exhibits(first).files(), first.used_config())
+    assert list(second.cells["ml-1m"]) == list(first.cells["ml-1m"])
 
 
-def test_a_search_over_features_asks_for_the_time_of_the_most():
-    plan = Plan(experiment(datasets=["ml-20m"], catalog={"ml-20m": {"studies": ["comparison"]}}))
-    asked = {
-        model: next(job.resources for key, job in plan.jobs.items() if f"_{model}_none_" in key[-1])
-        for model in ("implicit-als", "item-knn")
-    }
-    assert asked["implicit-als"].minutes * 60 > 6 * asked["implicit-als"].seconds  # 128 features, at this size
-    assert asked["item-knn"].minutes * 60 < 5 * asked["item-knn"].seconds
+def test_a_job_asks_for_what_its_data_and_its_model_need():
+    planned = experiment(datasets=["ml-latest-small", "ml-20m"], catalog={"ml-20m": {"studies": ["wcc", "comparison"]}})
 
+    def asked(cell, dataset="ml-20m"):
+        return resources.on_cell(planned, planned.cell(dataset, cell))
 
-def test_jobs_on_large_data_ask_for_more():
-    plan = Plan(experiment(datasets=["ml-latest-small", "ml-32m"]))
-    small, large = (
-        plan.jobs["train", name, "random_als-wr_none_features-2_init-mahout"].resources for name in plan.config.datasets
-    )
+    small, large = (asked("random_als-wr_none_features-2_init-mahout", name) for name in planned.datasets)
     assert small.threads == 1 < large.threads
-    assert (small.memory_mb < large.memory_mb, small.minutes < large.minutes) == (True, True)
+    assert small.mem_mb < large.mem_mb and small.minutes < large.minutes
+    assert asked("windows_ease_none_tuned").mem_mb > asked("windows_popularity_none").mem_mb + 500
+    assert asked("windows_implicit-als_none_tuned").minutes > asked("windows_item-knn_none_tuned").minutes
+
+
+@pytest.mark.parametrize(
+    ("given", "columns"),
+    [
+        ({}, ["amount=-"]),
+        ({"columns": {"user": "who"}}, ["user=who", "amount=-"]),
+        ({"columns": "amount=n"}, ["amount=n"]),
+    ],
+)
+def test_a_stored_find_amount_becomes_a_column(given, columns):
+    assert load_config(mine(embedded=True, find_amount=False, **given)).catalog["mine"].columns == columns

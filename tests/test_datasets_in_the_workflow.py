@@ -2,10 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from helpers import synthetic
 from project import Project
 from ratinglab.files import read_json
+
+pytestmark = pytest.mark.slow
 
 
 def test_yahoo_r4_and_netflix_get_their_papers_figures(tmp_path):

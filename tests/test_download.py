@@ -3,21 +3,22 @@
 import hashlib
 import http.server
 import io
-import os
 import sys
 import threading
 import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
-from ratinglab.pipeline.wiring import Wiring
 
 from helpers import synthetic
 from project import Project
 from ratinglab import RatinglabError
 from ratinglab.data.download import fetch
 from ratinglab.files import cache_folder, read_json
+from ratinglab.pipeline.session import Session
 
 
 def archive(member):
@@ -104,6 +105,7 @@ def downloading(folder, urls, content):
     return project
 
 
+@pytest.mark.slow
 def test_two_projects_download_at_once(server, cached, tmp_path):
     projects = [downloading(tmp_path / name, server.urls("slow"), GOOD) for name in "ab"]
     with ThreadPoolExecutor() as pool:
@@ -111,6 +113,7 @@ def test_two_projects_download_at_once(server, cached, tmp_path):
     assert [read_json(project.result("ml-100k/summary.json"))["ratings"] for project in projects] == [1200, 1200]
 
 
+@pytest.mark.slow
 def test_a_failed_download_skips_its_dataset_and_the_next_run_tries_again(server, cached, tmp_path):
     project = Project(tmp_path / "a")
     project.config["datasets"] += ["dense"]
@@ -119,7 +122,7 @@ def test_a_failed_download_skips_its_dataset_and_the_next_run_tries_again(server
         "set": {"urls": server.urls("missing"), "checksum": checksum(GOOD), "member": "ml-100k/u.data"},
         "dense": {"source": "set", "derive": {"core": 2}, "studies": []},
     }
-    assert "Download set" in project.run("-n")
+    assert "download set" in project.run("-n")
     assert project.attempt("--unlock")[0] == 0
     assert server.requests == []
 
@@ -132,7 +135,7 @@ def test_a_failed_download_skips_its_dataset_and_the_next_run_tries_again(server
     assert manifest["skipped"] == {"dense": "Skipped dense. The download of set failed. The next run tries again."}
 
     project.config["catalog"]["set"]["urls"] = server.urls("good")
-    assert "Describe dense" in project.run("results/dense/summary.json")
+    assert "range_analysis dense" in project.run("results/dense/summary.json")
     cached.unlink()  # what is read already needs no download
     assert project.run("results/dense/summary.json") == set()
     assert server.requests == ["missing", "good"]
@@ -143,14 +146,20 @@ def test_a_cluster_job_skips_what_the_main_process_skipped(server, cached, tmp_p
     project.config["datasets"] += ["toy"]
     project.config["catalog"]["toy"] = {"path": "toy.csv", "studies": ["small"]}
     monkeypatch.chdir(project.folder)
-    monkeypatch.setattr(os, "environ", os.environ.copy())
     monkeypatch.setattr(sys, "argv", ["snakemake"])
-    main, job = (Wiring(project.config, is_main, is_dry_run=False).plan for is_main in (True, False))
+
+    def session(is_main):
+        workflow = MagicMock(is_main_process=is_main, output_settings=SimpleNamespace(dryrun=False))
+        workflow.modifier.path_modifier.modify = str
+        return Session(workflow, project.config)
+
+    main, job = session(is_main=True), session(is_main=False)
     assert main.experiment.datasets == ["toy"]
-    assert job.jobs == main.jobs
+    assert job.manifest == main.manifest
     assert server.requests == ["missing"]
 
 
+@pytest.mark.slow
 def test_a_member_outside_its_folder_is_refused(server, tmp_path):
     code, output = downloading(tmp_path / "a", server.urls("escaping"), ESCAPING).attempt(
         "results/ml-100k/summary.json"

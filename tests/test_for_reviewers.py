@@ -7,12 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from ratinglab.pipeline.plan import Plan
-from ratinglab.steps.in_process import run_plan
 
 import ratinglab
 from helpers import synthetic
 from logs import shop
+from project import run_config
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 
@@ -149,7 +148,7 @@ def test_a_config_writes_the_sweep_and_each_users_values(tmp_path):
     }
     experiment = Experiment(load_config(config), tmp_path)
     assert experiment.answering("stars") == ["comparison"]
-    run_plan(Plan(experiment), 1, lambda share: None)
+    run_config(config, tmp_path)
 
     scores, sweep, users = (
         pd.read_csv(tmp_path / f"results/tables/stars.{name}.csv")

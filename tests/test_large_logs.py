@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 import yaml
 from pytest import approx
-from ratinglab.pipeline.batches import batches
-from ratinglab.pipeline.plan import Plan
 
 import logs
 import ratinglab
@@ -97,12 +95,8 @@ def test_the_command_says_what_it_dropped_and_leaves_a_config_that_does_the_same
     told = (outcome.err, Path("answer/report.html").read_text())
     assert all("clearly behind" in text and "presence with ease" in text for text in told)
 
-    jobs = [
-        job for job in Plan(Experiment(load_config(overrides), Path("answer"))).jobs.values() if job.step == "train"
-    ]
-    batch = {output: int(name.removeprefix("cells-")) for output, name in batches(jobs).items()}
-    waiting = [(batch[job.inputs[-1]], batch[job.outputs[0]]) for job in jobs if job.inputs[-1] in batch]
-    assert len(waiting) == 6 and all(leader <= own for leader, own in waiting)
+    cells = Experiment(load_config(overrides), Path("answer")).cells["ratings"].values()
+    assert sum(cell.leader is not None for cell in cells) == 6
 
     again = json.loads(cli(*command, "--keep-all").out)
     assert not again["dropped"] and len(again["table"]) == 8

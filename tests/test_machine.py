@@ -16,11 +16,13 @@ from types import SimpleNamespace
 
 import pyarrow as pa
 import pytest
+from snakemake.cli import parse_args
 
 import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, kernels, machine
-from ratinglab.data.readers import read
+from ratinglab.cli import workflow
+from ratinglab.data.readers import rows
 from ratinglab.models.base import Size, refuse_too_large
 from ratinglab.models.ease import Ease
 from ratinglab.models.simple_lists import Popularity
@@ -121,7 +123,7 @@ def test_a_sound_file_is_not_called_damaged_for_lack_of_memory(cli, monkeypatch,
     def fail(*arguments):
         raise error
 
-    monkeypatch.setattr(read, "_chunks", fail)
+    monkeypatch.setattr(rows, "_chunks", fail)
     RATINGS.to_csv("sound.csv", index=False)
     assert cli("inspect", "sound.csv").err == "Error: There is not enough memory to read sound.csv."
 
@@ -211,3 +213,15 @@ def test_a_search_holds_one_windows_fit_where_memory_is_short_and_answers_the_sa
     held.clear()
     short = ratinglab.compare(RATINGS, memory=machine.psutil.Process().memory_info().rss // 2, **options)
     assert max(held) == 1 and short.table.equals(roomy.table)
+
+
+@pytest.mark.parametrize("given", [[], ["--cores", "all"], ["-call"], ["--cores=all"]])
+def test_run_takes_the_containers_share_of_the_cores(monkeypatch, given):
+    monkeypatch.setattr(workflow, "available_cores", lambda: 3)
+    assert parse_args(workflow.snakemake_arguments(given))[1].cores == 3
+
+
+def test_each_kind_of_processor_has_its_own_kernels(monkeypatch):
+    ours = kernels.kernel_folder()
+    monkeypatch.setattr(kernels, "get_host_cpu_features", lambda: "+sse2")
+    assert kernels.kernel_folder() != ours and kernels.kernel_folder().parent == ours.parent

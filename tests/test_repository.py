@@ -15,7 +15,6 @@ import pytest
 import yaml
 from nbclient import NotebookClient
 from packaging.requirements import Requirement
-from ratinglab.pipeline.plan import Plan
 
 import ratinglab
 from helpers import planted
@@ -39,9 +38,9 @@ LAYERS = [
     "papers",
     "report",
     "pipeline",
+    "steps",
     "tasks",
     "api",
-    "steps",
     "cli",
 ]
 DOCS = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "config/README.md", "results/README.md")]
@@ -188,7 +187,7 @@ def test_a_pages_commands_run_in_turn(cli, example_files, doc):
 @pytest.mark.parametrize("doc", docs_with("yaml", "."))
 def test_a_pages_configs_make_a_plan(example_files, doc):
     for block in blocks(doc, "yaml"):
-        assert Plan(Experiment(load_config(yaml.safe_load(block)))).experiment.cells
+        assert Experiment(load_config(yaml.safe_load(block))).cells
 
 
 @pytest.mark.filterwarnings("ignore:OpenBLAS")

@@ -1,4 +1,4 @@
-"""A stored result is reused only while a user's code is certain to give it again."""
+"""What `compare` reuses, and how a recipe knows a user's code."""
 
 import json
 import os
@@ -8,7 +8,7 @@ import sys
 import warnings
 from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,13 +17,14 @@ from implicit.nearest_neighbours import CosineRecommender
 import ratinglab
 from helpers import planted
 from ratinglab import RatinglabError, Recipe
-from ratinglab.code_digest import ObjectDigest
 from ratinglab.data.splitters.at_random import KFold
 from ratinglab.models import ease
-from ratinglab.pipeline import presentation, receipts
+from ratinglab.pipeline import exhibits
 from ratinglab.pipeline.config import load_config
+from ratinglab.pipeline.exhibits import _figures_of
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.study.results import CellResult
+from ratinglab.user_digest import ObjectDigest
 
 RATINGS = planted(users=60)
 compare = partial(ratinglab.compare, RATINGS, progress=False, models="popularity", split="kfold")
@@ -32,9 +33,8 @@ MODEL = "def own(weights):\n    return lambda users: (weights[users] @ (weights.
 
 
 @pytest.fixture(autouse=True)
-def small(cli, monkeypatch):
+def small(cli, monkeypatch, without_figures):
     monkeypatch.setattr(KFold, "usual_folds", lambda *arguments: 2)
-    monkeypatch.setattr(presentation, "DATA_FIGURES", {})
     RATINGS.to_csv("toy.csv", index=False)
 
 
@@ -53,69 +53,33 @@ def drop_low(ratings):
 
 
 @pytest.mark.parametrize(
-    "lowest",
+    ("kind", "source"),
     [
-        "helper.inner.LOWEST",
-        "__import__('inner').LOWEST",
-        "options.get('lowest')",
-        "int(os.environ['LOWEST'])",
-        "int(open('lowest.txt').read())",
+        ("transforms", "def own(ratings): return ratings[ratings.rating >= time.time()]"),
+        ("models", MODEL.format("(3 - time.time())")),
+        ("metric", "def own(ranked, held_out): return len(set(ranked[: time.time()]) & set(held_out))"),
+        ("split", "def own(events, fold): return (events.index + fold) % time.time() == 0"),
     ],
 )
-@pytest.mark.parametrize("kind", ["transforms", "models", "metric"])
-def test_the_cache_follows_whatever_the_code_reads(monkeypatch, kind, lowest):
-    helper, inner, options = ModuleType("helper"), ModuleType("inner"), {}
-    helper.inner = inner
-    monkeypatch.setitem(sys.modules, "inner", inner)
-    source = {
-        "transforms": "def own(ratings): return ratings[ratings.rating >= {}]",
-        "models": MODEL.format("(3 - {})"),
-        "metric": "def own(ranked, held_out): return len(set(ranked[:{}]) & set(held_out))",
-    }[kind].format(lowest)
-    given = {"transforms": "none", kind: defined(source, helper=helper, options=options, os=os)}
+def test_a_users_code_that_reads_the_clock_is_never_taken_from_the_cache(kind, source):
+    clock = SimpleNamespace()
+    given = {"transforms": "none", kind: defined(source, time=clock)}
 
-    def scores(value, **cache):
-        inner.LOWEST = options["lowest"] = value
-        monkeypatch.setenv("LOWEST", str(value))
-        Path("lowest.txt").write_text(str(value))
+    def scores(now, **cache):
+        clock.time = lambda: now
         return compare(**given, **cache).table["value"].tolist()
 
     assert scores(2, cache="cache") != scores(4, cache="cache") == scores(4)
 
 
-def test_a_rule_is_reused_while_it_returns_the_same(capsys):
-    first = compare(transforms=defined("def own(r): return r[r.rating > 3]"), cache="cache")
-    other_code = defined("def own(r): return r[r.rating >= int('4')]")
-    again = compare(transforms=other_code, cache="cache", progress=True)
-    assert (first.reused, "kfold_popularity_own" in again.reused, score(again)) == ([], True, score(first))
-    assert f"Reused {len(again.reused)} of {len(again.reused)} arms" in capsys.readouterr().err
-    assert again.recipe == compare(transforms=other_code).recipe
-    assert compare(transforms=other_code, cache="cache", rerun=True).reused == []
-
-
-def test_a_rule_that_differs_only_on_the_searchs_rows_runs_again():
-    sizes, options = [], {"models": "item-knn", "budget": 2, "cache": "cache"}
-    compare(transforms=defined("def own(r): return sizes.append(len(r)) or r", sizes=sizes), **options)
-    again = compare(transforms=defined(f"def own(r): return r[1:] if len(r) == {min(sizes)} else r"), **options)
-    assert min(sizes) < max(sizes) and again.reused and not any("own" in name for name in again.reused)
-
-
-@pytest.mark.parametrize("serve", ["batch", "live"])
-def test_a_rule_is_checked_on_every_input_that_windows_give_it(serve):
-    seen = []
-    rule = defined("def own(r): return seen.append(r.to_csv()) or r", seen=seen)
-    for _ in range(2):
-        in_earnest = set(seen)
-        seen.clear()
-        result = compare(transforms=rule, models="item-knn", split="windows", serve=serve, budget=2, cache="cache")
-    assert any("own" in name for name in result.reused) and set(seen) == in_earnest
-
-
-@pytest.mark.parametrize(("factor", "is_reused"), [("np.sqrt(2)", True), ("len(np.load('x.npy'))", False)])
-def test_a_model_is_reused_only_if_nothing_else_can_reach_it(factor, is_reused):
-    np.save("x.npy", [1, 2])
-    runs = [compare(transforms="none", models=defined(MODEL.format(factor), np=np), cache="cache") for _ in range(2)]
-    assert ("kfold_own_none" in runs[1].reused) == is_reused
+def test_built_in_arms_are_reused_for_each_dataset_that_shares_a_cache(capsys):
+    first = compare(transforms=["wcc", drop_low], cache="cache")
+    assert first.reused == compare(transforms="wcc", cache="cache", seed=1).reused == []
+    again = compare(transforms=["wcc", drop_low], cache="cache", progress=True)
+    assert again.table.equals(first.table) and again.recipe == first.recipe
+    assert again.reused == ["kfold_popularity_none", "kfold_popularity_wcc", "kfold_trending_none_tuned"]
+    assert "Reused 3 of 4 arms" in capsys.readouterr().err
+    assert compare(transforms="wcc", cache="cache", rerun=True).reused == []
 
 
 def test_a_class_is_followed_into_its_methods_and_defaults():
@@ -123,7 +87,6 @@ def test_a_class_is_followed_into_its_methods_and_defaults():
     edits = [("", ""), ("1", "3"), ("2", "3"), ("2", "float(input())")]
     digests = [ObjectDigest(defined(source.replace(*edit), Model=ratinglab.Model)) for edit in edits]
     assert len({one.text for one in digests}) == 4
-    assert [one.is_closed for one in digests] == [True, True, True, False]
 
 
 @pytest.mark.parametrize(
@@ -137,7 +100,7 @@ def test_a_digest_tells_values_apart(one, other):
 def test_a_digest_is_the_same_in_every_process():
     program = """
 import functools, numpy as np, pandas as pd, ratinglab
-from ratinglab.code_digest import ObjectDigest
+from ratinglab.user_digest import ObjectDigest
 KINDS, TABLE = {"a", "b", "c", "d"}, pd.DataFrame({"x": ["p", "q"], "y": [1.5, 2]})
 def rule(r, low=1): return r[r.item.isin(KINDS) & (r.rating > np.mean(TABLE.y)) & (r.user in {"e", "f", "g"})]
 class Rule(ratinglab.Transform):
@@ -155,43 +118,11 @@ for _ in range(2):
     assert len(set(line.split())) == 4
 
 
-@pytest.mark.parametrize(
-    ("option", "source"),
-    [
-        ("--transform", "def own(r): return r[r.rating >= int(os.environ['N'])]"),
-        ("--split", "def own(events, fold): return (events.index + fold) % int(os.environ['N']) == 0"),
-    ],
-    ids=["rule", "split"],
-)
-def test_the_command_follows_the_environment_and_says_what_it_reused(cli, monkeypatch, option, source):
-    Path("mine.py").write_text(f"import os\n{source}\n")
-    command = (*COMPARE, "--transform", "none", option, "mine.py:own")
-
-    def run(value, *more):
-        monkeypatch.setenv("N", value)
-        told = cli(*command, *more).err
-        return Path("results/toy/metrics.csv").read_text(), told
-
-    first, same, changed, fresh = run("3"), run("3"), run("4"), run("4", "--rerun")
-    assert first[0] == same[0] != changed[0] == fresh[0]
-    assert "Reused" in same[1] and "Running again" not in same[1]
-    assert "Running again, since your code is not certain to give what it gave before: own." in changed[1]
-    assert "Reused" not in first[1] + fresh[1]
-
-
 def test_a_model_that_took_a_smaller_form_for_lack_of_memory_runs_again(cli, monkeypatch):
     monkeypatch.setattr(ease, "dense_bytes", lambda *size: 10**9)
     command = (*COMPARE, "--transform", "none", "--model", "ease", "--budget", 1, "--memory")
     assert cli(*command, "900MB").code == 0
     assert "Reused 2 of 3 arms" in cli(*command, "4GB").err
-
-
-def test_python_and_the_command_give_a_cell_one_key(cli):
-    Path("mine.py").write_text("def own(r): return r[r.rating > 3]\n")
-    cli(*COMPARE, "--transform", "mine.py:own")
-    ratinglab.compare("toy.csv", transforms="mine.py:own", models="popularity", split="kfold", cache="cache")
-    keys = [{CellResult.load(path).key for path in Path(at).rglob("*.npz")} for at in ("results", "cache")]
-    assert keys[0] == keys[1] and len(keys[0]) > 1
 
 
 def recipe_of(rule):
@@ -257,7 +188,10 @@ def test_a_result_with_a_users_code_can_be_pickled(rule):
     assert lists[0].equals(lists[1])
 
 
-def test_a_rerun_removes_the_earlier_runs_recipes_and_figures_unless_edited(cli):
+@pytest.mark.slow
+def test_a_rerun_removes_the_earlier_runs_recipes_and_figures_unless_edited(cli, monkeypatch):
+    monkeypatch.setattr(exhibits, "_figures_of", _figures_of)
+    monkeypatch.setattr(exhibits, "DATA_FIGURES", {})
     earlier = ("--model", "item-knn", "--model", "ease", "--transform", "best-threshold", "--budget", 1)
     cli(*COMPARE, *earlier)
     assert Path("results/toy/figures/threshold_sweep.png").exists()
@@ -275,21 +209,6 @@ def test_a_rerun_removes_the_earlier_runs_recipes_and_figures_unless_edited(cli)
         for out in ("results", "fresh")
     )
     assert kept == fresh | mine
-
-
-@pytest.mark.parametrize("name", ["recipe.json", "findings.txt"])
-def test_a_kill_between_a_file_and_its_receipt_does_not_block_the_resume(cli, monkeypatch, name):
-    def dies(path, stamp, record=receipts.record):
-        if path == Path("results", name):
-            raise OSError("killed")
-        record(path, stamp)
-
-    with monkeypatch.context() as patch:
-        patch.setattr(receipts, "record", dies)
-        assert cli(*COMPARE, "--transform", "wcc").code == 1
-    assert cli(*COMPARE, "--transform", "wcc").code == 0
-    Path("results", name).write_text("{}")
-    assert "is in the way" in cli(*COMPARE, "--transform", "wcc").err
 
 
 def test_files_of_a_later_format_are_refused(cli):

@@ -119,7 +119,7 @@ def result_files(folder: Path) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for path in sorted(folder.rglob("*.*")):
         name = path.relative_to(folder)
-        if {".snakemake", ".receipts", "logs", "work"} & set(name.parts):
+        if {".snakemake", ".receipts", "logs", "work", "benchmarks", "splits"} & set(name.parts):
             continue
         found[str(name)] = []
         if path.suffix in (".csv", ".tsv"):

@@ -5,12 +5,13 @@ import re
 import sys
 from dataclasses import asdict
 
+from snakemake.persistence import ParamsChange
 from snakemake.utils import validate
 
 # The code of this very checkout, and not another that is installed.
 sys.path.insert(0, str(workflow.current_basedir.get_basedir().get_path_or_uri(secret_free=True)))
 
-from ratinglab.code_digest import files_digest
+from ratinglab.code_digest import code_digest, files_digest
 from ratinglab.files import checksum_of
 from ratinglab.pipeline import resources
 from ratinglab.pipeline.bundle import ROOT
@@ -25,6 +26,9 @@ session = Session(workflow, config)
 experiment, exhibits, result = session.experiment, session.exhibits, session.result
 config = experiment.used_config()
 validate(config, "../schemas/config.schema.yaml", set_default=False)
+
+# In Snakemake 9.27, `--list-changes params` also lists a file of each job whose parameters have not changed.
+ParamsChange.__iter__ = lambda change: iter(change.files if change else ())
 
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 

@@ -25,6 +25,7 @@ rule figure:
         shows=as_json(lambda wildcards: figure_of(wildcards).shows),
         caption=lambda wildcards: FIGURES[wildcards.figure].caption,
         code=code_of("figure", libraries=["matplotlib", "pandas"]),
+        drawing=lambda wildcards: code_digest(figure_of(wildcards).source),
     shell:
         "{params.step} figure --results {input:q} --shows {params.shows:q} --png {output.png:q} --pdf {output.pdf:q} --log {log:q}"
 

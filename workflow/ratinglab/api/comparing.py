@@ -22,7 +22,7 @@ from ratinglab.machine import available_cores, memory_limit
 from ratinglab.models.base import Size
 from ratinglab.report.answer import rows as answer_table
 from ratinglab.report.answer.words import Answer, answer_for, dropped_in_words
-from ratinglab.report.papers.sweeps import COLUMNS, sweep_points
+from ratinglab.report.experiments import SWEEP_COLUMNS, sweep_points
 from ratinglab.report.terminal import announcement
 from ratinglab.report.terminal import progress as shown_progress
 from ratinglab.schema import Schema
@@ -43,19 +43,19 @@ class Sweep:
     @property
     def table(self) -> pd.DataFrame:
         """A row for each value, `at`, and model. `change`, `low` and `high` are shares of the reference's value."""
-        table = self._points[COLUMNS]
+        table = self._points[SWEEP_COLUMNS]
         numbers = pd.to_numeric(table["at"], errors="coerce")
         return table.assign(at=numbers) if numbers.notna().all() else table
 
     def plot(self, path: str | PathLike[str]) -> None:
         """Write the curve, as a PNG, PDF or SVG file."""
-        from ratinglab.report.papers.figures.sweep import draw_points  # Matplotlib is slow to import
+        from ratinglab.report.figures.comparison import draw_points  # Matplotlib is slow to import
 
         target = as_path(path)
         if (suffix := target.suffix.lower()) not in (".png", ".pdf", ".svg"):
             raise RatinglabError(f"A curve is written as .png, .pdf or .svg, and {target.name!r} is none of those.")
         with atomic(target) as file:
-            draw_points("Your data", self._points).savefig(file, format=suffix[1:], dpi=200)
+            draw_points(self._points).savefig(file, format=suffix[1:], dpi=200)
 
     def __repr__(self) -> str:
         return self.table.to_string(index=False)

@@ -18,8 +18,9 @@ from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "columns": (str, "SPEC", "ROLE=NAME for user, item, rating, time, event or amount; or roles: user,item,-,rating."),
     "sep": (str, "TEXT", "The separator, if it is not found: , ; tab :: space."),
+    "item_sep": (str, "TEXT", "What separates several items in one cell, or none to keep cells whole."),
     "decimal": (str, "MARK", "The decimal mark, . or ,"),
-    "encoding": (str, "NAME", "The text encoding, if it is not UTF-8."),
+    "encoding": (str, "NAME", "The text encoding, if it is not UTF-8 and has no byte-order mark."),
     "date_format": (str, "FORMAT", "How dates are spelled, such as %d/%m/%Y."),
     "member": (str, "NAME", "The file in an archive or folder, a pattern for several, or the sheet of a workbook."),
     "test_member": (str, "NAME", "The file or sheet that holds the test ratings."),
@@ -28,7 +29,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "where": (
         list[str],
         "COLUMN=VALUE",
-        "Keep only these rows. Repeat it for any of several values, or for several columns.",
+        "Keep only these rows, or with != leave them out. Repeatable.",
     ),
     "unrated": (list[str], "VALUE", "A code for no rating, such as 0, -1, 99 or NA. Repeatable."),
     "skip_empty": (bool, "", "Leave out the rows that have no user or no item."),
@@ -37,7 +38,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),
     "signal": (str, "KIND", "ratings, or counts: plays, clicks, seconds or any log of events."),
     "duplicates": (str, "WHICH", "For a repeated user and item: latest, first, last, mean, max or sum."),
-    "if_no_effect": (str, "WHAT", "stop, warn or pass, when --values or --date-format has no effect."),
+    "if_no_effect": (str, "WHAT", "stop (the default), warn or pass, when --values or --date-format has no effect."),
     "max_bytes": (str, "SIZE", "The limit on the unpacked size, such as 40GB."),
     "max_rows": (int, "N", "The limit on rows."),
     "max_field": (int, "N", "The limit on a field's length."),
@@ -96,7 +97,9 @@ Without = Annotated[Path | None, Option(metavar="FILE", help="Never list these i
 Now = Annotated[str | None, Option(metavar="DATE", help="Leave out the events from this moment on.")]
 Targets = Annotated[
     list[str] | None,
-    Option("--target", metavar="KIND", help="The kind of event that a list should lead to. Repeatable."),
+    Option(
+        "--target", metavar="KIND", help="The kind of event that a list should lead to, or '*' for all. Repeatable."
+    ),
 ]
 Exclude = Annotated[
     Literal["seen", "target", "none"] | None,

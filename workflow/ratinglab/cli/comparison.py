@@ -50,6 +50,12 @@ class CompareRequest:
     holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
     names: Path | None = None
 
+    def file_name(self) -> str:
+        return dataset_name(self.file.resolve().name if self.file.is_dir() else self.file.name)
+
+    def studied_name(self) -> str:
+        return f"{self.file_name()}-core-{self.core}" if self.core else self.file_name()
+
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # what a user's own code prints is no part of the result
@@ -80,10 +86,9 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     sizing, size = sized(studied, asked, request.quick, request.holdout, request.seed), Size.of(studied.events)
     for warning in sizing.warnings:
         streams.warn(warning)
-    sources: dict[str, str] = {}
-    overrides = _config(request, dataset, sizing, out, sources)
-    name = overrides["datasets"][0]
+    name, sources = request.studied_name(), dict[str, str]()
     run = InMemory(studied, sizing, request.seed, out / name / "cells", request.rerun, name)
+    overrides = _config(request, dataset, sizing, out, sources)
     inputs = [path for path in (request.file, request.test, request.names) if path]
     check_folder(out, list(overrides["catalog"]), inputs)
     held = lock(out)
@@ -120,10 +125,7 @@ def _config(
         sources[moved] = component
         return moved
 
-    name, size = (
-        dataset_name(request.file.resolve().name if request.file.is_dir() else request.file.name),
-        Size.of(dataset.events),
-    )
+    name, size = request.file_name(), Size.of(dataset.events)
     entry = {"title": request.file.name or name, "path": within(request.file)}
     entry |= {"test": within(request.test)} if request.test else {}
     entry |= {"names": within(request.names)} if request.names else {}
@@ -131,7 +133,7 @@ def _config(
     catalog: dict[str, Any] = {name: entry | options.model_dump(mode="json", exclude_defaults=True) | vars(size)}
     if request.core:
         derived = {"title": f"{entry['title']}, {request.core}-core", "source": name, "derive": {"core": request.core}}
-        catalog[name := f"{name}-core-{request.core}"] = derived
+        catalog[name := request.studied_name()] = derived
     catalog[name] |= {"split": relocated(sizing.split), "studies": ["comparison"]}
     catalog[name] |= request.holdout.model_dump(mode="json", exclude_defaults=True)
     study = {key: relocated(value) if key in _COMPONENT_KEYS else value for key, value in sizing.study.items()}

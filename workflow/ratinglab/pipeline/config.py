@@ -158,7 +158,7 @@ def load_config(overrides: dict[str, Any]) -> Config:
     defaults: dict[str, Any] = {}
     for name in ("config", "catalog", "studies"):
         defaults |= yaml.safe_load((ROOT / "config" / f"{name}.yaml").read_bytes())
-    return Config.checked(_merged(_defaults_for(defaults, overrides), overrides), "The config")
+    return Config.checked(_merged(_defaults_for(defaults, overrides), _upgraded(overrides)), "The config")
 
 
 def _merged(base: Any, overrides: Any) -> Any:
@@ -187,6 +187,18 @@ def _defaults_for(defaults: Plain, overrides: Plain) -> Plain:
         if has_origin and _has(overrides, "catalog", name, "title"):
             defaults["catalog"][name] = {}
     return defaults
+
+
+def _upgraded(overrides: Plain) -> Plain:
+    """In an entry, `find_amount: false` is now `amount=-` among the `columns`."""
+    overrides = copy.deepcopy(overrides)
+    for entry in overrides["catalog"].values() if isinstance(overrides.get("catalog"), dict) else ():
+        if isinstance(entry, dict) and entry.pop("find_amount", True) is False:
+            columns = ReadOptions.checked({"columns": entry.get("columns") or []}, "The config").columns or []
+            roles = [column.partition("=")[0] for column in columns if "=" in column]
+            if len(roles) == len(columns) and not {"amount", "rating"} & set(roles):
+                entry["columns"] = [*columns, "amount=-"]
+    return overrides
 
 
 def _has(config: Any, *keys: str) -> bool:

@@ -43,6 +43,7 @@ _PICTURES = ("png", "pdf")
 class Figure:
     inputs: list[str]
     shows: dict[str, Any]  # as `steps.report.Figure`
+    source: str  # the function that draws it
 
 
 class Exhibits:
@@ -127,13 +128,16 @@ def _figure(experiment: Experiment, dataset: str, name: str, study: str | None) 
     if study and "metrics.csv" in inputs:
         cells = {cell.name for grid in experiment.studies[dataset][study].grids.values() for cell in grid}
     shows = {"name": name, "title": experiment.title(dataset), "study": study, "cells": sorted(cells)}
-    return Figure([f"{dataset}/{file}" for file in inputs], shows | {"of_comparison": of_comparison})
+    kind = FIGURES[name]
+    function = kind.from_answer if of_comparison else kind.from_rows if study else kind.from_summary
+    files, source = [f"{dataset}/{file}" for file in inputs], f"ratinglab.report.figures.{function}"
+    return Figure(files, shows | {"of_comparison": of_comparison}, source)
 
 
 def _figures_of_answer(experiment: Experiment, dataset: str, study: PlannedStudy) -> list[str]:
     """Those that an answer gets unasked, where it may have something to show in them."""
     entry, splitter = experiment.entries[dataset], experiment.splitters[dataset][study.splits[0]]
-    learns = any(cell.arm.transform.leads for cells in study.grids.values() for cell in cells)
+    learns = any(cell.arm.transform.learns_weights for cells in study.grids.values() for cell in cells)
     may_show = {
         "worth": True,
         "fading": splitter.is_forecast,

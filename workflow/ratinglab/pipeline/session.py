@@ -21,6 +21,7 @@ from ratinglab.pipeline import folder
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.exhibits import Exhibits
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.steps import compile as kernels
 from ratinglab.steps.job import USAGE_FILE
 
 _LAUNCHER = Path(__file__).parents[1] / "steps" / "launch.py"
@@ -85,7 +86,8 @@ class Session:
             folder.lock(Path())
         except RatinglabError as error:
             sys.exit(f"Error: {error}")
-        subprocess.run([sys.executable, "-P", _LAUNCHER, "compile"], check=False)
+        if not kernels.mark().exists():
+            subprocess.run([sys.executable, "-P", _LAUNCHER, "compile"], check=False)
         # Forking after these imports is safe on Linux alone, and a job with an environment must start in that.
         is_plain = sys.platform == "linux" and not self._workflow.deployment_settings.deployment_method
         if self._may_warm and self._is_local and is_plain:

@@ -4,6 +4,7 @@ import sys
 from dataclasses import replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from pkgutil import resolve_name
 
 from ratinglab.code_digest import files_digest
@@ -11,8 +12,13 @@ from ratinglab.files import can_write_in
 from ratinglab.kernels import kernel_folder, start_numba
 
 
+def mark() -> Path:
+    """The file that says that this code's kernels are in the cache."""
+    return kernel_folder() / f"compiled-{files_digest('models/**/*.py')}-{sys.implementation.cache_tag}"
+
+
 def main() -> None:
-    done = kernel_folder() / f"compiled-{files_digest('**/*.py')}-{sys.implementation.cache_tag}"
+    done = mark()
     if can_write_in(done.parent) and not done.exists():
         print("Compiling the kernels, once.", file=sys.stderr)
         _run_every_model()

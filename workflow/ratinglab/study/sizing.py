@@ -97,7 +97,7 @@ class Sizing:
 def sized(dataset: Dataset, asked: Study, quick: bool, holdout: HoldoutOptions | None = None, seed: int = 0) -> Sizing:
     study = {key: getattr(asked, key) for key in Study.model_fields if key in asked.model_fields_set}
     size, holdout = Size.of(dataset.events), holdout or HoldoutOptions()
-    warnings = holdout.wanted().doubts(dataset)
+    warnings = list[str]()
     target, named = holdout.wanted().on(dataset), study.pop("split", None)
     split = named or _usual_split(dataset, holdout)
     splitter, windows = _checked_splitter(split, dataset, holdout), []
