@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
-_LAST_RELEASE = "225d71a"
+_LAST_RELEASE = "d657620"
 MOVIELENS = {"ml-100k": "ml-100k/u.data.gz", "ml-1m": "ml-1m/ratings.dat.gz"}
 
 

@@ -17,7 +17,7 @@ def main() -> None:
         print(f"The default run: {ours}, of which {work / ours.cpu_seconds:.0%} in searches, fits and scoring.")
         print(f"When nothing has changed: {again.seconds:.1f} s.", flush=True)
         old = ratinglab("run", "--cores", 4, "--directory", folder / "old", package=last_release(folder / "release"))
-        print(f"That is {ours.seconds / old.seconds:.2f} of the last release's time ({old}).")
+        print(f"That is {ours.cpu_seconds / old.cpu_seconds:.2f} of the last release's CPU time ({old}).")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-# What a config that changes `studies.comparison.grids` is merged into: the first release's comparison.
+# What a config that changes `studies.comparison.grids` is merged into.
 title: "What should count as a like"
 figures: [intervals, threshold_sweep, who_gains]
 protocols: [fair]

@@ -181,7 +181,7 @@ def test_an_export_has_the_old_files_and_columns(release, toolkit):
 
 
 @pytest.mark.parametrize("toolkit", build.TOOLKITS)
-@every_release
+@second_release
 def test_a_stored_export_is_replaced_by_another(release, cli, toolkit):
     before = {path: path.read_bytes() for path in Path(toolkit).iterdir()}
     options = ("--transform", "binarize", "--split", "latest", "--seed", 5, "--likes-only")

@@ -55,12 +55,11 @@ slurmd -D >"$work/slurmd.log" 2>&1 &
 for _ in $(seq 60); do [ "$(sinfo --noheader --format %t 2>/dev/null)" = idle ] || sleep 0.5; done
 [ "$(sinfo --noheader --format %t)" = idle ] || { tail "$work"/*.log; exit 1; }
 
-# This rule fails the first time, and takes its whole batch down.
+# This rule fails the first time.
 cat >"$work/mine.py" <<'PY'
-import pathlib, time
+import pathlib
 def fails_once(ratings):
     if not pathlib.Path("failed").exists():
-        time.sleep(60)
         pathlib.Path("failed").touch()
         raise RuntimeError("once")
     return ratings
@@ -76,12 +75,13 @@ on_the_cluster() { # which has no accounting for the plugin to ask
         --slurm-status-command squeue --slurm-no-account \
         --slurm-init-seconds-before-status-checks 3 --seconds-between-status-checks 3
 }
-if on_the_cluster; then echo "The batch should have failed." && exit 1; fi
-receipts() { find "$work/cluster/results" -path '*/cells/.receipts/*.made' -printf '%p %T@\n' | sort; }
-finished=$(receipts)
+if on_the_cluster; then echo "The run should have failed." && exit 1; fi
+training_sets() { find "$work/cluster/results" -path '*/splits/*/*/train.parquet' -printf '%p %T@
+' | sort; }
+finished=$(training_sets)
 on_the_cluster
-if [ -z "$finished" ] || [ -n "$(comm -23 <(echo "$finished") <(receipts))" ]; then
-    echo "A finished cell was trained again." && exit 1
+if [ -z "$finished" ] || [ -n "$(comm -23 <(echo "$finished") <(training_sets))" ]; then
+    echo "A finished job ran again." && exit 1
 fi
 mkdir "$work/local" && touch "$work/local/failed"
 "$root/.venv/bin/ratinglab" "${study[@]}" --directory "$work/local" --cores 2
@@ -89,5 +89,5 @@ mkdir "$work/local" && touch "$work/local/failed"
 for table in claims.csv ml-latest-small/{metrics,verdicts}.csv; do
     cmp "$work"/{cluster,local}/results/"$table"
 done
-echo "Slurm gives the same tables, and a failed batch kept its finished cells."
+echo "Slurm gives the same tables, and a failed run kept its finished work."
 echo "It ran $(wc -l <"$work/jobs.log") jobs. The longest asked for $(grep -o 'TimeLimit=[0-9]*' "$work/jobs.log" | cut -d= -f2 | sort -n | tail -1) minutes."

@@ -46,6 +46,7 @@ rule tables:
         studies=as_json(exhibits.tables),
         per_user=as_json(exhibits.per_user),
         code=code_of("tables", libraries=[]),
+        references=files_digest("report/templates/*.bib"),
     shell:
         "{params.step} tables --results {input:q} --studies {params.studies:q} --per-user {params.per_user:q}"
         " --files {output:q} --log {log:q}"
