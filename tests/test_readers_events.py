@@ -51,6 +51,10 @@ def test_a_log_needs_no_values_and_keeps_every_row(read):
     assert (describe(dataset)["events"], warnings_of(dataset)) == ({"View": 3, "buy": 1}, "")
 
 
+def test_a_kind_is_the_same_in_any_unicode_form(read):
+    assert read("user,item,event\na,x,aim\u00e9\na,y,aime\u0301\n").kinds == ["aim\u00e9"]
+
+
 def test_an_event_weighs_its_kind_times_its_amount(read):
     content = "user,item,event,qty\na,w,view,\na,x,buy,3\na,y,remove,2\na,z,buy,-4\n"
     dataset = read(content, values="VIEW=0,buy=5,remove=-1")

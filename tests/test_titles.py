@@ -58,6 +58,7 @@ def test_so_do_tables_mappings_parquet_and_workbooks(tmp_path):
         (b"", "no rows"),
         (b"7\n12\n", "one column"),
         (b"item,price,colour\n7,1,red\n", "Which of 'item', 'price', 'colour' holds the titles"),
+        (b"item,price\n7,2.50\n", "Column 2 .* holds only numbers"),
         (b"item,title\n007,Tea\n", "no title for any item.*'007', and the data '7'"),
         ("7,Café".encode("cp1252"), "--encoding cp1252"),
         (gzip.compress(b"7,Tea\n" * 99, mtime=0)[:-12], "cut off or damaged"),

@@ -39,7 +39,10 @@ def read_titles(source: Any, readings: list[dict[str, Any]], encoding: str) -> d
     if title is None and len(header) > 2:
         raise RatinglabError(f"Which of {', '.join(map(repr, first[:12]))} holds the titles? {_TWO_COLUMNS}")
     item = int(title == 0) if item is None else item
-    title = int(item == 0) if title is None else title
+    if title is None:
+        title = int(item == 0)
+        if rows and all(NUMBER.fullmatch(row[title]) for row in rows if len(row) > title):
+            raise RatinglabError(f"Column {title + 1} of the titles' table holds only numbers. {_TWO_COLUMNS}")
     return _titles((row[item], row[title]) for row in rows if len(row) > max(item, title))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -331,7 +332,7 @@ def _with_reversals(kinds: Coded | None, amounts: Floats, options: ReadOptions, 
     if kinds is None and not reversals.any() and not options.values.keys() & {ONE_KIND, REVERSAL}:
         return None
     kinds = kinds or all_one_kind(len(amounts))
-    names = [name or NO_KIND for name in kinds.spellings.to_pylist()]
+    names = [normalize("NFC", name) or NO_KIND for name in kinds.spellings.to_pylist()]
     return Coded(np.where(reversals, np.int32(len(names)), kinds.codes), pa.array([*names, REVERSAL]))
 
 
