@@ -11,7 +11,7 @@ import pyarrow.json
 import pytest
 
 import ratinglab
-from ratinglab.data.titles import read_titles
+from ratinglab.data.titles import read_ids, read_titles
 
 CASES = Path(__file__).parent / "cases"
 
@@ -142,6 +142,10 @@ def test_a_column_that_only_rises_is_not_offered_as_ratings(cli):
 def test_zones_by_name(options):
     times = pd.to_datetime(ratinglab.read_events(CASES / "zone-names.csv", **options)["time"], unit="s")
     assert (str(times.min()), str(times.max())) == ("2024-03-20 00:55:55", "2024-04-08 23:14:17")
+
+
+def test_a_list_of_ids_below_a_title():
+    assert read_ids(CASES / "sold-out.csv", "item", {"item-035"}) == ["item-035", "item-059", "item-111"]
 
 
 def test_titles_beside_prices():

@@ -16,6 +16,8 @@ from pytest import approx
 import ratinglab
 from helpers import file_size_limit
 from ratinglab import RatinglabError, Recommender
+from ratinglab.data.readers.columns import COLUMNS, Column
+from ratinglab.data.readers.format import Format
 from served_cases import DAY, LEARNED, START, by_user, log_of, scored
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -48,7 +50,8 @@ def items(listed):
         lambda event: event | {"item": f" {event['item']}"},
         lambda event: event | {"item": float(event["item"]), "event": event["event"].upper()},
         lambda event: event | {"item": np.int64(event["item"]), "amount": str(event.get("amount", "")), "page": "a"},
-        lambda event: event | {"time": event["time"] * 1000},
+        lambda event: event | {"item": f"{event['item']}.0", "time": event["time"] * 1000},
+        lambda event: {key.replace("time", "Created at"): value for key, value in event.items()},
         lambda event: event | {"time": np.datetime64(event["time"], "s")},
         lambda event: event | {"time": pd.Timestamp(event["time"], unit="s", tz="Asia/Tokyo").isoformat()},
         lambda event: event | {"time": datetime.fromtimestamp(event["time"], UTC).replace(tzinfo=None)},
@@ -58,6 +61,68 @@ def test_any_spelling_of_an_event_gives_one_list(spelled):
     listed, events = fitted().recommend(VISIT), list(map(spelled, VISIT))
     assert fitted().recommend(events[::-1]) == fitted().recommend(pd.DataFrame(events)) == listed
     assert {type(item) for item in items(listed)} == {int} and 106 not in items(listed)
+
+
+@pytest.mark.parametrize(
+    ("spell", "options"),
+    [
+        (lambda day: int(f"{day:%Y%m%d}"), {}),
+        (lambda day: f"{day:%Y%m%d}", {}),
+        (lambda day: f"{day:%m/%d/%Y}", {}),
+        (lambda day: f"{day:%d.%m.%y %H:%M}", {}),
+        (lambda day: f"{day:%b %d, %Y}", {}),
+        (lambda day: (day - datetime(1899, 12, 30)).days, {}),
+        (lambda day: int(f"{day:%y%m%d}"), {"date_format": "%y%m%d"}),
+    ],
+)
+def test_times_are_served_as_training_spelled_them(tmp_path, spell, options):
+    days = pd.to_datetime(SHOP["time"], unit="s").dt.floor("D")
+    log = SHOP.drop(columns="time").assign(visit_date=days.map(spell))
+    recipe_of().fit(log, columns={"time": "visit_date"}, **options).save(tmp_path / "model")
+    served, plain = Recommender.load(tmp_path / "model"), recipe_of().fit(SHOP.assign(time=days))
+    *moments, now = (datetime(2020, 10, day) for day in (1, 2, 9, 5))  # each could also be month first
+    right = [event | {"time": moment} for event, moment in zip(VISIT, moments, strict=True)]
+    spelled = [{"visit_date": spell(event["time"])} | event for event in right]
+    for event in spelled:
+        del event["time"]
+    listed = plain.recommend(right, now=now)
+    assert served.recommend(spelled, now=spell(now)) == served.recommend(right, now=now) == listed
+    assert listed != plain.recommend(right)
+    for events in (spelled, right):
+        lists = served.recommend_all(pd.DataFrame(events).assign(user=1), now=spell(now))
+        assert lists["item"].tolist() == items(listed)
+
+
+def test_a_date_in_digits_is_no_count_of_seconds_unless_training_counted_so():
+    def listed(recommender, time):
+        return recommender.recommend([{"item": 101, "time": time}, {"item": 106, "time": START}])
+
+    assert listed(fitted(), 20200920) == listed(fitted(), "20200920") == listed(fitted(), "2020-09-20")
+    counting = recipe_of().fit(SHOP.assign(time=SHOP["time"] - START + 18_000_000))
+    assert listed(counting, 20200920) == listed(counting, datetime.fromtimestamp(20200920, UTC))
+
+
+def test_a_new_column_is_one_declaration(monkeypatch, tmp_path):
+    monkeypatch.setitem(COLUMNS, "dwell", Column("dwell", names=("dwell dwelltime",), parse=Format.number))
+    shown = []
+
+    def by_dwell(events):
+        shown.append(events["dwell"].tolist())
+        return events.assign(weight=events["dwell"].fillna(1))
+
+    by_dwell.reads = "events"
+    (tmp_path / "log.csv").write_text("user;item;Dwell time;other\n1;2;2,5;7\n1;1;;8\n")
+    for options, right in (({}, [np.nan, 2.5]), ({"columns": "dwell=other"}, [8, 7])):
+        events = ratinglab.read_events(tmp_path / "log.csv", signal="counts", **options)
+        np.testing.assert_array_equal(events["dwell"], right)
+    with pytest.raises(RatinglabError, match="position 0: the dwell 'long' is not a finite number"):
+        ratinglab.read_events(SHOP.assign(dwell="long"))
+
+    log = SHOP.assign(dwell_time=SHOP["item"] % 7 + 1)
+    monkeypatch.setattr("served_cases.log_of", lambda data: log)
+    recommender = scored("shop", by_dwell, "ease", "live", "target").recipe.fit(log)
+    recommender.recommend([{"item": 106, "dwell": 4}, {"item": 101, "DwellTime": "2.5", "event": "view"}])
+    assert shown[-1] == [2.5, 4]
 
 
 def test_a_plain_id_is_a_target_that_happens_now():
@@ -91,7 +156,10 @@ def test_with_nothing_known_the_list_is_trending():
         ([{"item": 101, "type": "view"}], "the field 'type', but no 'event'"),
         ([{"event": "view"}], "has no 'item'"),
         ([{"item": 101, "amount": "many"}], "amount 'many' is not a finite number"),
-        ([{"item": 101, "time": "13/02/2024"}], "is no time"),
+        ([{"item": 101, "time": "soon"}], "is no time"),
+        ([{"item": 101, "time": "01/02/2024"}], "day or month first"),
+        ([{"item": 101, "event": "view", "seen": "2024-02-13"}], "'seen' holds '2024-02-13', which looks like a time"),
+        ([{"item": 101, "event": "view", "when": START}], "looks like a time"),
         ([{"item": [101]}], "with plain values"),
         ([(101, "view")], "is no event"),
         ("101", "not str"),
@@ -108,9 +176,19 @@ def test_filters_come_before_the_cut(tmp_path):
     assert items(fitted().recommend(VISIT, without={*map(str, whole[:15]), "new"})) == whole[15:25]
     assert items(fitted().recommend(VISIT, 5, only=np.array(whole[::2]), without=whole[0])) == whole[2:12:2]
     assert fitted().recommend(VISIT, only=[]) == []
-    for text in ("\ufeff{}\r\n\r\n{}", 'sku\n"{}"\n{}\n', "name;Item ID\na,b;{}\nc;{}\n"):
+    for text in (
+        "\ufeff{}\r\n\r\n{}",
+        'sku\n"{}"\n{}\n',
+        "name;Item ID\na,b;{}\nc;{}\n",
+        "Stock report, 9 April\n\nsku,title\n{}.0,Tray\n{}.0,Cloth\n",
+    ):
         (tmp_path / "ids").write_text(text.format(*whole[:2]))
         assert items(fitted().recommend(VISIT, without=tmp_path / "ids")) == whole[2:12]
+    (tmp_path / "ids").write_text("item\n", "utf-16")
+    assert items(fitted().recommend(VISIT, without=tmp_path / "ids")) == whole[:10]
+    (tmp_path / "ids").write_text("item\nA-101\n")
+    with pytest.raises(RatinglabError, match=r"names no item that the recommender knows.*'A-101'"):
+        fitted().recommend(VISIT, without=tmp_path / "ids")
     with pytest.raises(RatinglabError, match="or the Path"):
         fitted().recommend(VISIT, without="sold-out.txt")
 

@@ -11,8 +11,9 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.log import AMOUNT, KIND, REVERSAL
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.later import read_as_before
 from ratinglab.data.readers.read import ids_as_given, read_dataset, rereadable
-from ratinglab.recommender.later_reading import read_as_before
 
 Ids = tuple[pd.Index, pd.Index]
 
@@ -21,32 +22,36 @@ def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
     return options if isinstance(options, ReadOptions) else ReadOptions.checked(options, "Reading options")
 
 
-def read_source(source: Any, options: dict[str, Any] | ReadOptions, test: Any = None) -> Dataset:
+def read_source(
+    source: Any, options: dict[str, Any] | ReadOptions, test: Any = None, earlier: Format | None = None
+) -> Dataset:
     """The dataset of a path or a table. What the readers noticed becomes Python warnings."""
-    dataset = read_dataset(source, reading_options(options), test)
+    dataset = read_dataset(source, reading_options(options), test, earlier)
     for reading in dataset.readings:
         for warning in reading["warnings"]:
             warn(warning)
     return dataset
 
 
-def dataset_and_ids(source: Any, options: dict[str, Any] | ReadOptions, test: Any = None) -> tuple[Dataset, Ids]:
+def dataset_and_ids(
+    source: Any, options: dict[str, Any] | ReadOptions, test: Any = None, earlier: Format | None = None
+) -> tuple[Dataset, Ids]:
     """A user's own component sees the ids with the types that they came with, as every result has them."""
     checked = reading_options(options)
     source = rereadable(source, checked)
-    dataset = read_source(source, checked, test)
+    dataset = read_source(source, checked, test, earlier)
     ids = ids_as_given(dataset, source, checked)
     return replace(dataset, given_ids=ids), ids
 
 
 def later_dataset(
-    source: Any, before: dict[str, Any], counts: bool, given: dict[str, Any]
+    source: Any, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any]
 ) -> tuple[Dataset, Ids, dict[str, Any]]:
     """Read as a recipe's data was `before`. The options that it took come last."""
     source = rereadable(source, reading_options(given))
 
     def read(options: dict[str, Any]) -> Dataset:
-        return dataset_and_ids(source, options)[0]
+        return dataset_and_ids(source, options, earlier=earlier)[0]
 
     dataset, used = read_as_before(read, before, counts, given, warn)
     assert dataset.given_ids

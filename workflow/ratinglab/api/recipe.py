@@ -9,11 +9,12 @@ import pandas as pd
 from pydantic import PositiveInt
 
 from ratinglab.api.frames import Ids, later_dataset, reading_options
-from ratinglab.api.recommender import Moment, Recommender, as_moment, lists_frame
+from ratinglab.api.recommender import Moment, Recommender, lists_frame
 from ratinglab.api.wording import as_path, in_api_words, warn
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.readers.given import codes_in_given_order, rereadable
-from ratinglab.recommender.later_reading import Options
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.later import Options
+from ratinglab.data.readers.read import codes_in_given_order, rereadable
 from ratinglab.schema import Schema
 from ratinglab.study import serving
 from ratinglab.study.recipe import RecipeFile
@@ -133,11 +134,11 @@ class Recipe:
         return applied
 
     def _applied(self, ratings: Any, options: Options, now: Moment = None) -> serving.Applied:
-        def read(before: Options, counts: bool) -> tuple[Dataset, Options]:
-            dataset, _, used = later_dataset(ratings, before, counts, options)
+        def read(before: Options, earlier: Format, counts: bool) -> tuple[Dataset, Options]:
+            dataset, _, used = later_dataset(ratings, before, earlier, counts, options)
             return dataset, used
 
-        return serving.Applied.of(self._stored, self._transform, read, as_moment(now), warn)
+        return serving.Applied.of(self._stored, self._transform, read, now, warn)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recipe) and self._stored == other._stored

@@ -12,11 +12,10 @@ from ratinglab.api.wording import as_path, in_api_words, warn
 from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import Arrays, Scorer
 from ratinglab.recommender import storage
-from ratinglab.recommender.id_lists import item_filter
-from ratinglab.recommender.moments import seconds
+from ratinglab.recommender.histories import HistoryParser, parsed_log
+from ratinglab.recommender.ids import item_filter
 from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked
 from ratinglab.recommender.trained import Recommendation, Trained
-from ratinglab.recommender.visit import VisitReader, parsed_log
 from ratinglab.transforms.base import Transform
 
 if TYPE_CHECKING:
@@ -35,7 +34,7 @@ class Recommender:
     """
 
     def __init__(self, trained: Trained) -> None:
-        self._trained, self._reader = trained, VisitReader(trained.form, trained.ids)
+        self._trained, self._parser = trained, HistoryParser(trained.form, trained.ids)
 
     @classmethod
     @in_api_words
@@ -82,7 +81,7 @@ class Recommender:
         With `explain`, `because` has what each cause adds to the score, the most first.
         """
         length, allowed = _length(top), self._allowed(only, without)
-        return self._trained.recommend(self._reader.read(history, as_moment(now)), length, allowed, explain)
+        return self._trained.recommend(self._parser.read(history, self._trained.moment(now)), length, allowed, explain)
 
     @in_api_words
     def recommend_all(
@@ -101,8 +100,15 @@ class Recommender:
 
         from ratinglab.api.frames import later_dataset
 
-        trained, length, allowed, moment = self._trained, _length(top), self._allowed(only, without), as_moment(now)
-        dataset, (users, _), _ = later_dataset(log, trained.recipe["reading"], trained.form.scale.counts, options)
+        trained, length, allowed, moment = (
+            self._trained,
+            _length(top),
+            self._allowed(only, without),
+            self._trained.moment(now),
+        )
+        dataset, (users, _), _ = later_dataset(
+            log, trained.recipe["reading"], trained.form.fields, trained.form.scale.counts, options
+        )
         parsed = parsed_log(dataset.without_test_file(), trained.form, trained.ids, moment, warn)
         items = pd.Index(trained.ids.typed, tupleize_cols=False)
         return lists_frame(trained.recommend_all(parsed, length, allowed), users, items, explain)
@@ -113,7 +119,7 @@ class Recommender:
         return self._trained.similar(item, _length(top), self._allowed(only, without))
 
     def _allowed(self, only: Any, without: Any) -> Filter | None:
-        return item_filter(only, without, self._trained.ids, self._trained.form.roles, warn)
+        return item_filter(only, without, self._trained.ids, self._trained.form.fields)
 
     def __repr__(self) -> str:
         rule, model = (self._trained.recipe[part]["name"] for part in ("transform", "model"))
@@ -159,7 +165,3 @@ def _length(top: Any) -> int:
     if not isinstance(top, int | np.integer) or isinstance(top, bool) or top < 1:
         raise RatinglabError(f"A list's length, `top`, must be a whole number of at least 1, not {top!r:.80}.")
     return int(top)
-
-
-def as_moment(now: Moment) -> float | None:
-    return None if now is None else seconds(now)

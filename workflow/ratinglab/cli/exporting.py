@@ -21,7 +21,7 @@ from ratinglab.data.derive import k_core
 from ratinglab.data.folds import Fold, Holdout
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ratings
-from ratinglab.data.target import Target
+from ratinglab.data.target import EVERY_KIND, Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.lookup import find_transform
 from ratinglab.files import atomic, refuse_write_protected, write_json
@@ -155,7 +155,8 @@ class TestedFold:
         if splitter.uses_test_file and dataset.held_out is None:
             raise RatinglabError("The recipe was tested on a test file. Name it again with --test.")
         dataset = k_core(dataset, recipe.split.core) if recipe.split.core else dataset
-        whole = splitter.split(dataset, recipe.seed, recipe.split.repeats, Target(tuple(recipe.target), recipe.exclude))
+        target = Target(tuple(recipe.target or [EVERY_KIND]), recipe.exclude)
+        whole = splitter.split(dataset, recipe.seed, recipe.split.repeats, target)
         if [len(dataset.ratings(fold.train)) for fold in whole.folds] != [one.training_rows for one in recipe.folds]:
             raise RatinglabError(
                 "This is not the data that the recipe was tested on: its folds have other sizes. Give the file that "
@@ -253,7 +254,7 @@ def export_tested(
     _refuse_file(out)
     recipe = RecipeFile.load(request.recipe)
     declared = recipe.split.declared if recipe.split else {}
-    dataset = streams.read(file, recipe.reading | declared | {"if_no_effect": "pass"} | reading, test)
+    dataset = streams.read(file, recipe.reading | declared | {"if_no_effect": "pass"} | reading, test, recipe.fields)
     tested = TestedFold.of(recipe, dataset, request.repeat, request.transform, request.split)
     form = Format(toolkit, out, tested.dataset)
     form.check_ids()

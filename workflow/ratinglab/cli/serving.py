@@ -9,17 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab import tasks
-from ratinglab.api.recommender import as_moment, load_trained
+from ratinglab.api.recommender import load_trained
 from ratinglab.cli import streams
 from ratinglab.cli.commands import NamedArm, spelled_ids
 from ratinglab.csv_files import neutralised
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.models.base import Context
 from ratinglab.recommender import storage
-from ratinglab.recommender.id_lists import item_filter
+from ratinglab.recommender.histories import parsed_log
+from ratinglab.recommender.ids import item_filter
 from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked, Reasons
 from ratinglab.recommender.trained import Trained
-from ratinglab.recommender.visit import parsed_log
 from ratinglab.study import serving
 from ratinglab.study.recipe import RecipeFile
 
@@ -53,7 +53,7 @@ class ListRequest:
             streams.refuse_overwriting(source, self.out)
 
     def allowed(self, trained: Trained) -> Filter | None:
-        return item_filter(self.only, self.without, trained.ids, trained.form.roles, streams.warn)
+        return item_filter(self.only, self.without, trained.ids, trained.form.fields)
 
 
 def recommend(file: Path, reading: dict[str, Any], choice: NamedArm, request: ListRequest) -> None:
@@ -78,8 +78,10 @@ def recommend_by_recipe(path: Path, file: Path, reading: dict[str, Any], own: Ow
 def recommend_by_trained(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, request: ListRequest) -> None:
     request.spare(file, path)
     trained = load_trained(path, own.transform, own.model, streams.warn)
-    dataset, _ = streams.read_later(file, trained.recipe["reading"], trained.form.scale.counts, reading)
-    log = parsed_log(dataset.without_test_file(), trained.form, trained.ids, as_moment(request.now), streams.warn)
+    dataset, _ = streams.read_later(
+        file, trained.recipe["reading"], trained.form.fields, trained.form.scale.counts, reading
+    )
+    log = parsed_log(dataset.without_test_file(), trained.form, trained.ids, trained.moment(request.now), streams.warn)
     ranked = trained.recommend_all(log, request.top, request.allowed(trained))
     _write_lists(ranked, dataset.user_ids, list(map(str, trained.ids.typed)), request)
 
@@ -129,7 +131,7 @@ def _read_for(
     recipe: RecipeFile, file: Path, reading: dict[str, Any], own: OwnNames, now: str | None = None
 ) -> serving.Applied:
     read = partial(streams.read_later, file, given=reading)
-    return serving.Applied.of(recipe, own.transform, read, as_moment(now), streams.warn)
+    return serving.Applied.of(recipe, own.transform, read, now, streams.warn)
 
 
 def _write_lists(ranked: Ranked, user_ids: list[str], item_ids: list[str], request: ListRequest) -> None:

@@ -11,10 +11,11 @@ from typing import IO, Any
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Ratings
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.later import read_as_before
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, naming_failures, refuse_write_protected
-from ratinglab.recommender.later_reading import read_as_before
 
 
 def tell(message: str) -> None:
@@ -29,8 +30,8 @@ def aligned(lines: Iterable[tuple[str, str]], width: int = 10) -> str:
     return "\n".join(f"{label:<{width}}{text}" for label, text in lines)
 
 
-def read(file: Path, reading: dict[str, Any], test: Path | None = None) -> Dataset:
-    dataset = read_dataset(file, ReadOptions.checked(reading, "Reading options"), test)
+def read(file: Path, reading: dict[str, Any], test: Path | None = None, earlier: Format | None = None) -> Dataset:
+    dataset = read_dataset(file, ReadOptions.checked(reading, "Reading options"), test, earlier)
     for one in dataset.readings:
         for warning in one["warnings"]:
             tell(f"Warning: {one['file']}: {warning}")
@@ -38,10 +39,10 @@ def read(file: Path, reading: dict[str, Any], test: Path | None = None) -> Datas
 
 
 def read_later(
-    file: Path, before: dict[str, Any], counts: bool, given: dict[str, Any]
+    file: Path, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any]
 ) -> tuple[Dataset, dict[str, Any]]:
     """As a recipe's data was read `before`. With the options that it took."""
-    return read_as_before(partial(read, file), before, counts, given, warn)
+    return read_as_before(partial(read, file, earlier=earlier), before, counts, given, warn)
 
 
 def refuse_overwriting(source: Path, target: Path | None) -> None:

@@ -19,7 +19,6 @@ from ratinglab.data.readers.format import Format
 from ratinglab.data.sampling import generator
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.files import atomic
-from ratinglab.schema import from_plain
 
 _ALIGNMENT = 64
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
@@ -59,7 +58,7 @@ class Dataset(Log):
     @property
     def format(self) -> Format:
         """Of the main file."""
-        return from_plain(Format, self.readings[0]["fields"]) if self.readings else Format()
+        return Format.found_in(self.readings)
 
     @property
     def held_out(self) -> Bools | None:

@@ -33,7 +33,6 @@ class ReadOptions(Schema):
     values: dict[str, float] = Field(default_factory=dict)
     signal: Literal["ratings", "counts"] | None = None
     duplicates: Literal["latest", "first", "last", "mean", "max", "sum"] | None = None
-    find_amount: bool = True  # by a name such as `amount`, beside a column of kinds or where there is no count
     if_no_effect: Literal["stop", "warn", "pass"] = "stop"
     max_bytes: ByteSize = ByteSize(16 * 10**9)
     max_rows: PositiveInt = 500_000_000
@@ -55,7 +54,7 @@ class ReadOptions(Schema):
 
     def as_flags(self) -> list[str]:
         """The reading options that are not at their defaults, as the words of a command line."""
-        words, flags = [], set(ReadOptions.model_fields) - {"find_amount"}  # a recipe remembers that one
+        words, flags = [], set(ReadOptions.model_fields)
         for name, value in self.model_dump(include=flags, exclude_defaults=True).items():
             flag = "--" + name.replace("_", "-")
             if name in ("where", "unrated"):

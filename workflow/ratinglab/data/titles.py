@@ -4,14 +4,11 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.columns import COLUMNS, plain
 from ratinglab.data.readers.containers import is_path, naming_damage, tables_in
-from ratinglab.data.readers.events import plain_ids
-from ratinglab.data.readers.format import NUMBER, as_text
+from ratinglab.data.readers.format import NUMBER, as_text, plain_id
 from ratinglab.data.readers.tables import Request
 from ratinglab.data.readers.text import NO_SEPARATOR, NotText
 from ratinglab.errors import RatinglabError
@@ -34,7 +31,7 @@ def read_titles(source: Any, readings: list[dict[str, Any]], encoding: str) -> d
     first = header or next(iter(rows), [])
     if len(first) < 2:
         raise RatinglabError(f"The titles' table has {'one column' if first else 'no rows'}. {_TWO_COLUMNS}")
-    item = _item_column(header, item_name)
+    item = item_column(header, item_name)
     title = _named(header, _TITLES.split(), but=item)
     if title is None and len(header) > 2:
         raise RatinglabError(f"Which of {', '.join(map(repr, first[:12]))} holds the titles? {_TWO_COLUMNS}")
@@ -59,7 +56,7 @@ def read_ids(path: Path, item_name: str, known: Container[str]) -> list[str]:
     """An id on each line, or a table with a column of items. One that names none of the `known` is a mistake."""
     try:
         header, rows = _table(path, ReadOptions(), item_name)
-        if (item := _item_column(header, item_name)) is None or header[item] in known:
+        if (item := item_column(header, item_name)) is None or header[item] in known:
             header, rows = _table(path, ReadOptions(sep=NO_SEPARATOR), None)
             if any(len(list(filter(None, row))) > 1 for row in rows):
                 raise RatinglabError(f"{path} has several columns, and none is named item. Name it so.")
@@ -68,7 +65,7 @@ def read_ids(path: Path, item_name: str, known: Container[str]) -> list[str]:
             ids = [row[item] for row in rows if item < len(row) and row[item]]
     except NotText:
         raise RatinglabError(f"{path} is no text in UTF-8. Save it so, with an item id on each line.") from None
-    ids = [one if one in known else bare for one, bare in zip(ids, _plain(ids), strict=True)]
+    ids = [one if one in known else plain_id(one) for one in ids]
     if ids and not any(one in known for one in ids):
         raise RatinglabError(
             f"{path} names no item that the recommender knows. It starts with {ids[0][:60]!r}. "
@@ -81,7 +78,7 @@ def _table(source: Any, options: ReadOptions, item_name: str | None) -> tuple[li
     """Its header, if any, and its filled rows below that. Without an `item_name`, no text is taken for a header."""
 
     def is_header(row: list[str]) -> bool:
-        names_items = item_name is not None and _item_column(row, item_name) is not None
+        names_items = item_name is not None and item_column(row, item_name) is not None
         return names_items or (item_name is not None and len(row) > 1 and _named(row, ["title"]) is not None)
 
     header: list[str] = []
@@ -103,7 +100,7 @@ def _header_row(rows: list[list[str]], is_header: Callable[[list[str]], bool]) -
     return max(found, key=filled.__getitem__, default=-1)
 
 
-def _item_column(names: list[str], item_name: str) -> int | None:
+def item_column(names: list[str], item_name: str) -> int | None:
     usual = " ".join(COLUMNS["item"].names).split()
     choices = [plain(item_name), *usual, *COLUMNS["item"].less_usual.split(), "id"]
     return _named(names, [name for name in choices if name and (name != "title" or name == plain(item_name))])
@@ -120,8 +117,4 @@ def _titles(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     for item, title in pairs:
         if item not in titles and (text := " ".join(title.split())):
             titles[item] = text
-    return dict(zip(_plain(list(titles)), titles.values(), strict=True)) | titles
-
-
-def _plain(ids: list[str]) -> list[str]:
-    return list(plain_ids(pa.array([one.strip() for one in ids], pa.string())).to_pylist())
+    return {plain_id(item.strip()): title for item, title in titles.items()} | titles

@@ -1,21 +1,16 @@
-"""Between the ids that a caller uses and the codes of a model."""
+"""Between the ids that a caller uses and the codes of a model, also for the filters `only` and `without`."""
 
 from collections.abc import Iterable
-from numbers import Integral, Real
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ratinglab.data.ratings import Ints
-
-
-def as_text(given: Any) -> str:
-    """As the readers spell a table's cell: 7, 7.0 and "7" are one."""
-    if isinstance(given, bool | np.bool_):
-        return str(given).lower()
-    if isinstance(given, Integral) or (isinstance(given, Real) and float(given).is_integer()):
-        return str(int(given))  # type: ignore[call-overload]
-    return (given.decode(errors="replace") if isinstance(given, bytes) else str(given)).strip()
+from ratinglab.data.readers.format import Format, as_text, plain_id
+from ratinglab.errors import RatinglabError
+from ratinglab.recommender.ranking import Filter
 
 
 class ItemIds:
@@ -23,7 +18,8 @@ class ItemIds:
 
     def __init__(self, texts: list[str], typed: list[Any] | None = None) -> None:
         self.texts, self.typed = texts, texts if typed is None else typed
-        self.codes: dict[Any, int] = {text: code for code, text in enumerate(texts)}
+        self.codes: dict[Any, int] = {plain_id(text): code for code, text in enumerate(texts) if ".0" in text}
+        self.codes |= {text: code for code, text in enumerate(texts)}
         # A shortcut for ids that come as numbers.
         self.codes |= {int(text): code for code, text in enumerate(texts) if _is_short_integer(text)}
 
@@ -31,8 +27,10 @@ class ItemIds:
         return len(self.texts)
 
     def code(self, given: Any) -> int | None:
-        code = self.codes.get(given)
-        return self.codes.get(as_text(given), self.codes.get(str(given))) if code is None else code
+        if (code := self.codes.get(given)) is not None:
+            return code
+        text = as_text(given).strip()
+        return self.codes.get(text, self.codes.get(plain_id(text), self.codes.get(str(given))))
 
     def codes_of(self, ids: Iterable[Any]) -> Ints:
         """An unknown id gets the code after the last."""
@@ -45,6 +43,35 @@ class ItemIds:
             one if type(one) in (int, float, bool) else text for one, text in zip(self.typed, self.texts, strict=True)
         ]
         return {"texts": self.texts, "typed": None if typed == self.texts else typed}
+
+
+def item_filter(only: Any, without: Any, ids: ItemIds, form: Format) -> Filter | None:
+    """Each is ids, one id, a table, or the `Path` of a file. `form` is the training data's."""
+    if only is None and without is None:
+        return None
+    named = (_named_items(only, "only", ids, form), _named_items(without, "without", ids, form))
+    return Filter(*(None if one is None else ids.codes_of(one) for one in named))
+
+
+def _named_items(given: Any, option: str, ids: ItemIds, form: Format) -> Iterable[Any] | None:
+    if given is None or type(given) in (list, set):
+        return given
+    if isinstance(given, PathLike) or hasattr(given, "columns"):
+        from ratinglab.data.titles import item_column, read_ids  # they import Arrow, which plain ids do without
+
+        item_name = form.columns.get("item", "")
+        if isinstance(given, PathLike):
+            return read_ids(Path(given).expanduser(), item_name, ids.codes)
+        names = list(getattr(given, "column_names", given.columns))
+        if (at := item_column(list(map(str, names)), item_name)) is None and len(names) != 1:
+            raise RatinglabError(f"The table for {option} has several columns, and none is named item. Name it so.")
+        column = given[names[at or 0]]
+        return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+        return given
+    if ids.code(given) is None:
+        raise RatinglabError(f"{option} takes a list of item ids, or the Path of a file of them, not {given!r:.80}.")
+    return [given]
 
 
 def _is_short_integer(text: str) -> bool:

@@ -12,18 +12,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ratinglab.data.scale import Scale
+from ratinglab.data.readers.columns import AMOUNTS
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, check_format
 from ratinglab.models.scorers import SCORERS, USERS_OWN, restored_scorer
 from ratinglab.models.scorers.base import MODEL, Arrays, Scorer
-from ratinglab.recommender.event_format import EventFormat
+from ratinglab.recommender.histories import EventFormat
 from ratinglab.recommender.ids import ItemIds
 from ratinglab.recommender.queries import Weighing
 from ratinglab.recommender.signals import SIGNALS, ItemSignal
 from ratinglab.recommender.trained import Trained
 from ratinglab.registry import TRANSFORMS
+from ratinglab.schema import from_plain
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.weights import Reads
 
@@ -55,7 +56,7 @@ def save(trained: Trained, target: Path) -> None:
         "scorer": trained.scorer.kind,
         "blend": {signal.name: signal.weight for signal in trained.blend},
         "target": asdict(trained.target),
-        "events": asdict(trained.form),
+        "events": {name: one for name, one in asdict(trained.form).items() if name != "fields"},  # as in the recipe
         "latest": trained.latest,
         "items": trained.ids.plain(),
     }
@@ -81,7 +82,7 @@ def load(path: Path, own: OwnCode) -> Trained:
             ties=arrays["ties"],
             trending=arrays["trending"],
             ids=ids,
-            form=EventFormat(**facts["events"] | {"scale": Scale(**facts["events"]["scale"])}),
+            form=from_plain(EventFormat, facts["events"] | {"fields": recipe["fields"]}),
             recipe=recipe,
             latest=facts["latest"],
         )
@@ -89,9 +90,25 @@ def load(path: Path, own: OwnCode) -> Trained:
         return trained
 
 
+def converted_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
+    """From format 1 or 2, whose reading options are all that is known of the data's format.
+
+    Format 1 was tested without any column of amounts, so none may change its weights.
+    """
+    reading = dict(recipe.get("reading", {}))
+    finds_amount = reading.pop("find_amount", recipe["format"] != 1)
+    fields = {key: reading[key] for key in ("decimal", "values", "unrated") if key in reading}
+    fields |= {"time": {"pattern": reading.get("date_format")}, "ignored": [] if finds_amount else AMOUNTS.split()}
+    return recipe | {"format": 3, "reading": reading, "fields": fields}
+
+
 def _convert_format_1(facts: dict[str, Any], arrays: Arrays) -> None:
     """It holds the weight of the own items, and the other two signals with their weights multiplied in."""
-    facts["blend"] = {}
+    facts["recipe"], facts["blend"] = converted_recipe(facts["recipe"]), {}
+    events = facts["events"]
+    columns = {role: name for name, role in events.pop("roles").items()}
+    facts["recipe"]["fields"]["columns"] = ({} if events.pop("words") else {"event": "event"}) | columns
+    del events["unrated"], events["date_format"]  # the recipe has them
     if (own := facts.pop("own")) is not None:
         facts["blend"] = ({"own": own} if own else {}) | {"trending": 1.0, "conversion": 1.0}
         arrays |= {"trending.by_item": arrays.pop("trend"), "conversion.by_item": arrays.pop("conversion")}

@@ -10,7 +10,7 @@ from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.models.scorers.base import OneUser, Scorer
-from ratinglab.recommender.event_format import EventFormat
+from ratinglab.recommender.histories import EventFormat
 from ratinglab.recommender.ids import ItemIds
 from ratinglab.recommender.queries import Batcher, ParsedHistory, ParsedLog, Weighing
 from ratinglab.recommender.ranking import NO_ITEM, Batch, Filter, Ranked, Ranker, Reasons
@@ -44,6 +44,10 @@ class Trained:
     @cached_property
     def _batcher(self) -> Batcher:
         return Batcher(self.weighing, self.target, len(self.ids))
+
+    def moment(self, now: Any) -> float | None:
+        """`now` in seconds since 1970. It may be spelled as the training data's times were."""
+        return None if now is None else self.form.fields.time.seconds(now)
 
     def recommend(
         self, history: ParsedHistory, top: int, allowed: Filter | None, explain: bool

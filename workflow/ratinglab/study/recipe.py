@@ -10,15 +10,17 @@ from ratinglab.components import Settings, Spec
 from ratinglab.data.durations import Days
 from ratinglab.data.folds import Serve
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.later import REMEMBERED, remembered
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
-from ratinglab.recommender.later_reading import REMEMBERED, remembered
+from ratinglab.recommender.storage import converted_recipe
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo
 
-FORMAT = 2
+FORMAT = 3
 
 
 class StoredComponent(Schema):
@@ -57,7 +59,7 @@ class StoredFold(Schema):
 
 
 class RecipeFile(Schema):
-    format: Literal[1, 2] = 2
+    format: Literal[3] = 3
     transform: StoredComponent
     model: StoredComponent
     reads: Literal["ratings", "weights", "likes"]
@@ -70,6 +72,7 @@ class RecipeFile(Schema):
     repeat: NonNegativeInt = 0
     model_seed: NonNegativeInt = 0  # the `random_state` of the fit that was tested
     reading: dict[str, Any] = Field(default_factory=dict)
+    fields: Format = Field(default_factory=Format)  # as the reader found them
     target: list[str] = Field(default_factory=list)  # kinds of event; none stands for all, or on ratings the likes
     exclude: Exclude = "seen"
     serve: Serve | None = None  # how it was tested, if on windows
@@ -136,9 +139,9 @@ class RecipeFile(Schema):
         model = StoredComponent.of(dropped.model, dropped.settings | dropped.drop.chosen)
         return self.model_copy(update={"model": model, "gain": None, "folds": []})
 
-    def reading_options(self) -> dict[str, Any]:
-        """Format 1 was tested without any column of amounts, so none may change its weights."""
-        return self.reading | ({"find_amount": False} if self.format == 1 and self.scale.counts else {})
+    def with_format(self, readings: list[dict[str, Any]]) -> Self:
+        """From the accounts of how its data was read."""
+        return self.model_copy(update={"fields": Format.found_in(readings)})
 
     def read_with(self, options: dict[str, Any]) -> Self:
         checked = ReadOptions.checked(options, "Reading options").model_dump(mode="json", exclude_defaults=True)
@@ -157,4 +160,10 @@ class RecipeFile(Schema):
             raise RatinglabError(f"{path} is no recipe: it is not JSON. `compare` leaves one as recipe.json.") from None
         if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
             raise RatinglabError(f"{path} has format {content['format']}, from a later ratinglab. Upgrade to read it.")
+        if (
+            isinstance(content, dict)
+            and content.get("format") in (1, 2)
+            and isinstance(content.get("reading", {}), dict)
+        ):
+            content = converted_recipe(content)
         return cls.checked(content, f"The recipe {path}")

@@ -15,6 +15,8 @@ from ratinglab.data.fading import trending
 from ratinglab.data.folds import Serve
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.later import Options
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
@@ -24,10 +26,8 @@ from ratinglab.machine import available_cores
 from ratinglab.models.base import Context, Fitted, Model, Size, refuse_too_large
 from ratinglab.models.custom import TO_BE_SAVED
 from ratinglab.models.scorers.base import Arrays, Scorer, row_of
-from ratinglab.recommender.event_format import EventFormat
-from ratinglab.recommender.id_lists import item_filter
-from ratinglab.recommender.ids import ItemIds
-from ratinglab.recommender.later_reading import Options
+from ratinglab.recommender.histories import EventFormat
+from ratinglab.recommender.ids import ItemIds, item_filter
 from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
 from ratinglab.recommender.ranking import NO_ITEM, Batch, Filter, Lists, Ranked, Ranker
 from ratinglab.recommender.signals import Signal, blend_signals
@@ -40,8 +40,8 @@ from ratinglab.user_code import has_changed
 
 Kind = TypeVar("Kind", bound=Component)
 Warn = Callable[[str], None]
-# From the options that the recipe's data was read with, and whether it held counts: later data, and its options.
-ReadLater = Callable[[Options, bool], tuple[Dataset, Options]]
+# From the options and the format of the recipe's data, and whether it held counts: later data, and its options.
+ReadLater = Callable[[Options, Format, bool], tuple[Dataset, Options]]
 
 _USERS_CHECKED = 8
 
@@ -224,11 +224,14 @@ class Applied:
     options: Options  # that the data was read with
 
     @classmethod
-    def of(cls, recipe: RecipeFile, transform: Any, read: ReadLater, now: float | None, warn: Warn) -> "Applied":
+    def of(cls, recipe: RecipeFile, transform: Any, read: ReadLater, now: Any, warn: Warn) -> "Applied":
         """`transform` is the user's own, if the recipe needs it. The result's recipe says how this data was read."""
         rule = rule_of(recipe, transform)
-        dataset, options = read(recipe.reading_options(), recipe.scale.counts)
-        applied = cls(recipe.read_with(recipe.reading | options), rule, _before(dataset, now), options)
+        dataset, options = read(recipe.reading, recipe.fields, recipe.scale.counts)
+        recipe = recipe.read_with(recipe.reading | options).with_format(dataset.readings)
+        if now is not None:
+            dataset = _before(dataset, recipe.fields.time.seconds(now))
+        applied = cls(recipe, rule, dataset, options)
         for warning in applied._warnings():
             warn(warning)
         return applied
@@ -279,7 +282,7 @@ class Applied:
     def recommend(self, model: Model, top: int, only: Any, without: Any, warn: Warn) -> Ranked:
         allowed = None
         if only is not None or without is not None:
-            allowed = item_filter(only, without, self._item_ids(), self._event_format().roles, warn)
+            allowed = item_filter(only, without, self._item_ids(), self.recipe.fields)
         return self._with_model(model).recommend(top, allowed, warn)
 
     def trained(self, model: Model, warn: Warn) -> Trained:
@@ -300,7 +303,9 @@ class Applied:
             ties=arm.ties(),
             trending=arm.trending(),
             ids=self._item_ids(),
-            form=self._event_format(),
+            form=EventFormat.of(
+                self.history.log, recipe.fields, recipe.scale, self.target.kinds, recipe.reading.get("duplicates")
+            ),
             recipe=recipe.model_copy(update=used).model_dump(mode="json"),
             latest=None if times is None else float(times.max()),
         )
@@ -308,10 +313,6 @@ class Applied:
     def _item_ids(self) -> ItemIds:
         given = self.dataset.given_ids
         return ItemIds(self.dataset.item_ids, given[1].tolist() if given else None)
-
-    def _event_format(self) -> EventFormat:
-        columns = self.dataset.readings[0]["columns"]
-        return EventFormat.of(self.history.log, self.recipe.scale, self.target.kinds, columns, self.recipe.reading)
 
     def _warnings(self) -> Iterator[str]:
         recipe, ratings, name = self.recipe, self.history.ratings, self.recipe.transform.name
@@ -337,9 +338,7 @@ class Applied:
             yield changed
 
 
-def _before(dataset: Dataset, now: float | None) -> Dataset:
-    if now is None:
-        return dataset
+def _before(dataset: Dataset, now: float) -> Dataset:
     if dataset.times is None:
         raise RatinglabError(f"--now needs times. {dataset.why_no_times}")
     if not (earlier := dataset.times < now).any():

@@ -6,6 +6,7 @@
     rows              a column for each role
     events, times     their values, with the doubts of `plausible`
     read              the way in, and the sorted dataset
+    later             the same for data that follows a recipe's own
 
 `columns` declares the roles. `format` holds what the reader found, and parses one field with it.
 """

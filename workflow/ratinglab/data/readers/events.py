@@ -16,7 +16,9 @@ from ratinglab.data.readers.columns import COUNTS, MORE_COUNTS, Column, further_
 from ratinglab.data.readers.format import (
     NUMBER,
     SPREADSHEET_ERRORS,
+    WHOLE_ID,
     Cell,
+    Format,
     among,
     as_number,
     as_text,
@@ -112,12 +114,12 @@ def read_events(source: Any, options: ReadOptions, reading: Reading) -> Events:
 
 
 def plain_ids(ids: pa.Array) -> pa.Array:
-    """35.0 is 35, as pandas saves whole numbers beside a gap. Beside ids such as 35.1, it stays as it is."""
-    if not pc.any(pc.ends_with(ids, "0")).as_py() or not pc.any(pc.match_substring(ids, ".0")).as_py():
+    """`plain_id` for a column. Beside ids such as 35.1, an id such as 35.0 stays as it is."""
+    if not pc.any(pc.match_substring(ids, ".0")).as_py():
         return ids
     if pc.any(pc.match_substring_regex(ids, r"^-?\d+\.\d*[1-9]\d*$")).as_py():
         return ids
-    return pc.replace_substring_regex(ids, r"^(0|-?[1-9]\d*)\.0+$", r"\1")
+    return pc.replace_substring_regex(ids, WHOLE_ID, r"\1")
 
 
 def _rows_without_ids(
@@ -284,8 +286,15 @@ def _rated_rows(
 
 
 def _further(column: Column, coded: Coded, places: Places, options: ReadOptions, reading: Reading) -> Floats:
-    form, numbers = replace(reading.found_format(options), values={}, unrated=[]), []
-    for index, cell in enumerate(coded.cells()):
+    cells, numbers = coded.cells(), []
+    try:
+        spellings = [cell for cell in cells if isinstance(cell, str)]
+        if (mark := options.decimal or _decimal_mark(spellings, counts=False)) == ",":
+            reading.clues.decimal = mark
+    except BadSpelling as bad:
+        raise RatinglabError(places.explain(bad, coded, column.role)) from None
+    form = Format(time=reading.clues.time, decimal=mark)
+    for index, cell in enumerate(cells):
         try:
             numbers.append(column.value(form, cell))
         except RatinglabError as error:

@@ -19,6 +19,7 @@ import numpy as np
 from ratinglab.data.durations import DAY, seconds_of
 from ratinglab.data.ratings import Bools
 from ratinglab.errors import RatinglabError
+from ratinglab.schema import from_plain
 
 Cell = str | float  # a typed column's numbers stay numbers. An empty cell is ""
 
@@ -27,6 +28,7 @@ SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", 
 _MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "nil", "\\n", "-", "--", "?", ".", "unrated", "not rated"}
 MOST_SECONDS = 1e11  # the year 5000. A larger number is in milliseconds, or a finer unit
 SPREADSHEET_DAYS = (30_000, 55_000)  # from 1982 to 2050
+WHOLE_ID = r"^(0|-?[1-9]\d*)\.0+$"
 YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?!\d)")
 
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
@@ -69,18 +71,24 @@ class TimeFormat:
 
     def seconds(self, given: Any) -> float:
         """Since 1970, from a number, a date or text."""
+        if type(given) is datetime:
+            return seconds_of(given)
         moment = given.astype("datetime64[us]").item() if isinstance(given, np.datetime64) else given
+        if type(moment) in (int, float) and abs(moment) < 1e20 and not self._has_pattern_of_digits():
+            return self._of_number(moment)
         if isinstance(moment, date):
             return seconds_of(moment if isinstance(moment, datetime) else datetime(*moment.timetuple()[:3]))
         text = as_text(moment).strip()
         if self.pattern:
-            with suppress(ValueError):
+            with suppress(ValueError, re.error):
                 parsed = datetime.strptime(with_offset(text, self.pattern), self.pattern.replace("%Z", "%z"))
                 if 1900 < parsed.year < 2100 or not text.isdecimal():
                     return seconds_of(parsed)
-        if _PLAIN_NUMBER.fullmatch(text) and math.isfinite(float(text)):
+        if ":" not in text and _PLAIN_NUMBER.fullmatch(text) and math.isfinite(float(text)):
             return self._of_number(float(text))
-        orders = (True, False) if self.day_first is None and YEAR_LAST.match(text) else (self.day_first,)
+        if not math.isnan(seconds := date_seconds(text, self.day_first)):
+            return seconds
+        orders = (True, False) if self.day_first is None else ()
         found = {seconds for order in orders if not math.isnan(seconds := date_seconds(text, order))}
         if len(found) == 1:
             return found.pop()
@@ -90,10 +98,23 @@ class TimeFormat:
             "or a time as the training data spelled it."
         )
 
+    def unlike_seconds(self) -> tuple[float, float]:
+        """Any other number up to `MOST_SECONDS` is seconds as it stands."""
+        if self._has_pattern_of_digits():
+            return -math.inf, math.inf
+        return SPREADSHEET_DAYS[0] if self.numbers == "spreadsheet days" else 19_000_000, 21_000_000
+
+    def _has_pattern_of_digits(self) -> bool:
+        return bool(self.pattern and self.pattern.replace("%", "").isalpha())
+
     def _of_number(self, number: float) -> float:
         if self.numbers == "spreadsheet days" and SPREADSHEET_DAYS[0] < number < SPREADSHEET_DAYS[1]:
             return float(of_spreadsheet_days(number))
-        if self.numbers != "since a start" and not math.isnan(seconds := digits_seconds(number)):
+        if (
+            number > 19_000_000
+            and self.numbers != "since a start"
+            and not math.isnan(seconds := digits_seconds(number))
+        ):
             return seconds
         return number / units_per_second(abs(number))
 
@@ -109,16 +130,19 @@ class Format:
     values: dict[str, float] = field(default_factory=dict)  # the numbers for words or for kinds of event
     unrated: list[str] = field(default_factory=list)
 
+    @classmethod
+    def found_in(cls, readings: list[dict[str, Any]]) -> "Format":
+        """Of the main file, from the accounts of how a dataset was read."""
+        return from_plain(cls, readings[0].get("fields", {}) if readings else {})
+
     def number(self, given: Any) -> float | None:
         """None for a code that means unrated."""
         cell = given if type(given) in (int, float) else as_text(given).strip()
         if self.is_unrated(cell):
             return None
         words = {} if "event" in self.columns else self.values
-        numbers = (
-            words.get(as_text(cell).casefold()),
-            *(as_number(signed(cell), mark) for mark in (self.decimal, ".")),
-        )
+        numbers = [words.get(spelling.casefold()) for spelling in (str(given), as_text(cell))]
+        numbers += [as_number(signed(cell), mark) for mark in (self.decimal, ".")]
         if (number := next((one for one in numbers if one is not None), None)) is None:
             others = f", nor one of {', '.join(words)}" if words else ""
             raise RatinglabError(f"{given!r:.80} is not a finite number{others}.")
@@ -149,6 +173,11 @@ def as_text(value: Any) -> str:
     if is_whole or isinstance(value, bool | np.bool_):
         return str(int(value))
     return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def plain_id(text: str) -> str:
+    """35.0 is 35, as pandas saves whole numbers beside a gap."""
+    return re.sub(WHOLE_ID, r"\1", text) if ".0" in text else text
 
 
 def looks_missing(cell: str) -> bool:
@@ -203,12 +232,17 @@ def among(cells: Sequence[Cell], chosen: list[str], decimal: str | None) -> Bool
     return np.array([meaning(cell, decimal) in meanings for cell in cells], dtype=np.bool_)
 
 
+def is_surely_a_time(cell: str) -> bool:
+    """Ids and titles seldom pass."""
+    return bool(_SURELY_A_TIME.fullmatch(cell))
+
+
 def look_like_times(cells: list[str], surely: bool = False) -> bool:
-    """Most cells are dates, or numbers that would be seconds after 1973. With `surely`, ids and titles seldom pass."""
+    """Most cells are dates, or numbers that would be seconds after 1973."""
 
     def plausible(cell: str) -> bool:
         if surely:
-            return bool(_SURELY_A_TIME.fullmatch(cell))
+            return is_surely_a_time(cell)
         return bool(_DATE.match(cell) or re.fullmatch(r"\d{9,19}([.,]\d+)?|\d\.\d+e\+?(0?[89]|1\d)", cell.lower()))
 
     return sum(map(plausible, cells)) > len(cells) / 2

@@ -15,7 +15,7 @@ from ratinglab.data.log import AMOUNT, HELD_OUT, KIND, REVERSAL, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers import plausible
-from ratinglab.data.readers.columns import AMOUNTS, WEIGHTS, further_columns, is_named
+from ratinglab.data.readers.columns import WEIGHTS, further_columns, is_named
 from ratinglab.data.readers.containers import is_path
 from ratinglab.data.readers.events import Events, all_one_kind, plain_ids, read_events, values_by_kind
 from ratinglab.data.readers.format import Format
@@ -36,9 +36,12 @@ def read_dataset(source: Any, options: ReadOptions, test: Any = None, earlier: F
     if test is not None or options.test_member:
         test_options = options.model_copy(update={"member": options.test_member or options.member})
         sources.append((source if test is None else test, test_options))
-    earlier = earlier or Format(ignored=[] if options.find_amount else AMOUNTS.split())
+    earlier = earlier or Format()
+    time = replace(earlier.time, pattern=options.date_format or earlier.time.pattern)
     names = [Path(one).name if is_path(one) else "the DataFrame" for one, _ in sources]
-    readings = [Reading(name, clues=Clues(earlier)) for name in names]
+    readings = [
+        Reading(name, clues=Clues(earlier, time=time, decimal=options.decimal or earlier.decimal)) for name in names
+    ]
     try:
         files = [read_events(*one, reading) for one, reading in zip(sources, readings, strict=True)]
         if test is None and options.test_member:
@@ -297,7 +300,8 @@ def codes_in_given_order(dataset: Dataset, source: Any, options: ReadOptions) ->
 
     A pair that is repeated comes as often. Rows that reading leaves out, such as unrated ones, do not come.
     """
-    rows = read_events(source, options, Reading(dataset.readings[0]["file"], clues=Clues(dataset.format)))
+    form = dataset.format
+    rows = read_events(source, options, Reading(dataset.readings[0]["file"], clues=Clues(form, time=form.time)))
     users, items = (
         np.array(pc.index_in(coded.spellings, pa.array(ids, pa.string())))[coded.codes]
         for coded, ids in ((rows.users, dataset.user_ids), (rows.items, dataset.item_ids))

@@ -88,7 +88,8 @@ class Reading:
     def found_format(self, options: ReadOptions) -> Format:
         # In another table, a column such as `amount` may hold the role that it lacks here.
         filled = {*self.columns, *(("rating", "amount") if self.columns.keys() & {"rating", "amount"} else ())}
-        ignored = [name for name in self.ignored if not filled & {plain(name), role_of(name)}]
+        unused = dict.fromkeys([*self.ignored, *self.clues.earlier.ignored])
+        ignored = [name for name in unused if not filled & {plain(name), role_of(name)}]
         return Format(self.columns, ignored, self.clues.time, self.clues.decimal, options.values, options.unrated)
 
     def warn(self, warning: str) -> None:

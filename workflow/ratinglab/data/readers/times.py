@@ -1,6 +1,7 @@
 """A column of times: the one format that suits all of it, and the rows that have no time."""
 
 import re
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -74,7 +75,6 @@ def spelled(seconds: float) -> str:
 
 def _seconds(column: Any, keep: Bools, places: Places, options: ReadOptions, reading: Reading) -> Floats:
     """Rows that are left out have no say: they often hold NA or 0."""
-    reading.clues.time = replace(reading.clues.earlier.time, pattern=options.date_format)
     if not isinstance(column, Coded):
         if column.dtype.kind == "M":
             return np.where(keep & ~np.isnat(column), column.view(np.int64) / 1e6, np.nan)
@@ -84,8 +84,10 @@ def _seconds(column: Any, keep: Bools, places: Places, options: ReadOptions, rea
         distinct = pc.if_else(Coded(column.codes[keep], distinct).tally() > 0, distinct, "")
     spellings = pc.if_else(pc.is_in(distinct, pa.array(_NO_TIME)), "", distinct).to_pylist()
     try:
-        if options.date_format:
-            return _by_pattern(spellings, options.date_format)[column.codes]
+        if pattern := options.date_format:
+            # Later data need not keep to the earlier data's pattern.
+            with suppress(BadSpelling) if pattern == reading.clues.earlier.time.pattern else nullcontext():
+                return _by_pattern(spellings, pattern)[column.codes]
         if all(map(_NUMBER_OR_EMPTY.fullmatch, spellings)):
             numbers = np.array([float(spelling.replace(",", ".") or "nan") for spelling in spellings])
             return _of_numbers(numbers, reading)[column.codes]

@@ -1,25 +1,21 @@
 """Reading later data as a recipe's own was read."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.readers.names import role_of
+from ratinglab.data.readers.columns import role_of
+from ratinglab.data.readers.roles import MissingColumn
 from ratinglab.errors import RatinglabError
 
 Options = dict[str, Any]
 
-_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty", "find_amount")  # they hold for any data
+_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty", "item_sep")  # they hold for any data
 _OF_COLUMNS = ("columns", "where")  # for data that has those columns
 _OF_FORMAT = ("sep", "decimal", "encoding", "date_format", "member", "header", "layout")  # for a file like it
 REMEMBERED = (*_OF_VALUES, *_OF_COLUMNS, *_OF_FORMAT)
 
 _ANY_SCALE = (-1e300, 1e300)
-_LACKS = {
-    "columns": re.compile(r"--columns(: there is no column| makes the column| lists \d+ columns)"),
-    "where": re.compile("--where: there is no column"),
-}
 
 
 def remembered(options: Options) -> Options:
@@ -45,8 +41,8 @@ def read_as_before(
     while True:
         try:
             dataset, used = _in_either_format(read, columns | always, of_format)
-        except RatinglabError as error:
-            if not (lacking := next((key for key in columns if _LACKS[key].search(str(error))), None)):
+        except MissingColumn as error:
+            if (lacking := error.option) not in columns:
                 raise
             if lacking == "where":
                 wanted = " and ".join(columns["where"])
@@ -75,5 +71,5 @@ def _in_either_format(
 def _numbers_mislead(entries: list[str], dataset: Dataset) -> bool:
     """A column that was named by its number has, in this data, the name of another role."""
     by_number = {role.strip() for role, _, column in (entry.partition("=") for entry in entries) if column.isdecimal()}
-    found = dataset.readings[0]["columns"]
+    found = dataset.format.columns
     return any(role_of(found[role]) not in (role, None) for role in by_number & found.keys() & {"user", "item"})

@@ -1,1 +1,0 @@
-from ratinglab.data.readers.columns import role_of as role_of
