@@ -69,6 +69,11 @@ $defs:
         - {minLength: 1, type: string}
         - {type: 'null'}
         default: null
+      item_sep:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
       decimal:
         anyOf:
         - enum: [., ',']
@@ -141,13 +146,10 @@ $defs:
           type: string
         - {type: 'null'}
         default: null
-      find_amount: {default: true, type: boolean}
       if_no_effect:
-        anyOf:
-        - enum: [stop, warn, pass]
-          type: string
-        - {type: 'null'}
-        default: null
+        default: stop
+        enum: [stop, warn, pass]
+        type: string
       max_bytes:
         anyOf:
         - {pattern: '^\s*(\d*\.?\d+)\s*(\w+)?', type: string}

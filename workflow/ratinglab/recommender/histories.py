@@ -206,8 +206,8 @@ class HistoryParser:
         for key in suspects if suspects and is_empty(event.get("time")) else ():
             if is_surely_a_time(as_text(given[key])):
                 raise RatinglabError(
-                    f"The field {key!r} holds {given[key]!r:.80}, which looks like a time, but the event has no 'time'. "
-                    "Name it 'time' if it says when the event happened, and else leave it out."
+                    f"The field {key!r} holds {given[key]!r:.80}, which looks like a time, but the event has no "
+                    "'time'. Name it so if it says when the event happened, and else leave it out."
                 )
         if fault:
             raise RatinglabError(f"The event {given!r:.200} {fault}.")
