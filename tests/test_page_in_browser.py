@@ -88,10 +88,14 @@ def test_the_commands_run_from_the_folder_that_the_page_names(page, compared):
     folder = compared[0].parent
     assert page.value("document.body.innerText").count("in the folder that holds this report") == 2
     save(page, "a[download='repeat.yaml']", folder)
-    *_, repeated = (shell(command, folder) for command in page.each(".command", "box => box.innerText"))
+    (scores,) = folder.glob("tables/*.comparison.csv")
+    before = scores.read_text()
+    scores.unlink()  # the last command repeats the run, and so writes it again
+    for command in page.each(".command", "box => box.innerText"):
+        shell(command, folder)
     assert pd.read_csv(folder / "recommendations.csv")["user"].nunique() == 150
     assert len(pd.read_csv(folder / "weights.csv")) == 150 * 20
-    assert "Nothing to be done" in repeated.stderr
+    assert scores.read_text() == before
 
 
 def test_every_link_leads_to_something_that_is_then_shown(page):
