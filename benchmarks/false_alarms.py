@@ -16,7 +16,7 @@ import numpy as np
 
 import ratinglab
 from benchmarks.common import shared_data
-from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+from ratinglab.files import EMBEDDED_RATINGS
 from ratinglab.study.statistics import share_interval
 
 

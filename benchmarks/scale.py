@@ -67,7 +67,10 @@ def main(millions: list[int]) -> None:
             elapsed = time.perf_counter() - start
             summary = read_json(folder / "results" / "synthetic" / "summary.json")
         print({key: summary[key] for key in ("ratings", "users", "items")}, f"in {elapsed:.0f} s", flush=True)
-        seconds = {step: costs[step][0] for step in ("read", "range_analysis", "split", "transform", "train", "evaluate", "judge")}
+        seconds = {
+            step: costs[step][0]
+            for step in ("read", "range_analysis", "split", "transform", "train", "evaluate", "judge")
+        }
         nanoseconds[f"{size}M"] = {stage: round(value / summary["ratings"] * 1e9) for stage, value in seconds.items()}
         megabytes[f"{size}M"] = {step: round(peak) for step, (_, peak) in costs.items()}
     print(f"CPU nanoseconds for each rating, for all 5 repeats:\n{pd.DataFrame(nanoseconds)}")

@@ -21,11 +21,11 @@ from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.ranking import rows_of, sweep
+from ratinglab.files import EMBEDDED_RATINGS
 from ratinglab.models.base import Fitted
 from ratinglab.models.solvers.ease import EaseSolver
 from ratinglab.models.solvers.implicit_cg import ImplicitSolver
 from ratinglab.models.solvers.panels import USERS_AT_ONCE
-from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
 from ratinglab.transforms.weights import as_matrix
 
 TOP = 10

@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 def embedded():
     from ratinglab.data.options import ReadOptions
     from ratinglab.data.readers.read import read_dataset
-    from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+    from ratinglab.files import EMBEDDED_RATINGS
 
     return read_dataset(EMBEDDED_RATINGS, ReadOptions(scale=(0.5, 5), like=4))
 

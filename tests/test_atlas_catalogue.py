@@ -1,6 +1,5 @@
 """The atlas's entries. Nothing here downloads: plans are made, and the licensed copies are read where they are."""
 
-
 import pytest
 import yaml
 

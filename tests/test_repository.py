@@ -43,7 +43,9 @@ LAYERS = [
     "api",
     "cli",
 ]
-DOCS = [ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "config/README.md", "results/README.md")]
+DOCS = [
+    ROOT / name for name in ("README.md", "CONTRIBUTING.md", "CHANGELOG.md", "config/README.md", "results/README.md")
+]
 DOCS += sorted(ROOT.glob("docs/*.md"))
 
 
@@ -174,7 +176,9 @@ def example_files(cli, monkeypatch):
 
 def docs_with(language, pattern):
     found = (doc for doc in DOCS if any(re.search(pattern, block, re.MULTILINE) for block in blocks(doc, language)))
-    return [pytest.param(doc, id=doc.name) for doc in found if doc.name != "production.md"]  # see test_production_manual.py
+    return [
+        pytest.param(doc, id=doc.name) for doc in found if doc.name != "production.md"
+    ]  # see test_production_manual.py
 
 
 @pytest.mark.parametrize("doc", docs_with("sh", "^ratinglab (?!run)"))

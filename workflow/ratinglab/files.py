@@ -14,6 +14,11 @@ from platformdirs import user_cache_path
 
 from ratinglab.errors import RatinglabError
 
+_PACKAGE = Path(__file__).parent
+# Of the workflow and its config: in the wheel, or in a checkout.
+ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
+EMBEDDED_RATINGS = _PACKAGE / "data" / "embedded" / "ratings.csv.gz"
+
 
 def cache_folder() -> Path:
     """Downloads and compiled kernels, shared by all of a user's projects."""

@@ -12,9 +12,8 @@ from snakemake.utils import validate
 sys.path.insert(0, str(workflow.current_basedir.get_basedir().get_path_or_uri(secret_free=True)))
 
 from ratinglab.code_digest import code_digest, files_digest
-from ratinglab.files import checksum_of
+from ratinglab.files import ROOT, checksum_of
 from ratinglab.pipeline import resources
-from ratinglab.pipeline.bundle import ROOT
 from ratinglab.pipeline.config import SLUG
 from ratinglab.pipeline.session import Session
 from ratinglab.report.registry import FIGURES

@@ -11,9 +11,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
-from ratinglab.files import read_json
+from ratinglab.files import ROOT, read_json
 from ratinglab.machine import available_cores
-from ratinglab.pipeline.bundle import ROOT
 from ratinglab.pipeline.session import Session
 from ratinglab.report.terminal import progress
 

@@ -12,7 +12,7 @@ from ratinglab.data.durations import seconds_of
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import unknown
-from ratinglab.pipeline.bundle import ROOT
+from ratinglab.files import ROOT
 from ratinglab.registry import MODELS
 from ratinglab.report.registry import STUDY_FIGURES
 from ratinglab.schema import Schema

@@ -8,9 +8,8 @@ from typing import Any
 
 from ratinglab.data.readers.containers import files_in
 from ratinglab.errors import RatinglabError
-from ratinglab.files import checksum_of
+from ratinglab.files import EMBEDDED_RATINGS, checksum_of
 from ratinglab.models.base import Size
-from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
 from ratinglab.pipeline.config import Entry
 
 _BYTES_A_ROW, _PACKED_BYTES_A_ROW = 18, 6  # on the low side, so that rows are rather over- than underestimated

@@ -19,7 +19,7 @@ SCORES, PROTOCOLS, RIVALS = "scores", "protocols", "rivals"
 EFFECTS, PARTS, PAPERS, SIMPLE_LISTS, SPLITS = "effects", "parts", "papers-rules", "simple-lists", "splits"
 
 THE_DATA, FIRST_PAPER, SECOND_PAPER = "The data", "First paper", "Second paper"
-THE_ANSWER, ACROSS_DATASETS = "What should count as a like", "Across datasets"
+THE_ANSWER = "What should count as a like"
 
 
 @dataclass(frozen=True)

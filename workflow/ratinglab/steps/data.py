@@ -17,8 +17,7 @@ from ratinglab.data.sampling import generator
 from ratinglab.data.splitters.base import adopt_splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
-from ratinglab.files import write_json
-from ratinglab.pipeline.bundle import EMBEDDED_RATINGS
+from ratinglab.files import EMBEDDED_RATINGS, write_json
 from ratinglab.steps import parquet
 from ratinglab.steps.job import log
 from ratinglab.user_code import rebuilt

@@ -29,12 +29,12 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     if by_measure and (by_measure[0].measure != measures[0] or (study.skipped and _is_lone_baseline(by_measure[0]))):
         by_measure = []
     scale = Scale(*(summary["scale"][key] for key in ("low", "high", "like", "counts")))
-    by_name = {cell.info.name: cell for cell in cells}
+    by_name, readings = {cell.info.name: cell for cell in cells}, summary.get("readings", [])
 
     def recipe(arm: ArmResult) -> RecipeFile:
-        return (
-            RecipeFile.of(by_name[arm.cell]).model_copy(update=_gains(arm)) if arm.cell else RecipeFile.untested(scale)
-        )
+        if not arm.cell:
+            return RecipeFile.untested(scale).with_format(readings)
+        return RecipeFile.of(by_name[arm.cell]).model_copy(update=_gains(arm)).with_format(readings)
 
     decision = decide(by_measure[0]) if by_measure else _without_results(measures[0] if measures else _NO_MEASURE)
     if decision.outcome is Outcome.TOO_LITTLE:

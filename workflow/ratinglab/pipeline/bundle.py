@@ -1,7 +1,0 @@
-"""Where the workflow's own files are: in the wheel, or at the root of a checkout."""
-
-from pathlib import Path
-
-_PACKAGE = Path(__file__).parents[1]
-ROOT = _PACKAGE / "bundle" if (_PACKAGE / "bundle").is_dir() else _PACKAGE.parents[1]
-EMBEDDED_RATINGS = _PACKAGE / "data" / "embedded" / "ratings.csv.gz"
