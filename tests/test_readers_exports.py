@@ -193,6 +193,7 @@ def test_javascript_times():
         "01-Mar-24",
         "March 1st, 2024",
         "Mar 1 24",
+        "March 2024",
     ],
 )
 def test_times_with_a_named_month(read, time):
@@ -214,6 +215,7 @@ def test_hours_with_am_and_pm(read):
         (("1 Mar 2024", "Feb 29 2024 19:00 CST"), "the zone CST"),
         (("2/13/2024", "2024-02-03"), "--date-format"),
         (("2024-03-01", "2024-02-30"), "--date-format"),
+        (("13.02.2024 10:30", "13.02.2024 10.30"), "--date-format"),
         (("2024-03-01", "now"), "--date-format"),
     ],
 )

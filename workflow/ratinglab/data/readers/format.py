@@ -277,7 +277,8 @@ def with_offset(text: str, pattern: str) -> str:
 def date_seconds(text: str, day_first: bool | None = None) -> float:
     """Of a date with perhaps a clock and a zone. NaN unless it is whole: nothing is made up or passed over."""
     try:
-        if not text.isdecimal() or len(text) == 8:
+        # To `fromisoformat`, the clock 10.30 has a fraction of a second, and a long number may be a date.
+        if ":" in text or "T" in text or not ("." in text or (text.isdecimal() and len(text) != 8)):
             moment = datetime.fromisoformat(text.removesuffix(" UTC"))
             return moment.timestamp() if moment.tzinfo else (moment - _EPOCH).total_seconds()
     except ValueError:
@@ -294,8 +295,8 @@ def date_seconds(text: str, day_first: bool | None = None) -> float:
 def _day_seconds(text: str, day_first: bool | None) -> float:
     text = _FILLERS.sub(" ", text)
     numbers, words = re.findall(r"\d+", text), re.findall(r"[^\W\d]+", text)
-    if len(words) == 1 and re.fullmatch(_MONTH, words[0]) and len(numbers) == 2:
-        day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
+    if len(words) == 1 and re.fullmatch(_MONTH, words[0]) and (len(numbers) == 2 or list(map(len, numbers)) == [4]):
+        year, day = [*numbers, "1"][:2] if len(numbers[0]) == 4 else reversed(numbers)
         month = str(_MONTHS.index(words[0][:3]) + 1)
     elif not words and len(numbers) in (2, 3) and len(numbers[0]) == 4:
         year, month, day = [*numbers, "1"][:3]
