@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ratinglab.data.readers.columns import AMOUNTS
+from ratinglab.data.readers.format import Format
+from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, check_format
@@ -24,7 +26,6 @@ from ratinglab.recommender.queries import Weighing
 from ratinglab.recommender.signals import SIGNALS, ItemSignal
 from ratinglab.recommender.trained import Trained
 from ratinglab.registry import TRANSFORMS
-from ratinglab.schema import from_plain
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.weights import Reads
 
@@ -82,7 +83,9 @@ def load(path: Path, own: OwnCode) -> Trained:
             ties=arrays["ties"],
             trending=arrays["trending"],
             ids=ids,
-            form=from_plain(EventFormat, facts["events"] | {"fields": recipe["fields"]}),
+            form=EventFormat(
+                Format.restored(recipe["fields"]), **facts["events"] | {"scale": Scale(**facts["events"]["scale"])}
+            ),
             recipe=recipe,
             latest=facts["latest"],
         )

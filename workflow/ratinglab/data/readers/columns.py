@@ -118,7 +118,10 @@ def is_named(name: str, *lists: str) -> bool:
 def role_of(name: str) -> str | None:
     """By its usual names."""
     key = plain(name)
-    return next((role for role, column in COLUMNS.items() if key in column.usual), None)
+    for role, column in COLUMNS.items():
+        if key in column.usual:
+            return role
+    return None
 
 
 def may_be(role: str, name: str) -> bool:

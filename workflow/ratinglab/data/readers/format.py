@@ -19,7 +19,6 @@ import numpy as np
 from ratinglab.data.durations import DAY, seconds_of
 from ratinglab.data.ratings import Bools
 from ratinglab.errors import RatinglabError
-from ratinglab.schema import from_plain
 
 Cell = str | float  # a typed column's numbers stay numbers. An empty cell is ""
 
@@ -133,7 +132,11 @@ class Format:
     @classmethod
     def found_in(cls, readings: list[dict[str, Any]]) -> "Format":
         """Of the main file, from the accounts of how a dataset was read."""
-        return from_plain(cls, readings[0].get("fields", {}) if readings else {})
+        return cls.restored(readings[0].get("fields", {}) if readings else {})
+
+    @classmethod
+    def restored(cls, plain: dict[str, Any]) -> "Format":
+        return cls(**plain | {"time": TimeFormat(**plain.get("time", {}))})
 
     def number(self, given: Any) -> float | None:
         """None for a code that means unrated."""

@@ -57,7 +57,7 @@ class Coded:
 
     def is_empty(self) -> Bools:
         empty = np.array(pc.equal(self.spellings, "") if is_text(self.spellings) else pc.is_nan(self.spellings))
-        return empty[self.codes] if empty.any() else np.zeros(len(self.codes), dtype=np.bool_)
+        return empty.take(self.codes) if empty.any() else np.zeros(len(self.codes), dtype=np.bool_)
 
     def tally(self) -> Ints:
         """How many rows have each spelling. In pieces, since `bincount` copies its input to 64 bits."""
@@ -74,7 +74,7 @@ class Coded:
         """Those rows, and only the spellings that they use."""
         codes, used = self.codes[keep], np.zeros(len(self.spellings), dtype=np.bool_)
         used[codes] = True
-        return Coded((np.cumsum(used, dtype=np.int32) - 1)[codes], self.spellings.filter(used))
+        return Coded((np.cumsum(used, dtype=np.int32) - 1).take(codes), self.spellings.filter(used))
 
 
 @dataclass(frozen=True)
@@ -311,9 +311,10 @@ def _as_typed_times(cells: pa.Array) -> pa.Array | None:
     for kind in (_MOMENTS, pa.timestamp("us", "UTC")) if has_clock else (pa.int64(),):
         with suppress(pa.ArrowInvalid):
             cells[:1].cast(kind)  # a cast that fails is slow, so one row is tried first
-            if has_clock:
-                return pc.if_else(pc.equal(cells, ""), None, cells).cast(kind).cast(_MOMENTS)
-            return cells.cast(kind)
+            if not has_clock:
+                return cells.cast(kind)
+            has_gaps = pc.min(pc.binary_length(cells)).as_py() == 0
+            return (pc.if_else(pc.equal(cells, ""), None, cells) if has_gaps else cells).cast(kind).cast(_MOMENTS)
     return None
 
 

@@ -77,7 +77,9 @@ def _seconds(column: Any, keep: Bools, places: Places, options: ReadOptions, rea
     """Rows that are left out have no say: they often hold NA or 0."""
     if not isinstance(column, Coded):
         if column.dtype.kind == "M":
-            return np.where(keep & ~np.isnat(column), column.view(np.int64) / 1e6, np.nan)
+            seconds: Floats = column.view(np.int64) / 1e6
+            seconds[~keep | np.isnat(column)] = np.nan
+            return seconds
         return _of_numbers(column if keep.all() else np.where(keep, column, np.nan), reading)
     distinct = column.spellings
     if not keep.all():
