@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -136,7 +136,7 @@ class Format:
 
     @classmethod
     def restored(cls, plain: dict[str, Any]) -> "Format":
-        return cls(**plain | {"time": TimeFormat(**plain.get("time", {}))})
+        return replace(cls(**plain), time=TimeFormat(**plain.get("time", {})))
 
     def number(self, given: Any) -> float | None:
         """None for a code that means unrated."""
