@@ -11,7 +11,7 @@ from ratinglab.data.readers.read import read_dataset
 from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.evaluation.trials import Candidate, HoldoutTrials
+from ratinglab.evaluation.trials import Candidate, Trials
 from ratinglab.kernels import one_blas_thread
 from ratinglab.models.base import Context
 from ratinglab.threads import Memo
@@ -22,7 +22,7 @@ def main() -> None:
     split = find_splitter("windows").split(dataset, 0, 5)
     evaluator = Evaluator(Holdout.of(dataset, split.folds[-2], split.target), Context(dataset.item_ids), [10])
     arm = Arm(find_transform("learned"), find_model("ease"), find_metric("ndcg"), Search())
-    trials = HoldoutTrials(arm, evaluator, Memo(keeps=False))
+    trials = Trials(arm, evaluator, Memo(keeps=False))
 
     def seconds(key: str, values: list[float]) -> float:
         times = []

@@ -110,6 +110,7 @@ def test_a_fit_is_freed_as_soon_as_its_trial_ends(model, settings):
         gc.enable()
 
 
+@pytest.mark.slow
 def test_the_search_keeps_to_what_a_large_catalogue_can_afford(monkeypatch):
     large, small = Size(20_000_000, 500_000, 200_000), Size(1_000_000, 6000, 3700)
     for name, key, most in (("item-knn", "neighbors", 335), ("implicit-als", "features", 64)):

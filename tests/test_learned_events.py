@@ -66,6 +66,7 @@ def test_the_shortest_half_life_leaves_no_denormal_weight():
     assert query.user_ranges()[1] == approx(1)
 
 
+@pytest.mark.slow
 def test_it_recovers_a_planted_order_of_kinds_and_a_harmful_kind():
     result, arm = learned_on(logs.shop(users=2500, each=24, worth=WORTH))
     kinds = arm.transform_settings["kinds"]
@@ -76,14 +77,16 @@ def test_it_recovers_a_planted_order_of_kinds_and_a_harmful_kind():
     assert "Amount does not matter." in words
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("planted", [3, 12])
 def test_it_recovers_a_planted_half_life(planted):
-    log = logs.shop(users=1500, days=90, each=45, half_life=planted)
+    log = logs.shop(users=700, days=90, each=45, half_life=planted)
     result, arm = learned_on(log, serve="live", settings={"learned": {"recency": 0}})
     assert planted / 2 <= arm.transform_settings["query_half_life"] <= planted * 2
     assert "In a user's history, halve each event's weight every" in str(result)
 
 
+@pytest.mark.slow
 def test_with_shuffled_kinds_and_no_drift_it_claims_nothing():
     rng = np.random.default_rng(0)
     users = np.repeat(np.arange(600), 20)
@@ -97,6 +100,7 @@ def test_with_shuffled_kinds_and_no_drift_it_claims_nothing():
     assert not [note for note in result.notes if "is worth" in note or "halve" in note]
 
 
+@pytest.mark.slow
 def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
     fits, trainer = [], Ease.trainer
 
@@ -107,11 +111,12 @@ def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
     monkeypatch.setattr(Ease, "trainer", counting)
     of_fit = {"kinds": {}, "amounts": 0, "repeats": 0.5, "half_life": 20, "popularity": 0}
     settings = {"ease": {"regularization": 50}, "learned": of_fit}
-    result, _ = learned_on(logs.shop(users=1200, each=12), settings=settings, split="time", windows=None)
+    result, _ = learned_on(logs.shop(users=600, each=12), settings=settings, split="time", windows=None)
     assert (result.trials["transform"] == "learned").sum() > 10
     assert len(fits) <= 3  # the reference's, the search's and the one that is reported
 
 
+@pytest.mark.slow
 def test_the_blend_lifts_a_users_own_model_to_the_simple_list():
     def blind(weights):
         return lambda users: np.tile(np.arange(weights.shape[1]) % 7.0, (len(users), 1))

@@ -19,6 +19,12 @@ def dataset():
     return dataset_of(synthetic(users=330, items=24, each=20))  # items have more raters than one run of the solver
 
 
+@pytest.fixture(scope="module")
+def on_four_scales():
+    table, scales = synthetic(), [(1, 0), (5, -15), (0.25, -0.25), (25, -25)]
+    return [dataset_of(table.assign(rating=table["rating"] * factor + shift)) for factor, shift in scales]
+
+
 @pytest.mark.parametrize("features", [1, 2, 8, 9, 16, 17, 35])
 def test_als_wr_equals_plain_numpy(dataset, features):
     uniform = mahout_doubles(24 * (features - 1)).reshape(24, -1)
@@ -67,13 +73,11 @@ class TestEveryModel:
         alone = all_scores(dataset_of(table), model)
         assert all_scores(with_strangers, model)[:-1, :-1] == approx(alone, abs=1e-5, nan_ok=True)
 
-    @pytest.mark.parametrize(("factor", "shift"), [(1, 0), (5, -15), (0.25, -0.25), (25, -25)])
-    def test_is_scored_without_nan_on_any_scale(self, model, factor, shift):
-        table = synthetic()
-        dataset = dataset_of(table.assign(rating=table["rating"] * factor + shift))
-        overall = trial(dataset, model, "wcc", split(dataset, "random", 0, 0)).scores["fair"].overall
-        assert np.isfinite(list(overall.values())).all()
-        assert ("rmse" in overall) == (find_model(model).reads == "ratings")
+    def test_is_scored_without_nan_on_any_scale(self, model, on_four_scales):
+        for dataset in on_four_scales:
+            overall = trial(dataset, model, "wcc", split(dataset, "random", 0, 0)).scores["fair"].overall
+            assert np.isfinite(list(overall.values())).all(), dataset.events.values.max()
+            assert ("rmse" in overall) == (find_model(model).reads == "ratings")
 
 
 @pytest.mark.parametrize("model", ["als-wr", "biased-als", "svdpp", "user-knn"])

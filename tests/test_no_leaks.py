@@ -21,7 +21,7 @@ FIXED_RULES = [name for name in TRANSFORMS if not find_transform(name).is_search
 
 
 def every_fit(dataset, arm, folds):
-    """The last fold's trial, and the scores of each fit that was made for it, those of the search included."""
+    """The last fold's result, and the scores of each fit that was made for it, those of the search included."""
     fits = []
 
     def recording(method):
@@ -33,9 +33,8 @@ def every_fit(dataset, arm, folds):
         return record
 
     with pytest.MonkeyPatch.context() as patch:
-        value, score = recording(Evaluator.values), recording(Evaluator.score)
-        patch.setattr(Evaluator, "score", score)
-        patch.setattr(Evaluator, "values", value)
+        patch.setattr(Evaluator, "rank", recording(Evaluator.rank))
+        patch.setattr(Evaluator, "values", recording(Evaluator.values))
         return Backtest(dataset, folds).run(arm, Scoring([10], for_recipe=True))[-1], np.array(fits)
 
 
@@ -63,6 +62,7 @@ def test_changing_test_ratings_changes_no_fit(transform, model, method, seed):
     check_test_ratings_change_nothing("popularity" if transform == "presence" else model, transform, method, seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [name for name in MODELS if find_model(name).space])
 @settings(max_examples=4)
 @given(transform=st.sampled_from(["none", "wcc", "threshold", "zscore"]), method=METHODS, seed=st.integers(0, 99))
@@ -83,6 +83,7 @@ def test_a_search_that_serves_a_fold_saw_none_of_its_test_rows(method):
     assert [(folds[fold.searched_on].train & fold.test).any() for fold in folds] == [False] * 10
 
 
+@pytest.mark.slow
 @given(model=st.sampled_from(list(MODELS)), method=METHODS, seed=st.integers(0, 99), text_ids=st.booleans())
 def test_the_order_of_rows_changes_nothing(model, method, seed, text_ids):
     table = TABLE.assign(item="i" + TABLE["item"].astype(str)) if text_ids else TABLE

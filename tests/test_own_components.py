@@ -31,6 +31,7 @@ def values(result):
     return result.table.set_index(["transform", "model"])["value"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "ratings", [RATINGS, RATINGS.assign(rating=(RATINGS["rating"] > 3).astype(int))], ids=["stars", "thumbs"]
 )
@@ -38,11 +39,12 @@ def test_a_users_rule_scores_exactly_as_the_built_in(ratings):
     def my_binarize(ratings):
         return ratings.assign(rating=(ratings.rating >= 0.75 * ratings.rating.max()).astype(int)).iloc[::-1]
 
-    for own, built_in in ((my_wcc, "wcc"), (my_binarize, "binarize")):
-        ours, theirs = (
-            values(compare(ratings, transforms=one, models=["item-knn", cooccurrence])) for one in (own, built_in)
-        )
-        assert ours[own.__name__].to_dict() == theirs[built_in].to_dict()
+    ours, theirs = (
+        values(compare(ratings, transforms=rules, models=["item-knn", cooccurrence], windows=2))
+        for rules in ([my_wcc, my_binarize], ["wcc", "binarize"])
+    )
+    assert ours["my_wcc"].to_dict() == theirs["wcc"].to_dict()
+    assert ours["my_binarize"].to_dict() == theirs["binarize"].to_dict()
 
 
 def test_twins_run_once_and_keep_their_rows():
@@ -140,6 +142,7 @@ def test_a_model_that_keeps_state_starts_each_fit_afresh():
     assert found["Accumulating"] == approx(found["cooccurrence"])
 
 
+@pytest.mark.slow
 def test_a_functions_keywords_are_its_settings():
     plain, fixed = (
         compare(RATINGS, transforms="threshold", models=cooccurrence, settings=one)
@@ -149,6 +152,7 @@ def test_a_functions_keywords_are_its_settings():
     assert plain.best.value != fixed.best.value
 
 
+@pytest.mark.slow
 def test_a_rules_class_form_is_searched():
     class AtLeast(ratinglab.Transform):
         lowest: int = 1
@@ -178,6 +182,7 @@ def test_a_users_metric_and_split_equal_the_built_ins():
     assert values(ours).to_dict() == approx(values(theirs).to_dict())
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:OpenBLAS")
 def test_models_of_implicit_are_passed_as_they_are_and_stay_unfitted():
     als = AlternatingLeastSquares(factors=8, alpha=5, regularization=0.01)
@@ -191,6 +196,7 @@ def test_models_of_implicit_are_passed_as_they_are_and_stay_unfitted():
         compare(RATINGS, models=als)
 
 
+@pytest.mark.slow
 def test_the_cache_serves_until_the_code_its_values_or_the_data_change(tmp_path):
     def cells_after(source, ratings=RATINGS):
         namespace = {}

@@ -16,6 +16,7 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.ranking import NO_ITEM, sweep
 from ratinglab.models.base import Fitted
+from ratinglab.recommender.ranking import TopItems
 from ratinglab.tasks import make_arm
 
 # The items' means are a 5, b 4, c 3, d 2, e 1. Ann has met only e, and her mean is 1.
@@ -93,11 +94,8 @@ def test_a_forgotten_user_gets_the_popularity_list_less_their_whole_history():
 
 
 def test_new_users_are_counted_and_left_out_of_lists(scores):
-    overall = (
-        trial(dataset_of(TRAIN, [*TEST, ("newcomer", "a", 5)], scale=(1, 5)), "item-mean", top=(3,))
-        .scores["fair"]
-        .overall
-    )
+    dataset = dataset_of(TRAIN, [*TEST, ("newcomer", "a", 5)], scale=(1, 5))
+    overall = trial(dataset, "item-mean", top=(3,)).scores["fair"].overall
     assert (overall["new_users"], overall["ranked_users"], overall["scored"]) == (1, 1, 4)
     assert overall["ndcg@3"] == scores["fair"].overall["ndcg@3"]
 
@@ -124,9 +122,9 @@ def test_lists_equal_a_plain_sort(seed, items, length, threads):
     seen[0] = seen[:, 0] = True
     history = dataset_of([(user, item, 1) for user, item in np.argwhere(seen)]).ratings()
     table, ties = rng.choice([np.nan, -1, 0, 0.5, 2], seen.shape).astype(np.float32), rng.permutation(items)
-    lists, _ = sweep(
-        Fitted(lambda users: table[users]), np.arange(40), history, seen[0], history, length, ties, threads
-    )
+    fitted = Fitted(lambda users: table[users])
+    lists, _ = sweep(fitted, np.arange(40), history, seen[0], history, length, ties, threads)
+    np.testing.assert_equal(vars(TopItems()(fitted.scores, np.arange(40), history, seen[0], length, ties)), vars(lists))
     for user, listed in enumerate(lists.items.tolist()):
         candidates = np.flatnonzero(~seen[user] & ~np.isnan(table[user]))
         best = sorted(candidates, key=lambda item: (-table[user, item], ties[item]))

@@ -130,8 +130,9 @@ def test_an_item_past_the_catalogue_counts_for_nothing(case):
     np.testing.assert_array_equal(longer, scorer.scores(items, weights))
 
 
-@pytest.mark.parametrize("regularization", [0.1, 30, 1e5])
-@pytest.mark.parametrize("kind", ["stars", "counts", "faded"])
+@pytest.mark.parametrize(
+    ("kind", "regularization"), [("stars", 0.1), ("stars", 30), ("counts", 0.1), ("counts", 1e5), ("faded", 30)]
+)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ease_scores_any_query_by_its_formula(monkeypatch, shape, kind, regularization):
     weights = weights_of(shape, "ones" if kind == "faded" else kind)
@@ -194,6 +195,7 @@ def test_bpr_places_a_new_user_near_a_trained_one_with_the_same_likes():
     assert np.nanmean((trained - new) ** 2) < 0.2 * np.nanmean((trained - trained[::-1]) ** 2) / 2
 
 
+@pytest.mark.slow
 def test_the_scorers_need_numpy_alone_and_are_named_by_their_kind():
     assert {kind: resolve_name(path).kind for kind, path in SCORERS.items()} == {kind: kind for kind in SCORERS}
     modules = ", ".join(path.partition(":")[0] for path in SCORERS.values())

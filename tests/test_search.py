@@ -12,6 +12,7 @@ from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.models.implicit_als import ImplicitAls
 
 QUIET = {"progress": False, "cores": 1}
+PLANTED = planted()
 
 
 @pytest.mark.parametrize("peak", [(0.5,), (3e4,), (3, 700), (200, 2, 9)])
@@ -24,7 +25,7 @@ def test_a_planted_optimum_is_found(peak):
         )
 
     optimiser = Optimiser(space, score)
-    optimiser.attempt({key: values.first() for key, values in space.items()})
+    optimiser.evaluate({key: values.first() for key, values in space.items()})
     optimiser.run(3 + 4 * len(peak))
     assert len(optimiser.tried) == 4 + 4 * len(peak)
     assert score(optimiser.best()) > 0.99
@@ -38,7 +39,7 @@ def test_a_setting_that_follows_another_gets_further_along_a_ridge(peak):
 
     def shortfall(regularization):
         optimiser = Optimiser({"regularization": regularization, "alpha": ImplicitAls.space["alpha"]}, score)
-        optimiser.attempt({"regularization": 20, "alpha": 3})
+        optimiser.evaluate({"regularization": 20, "alpha": 3})
         optimiser.run(11)
         return 1 - score(optimiser.best())
 
@@ -49,13 +50,13 @@ def test_a_setting_that_follows_another_gets_further_along_a_ridge(peak):
 def test_implicit_als_starts_with_less_regularization_on_less_data():
     def first(users):
         dataset = dataset_of(synthetic(users=users))
-        return trial(dataset, "implicit-als", labels=split(dataset, "random"), tuned=True, features=4).choice.attempts[
-            0
-        ]
+        result = trial(dataset, "implicit-als", labels=split(dataset, "random"), tuned=True, features=4)
+        return result.choice.attempts[0]
 
     assert first(40).of_model["regularization"] < 0.7 * first(400).of_model["regularization"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "starts"), [("learned", ["none", "threshold", "wcc"]), ("best-threshold", ["threshold"])]
 )
@@ -63,7 +64,7 @@ def test_a_searched_rule_starts_from_fixed_rules_at_their_own_settings(rule, sta
     def best(transform, budget):
         options = {"transforms": transform, "reference": transform, "models": "item-knn", "budget": budget}
         options["split"] = "rolling"  # with one set of validation rows, so that values can be compared
-        return ratinglab.compare(planted(), **options, **QUIET).trials.query("repeat == 0 and model == 'item-knn'")[
+        return ratinglab.compare(PLANTED, **options, **QUIET).trials.query("repeat == 0 and model == 'item-knn'")[
             "value"
         ]
 
@@ -83,21 +84,18 @@ class Blurred(ratinglab.Model):
         return lambda users: weights[users] @ (together + 3 * noise)
 
 
-def misses(ranked, held_out):
-    return sum(held_out.get(item, 0) < 4 for item in ranked)
-
-
 class Misses(ratinglab.Metric):
     lower_is_better = True
 
     def score(self, ranked, held_out):
-        return misses(ranked, held_out)
+        return sum(held_out.get(item, 0) < 4 for item in ranked)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["recall@5", Misses])
 def test_a_study_finds_it_whichever_way_its_metric_points(metric):
     result = ratinglab.compare(
-        planted(), transforms="threshold", reference="threshold", models=Blurred, metric=metric, **QUIET
+        PLANTED, transforms="threshold", reference="threshold", models=Blurred, metric=metric, **QUIET
     )
     assert 15 < result.recipe.settings["level"] < 100
 
@@ -121,9 +119,10 @@ def test_a_candidate_that_diverges_is_recorded(monkeypatch):
     assert choice.of_model["learning_rate"] < 1
 
 
+@pytest.mark.slow
 def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
     rules, fixed = ["wcc", "best-threshold", "learned"], {"item-knn": {"shrinkage": 500}}
-    result = ratinglab.compare(planted(), transforms=rules, models="item-knn", settings=fixed, budget=5, **QUIET)
+    result = ratinglab.compare(PLANTED, transforms=rules, models="item-knn", settings=fixed, budget=5, **QUIET)
     assert result.recipe.settings["shrinkage"] == 500
     assert not result.trials["tried"].str.contains("shrinkage").any()
     trials = result.trials.query("repeat == 0 and model == 'item-knn'").groupby("transform").size()
@@ -135,6 +134,6 @@ def test_a_choice_on_the_edge_is_flagged_in_the_answer():
     class Narrow(Blurred):
         space = {"level": Range(0.1, 15, log=True)}
 
-    result = ratinglab.compare(planted(), transforms="threshold", reference="threshold", models=Narrow, **QUIET)
+    result = ratinglab.compare(PLANTED, transforms="threshold", reference="threshold", models=Narrow, **QUIET)
     assert (result.recipe.settings["level"], result.best.on_edge) == (approx(15, rel=0.1), ["level"])
     assert "edge of its range for level" in " ".join(result.notes)

@@ -144,6 +144,7 @@ def test_item_knn_is_its_formula_with_room_for_few_dense_rows(monkeypatch, dense
     assert_close(scores, plain_models.item_knn(weights, 40, 3.0), 1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "features"), [*(("tall", features) for features in (1, 7, 16, 40, 64, 200, 512)), ("lopsided", 40)]
 )

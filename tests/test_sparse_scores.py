@@ -104,6 +104,7 @@ def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch
         np.testing.assert_equal(*found)
 
 
+@pytest.mark.slow
 def test_a_study_and_its_recommender_give_the_same_by_either_way(monkeypatch):
     monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
     monkeypatch.setattr(solvers, "DENSE_FLOATS", 0)

@@ -15,6 +15,7 @@ from ratinglab.transforms.weights import Reads, model_input, signed_weights
 # The users' means are 3 and 1, and the mean of all is 7/3.
 RATINGS = [("a", 1, 1), ("a", 2, 3), ("a", 3, 3), ("a", 4, 5), ("b", 1, 1), ("b", 2, 1)]
 GONE = None
+TABLE = synthetic()
 
 
 def training(name, rows=RATINGS, as_likes=False, **options):
@@ -52,14 +53,14 @@ def test_a_rating_equal_to_the_mean_stays(value):
 
 
 def test_random_drop_drops_as_many_as_wcc_but_others():
-    dropped, filtered = (training(name, synthetic())[1].ratings for name in ("random-drop", "wcc"))
+    dropped, filtered = (training(name, TABLE)[1].ratings for name in ("random-drop", "wcc"))
     assert dropped.user_counts().tolist() == filtered.user_counts().tolist()
     assert dropped.values.mean() < filtered.values.mean() - 0.3
 
 
 @pytest.mark.parametrize("name", ["zscore", "percentile"])
 def test_values_map_back_to_the_ratings(name):
-    dataset, result = training(name, synthetic())
+    dataset, result = training(name, TABLE)
     assert result.restore(result.ratings.users(), result.ratings.values) == approx(dataset.ratings().values)
 
 
@@ -79,15 +80,14 @@ def test_a_threshold_that_nothing_reaches_is_named():
         training("threshold", like=9)
 
 
-@pytest.mark.parametrize("shift", [0, -1, -3, -9])
 @pytest.mark.parametrize("name", sorted(set(TRANSFORMS) - {"log", "learned", "best-threshold", "decay"}))
-def test_likes_weigh_one_on_average_on_any_scale(name, shift):
-    table = synthetic()
-    _, result = training(name, table.assign(rating=table["rating"] + shift), as_likes=True)
-    weights = signed_weights(result)
-    assert weights[result.likes()].min() > 0
-    assert weights[result.likes()].mean() == approx(1)
-    assert (weights[~result.likes()] == -1).all()
+def test_likes_weigh_one_on_average_on_any_scale(name):
+    for shift in (0, -1, -3, -9):
+        _, result = training(name, TABLE.assign(rating=TABLE["rating"] + shift), as_likes=True)
+        weights = signed_weights(result)
+        assert weights[result.likes()].min() > 0, shift
+        assert weights[result.likes()].mean() == approx(1), shift
+        assert (weights[~result.likes()] == -1).all(), shift
 
 
 @pytest.mark.parametrize("name", ["binarize", "wcc-binarize", "wcc-zero", "zscore"])
@@ -109,16 +109,14 @@ def test_no_rule_turns_a_thumbs_down_into_a_like(name):
 
 @pytest.mark.parametrize("name", ["none", "wcc", "wcc-shrunk", "threshold", "zscore", "percentile"])
 def test_one_added_rating_does_not_switch_the_weighting(name):
-    table = synthetic()
-    with_zero = pd.concat([table, frame([(999, 1, 0)])])
-    before, after = (signed_weights(training(name, rows, as_likes=True, like=4)[1]) for rows in (table, with_zero))
+    with_zero = pd.concat([TABLE, frame([(999, 1, 0)])])
+    before, after = (signed_weights(training(name, rows, as_likes=True, like=4)[1]) for rows in (TABLE, with_zero))
     assert after[: len(before)] == approx(before, rel=0.01)
 
 
 @pytest.mark.parametrize("shift", [0, -3])
 def test_the_learned_family_holds_the_fixed_rules(shift):
-    table = synthetic()
-    history, learned = dataset_of(table.assign(rating=table["rating"] + shift)).history(), find_transform("learned")
+    history, learned = dataset_of(TABLE.assign(rating=TABLE["rating"] + shift)).history(), find_transform("learned")
     for start, name in zip(
         learned.starts(history, Situation()), ["none", "threshold", "wcc", "binarize", "presence"], strict=False
     ):
@@ -134,5 +132,5 @@ def test_the_learned_family_holds_the_fixed_rules(shift):
     ("table", "find"),
     [(TRANSFORMS, find_transform), (MODELS, find_model), (SPLITTERS, find_splitter), (METRICS, find_metric)],
 )
-def test_every_built_in_has_its_tables_name_and_says_what_it_means(table, find):
+def test_every_built_in_has_its_registered_name_and_says_what_it_means(table, find):
     assert [(find(name).name, bool(find(name).meaning)) for name in table] == [(name, True) for name in table]

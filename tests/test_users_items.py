@@ -44,9 +44,8 @@ def test_fair_lists_hold_only_the_drawn_items(score, fallback_users):
     history = dataset.history(fold.train)
     evaluator = Evaluator(Holdout.of(dataset, fold, Target()), Context(dataset.item_ids), [10])
     fitted = from_item_scores(np.where(fold.rankable, score, 2.0))
-    fair = evaluator.score(evaluator.predict(fitted), Training(history.ratings, history.scale), predicts_ratings=False)[
-        "fair"
-    ].overall
+    training = Training(history.ratings, history.scale)
+    fair = evaluator.score(evaluator.predict(fitted), training, predicts_ratings=False)["fair"].overall
     assert fair["fallback_users"] == fallback_users
     assert fair["recall@10"] == 1  # ten items were drawn
     assert fair["catalogue_coverage@10"] == approx(1)

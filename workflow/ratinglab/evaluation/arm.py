@@ -68,7 +68,7 @@ class Arm:
 
     def check(self, declared: DeclaredScale) -> None:
         transform, model = self.transform, self.model
-        if why := transform.why_not(declared, model.ranks_only()) or model.why_not(transform.name, declared.counts):
+        if why := transform.why_not(declared, model.ranks_only()) or model.why_not(transform, declared.counts):
             raise MeaninglessArm(why)
         if isinstance(self.metric, Rmse) and not self.predicts_ratings(declared.counts):
             lacking = "counts" if declared.counts else model.name if model.ranks_only() else transform.name

@@ -17,93 +17,25 @@ from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.fits import Weighed, blend_of
 from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_searched_on_sample, sample_holdout
 from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Predictions, Scores
 from ratinglab.evaluation.records import WITHOUT, ExampleList, TrainingFacts, Worth
-from ratinglab.evaluation.search import Choice, Chooser
-from ratinglab.evaluation.trials import Candidate, HoldoutTrials
+from ratinglab.evaluation.search import Choice, Tuner
+from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials, blend_of
 from ratinglab.evaluation.truth import example_lists
 from ratinglab.models.base import Context, Diverged, Fitted, from_item_scores
 from ratinglab.threads import Memo
-from ratinglab.transforms.base import BLEND, BLEND_PARTS, RulePart, Training
+from ratinglab.transforms.base import BLEND, RulePart, Training
 from ratinglab.transforms.weights import Reads, mean_like, model_input
 
 _MOST_LEVELS = 11  # of a scale whose every rating is shown with its weight
 
 
-def without_each_part(
-    trials: HoldoutTrials, choice: Choice, weighed: Weighed, fit: Callable[[], Fitted], whole: Floats, may_refit: bool
-) -> dict[str, Floats]:
-    """Each user's value, by part. A part that is off changes nothing, so it gets `whole`."""
-    chosen, after_fit = Candidate(choice.of_transform, choice.of_model), trials.arm.transform.after_fit
-    parts = [part for part in choice.parts if part.off and (may_refit or part.keys() <= after_fit)]
-    unblended = {key: value for part in parts if part.name in BLEND_PARTS for key, value in part.off.items()}
-    parts += [RulePart(BLEND, (), unblended)] if unblended else []
-    values = dict.fromkeys((part.name for part in parts), whole)
-    active = [part for part in parts if part.is_on(chosen.of_transform)]
-    if any(part.keys() <= after_fit for part in active):
-        trials.adopt(chosen, weighed, fit())
-    for part in sorted(active, key=lambda part: not part.keys() <= after_fit):
-        try:
-            values[part.name] = trials.values(trials.moved_along(chosen, chosen.of_transform | part.off))
-        except (Diverged, Undefined):
-            del values[part.name]
-    return values
-
-
-def recipe_facts(arm: Arm, weighed: Weighed, trend_half_life: float | None) -> TrainingFacts:
-    past, training, context, reads = weighed.holdout.past, weighed.training, weighed.context, arm.model.reads
-    rule, ratings = arm.rule(), past.ratings
-    return TrainingFacts(
-        past.scale,
-        arm.transform.pinned(past).settings,
-        mean_like(training) if reads is Reads.WEIGHTS else None,
-        rule.needs_history(),
-        len(ratings) / int(np.count_nonzero(ratings.user_counts())),
-        context.seed,
-        context.model_seed(),
-        weighed.digest,
-        _worth(past, model_input(replace(training, fades=None, item_factors=None), reads)),
-        f"{weighed.queried(rule).digest}{rule.blend() or ''}",
-        trend_half_life,
-    )
-
-
-def _worth(history: History, weights: Ratings) -> list[Worth]:
-    values, by_row = history.ratings.values, np.zeros(len(history.ratings))
-    by_row[np.searchsorted(history.ratings.pairs(), weights.pairs())] = weights.values
-    levels = np.unique(values)
-    if len(levels) <= _MOST_LEVELS:
-        groups = np.searchsorted(levels, values)
-    else:
-        spaced = np.sign(values) * np.log1p(np.abs(values)) if history.scale.counts else values
-        groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
-    rows, ratings, weighed = (np.bincount(groups, summed) for summed in (None, values, by_row))
-    return [
-        Worth(round(float(ratings[k] / rows[k]), 4), round(float(weighed[k] / rows[k]), 4), int(rows[k]))
-        for k in np.flatnonzero(rows)
-    ]
-
-
-def rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
-    """The share of ratings that the transform keeps, and how many low ratings it treats as likes."""
-    facts: dict[str, float] = {"kept": len(training.ratings) / len(train)}
-    if not scale.counts:
-        low = train.select(scale.is_low(train.values))
-        liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
-        facts |= {"low_ratings": len(low), "low_ratings_liked": _shared_rows(low, liked)}
-    return facts
-
-
-def _shared_rows(few: Ratings, many: Ratings) -> int:
-    pairs, among = few.pairs(), many.pairs()
-    return int((np.searchsorted(among, pairs, side="right") - np.searchsorted(among, pairs)).sum())
-
-
 @dataclass(frozen=True)
 class Scoring:
+    """What is measured on each fold."""
+
     top: list[int]
     candidates: str = "catalogue"  # or "rated": what the fair protocol ranks
     scored_users: int | None = None  # the size of a sample of users; None scores all
@@ -152,40 +84,40 @@ class Backtest:
 
     def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None, leads: bool = False) -> list[FoldResult]:
         """An arm that `leads` keeps its `validation` values. Given those, one that is clearly behind is `Dropped`."""
-        trials: list[FoldResult] = []
-        chooser = Chooser(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
+        results: list[FoldResult] = []
+        tuner = Tuner(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
         for fold, before in zip(self.folds, [None, *self.folds], strict=False):
             is_same_test = scoring.for_recipe and before is not None and fold.tests_the_same(before)
             if is_same_test and not _is_random(arm):
-                trials.append(replace(trials[-1], seconds=dict.fromkeys(trials[-1].seconds, 0.0)))
+                results.append(replace(results[-1], seconds=dict.fromkeys(results[-1].seconds, 0.0)))
                 continue
             start = thread_time()
-            choice = trials[-1].choice if is_same_test else chooser.choice(fold)
+            choice = results[-1].choice if is_same_test else tuner.choice(fold)
             is_compared = fold.window and not before and (leads or of_leader is not None)
-            values = chooser.validation_values(fold, choice) if is_compared else None
+            values = tuner.validation_values(fold, choice) if is_compared else None
             if (
                 values is not None
                 and of_leader is not None
                 and (change := change_if_behind(values, of_leader, arm.metric.lower_is_better))
             ):
                 raise Dropped(change, choice.of_model)
-            trial = self._trial(arm, fold, scoring, choice, chooser, thread_time() - start)
-            trials.append(replace(trial, validation=values if leads else None))
-        return trials
+            result = self._test(arm, fold, scoring, choice, tuner, thread_time() - start)
+            results.append(replace(result, validation=values if leads else None))
+        return results
 
     def fit(self, arm: Arm, scoring: Scoring, fold: Fold) -> tuple[Evaluator, Training, Fitted, Predictions]:
         """An arm at its own settings on one fold, as far as its predictions."""
         evaluator = self._evaluator(scoring, fold, for_search=False)
-        weighed, rule = self._weighed(arm, evaluator), arm.rule()
-        fitted = arm.model.train(weighed.training, evaluator.context)
-        made = weighed.queried(rule).reported(evaluator, fitted, blend_of(rule, evaluator.holdout))
-        return evaluator, weighed.training, fitted, made
+        training_set, rule = self._training_set(arm, evaluator), arm.rule()
+        fitted = arm.model.train(training_set.training, evaluator.context)
+        made = training_set.queries(rule).reported(evaluator, fitted, blend_of(rule, evaluator.holdout))
+        return evaluator, training_set.training, fitted, made
 
-    def _weighed(self, arm: Arm, evaluator: Evaluator) -> Weighed:
+    def _training_set(self, arm: Arm, evaluator: Evaluator) -> TrainingSet:
         scale = evaluator.scale
         arm.check(DeclaredScale((scale.low, scale.high), scale.like, scale.counts))
         training = self.earlier.training(evaluator) if self.earlier.training else None
-        return Weighed(arm.rule(), arm.model, evaluator.holdout, evaluator.context, training)
+        return TrainingSet(arm.rule(), arm.model, evaluator.holdout, evaluator.context, training)
 
     def _evaluator(self, scoring: Scoring, fold: Fold, for_search: bool) -> Evaluator:
         def make() -> Evaluator:
@@ -207,23 +139,24 @@ class Backtest:
     def _sample(self, size: int) -> Bools:
         return draw_among(self.dataset.events.user_counts() > 0, size, generator(self.seed, "sample"))
 
-    def _trial(
-        self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, chooser: Chooser, searching: float
+    def _test(
+        self, arm: Arm, fold: Fold, scoring: Scoring, choice: Choice, tuner: Tuner, searching: float
     ) -> FoldResult:
-        on_test = chooser.on_test(fold)
+        """The chosen settings on the fold's test rows. `searching` is the CPU time that choosing them took."""
+        on_test = tuner.on_test(fold)
         on_test.make_room()
         evaluator = on_test.evaluator
         holdout, context = evaluator.holdout, evaluator.context
         past, scale = holdout.past, holdout.past.scale
         chosen, clock = arm.with_settings(choice.of_transform, choice.of_model), _Clock(searching)
         rule, predicts_ratings = chosen.rule(), arm.predicts_ratings(scale.counts)
-        weighed, half_life = self._weighed(chosen, evaluator), chooser.trend_half_life(fold)
-        trained = recipe_facts(chosen, weighed, half_life) if scoring.for_recipe else None
+        training_set, half_life = self._training_set(chosen, evaluator), tuner.trend_half_life(fold)
+        trained = _recipe_facts(chosen, training_set, half_life) if scoring.for_recipe else None
         clock.lap("transform")
         more = [metric for metric in (arm.metric, *scoring.more) if not isinstance(metric, Rmse)]
-        queried, blend = weighed.queried(rule), blend_of(rule, holdout)
-        fallback = from_item_scores(trending(past.log, half_life)) if queried.is_asked or blend else None
-        fit = cache(partial(chosen.model.train, weighed.training, context))
+        queries, blend = training_set.queries(rule), blend_of(rule, holdout)
+        fallback = from_item_scores(trending(past.log, half_life)) if queries.is_queried or blend else None
+        fit = cache(partial(chosen.model.train, training_set.training, context))
 
         def fit_and_score() -> dict[str, Scores]:
             if self.earlier.predictions:
@@ -231,8 +164,8 @@ class Backtest:
             else:
                 fitted = fit()
                 clock.lap("fit")
-                made = queried.reported(evaluator, fitted, blend)
-            return evaluator.score(made, weighed.training, predicts_ratings, more, fallback)
+                made = queries.reported(evaluator, fitted, blend)
+            return evaluator.score(made, training_set.training, predicts_ratings, more, fallback)
 
         if trained:
             inputs = (evaluator, trained.digest, trained.query_digest, half_life, str(chosen.model.spec()))
@@ -242,7 +175,7 @@ class Backtest:
         examples, typical = [], scores["fair"].typical_lists
         if trained and typical is not None and more[0] is arm.metric and fold.tests_the_same(self.folds[-1]):
             examples = example_lists(evaluator.truth, arm.metric.relevant, typical, self.dataset.item_ids)
-        facts = rule_facts(past.ratings, weighed.training, scale)
+        facts = _rule_facts(past.ratings, training_set.training, scale)
         if choice.attempts:
             facts["on_edge"] = int(bool(choice.on_edge))
         if scoring.for_recipe:
@@ -250,17 +183,92 @@ class Backtest:
         scores = {name: Scores(one.overall | facts, dict(one.by_user), one.errors) for name, one in scores.items()}
         if trained and any(part.off for part in choice.parts):
             trials, whole = (
-                HoldoutTrials(arm, evaluator, Memo(keeps=False), fallback),
+                Trials(arm, evaluator, Memo(keeps=False), fallback),
                 scores["fair"].by_user[arm.metric.key],
             )
             may_refit = fold is self.folds[-1] or not is_searched_on_sample(arm.model, self.lead_in)
-            for part, values in without_each_part(trials, choice, weighed, fit, whole, may_refit).items():
+            for part, values in _without_each_part(trials, choice, training_set, fit, whole, may_refit).items():
                 scores["fair"].add_mean(f"{arm.metric.key}{WITHOUT}{part}", values)
             if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
-                on_test.adopt(Candidate(choice.of_transform, choice.of_model), weighed, fit())
+                on_test.adopt(Candidate(choice.of_transform, choice.of_model), training_set, fit())
         clock.lap("score")
         users, cutoff = evaluator.truth.users, chosen.transform.cutoff(past)
         return FoldResult(users, _profile(evaluator), scores, choice, cutoff, clock.seconds, trained, examples)
+
+
+def _without_each_part(
+    trials: Trials, choice: Choice, training_set: TrainingSet, fit: Callable[[], Fitted], whole: Floats, may_refit: bool
+) -> dict[str, Floats]:
+    """Each user's value, by part. A part that is off changes nothing, so it gets `whole`."""
+    chosen, after_fit = Candidate(choice.of_transform, choice.of_model), trials.arm.transform.after_fit
+    parts = [part for part in choice.parts if part.off and (may_refit or part.keys() <= after_fit)]
+    unblended = {key: value for part in parts if part.is_of_blend() for key, value in part.off.items()}
+    parts += [RulePart(BLEND, (), unblended)] if unblended else []
+    values = dict.fromkeys((part.name for part in parts), whole)
+    active = [part for part in parts if part.is_on(chosen.of_transform)]
+    if any(part.keys() <= after_fit for part in active):
+        trials.adopt(chosen, training_set, fit())
+    for part in sorted(active, key=lambda part: not part.keys() <= after_fit):
+        try:
+            values[part.name] = trials.values(trials.moved_along(chosen, chosen.of_transform | part.off))
+        except (Diverged, Undefined):
+            del values[part.name]
+    return values
+
+
+def _recipe_facts(arm: Arm, training_set: TrainingSet, trend_half_life: float | None) -> TrainingFacts:
+    past, training, context, reads = (
+        training_set.holdout.past,
+        training_set.training,
+        training_set.context,
+        arm.model.reads,
+    )
+    rule, ratings = arm.rule(), past.ratings
+    return TrainingFacts(
+        past.scale,
+        arm.transform.pinned(past).settings,
+        mean_like(training) if reads is Reads.WEIGHTS else None,
+        rule.needs_history(),
+        len(ratings) / int(np.count_nonzero(ratings.user_counts())),
+        context.seed,
+        context.model_seed(),
+        training_set.digest,
+        _worth(past, model_input(replace(training, fades=None, item_factors=None), reads)),
+        f"{training_set.queries(rule).digest}{rule.blend() or ''}",
+        trend_half_life,
+    )
+
+
+def _worth(history: History, weights: Ratings) -> list[Worth]:
+    """What each rating came to weigh. A fine scale is cut into stretches."""
+    values, by_row = history.ratings.values, np.zeros(len(history.ratings))
+    by_row[np.searchsorted(history.ratings.pairs(), weights.pairs())] = weights.values
+    levels = np.unique(values)
+    if len(levels) <= _MOST_LEVELS:
+        groups = np.searchsorted(levels, values)
+    else:
+        spaced = np.sign(values) * np.log1p(np.abs(values)) if history.scale.counts else values
+        groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
+    rows, ratings, training_set = (np.bincount(groups, summed) for summed in (None, values, by_row))
+    return [
+        Worth(round(float(ratings[k] / rows[k]), 4), round(float(training_set[k] / rows[k]), 4), int(rows[k]))
+        for k in np.flatnonzero(rows)
+    ]
+
+
+def _rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, float]:
+    """The share of ratings that the transform keeps, and how many low ratings it treats as likes."""
+    facts: dict[str, float] = {"kept": len(training.ratings) / len(train)}
+    if not scale.counts:
+        low = train.select(scale.is_low(train.values))
+        liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
+        facts |= {"low_ratings": len(low), "low_ratings_liked": _shared_rows(low, liked)}
+    return facts
+
+
+def _shared_rows(few: Ratings, many: Ratings) -> int:
+    pairs, among = few.pairs(), many.pairs()
+    return int((np.searchsorted(among, pairs, side="right") - np.searchsorted(among, pairs)).sum())
 
 
 def _is_random(arm: Arm) -> bool:

@@ -17,7 +17,7 @@ from ratinglab.evaluation.truth import Hits, Relevant
 
 
 class Metric(Component):
-    """A built-in is a subclass with `by_user`, and a line in `table.METRICS`."""
+    """A built-in is a subclass with `by_user`, and a line in `registry.METRICS`."""
 
     kind = "metric"
     label: ClassVar[str] = ""

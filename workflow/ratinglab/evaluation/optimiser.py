@@ -27,7 +27,7 @@ class Optimiser:
         self.tried: list[tuple[Settings, float]] = []
         self._steps = _steps(space)
 
-    def attempt(self, settings: Settings) -> None:
+    def evaluate(self, settings: Settings) -> None:
         if not self._was_tried(settings):
             self.tried.append((settings, self._score(settings)))
 
@@ -36,12 +36,12 @@ class Optimiser:
         return self.tried[int(np.argmax(np.nan_to_num(self._net_scores(), nan=-np.inf)))][0]
 
     def run(self, trials: int) -> None:
-        """Go on from what has been attempted. Settings outside the space stay as they are in the best trial."""
+        """Go on from what has been evaluated. Settings outside the space stay as they are in the best trial."""
         for _ in range(trials if self.space else 0):
             proposal = next((one for one in self._proposals() if not self._was_tried(one)), None)
             if proposal is None:
                 return
-            self.attempt(proposal)
+            self.evaluate(proposal)
 
     def _was_tried(self, settings: Settings) -> bool:
         return any(settings == earlier for earlier, _ in self.tried)

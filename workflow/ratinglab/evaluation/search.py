@@ -1,5 +1,12 @@
-"""Choosing an arm's settings on validation rows. Nothing here is given a test event."""
+"""Choosing an arm's settings on validation rows. Nothing here is given a test event.
 
+A `Tuner` picks the holdouts for each fold, and starts a `Searcher` on them. That searches the model's settings with the
+`Optimiser`, and a rule's dials with a `CoordinateSearch`. Both are scored by one `Objective`.
+"""
+
+from __future__ import annotations
+
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -19,7 +26,7 @@ from ratinglab.evaluation.metrics import Ndcg
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
-from ratinglab.evaluation.trials import Attempts, Candidate, Gain, HoldoutTrials
+from ratinglab.evaluation.trials import Candidate, Trials
 from ratinglab.models.base import Diverged, Size, from_item_scores
 from ratinglab.threads import Memo
 from ratinglab.transforms.base import Dial, RulePart, Situation
@@ -28,12 +35,264 @@ from ratinglab.transforms.base import Dial, RulePart, Situation
 _TO_ENTER, _TO_MOVE, _TO_STAY = 1.7, 0.7, 1.0
 _LEAST_SHARE = 0.002  # of the score; a smaller gain is not worth a more complicated rule
 _RULE_TRIALS_A_SETTING = 3
+_CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
 
 
-class Climb:
-    def __init__(self, attempts: Attempts, parts: list[RulePart], start: Candidate) -> None:
-        self._attempts, self.best = attempts, start
-        after_fit = attempts.arm.transform.after_fit
+@dataclass(frozen=True)
+class Choice:
+    """What a search chose, and what it tried."""
+
+    of_transform: Settings = field(default_factory=dict)
+    of_model: Settings = field(default_factory=dict)
+    on_edge: list[str] = field(default_factory=list)  # settings at an end of their range, so a better may lie beyond
+    attempts: list[Attempt] = field(default_factory=list)
+    parts: list[RulePart] = field(default_factory=list)  # of the rule, which the search could turn
+
+
+def model_budget(arm: Arm) -> int:
+    """How many trials the model's settings get."""
+    if arm.search is None:
+        return 0
+    space = arm.model_space()
+    return (arm.search.budget or 4 + 4 * len(space)) if space else max(len(arm.listed()), 1)
+
+
+class Tuner:
+    """A window's settings are chosen on earlier windows, and any other fold's on its validation rows."""
+
+    def __init__(self, arm: Arm, evaluator: Callable[[Fold, bool], Evaluator], memo: Memo, folds: list[Fold]) -> None:
+        """`folds` begin with the windows that come before the test."""
+        self._arm, self._evaluator, self._memo, self._folds = arm, evaluator, memo, folds
+        self._trials: dict[tuple[int, bool], Trials] = {}
+        self._alive = WeakSet[Trials]()  # weak, since a circle of references would keep their fits
+        self._choices: dict[int, Choice] = {}
+        self._trends: dict[tuple[int, float | None], Floats] = {}
+
+    def choice(self, fold: Fold) -> Choice:
+        if not self._arm.is_searched():
+            return Choice()
+        if fold.searched_on not in self._choices:
+            is_later = fold.window is not None and bool(self._choices)
+            holdouts = self._validation(fold) if is_later else self._for_whole_search(fold)
+            if not holdouts:
+                return self._unsearched(fold)
+            holdout = holdouts[0].evaluator.holdout
+            situation = Situation(holdout.target, holdout.is_forecast, self.trend_half_life(fold))
+            if not is_later:
+                self._arm = replace(self._arm, size=Size.of(self._evaluator(fold, False).train))
+            searcher = Searcher(self._arm, holdouts, situation)
+            self._choices[fold.searched_on] = self._resume(searcher, fold) if is_later else searcher.from_start()
+            for one in holdouts:  # but the latest windows' fits may serve the next search
+                if fold.window is None or not self._choices[fold.searched_on].parts or one is holdouts[-1]:
+                    one.release()
+        return self._choices[fold.searched_on]
+
+    def validation_values(self, fold: Fold, choice: Choice) -> Floats:
+        """What the first window's choice scored on each validation case. They are the same cases in every arm."""
+        chosen, values = Candidate(choice.of_transform, choice.of_model), [np.empty(0)]
+        for one in self._for_whole_search(fold):
+            try:
+                values.append(one.values(chosen))
+            except (Diverged, Undefined):
+                return np.empty(0)
+            if not choice.parts:
+                one.release()
+        return np.concatenate(values)
+
+    def _resume(self, searcher: Searcher, fold: Fold) -> Choice:
+        """A refit is the costly kind of trial, so it waits until the windows tested so far have doubled."""
+        searched = list(self._choices)
+        may_refit = len(searched) > 1 and len(searched).bit_count() == 1 and not is_large(fold)
+        first = next(one for one in self._folds if one.index == searched[0])
+        may_tune = not have_enough_cases(self._windows_before(first))
+        return searcher.resume(self._choices[searched[-1]], may_refit, may_tune)
+
+    def on_test(self, fold: Fold) -> Trials:
+        """A window's trials are kept, since it will help to choose the settings of the next."""
+        if fold.window is None:
+            self._trials.clear()
+        return self._on(fold, for_search=False)
+
+    def trend_half_life(self, fold: Fold) -> float | None:
+        """The trending list's best. A user who cannot be ranked for gets that list, and a blend starts from it."""
+        if not self._arm.model.ranks_only() or (fold.window is None and not self._arm.searches_rule()):
+            return None
+        evaluators = [one.evaluator for one in self._validation(fold)]
+        if not evaluators or not evaluators[0].holdout.is_forecast:
+            return None
+        ladder = [None, *reversed(half_lives(evaluators[0].holdout.past.log))]
+        return max(ladder, key=lambda days: sum(np.nansum(self._trend_values(one, days)) for one in evaluators))
+
+    def _trend_values(self, evaluator: Evaluator, half_life: float | None) -> Floats:
+        def score() -> Floats:
+            lists = from_item_scores(trending(evaluator.holdout.past.log, half_life))
+            return evaluator.list_values(lists, Ndcg(top=self._arm.metric.top))
+
+        if (key := (evaluator.context.repeat, half_life)) not in self._trends:
+            self._trends[key] = self._memo.get(lambda: (evaluator, "trend", half_life, self._arm.metric.top), score)
+        return self._trends[key]
+
+    def _for_whole_search(self, fold: Fold) -> list[Trials]:
+        return self._validation(fold, is_searched_on_sample(self._arm.model, self._windows_before(fold)))
+
+    def _validation(self, fold: Fold, on_sample: bool = False) -> list[Trials]:
+        if fold.window is None:
+            return [self._on(next((one for one in self._folds if one.index == fold.searched_on), fold), True)]
+        windows = self._windows_before(fold)
+        wanted = {one.index for one in (*windows, fold)}
+        self._trials = {key: trials for key, trials in self._trials.items() if key[0] in wanted}
+        holdouts = []
+        for window in windows:
+            with suppress(Undefined):  # a sample of users may have nobody in it
+                holdouts.append(self._on(window, for_search=on_sample))
+        return holdouts
+
+    def _windows_before(self, fold: Fold) -> list[Fold]:
+        start = fold.window.start if fold.window else -np.inf
+        return validation_windows([one for one in self._folds if one.window and one.window.end <= start])
+
+    def _on(self, fold: Fold, for_search: bool) -> Trials:
+        if (key := (fold.index, for_search)) not in self._trials:
+            evaluator = self._evaluator(fold, for_search)
+            self._trials[key] = Trials(self._arm, evaluator, self._memo, beside=self._alive)
+            self._alive.add(self._trials[key])
+        return self._trials[key]
+
+    def _unsearched(self, fold: Fold) -> Choice:
+        """With no earlier window to choose on, the search's first trial stands."""
+        arm, trials = self._arm, self.on_test(fold)
+        holdout = trials.evaluator.holdout
+        rule = _rule_starts(arm, holdout.past, Situation(holdout.target, holdout.is_forecast))[0]
+        starts = arm.listed() or (arm.model.starts(holdout.past) if arm.model_space() else [])
+        return Choice(rule, starts[0] if starts else _first_trial(arm, trials, rule))
+
+
+class Searcher:
+    """One search, on validation holdouts. The model's settings get the same number of trials in every arm."""
+
+    def __init__(self, arm: Arm, holdouts: list[Trials], situation: Situation) -> None:
+        self._arm, self._objective, self._situation = arm, Objective(arm, holdouts), situation
+        self._past = holdouts[0].evaluator.holdout.past
+        self._optimisers: dict[str, Optimiser] = {}
+        parts = arm.transform.parts(self._past, situation) if arm.searches_rule() else []
+        self._parts = [free for part in parts if (free := part.but_for(arm.transform.fixed)).dials]
+
+    def from_start(self) -> Choice:
+        """A rule with settings of its own is searched halfway through the model's trials, in extra trials.
+
+        The first half is repeated for its first few starts, since settings that suit a rule which keeps all ratings
+        do not suit one which drops half.
+        """
+        arm, rules = self._arm, _rule_starts(self._arm, self._past, self._situation)
+        budget = model_budget(arm)
+        first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
+        best = self._highest(
+            [self._best_model(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]]
+        )
+        if self._parts:
+            others = [self._objective.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
+            best = self._by_coordinates(self._highest([best, *others]), budget - first)
+        elif arm.searches_rule():
+            best = self._best_model(self._best_rule(rules, best), [best.of_model], budget - first + 1)
+        return self._choice(best)
+
+    def resume(self, last: Choice, may_refit: bool, may_tune: bool) -> Choice:
+        """For a later window, from where the last search ended. With `may_tune`, the model gets a few trials."""
+        best = Candidate(last.of_transform, last.of_model)
+        trials = max(model_budget(self._arm) // 4, 1) if may_tune else 0
+        if self._parts and not may_refit:
+            search = CoordinateSearch(self._objective, self._parts, best)
+            search.without_refits()
+            best = search.best
+        elif self._parts:
+            best = self._by_coordinates(best, trials)
+        elif (may_refit and may_tune) or self._arm.model.starts(self._past):
+            best = self._best_model(best.of_transform, self._arm.listed() or [best.of_model], trials + 1)
+        return self._choice(best)
+
+    def _by_coordinates(self, start: Candidate, model_trials: int) -> Candidate:
+        """The query and the blend come first, since they decide what the training weights are good for."""
+        if np.isnan(self._objective.score(start)):
+            return start
+        search = CoordinateSearch(self._objective, self._parts, start)
+        search.without_refits()
+        before = search.best
+        search.with_refits()
+        search.best = self._highest(
+            [search.best, self._best_model(search.best.of_transform, [search.best.of_model], model_trials + 1)]
+        )
+        if search.best != before:
+            search.without_refits()
+        return search.best
+
+    def _best_rule(self, rules: list[Settings], best: Candidate) -> Settings:
+        transform, search = self._arm.transform, self._arm.search
+        space = transform.search_space(self._past.scale)
+        space = {key: values for key, values in space.items() if key not in transform.fixed}
+        optimiser = Optimiser(space, lambda rule: self._objective.score(Candidate(rule, best.of_model)))
+        for start in (best.of_transform, *rules):
+            optimiser.evaluate(start)
+        optimiser.run(search.budget if search and search.budget else _RULE_TRIALS_A_SETTING * (len(space) + 1))
+        return optimiser.best()
+
+    def _best_model(self, rule: Settings, starts: list[Settings], trials: int) -> Candidate:
+        space = self._arm.model_space()
+        if space and (every := self._arm.model.starts(self._past)):
+            return self._highest([Candidate(rule, one) for one in every])
+        score = self._objective.score  # not through `self`: a circle of references would keep the fits in memory
+        optimiser = self._optimisers.setdefault(
+            str(rule), Optimiser(space, lambda one: score(Candidate(rule, one), for_a_model=True))
+        )
+        for start in starts or [_first_trial(self._arm, self._objective.latest, rule)]:
+            optimiser.evaluate(start)
+        optimiser.run(trials - 1)
+        return Candidate(rule, optimiser.best())
+
+    def _highest(self, candidates: list[Candidate]) -> Candidate:
+        if len(candidates) == 1:
+            return candidates[0]
+        return max(candidates, key=lambda one: np.nan_to_num(self._objective.score(one), nan=-np.inf))
+
+    def _choice(self, best: Candidate) -> Choice:
+        self._objective.refuse_if_all_failed()
+        attempts = list(self._objective.made.values())
+        return Choice(best.of_transform, best.of_model, _edges(self._arm, best), attempts, self._parts)
+
+
+def _rule_starts(arm: Arm, history: History, situation: Situation) -> list[Settings]:
+    if not arm.searches_rule():
+        return [{}]
+    fixed = arm.transform.fixed
+    return [{key: one[key] for key in one if key not in fixed} for one in arm.transform.starts(history, situation)]
+
+
+def _first_trial(arm: Arm, trials: Trials, rule: Settings) -> Settings:
+    """The model's settings that a search begins with. They are taken from training rows alone."""
+    space = arm.model_space()
+    try:
+        start = arm.model.first_trial(trials.training_set(Candidate(rule, {})).training)
+    except Undefined:  # the trial will record why
+        return {key: values.first() for key, values in space.items()}
+    return {key: start[key] for key in space}
+
+
+def _edges(arm: Arm, best: Candidate) -> list[str]:
+    rule, of_model = best.of_transform, best.of_model
+    edges = [key for key, one in arm.model_space().items() if of_model[key] is not None and one.is_edge(of_model[key])]
+    edges += [key for key, values in arm.transform.space.items() if key in rule and values.is_edge(rule[key])]
+    for key in sorted({key for one in arm.listed() for key in one} & of_model.keys()):
+        tried = {one[key] for one in arm.listed() if key in one}
+        if len(tried) > 1 and of_model[key] in (min(tried), max(tried)):
+            edges.append(key)
+    return edges
+
+
+class CoordinateSearch:
+    """Turns a rule's dials one at a time, and keeps a change only if it gains clearly."""
+
+    def __init__(self, objective: Objective, parts: list[RulePart], start: Candidate) -> None:
+        self._objective, self.best = objective, start
+        after_fit = objective.arm.transform.after_fit
         self._cheap = [part for part in parts if part.keys() <= after_fit]
         self._costly = [part for part in parts if part not in self._cheap]
 
@@ -63,7 +322,7 @@ class Climb:
         waiting = list(dial.probes if enters else dial.ladder[-1:] if now is None else dial.neighbours(now))
         best = now
         while waiting := [value for value in waiting if value not in gains]:
-            gains |= {value: self._attempts.gain(candidate(value), start) for value in waiting}
+            gains |= {value: self._objective.gain(candidate(value), start) for value in waiting}
             best = max(gains, key=lambda value: gains[value].share)
             waiting = [] if best is None or best == now else dial.neighbours(best)
         if best is not None and _is_worth(gains[best], _TO_ENTER if enters else _TO_MOVE):
@@ -73,12 +332,12 @@ class Climb:
         for part in reversed(parts):
             if part.off and part.is_on(self.best.of_transform):
                 simpler = self._with_rule(self.best, self.best.of_transform | part.off)
-                loss = self._attempts.gain(simpler, self.best, may_give_up=False)
+                loss = self._objective.gain(simpler, self.best, may_give_up=False)
                 if not _is_worth(Gain(-loss.share, -loss.errors), _TO_STAY):
                     self.best = simpler
 
     def _with_rule(self, candidate: Candidate, rule: Settings) -> Candidate:
-        return self._attempts.latest.moved_along(candidate, rule)
+        return self._objective.latest.moved_along(candidate, rule)
 
 
 def _is_worth(gain: Gain, errors: float) -> bool:
@@ -86,244 +345,70 @@ def _is_worth(gain: Gain, errors: float) -> bool:
 
 
 @dataclass(frozen=True)
-class Choice:
-    of_transform: Settings = field(default_factory=dict)
-    of_model: Settings = field(default_factory=dict)
-    on_edge: list[str] = field(default_factory=list)  # settings at an end of their range, so a better may lie beyond
-    attempts: list[Attempt] = field(default_factory=list)
-    parts: list[RulePart] = field(default_factory=list)  # of the rule, which the search could turn
+class Gain:
+    """Of one candidate over another, on the same cases."""
+
+    share: float = -math.inf  # of the other's score
+    errors: float = -math.inf  # in standard errors
 
 
-def model_budget(arm: Arm) -> int:
-    if arm.search is None:
-        return 0
-    space = arm.model_space()
-    return (arm.search.budget or 4 + 4 * len(space)) if space else max(len(arm.listed()), 1)
+class Objective:
+    """A candidate's score on all of a search's holdouts, the latest first. It keeps a record of each trial."""
 
+    def __init__(self, arm: Arm, holdouts: list[Trials]) -> None:
+        self.arm, self.holdouts, self.latest = arm, holdouts, holdouts[0]
+        self.made: dict[str, Attempt] = {}
+        self._sign = -1 if arm.metric.lower_is_better else 1
+        self._failure: Exception | None = None
+        cases = np.cumsum([np.count_nonzero(one.evaluator.holdout.cases()) for one in holdouts])
+        self._shares_seen = cases / max(cases[-1], 1)
+        self._for_a_model = holdouts[: min(int(np.searchsorted(cases, _CASES_FOR_A_MODEL)) + 1, _WINDOWS_FOR_A_MODEL)]
 
-class Searcher:
-    """One search, on validation holdouts. The model's settings get the same number of trials in every arm."""
+    def score(self, candidate: Candidate, for_a_model: bool = False) -> float:
+        """Higher is better, and NaN is a failure."""
+        try:
+            holdouts = self._for_a_model if for_a_model else self.holdouts
+            values = np.concatenate([one.values(candidate) for one in holdouts])
+            if np.isnan(values).all():
+                raise Undefined(
+                    f"{self.arm.model.name} cannot be tuned: the validation rows give no {self.arm.metric.key}."
+                )
+        except (Diverged, Undefined) as error:
+            self._record(candidate, None, error)
+            return math.nan
+        self._record(candidate, value := float(np.nanmean(values)))
+        return self._sign * value
 
-    def __init__(self, arm: Arm, holdouts: list[HoldoutTrials], situation: Situation) -> None:
-        self._arm, self._attempts, self._situation = arm, Attempts(arm, holdouts), situation
-        self._past = holdouts[0].evaluator.holdout.past
-        self._optimisers: dict[str, Optimiser] = {}
-        parts = arm.transform.parts(self._past, situation) if arm.searches_rule() else []
-        self._parts = [free for part in parts if (free := part.but_for(arm.transform.fixed)).dials]
-
-    def afresh(self) -> Choice:
-        """A rule with settings of its own is searched halfway through the model's trials, in extra trials.
-
-        The first half is repeated for its first few starts, since settings that suit a rule which keeps all ratings
-        do not suit one which drops half.
-        """
-        arm, rules = self._arm, rule_starts(self._arm, self._past, self._situation)
-        budget = model_budget(arm)
-        first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
-        best = self._highest([self._tuned(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]])
-        if self._parts:
-            others = [self._attempts.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
-            best = self._climbed(self._highest([best, *others]), budget - first)
-        elif arm.searches_rule():
-            best = self._tuned(self._optimised(rules, best), [best.of_model], budget - first + 1)
-        return self._choice(best)
-
-    def onward(self, last: Choice, may_refit: bool, may_tune: bool) -> Choice:
-        """For a later window, from where the last search ended. With `may_tune`, the model gets a few trials."""
-        best = Candidate(last.of_transform, last.of_model)
-        trials = max(model_budget(self._arm) // 4, 1) if may_tune else 0
-        if self._parts and not may_refit:
-            climb = Climb(self._attempts, self._parts, best)
-            climb.without_refits()
-            best = climb.best
-        elif self._parts:
-            best = self._climbed(best, trials)
-        elif (may_refit and may_tune) or self._arm.model.starts(self._past):
-            best = self._tuned(best.of_transform, self._arm.listed() or [best.of_model], trials + 1)
-        return self._choice(best)
-
-    def _climbed(self, start: Candidate, model_trials: int) -> Candidate:
-        """The query and the blend come first, since they decide what the training weights are good for."""
-        if np.isnan(self._attempts.score(start)):
-            return start
-        climb = Climb(self._attempts, self._parts, start)
-        climb.without_refits()
-        before = climb.best
-        climb.with_refits()
-        climb.best = self._highest(
-            [climb.best, self._tuned(climb.best.of_transform, [climb.best.of_model], model_trials + 1)]
-        )
-        if climb.best != before:
-            climb.without_refits()
-        return climb.best
-
-    def _optimised(self, rules: list[Settings], best: Candidate) -> Settings:
-        transform, search = self._arm.transform, self._arm.search
-        space = transform.search_space(self._past.scale)
-        space = {key: values for key, values in space.items() if key not in transform.fixed}
-        optimiser = Optimiser(space, lambda rule: self._attempts.score(Candidate(rule, best.of_model)))
-        for start in (best.of_transform, *rules):
-            optimiser.attempt(start)
-        optimiser.run(search.budget if search and search.budget else _RULE_TRIALS_A_SETTING * (len(space) + 1))
-        return optimiser.best()
-
-    def _tuned(self, rule: Settings, starts: list[Settings], trials: int) -> Candidate:
-        space = self._arm.model_space()
-        if space and (every := self._arm.model.starts(self._past)):
-            return self._highest([Candidate(rule, one) for one in every])
-        score = self._attempts.score  # not through `self`: a circle of references would keep the fits in memory
-        optimiser = self._optimisers.setdefault(
-            str(rule), Optimiser(space, lambda one: score(Candidate(rule, one), for_a_model=True))
-        )
-        for start in starts or [first_trial(self._arm, self._attempts.latest, rule)]:
-            optimiser.attempt(start)
-        optimiser.run(trials - 1)
-        return Candidate(rule, optimiser.best())
-
-    def _highest(self, candidates: list[Candidate]) -> Candidate:
-        if len(candidates) == 1:
-            return candidates[0]
-        return max(candidates, key=lambda one: np.nan_to_num(self._attempts.score(one), nan=-np.inf))
-
-    def _choice(self, best: Candidate) -> Choice:
-        self._attempts.refuse_if_all_failed()
-        attempts = list(self._attempts.made.values())
-        return Choice(best.of_transform, best.of_model, _edges(self._arm, best), attempts, self._parts)
-
-
-def rule_starts(arm: Arm, history: History, situation: Situation) -> list[Settings]:
-    if not arm.searches_rule():
-        return [{}]
-    fixed = arm.transform.fixed
-    return [{key: one[key] for key in one if key not in fixed} for one in arm.transform.starts(history, situation)]
-
-
-def first_trial(arm: Arm, trials: HoldoutTrials, rule: Settings) -> Settings:
-    """The model's settings that a search begins with. They are taken from training rows alone."""
-    space = arm.model_space()
-    try:
-        start = arm.model.first_trial(trials.weighed(Candidate(rule, {})).training)
-    except Undefined:  # the trial will record why
-        return {key: values.first() for key, values in space.items()}
-    return {key: start[key] for key in space}
-
-
-def _edges(arm: Arm, best: Candidate) -> list[str]:
-    rule, of_model = best.of_transform, best.of_model
-    edges = [key for key, one in arm.model_space().items() if of_model[key] is not None and one.is_edge(of_model[key])]
-    edges += [key for key, values in arm.transform.space.items() if key in rule and values.is_edge(rule[key])]
-    for key in sorted({key for one in arm.listed() for key in one} & of_model.keys()):
-        tried = {one[key] for one in arm.listed() if key in one}
-        if len(tried) > 1 and of_model[key] in (min(tried), max(tried)):
-            edges.append(key)
-    return edges
-
-
-class Chooser:
-    """A window's settings are chosen on earlier windows, and any other fold's on its validation rows."""
-
-    def __init__(self, arm: Arm, evaluator: Callable[[Fold, bool], Evaluator], memo: Memo, folds: list[Fold]) -> None:
-        """`folds` begin with the windows that come before the test."""
-        self._arm, self._evaluator, self._memo, self._folds = arm, evaluator, memo, folds
-        self._trials: dict[tuple[int, bool], HoldoutTrials] = {}
-        self._alive = WeakSet[HoldoutTrials]()  # weak, since a circle of references would keep their fits
-        self._choices: dict[int, Choice] = {}
-        self._trends: dict[tuple[int, float | None], Floats] = {}
-
-    def choice(self, fold: Fold) -> Choice:
-        if not self._arm.is_searched():
-            return Choice()
-        if fold.searched_on not in self._choices:
-            is_later = fold.window is not None and bool(self._choices)
-            holdouts = self._validation(fold) if is_later else self._for_whole_search(fold)
-            if not holdouts:
-                return self._unsearched(fold)
-            holdout = holdouts[0].evaluator.holdout
-            situation = Situation(holdout.target, holdout.is_forecast, self.trend_half_life(fold))
-            if not is_later:
-                self._arm = replace(self._arm, size=Size.of(self._evaluator(fold, False).train))
-            searcher = Searcher(self._arm, holdouts, situation)
-            self._choices[fold.searched_on] = self._onward(searcher, fold) if is_later else searcher.afresh()
-            for one in holdouts:  # but the latest windows' fits may serve the next search
-                if fold.window is None or not self._choices[fold.searched_on].parts or one is holdouts[-1]:
-                    one.release()
-        return self._choices[fold.searched_on]
-
-    def validation_values(self, fold: Fold, choice: Choice) -> Floats:
-        """What the first window's choice scored on each validation case. They are the same cases in every arm."""
-        chosen, values = Candidate(choice.of_transform, choice.of_model), [np.empty(0)]
-        for one in self._for_whole_search(fold):
+    def gain(self, candidate: Candidate, over: Candidate, may_give_up: bool = True) -> Gain:
+        """A candidate that is unlikely to end a standard error ahead is not tried on the remaining holdouts."""
+        base, differences = self._sign * self.score(over), np.empty(0)
+        is_hopeless = False
+        for one, seen in zip(self.holdouts, self._shares_seen, strict=True):
             try:
-                values.append(one.values(chosen))
-            except (Diverged, Undefined):
-                return np.empty(0)
-            if not choice.parts:
-                one.release()
-        return np.concatenate(values)
+                more = self._sign * (one.values(candidate) - one.values(over))
+            except (Diverged, Undefined) as error:
+                self._record(candidate, None, error)
+                return Gain()
+            differences = np.concatenate([differences, more[~np.isnan(more)]])
+            if may_give_up and seen < 1 and len(differences) >= 30:
+                is_hopeless = _in_errors(differences) < math.sqrt(seen) - 1.2 * math.sqrt(1 - seen)
+            if is_hopeless:
+                break
+        if not len(differences):
+            return Gain()
+        self._record(candidate, base + self._sign * float(differences.mean()))
+        if is_hopeless:
+            return Gain()
+        return Gain(float(differences.mean()) / (abs(base) or 1e-9), _in_errors(differences))
 
-    def _onward(self, searcher: Searcher, fold: Fold) -> Choice:
-        """A refit is the costly kind of trial, so it waits until the windows tested so far have doubled."""
-        searched = list(self._choices)
-        may_refit = len(searched) > 1 and len(searched).bit_count() == 1 and not is_large(fold)
-        first = next(one for one in self._folds if one.index == searched[0])
-        may_tune = not have_enough_cases(self._windows_before(first))
-        return searcher.onward(self._choices[searched[-1]], may_refit, may_tune)
+    def refuse_if_all_failed(self) -> None:
+        if self._failure and all(attempt.value is None for attempt in self.made.values()):
+            raise self._failure
 
-    def on_test(self, fold: Fold) -> HoldoutTrials:
-        """A window's trials are kept, since it will help to choose the settings of the next."""
-        if fold.window is None:
-            self._trials.clear()
-        return self._on(fold, for_search=False)
+    def _record(self, candidate: Candidate, value: float | None, error: Exception | None = None) -> None:
+        self.made[str(candidate)] = Attempt(candidate.of_transform, candidate.of_model, value, str(error or ""))
+        self._failure = self._failure or error
 
-    def trend_half_life(self, fold: Fold) -> float | None:
-        """The trending list's best. A user who cannot be ranked for gets that list, and a blend starts from it."""
-        if not self._arm.model.ranks_only() or (fold.window is None and not self._arm.searches_rule()):
-            return None
-        evaluators = [one.evaluator for one in self._validation(fold)]
-        if not evaluators or not evaluators[0].holdout.is_forecast:
-            return None
-        ladder = [None, *reversed(half_lives(evaluators[0].holdout.past.log))]
-        return max(ladder, key=lambda days: sum(np.nansum(self._trend_values(one, days)) for one in evaluators))
 
-    def _trend_values(self, evaluator: Evaluator, half_life: float | None) -> Floats:
-        def score() -> Floats:
-            lists = from_item_scores(trending(evaluator.holdout.past.log, half_life))
-            return evaluator.list_values(lists, Ndcg(top=self._arm.metric.top))
-
-        if (key := (evaluator.context.repeat, half_life)) not in self._trends:
-            self._trends[key] = self._memo.get(lambda: (evaluator, "trend", half_life, self._arm.metric.top), score)
-        return self._trends[key]
-
-    def _for_whole_search(self, fold: Fold) -> list[HoldoutTrials]:
-        return self._validation(fold, is_searched_on_sample(self._arm.model, self._windows_before(fold)))
-
-    def _validation(self, fold: Fold, on_sample: bool = False) -> list[HoldoutTrials]:
-        if fold.window is None:
-            return [self._on(next((one for one in self._folds if one.index == fold.searched_on), fold), True)]
-        windows = self._windows_before(fold)
-        wanted = {one.index for one in (*windows, fold)}
-        self._trials = {key: trials for key, trials in self._trials.items() if key[0] in wanted}
-        holdouts = []
-        for window in windows:
-            with suppress(Undefined):  # a sample of users may have nobody in it
-                holdouts.append(self._on(window, for_search=on_sample))
-        return holdouts
-
-    def _windows_before(self, fold: Fold) -> list[Fold]:
-        start = fold.window.start if fold.window else -np.inf
-        return validation_windows([one for one in self._folds if one.window and one.window.end <= start])
-
-    def _on(self, fold: Fold, for_search: bool) -> HoldoutTrials:
-        if (key := (fold.index, for_search)) not in self._trials:
-            evaluator = self._evaluator(fold, for_search)
-            self._trials[key] = HoldoutTrials(self._arm, evaluator, self._memo, beside=self._alive)
-            self._alive.add(self._trials[key])
-        return self._trials[key]
-
-    def _unsearched(self, fold: Fold) -> Choice:
-        """With no earlier window to choose on, the search's first trial stands."""
-        arm, trials = self._arm, self.on_test(fold)
-        holdout = trials.evaluator.holdout
-        rule = rule_starts(arm, holdout.past, Situation(holdout.target, holdout.is_forecast))[0]
-        starts = arm.listed() or (arm.model.starts(holdout.past) if arm.model_space() else [])
-        return Choice(rule, starts[0] if starts else first_trial(arm, trials, rule))
+def _in_errors(differences: Floats) -> float:
+    return float(differences.mean() / (differences.std() / math.sqrt(len(differences)) or 1e-12))

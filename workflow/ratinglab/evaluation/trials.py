@@ -1,41 +1,144 @@
-"""Trying an arm's settings on held-out rows, with as little work as each change needs."""
+"""Trying an arm's settings on one holdout, with as little work as each change needs.
+
+A new rule needs a new `TrainingSet`, a new model a new fit, a new query new `Queries`, and a new blend none of those.
+"""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from weakref import proxy
 
 import numpy as np
 
 from ratinglab.components import Settings, Undefined
-from ratinglab.data.ratings import Floats
+from ratinglab.data.folds import Holdout
+from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.fits import Weighed, blend_of
-from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.evaluation.records import Attempt
+from ratinglab.evaluation.protocols import Evaluator, Predictions
+from ratinglab.evaluation.ranking import model_signal
 from ratinglab.machine import has_room_for
-from ratinglab.models.base import Diverged, Fitted, Model, Size
-from ratinglab.threads import Memo
-from ratinglab.transforms.base import Transform
-from ratinglab.transforms.weights import model_input
+from ratinglab.models.base import Context, Fitted, Model, Size
+from ratinglab.models.scorers.reached import Scores, SparseScores
+from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
+from ratinglab.recommender.ranking import Ranker
+from ratinglab.recommender.signals import KnownUsers, Signal, blend_signals
+from ratinglab.threads import Memo, cached_property
+from ratinglab.transforms.base import BLEND_SETTINGS, Training, Transform
+from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
 
-_CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
+_KEPT_SCORES = 150_000_000  # float32s, for trials that change only the blend
 
 
 @dataclass(frozen=True)
 class Candidate:
+    """Settings to try."""
+
     of_transform: Settings
     of_model: Settings
 
 
-@dataclass(frozen=True)
-class Gain:
-    """Of one candidate over another, on the same cases."""
+class TrainingSet:
+    """A rule's training weights on one holdout."""
 
-    share: float = -math.inf  # of the other's score
-    errors: float = -math.inf  # in standard errors
+    def __init__(
+        self, rule: Transform, model: Model, holdout: Holdout, context: Context, training: Training | None = None
+    ) -> None:
+        """`training` is the rule's training set, if it has been made already."""
+        self.holdout, self.context, self._model = holdout, context, model
+        self.training: Training = training or rule.training(holdout.past, context.rng("transform"))
+        self._rule = rule
+        self._queries: tuple[str, Queries] | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        return input_digest(self.training, self._model.reads)
+
+    @cached_property
+    def trainer(self) -> Callable[[Model], Fitted]:
+        """For the search. It holds the work that the model's trials share."""
+        return self._model.trainer(self.training, self.context)
+
+    @cached_property
+    def weighing(self) -> Weighing:
+        return Weighing.of(self._rule, self._model.reads, self.holdout.past, self.training)
+
+    def queries(self, rule: Transform) -> "Queries":
+        """`rule` may differ from the first in the settings that touch no fit."""
+        key = _key(rule, but=BLEND_SETTINGS & rule.after_fit)
+        if self._queries is None or self._queries[0] != key:
+            self._queries = key, Queries(self, rule, self._model.reads)
+        return self._queries[1]
 
 
-class HoldoutTrials:
+class Queries:
+    """The queries that a rule makes of the holdout's histories."""
+
+    def __init__(self, training_set: TrainingSet, rule: Transform, reads: Reads) -> None:
+        # Weakly, since a circle of references would keep every trial's matrices in memory.
+        self._training_set: TrainingSet = proxy(training_set)
+        self._rule, self._reads = rule, reads
+        serve = training_set.holdout.window.serve if training_set.holdout.window else None
+        self.is_queried, self._as_trained = is_queried(rule, reads, serve), queries_are_training_rows(rule, serve)
+        self._kept: tuple[Fitted, dict[tuple[int, int], Floats]] | None = None
+
+    @cached_property
+    def weighing(self) -> Weighing:
+        training_set = self._training_set
+        return replace(training_set.weighing, rule=self._rule.pinned(training_set.holdout.past))
+
+    @cached_property
+    def rows(self) -> Ratings:
+        training_set = self._training_set
+        if self._as_trained:
+            return model_input(training_set.training, self._reads)
+        return self.weighing.query(training_set.holdout.known_history, training_set.context.rng("query"))
+
+    @cached_property
+    def digest(self) -> str:
+        return "" if self._as_trained else rows_digest(self.rows)
+
+    def reported(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Predictions:
+        """Through the very signals that would be saved and served."""
+        if not (self.is_queried or blend):
+            return evaluator.predict(fitted)
+        return evaluator.rank(fitted, model_signal(fitted, is_served=True), blend, self.rows)
+
+    def tried(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Fitted:
+        """The same scores but for rounding, by the model's fast kernels."""
+        scores = fitted.for_query(self.rows) if self.is_queried and fitted.for_query else fitted.scores
+        if not blend:
+            return replace(fitted, scores=scores)
+        if self._kept is None or self._kept[0] is not fitted:
+            self._kept = fitted, {}
+        ranker = Ranker(_KeptScores(scores, kept=self._kept[1]), blend, evaluator.candidates, evaluator.ties)
+        return replace(fitted, scores=ranker.scores(self.rows))
+
+
+@dataclass(frozen=True, eq=False)
+class _KeptScores(KnownUsers):
+    """A model's scaled scores, kept for the trials that change only the blend."""
+
+    kept: dict[tuple[int, int], Floats] = field(default_factory=dict)
+
+    def scaled_scores(self, queries: Ratings) -> Scores:
+        scaled = super().scaled_scores(queries)
+
+        def scores(users: Ints) -> Floats:
+            key = int(users[0]), len(users)
+            if (block := self.kept.get(key)) is None:
+                block = scaled(users)
+                if (len(self.kept) + 1) * block.size <= _KEPT_SCORES and has_room_for(block.nbytes):
+                    self.kept[key] = block
+            return block
+
+        return scaled if isinstance(scaled, SparseScores) else scores  # those are of too many items to be kept
+
+
+def blend_of(rule: Transform, holdout: Holdout) -> list[Signal]:
+    return blend_signals(rule.blend(), holdout.past, holdout.target)
+
+
+class Trials:
     """One arm's trials on one holdout. A trial that changes only the query or the blend costs no refit."""
 
     def __init__(
@@ -44,14 +147,14 @@ class HoldoutTrials:
         evaluator: Evaluator,
         memo: Memo,
         fallback: Fitted | None = None,
-        beside: Iterable["HoldoutTrials"] = (),
+        beside: Iterable["Trials"] = (),
     ) -> None:
         """`beside` are the arm's trials on all of its holdouts, whose fits take memory too."""
         self.arm, self.evaluator, self._memo, self._fallback = arm, evaluator, memo, fallback
         self._beside, self._size = beside, Size.of(evaluator.train)
         self._values: dict[str, Floats] = {}
         self._squares: dict[str, float] = {}
-        self._weighed: tuple[str, Weighed] | None = None
+        self._training_set: tuple[str, TrainingSet] | None = None
         self._fitted: tuple[str, Fitted] | None = None
 
     def values(self, candidate: Candidate) -> Floats:
@@ -60,22 +163,25 @@ class HoldoutTrials:
             self._values[key] = self._score(candidate)
         return self._values[key]
 
-    def weighed(self, candidate: Candidate) -> Weighed:
-        rule, model = self._parts(candidate)
-        if self._weighed is None or self._weighed[0] != _fit_key(rule):
+    def training_set(self, candidate: Candidate) -> TrainingSet:
+        rule, model = self._rule_and_model(candidate)
+        if self._training_set is None or self._training_set[0] != _fit_key(rule):
             self.release()  # frees the last solver before the next is made
-            self._weighed = _fit_key(rule), Weighed(rule, model, self.evaluator.holdout, self.evaluator.context)
-        return self._weighed[1]
+            self._training_set = (
+                _fit_key(rule),
+                TrainingSet(rule, model, self.evaluator.holdout, self.evaluator.context),
+            )
+        return self._training_set[1]
 
-    def adopt(self, candidate: Candidate, weighed: Weighed, fitted: Fitted) -> None:
+    def adopt(self, candidate: Candidate, training_set: TrainingSet, fitted: Fitted) -> None:
         """A fit that was made elsewhere serves the trials that need no other."""
-        rule, model = self._parts(candidate)
-        self._weighed, self._fitted = (_fit_key(rule), weighed), (str(model.settings), fitted)
+        rule, model = self._rule_and_model(candidate)
+        self._training_set, self._fitted = (_fit_key(rule), training_set), (str(model.settings), fitted)
 
     def moved_along(self, candidate: Candidate, rule: Settings) -> Candidate:
         """The candidate with another rule. Weights that are less even need more regularization, in proportion."""
         moved = Candidate(rule, candidate.of_model)
-        if _fit_key(self._parts(moved)[0]) == _fit_key(self._parts(candidate)[0]):
+        if _fit_key(self._rule_and_model(moved)[0]) == _fit_key(self._rule_and_model(candidate)[0]):
             return moved
         space = {key: values for key, values in self.arm.model_space().items() if values.with_squares}
         try:
@@ -88,45 +194,45 @@ class HoldoutTrials:
         return Candidate(rule, own | {key: values.nearest(own[key] * ratio) for key, values in space.items()})
 
     def release(self) -> None:
-        self._weighed = self._fitted = None
+        self._training_set = self._fitted = None
 
     def make_room(self) -> None:
         """For a fit here, and one in another thread. The other holdouts' fits are then made again when needed."""
-        holding = [one for one in self._beside if one is not self and one._weighed]
+        holding = [one for one in self._beside if one is not self and one._training_set]
         if holding and not has_room_for(2 * self.arm.model.memory(self._size)):
             for one in holding:
                 one.release()
 
     def _mean_square(self, candidate: Candidate) -> float:
-        rule, model = self._parts(candidate)
+        rule, model = self._rule_and_model(candidate)
         if (key := _fit_key(rule)) not in self._squares:
-            weights = model_input(self.weighed(candidate).training, model.reads).values
+            weights = model_input(self.training_set(candidate).training, model.reads).values
             self._squares[key] = float(np.mean(np.square(weights, dtype=np.float64)))
         return self._squares[key]
 
-    def _parts(self, candidate: Candidate) -> tuple[Transform, Model]:
+    def _rule_and_model(self, candidate: Candidate) -> tuple[Transform, Model]:
         arm = self.arm.with_settings(candidate.of_transform, candidate.of_model)
         return arm.rule(), arm.model
 
     def _score(self, candidate: Candidate) -> Floats:
-        rule, model = self._parts(candidate)
-        weighed, metric = self.weighed(candidate), self.arm.metric
-        queried = weighed.queried(rule)
+        rule, model = self._rule_and_model(candidate)
+        training_set, metric = self.training_set(candidate), self.arm.metric
+        queries = training_set.queries(rule)
 
         def score() -> Floats:
             if self._fitted is None or self._fitted[0] != str(model.settings):
                 self._fitted = None
                 self.make_room()
-                self._fitted = str(model.settings), weighed.trainer(model)
-            lists = queried.tried(self.evaluator, self._fitted[1], blend_of(rule, weighed.holdout))
-            return self.evaluator.values(lists, weighed.training, metric, self._fallback)
+                self._fitted = str(model.settings), training_set.trainer(model)
+            lists = queries.tried(self.evaluator, self._fitted[1], blend_of(rule, training_set.holdout))
+            return self.evaluator.values(lists, training_set.training, metric, self._fallback)
 
         return self._memo.get(
             lambda: (
                 self.evaluator,
                 self._fallback,
-                weighed.digest,
-                queried.digest,
+                training_set.digest,
+                queries.digest,
                 rule.blend(),
                 str(model.spec()),
                 str(metric.spec()),
@@ -136,66 +242,8 @@ class HoldoutTrials:
 
 
 def _fit_key(rule: Transform) -> str:
-    return str({key: value for key, value in rule.settings.items() if key not in rule.after_fit})
+    return _key(rule, but=rule.after_fit)
 
 
-class Attempts:
-    """One search's trials, on all of its validation holdouts, the latest first."""
-
-    def __init__(self, arm: Arm, holdouts: list[HoldoutTrials]) -> None:
-        self.arm, self.holdouts, self.latest = arm, holdouts, holdouts[0]
-        self.made: dict[str, Attempt] = {}
-        self._sign = -1 if arm.metric.lower_is_better else 1
-        self._failure: Exception | None = None
-        cases = np.cumsum([np.count_nonzero(one.evaluator.holdout.cases()) for one in holdouts])
-        self._shares_seen = cases / max(cases[-1], 1)
-        self._for_a_model = holdouts[: min(int(np.searchsorted(cases, _CASES_FOR_A_MODEL)) + 1, _WINDOWS_FOR_A_MODEL)]
-
-    def score(self, candidate: Candidate, for_a_model: bool = False) -> float:
-        """Higher is better, and NaN is a failure."""
-        try:
-            holdouts = self._for_a_model if for_a_model else self.holdouts
-            values = np.concatenate([one.values(candidate) for one in holdouts])
-            if np.isnan(values).all():
-                raise Undefined(
-                    f"{self.arm.model.name} cannot be tuned: the validation rows give no {self.arm.metric.key}."
-                )
-        except (Diverged, Undefined) as error:
-            self._record(candidate, None, error)
-            return math.nan
-        self._record(candidate, value := float(np.nanmean(values)))
-        return self._sign * value
-
-    def gain(self, candidate: Candidate, over: Candidate, may_give_up: bool = True) -> Gain:
-        """A candidate that is unlikely to end a standard error ahead is not tried on the remaining holdouts."""
-        base, differences = self._sign * self.score(over), np.empty(0)
-        is_hopeless = False
-        for one, seen in zip(self.holdouts, self._shares_seen, strict=True):
-            try:
-                more = self._sign * (one.values(candidate) - one.values(over))
-            except (Diverged, Undefined) as error:
-                self._record(candidate, None, error)
-                return Gain()
-            differences = np.concatenate([differences, more[~np.isnan(more)]])
-            if may_give_up and seen < 1 and len(differences) >= 30:
-                is_hopeless = _in_errors(differences) < math.sqrt(seen) - 1.2 * math.sqrt(1 - seen)
-            if is_hopeless:
-                break
-        if not len(differences):
-            return Gain()
-        self._record(candidate, base + self._sign * float(differences.mean()))
-        if is_hopeless:
-            return Gain()
-        return Gain(float(differences.mean()) / (abs(base) or 1e-9), _in_errors(differences))
-
-    def refuse_if_all_failed(self) -> None:
-        if self._failure and all(attempt.value is None for attempt in self.made.values()):
-            raise self._failure
-
-    def _record(self, candidate: Candidate, value: float | None, error: Exception | None = None) -> None:
-        self.made[str(candidate)] = Attempt(candidate.of_transform, candidate.of_model, value, str(error or ""))
-        self._failure = self._failure or error
-
-
-def _in_errors(differences: Floats) -> float:
-    return float(differences.mean() / (differences.std() / math.sqrt(len(differences)) or 1e-12))
+def _key(rule: Transform, but: frozenset[str]) -> str:
+    return str({name: value for name, value in rule.settings.items() if name not in but})

@@ -1,8 +1,4 @@
-"""Lists beside the test rows: which listed items are relevant, and a few users' lists for the report.
-
-The users are those a quarter, half and three quarters of the way through the scored users, in the order of how many
-items their history has. So they are the same in every arm, and no list has a say in who is picked.
-"""
+"""Lists beside the test rows: which listed items are relevant, and a few users' lists for the report."""
 
 from functools import cached_property
 from typing import Any, Literal
@@ -96,7 +92,10 @@ class Hits:
 
 
 def typical_users(truth: Truth, relevant: Relevant) -> Ints:
-    """As places among `truth.users`."""
+    """Places among `truth.users`: a quarter, half and three quarters of the way through, by length of history.
+
+    So they are the same in every arm, and no list has a say in who is picked.
+    """
     scored = np.flatnonzero(truth.known & (truth.wanted(relevant) > 0))
     ordered = scored[np.argsort(truth.history.ratings.user_counts()[truth.users[scored]], kind="stable")]
     return ordered[np.unique(np.arange(1, 4) * len(ordered) // 4)] if len(ordered) else ordered

@@ -110,7 +110,7 @@ class Model(Component):
         """Its scores are no ratings."""
         return self.reads is not Reads.RATINGS
 
-    def why_not(self, transform: str, counts: bool) -> str:
+    def why_not(self, transform: Transform, counts: bool) -> str:
         """Why these settings mean nothing with that transform or on counts; "" if they do."""
         return ""
 

@@ -30,41 +30,22 @@ _OWN = "own_"  # begins the names of a user's arrays
 _SETTINGS = ("factors", "regularization", "alpha", "iterations", "learning_rate", "neg_prop", "K", "K1", "B")
 
 
-def checked_scores(given: Any, shape: tuple[int, int], what: str) -> Floats:
-    try:
-        block = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
-        block = np.array(block, np.float32 if block.dtype == np.float32 else np.float64, order="C")
-    except (TypeError, ValueError) as error:
-        raise RatinglabError(f"{what} gave scores that are not a table of numbers: {error}") from error
-    if block.shape != shape:
-        raise RatinglabError(
-            f"{what} gave scores of shape {block.shape}, not {shape}: "
-            "a row for each user asked for, and a column for each item."
-        )
-    block[np.isneginf(block)] = np.nan
-    return block if block.dtype == np.float32 else narrowed(block)
-
-
-def narrowed(block: Floats) -> Floats:
-    """In float32. Where rounding would make two scores of a row equal, the higher moves up to the next float."""
-    narrow = _rounded(block)
-    inexact = np.flatnonzero(((narrow != block) & ~np.isnan(block)).any(axis=1))
-    ordered = np.sort(block[inexact], axis=1)
-    rounded = _rounded(ordered)
-    merged = (ordered[:, 1:] > ordered[:, :-1]) & (rounded[:, 1:] == rounded[:, :-1])
-    for row in inexact[merged.any(axis=1)]:
-        finite = np.isfinite(block[row])
-        distinct, places = np.unique(block[row, finite], return_inverse=True)
-        # The bits of a float's size count the floats from 0 up to it.
-        steps = np.abs(_rounded(distinct)).view(np.int32) * np.sign(distinct).astype(np.int64)
-        ranks = np.arange(len(steps))
-        steps = np.maximum.accumulate(steps - ranks) + ranks
-        narrow[row, finite] = np.copysign(np.abs(steps).astype(np.int32).view(np.float32), steps)[places]
-    return narrow
-
-
-def _rounded(scores: Floats) -> Floats:
-    return np.where(np.isinf(scores), scores, scores.clip(-_LARGEST, _LARGEST)).astype(np.float32)
+def adopt_model(given: Any) -> Model:
+    """A function, a class or an object of the user's, or an unfitted model of the `implicit` package."""
+    classes = inspect.getmro(given if inspect.isclass(given) else type(given))
+    if not any(one.__module__.startswith("implicit.") for one in classes):
+        if inspect.isfunction(given) and given.__module__.startswith("implicit."):  # a factory, as in implicit.als
+            return adopt_model(given())
+        return user_code.adopted(given, CustomModel, "fit")
+    model, name = given() if inspect.isclass(given) else given, user_code.name_of(given)
+    if any(getattr(model, fitted, None) is not None for fitted in ("item_factors", "similarity")):
+        raise RatinglabError(f"The model {name!r} has been fitted, perhaps on test ratings. Pass a new one.")
+    reads = Reads.WEIGHTS if hasattr(model, "alpha") or hasattr(model, "similarity") else Reads.LIKES
+    if type(model).__name__ in ("BM25Recommender", "TFIDFRecommender"):  # their weighting is undefined below 0
+        reads = Reads.LIKES
+    plain = {key: value for key, value in vars(model).items() if isinstance(value, int | float) and key in _SETTINGS}
+    attributes = {"__module__": __name__, "unfitted": model, "reads": reads, "settings": property(lambda self: plain)}
+    return type(name, (_FromImplicit,), attributes | {"meaning": "your model from the implicit package"})()
 
 
 class CustomModel(Model):
@@ -97,7 +78,7 @@ class CustomModel(Model):
         def scores(users: Ints) -> Floats:
             with user_code.blamed(what):
                 given = fitted(users.copy())
-            block = checked_scores(given, (len(users), ratings.n_items), what)
+            block = _checked_scores(given, (len(users), ratings.n_items), what)
             block[unknown_users[users]] = np.nan
             return block
 
@@ -144,7 +125,7 @@ class OwnScorer(Scorer):
             silent = np.diff(rows.indptr) == 0
             with user_code.blamed(self._what):
                 given = self._fitted.score(rows)
-            block = checked_scores(given, (len(users), len(self._known)), self._what)
+            block = _checked_scores(given, (len(users), len(self._known)), self._what)
             block[silent] = np.nan
             return block
 
@@ -168,6 +149,43 @@ class OwnScorer(Scorer):
                     "is not one. Give a sparse matrix as its data, indices and indptr."
                 )
         return {"known": self._known} | {_OWN + key: value for key, value in own.items()}
+
+
+def _checked_scores(given: Any, shape: tuple[int, int], what: str) -> Floats:
+    try:
+        block = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
+        block = np.array(block, np.float32 if block.dtype == np.float32 else np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise RatinglabError(f"{what} gave scores that are not a table of numbers: {error}") from error
+    if block.shape != shape:
+        raise RatinglabError(
+            f"{what} gave scores of shape {block.shape}, not {shape}: "
+            "a row for each user asked for, and a column for each item."
+        )
+    block[np.isneginf(block)] = np.nan
+    return block if block.dtype == np.float32 else narrowed(block)
+
+
+def narrowed(block: Floats) -> Floats:
+    """In float32. Where rounding would make two scores of a row equal, the higher moves up to the next float."""
+    narrow = _rounded(block)
+    inexact = np.flatnonzero(((narrow != block) & ~np.isnan(block)).any(axis=1))
+    ordered = np.sort(block[inexact], axis=1)
+    rounded = _rounded(ordered)
+    merged = (ordered[:, 1:] > ordered[:, :-1]) & (rounded[:, 1:] == rounded[:, :-1])
+    for row in inexact[merged.any(axis=1)]:
+        finite = np.isfinite(block[row])
+        distinct, places = np.unique(block[row, finite], return_inverse=True)
+        # The bits of a float's size count the floats from 0 up to it.
+        steps = np.abs(_rounded(distinct)).view(np.int32) * np.sign(distinct).astype(np.int64)
+        ranks = np.arange(len(steps))
+        steps = np.maximum.accumulate(steps - ranks) + ranks
+        narrow[row, finite] = np.copysign(np.abs(steps).astype(np.int32).view(np.float32), steps)[places]
+    return narrow
+
+
+def _rounded(scores: Floats) -> Floats:
+    return np.where(np.isinf(scores), scores, scores.clip(-_LARGEST, _LARGEST)).astype(np.float32)
 
 
 class _FromImplicit(Model):
@@ -197,20 +215,3 @@ def _from_similarities(similarity: Any, weights: Ratings) -> Fitted:
     rows = Ratings(kept.indptr.astype(np.int64), kept.indices.astype(np.int32), kept.data, kept.shape[1])
     product = SparseProduct(rows, known, with_items(weights, known), weights.item_counts()[known])
     return replace(product.fitted(), scores=lambda users: (matrix[users] @ similarity).toarray().astype(np.float32))
-
-
-def adopt_model(given: Any) -> Model:
-    classes = inspect.getmro(given if inspect.isclass(given) else type(given))
-    if not any(one.__module__.startswith("implicit.") for one in classes):
-        if inspect.isfunction(given) and given.__module__.startswith("implicit."):  # a factory, as in implicit.als
-            return adopt_model(given())
-        return user_code.adopted(given, CustomModel, "fit")
-    model, name = given() if inspect.isclass(given) else given, user_code.name_of(given)
-    if any(getattr(model, fitted, None) is not None for fitted in ("item_factors", "similarity")):
-        raise RatinglabError(f"The model {name!r} has been fitted, perhaps on test ratings. Pass a new one.")
-    reads = Reads.WEIGHTS if hasattr(model, "alpha") or hasattr(model, "similarity") else Reads.LIKES
-    if type(model).__name__ in ("BM25Recommender", "TFIDFRecommender"):  # their weighting is undefined below 0
-        reads = Reads.LIKES
-    plain = {key: value for key, value in vars(model).items() if isinstance(value, int | float) and key in _SETTINGS}
-    attributes = {"__module__": __name__, "unfitted": model, "reads": reads, "settings": property(lambda self: plain)}
-    return type(name, (_FromImplicit,), attributes | {"meaning": "your model from the implicit package"})()

@@ -27,7 +27,7 @@ def fit_factors(model: Any, weights: Ratings) -> Fitted:
 
     known_users, known_items = weights.user_counts() > 0, weights.item_counts() > 0
     is_als = hasattr(model, "alpha")
-    given = with_firm_dislikes(weights, model.alpha) if is_als else weights
+    given = _with_firm_dislikes(weights, model.alpha) if is_als else weights
     try:
         with one_blas_thread():
             model.fit(as_matrix(given)[known_users][:, known_items], show_progress=False)
@@ -40,7 +40,7 @@ def fit_factors(model: Any, weights: Ratings) -> Fitted:
     return from_preferences(users, items, weights, new)
 
 
-def with_firm_dislikes(weights: Ratings, alpha: float) -> Ratings:
+def _with_firm_dislikes(weights: Ratings, alpha: float) -> Ratings:
     """The weights that `implicit` turns into our `confidences`."""
     values = weights.values
     return replace(weights, values=np.where(values < 0, np.minimum(values, np.float32(-1 / alpha)), values))

@@ -14,7 +14,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints, at_least
 from ratinglab.kernels import kernel
 from ratinglab.models.base import Context, Fitted, Model, Size
 from ratinglab.models.solvers.sparse import transposed
-from ratinglab.transforms.base import Training
+from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads
 
 Rows = tuple[Ints, Ints, Floats]  # offsets, the other side's codes, and centred ratings
@@ -36,8 +36,8 @@ class UserKnn(Model):
     def ranks_only(self) -> bool:
         return self.aggregation == "count"
 
-    def why_not(self, transform: str, counts: bool) -> str:
-        if self.thresholded and (transform != "none" or self.ranks_only() or counts):
+    def why_not(self, transform: Transform, counts: bool) -> str:
+        if self.thresholded and (not transform.changes_nothing or self.ranks_only() or counts):
             return "'thresholded' applies only to untransformed ratings with aggregation=deviation."
         return ""
 

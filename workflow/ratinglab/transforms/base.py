@@ -1,7 +1,7 @@
 """What every transform is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.data.target import Target
 
-BLEND, BLEND_PARTS = "blend", ("own items", "trend", "conversion")
+BLEND, BLEND_PARTS = "blend", ("own items", "trend", "conversion")  # the names of those parts in stored results
 Restore = Callable[[Ints, Floats], Floats]  # users' predictions, back on the rating scale
 
 
@@ -52,6 +52,8 @@ class Dial:
 
 @dataclass(frozen=True)
 class RulePart:
+    """Dials that the search switches on and off together, and whose gain the report states."""
+
     name: str
     dials: tuple[Dial, ...]
     off: Settings = field(default_factory=dict)  # what takes it away; empty if it always stays
@@ -61,6 +63,9 @@ class RulePart:
 
     def keys(self) -> set[str]:
         return {*self.off, *(dial.key for dial in self.dials)}
+
+    def is_of_blend(self) -> bool:
+        return self.keys() <= BLEND_SETTINGS
 
     def but_for(self, fixed: Settings) -> "RulePart":
         """Without the settings that the user fixed."""
@@ -122,6 +127,9 @@ class Blend:
     conversion: float = 0.0
 
 
+BLEND_SETTINGS = frozenset(setting.name for setting in fields(Blend))
+
+
 class Transform(Component):
     """A built-in is a subclass with `treat`, and a line in `registry.TRANSFORMS`."""
 
@@ -157,7 +165,7 @@ class Transform(Component):
         return None
 
     def parts(self, history: History, situation: Situation) -> list[RulePart]:
-        """If it has any, the search climbs through these, in place of its `search_space`."""
+        """If it has any, the search turns their dials one at a time, in place of its `search_space`."""
         return []
 
     def needs_history(self) -> bool:

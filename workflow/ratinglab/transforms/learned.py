@@ -33,82 +33,6 @@ _WORTH = (*(-one for one in reversed(_doublings(-4, 3))), 0.0, *_doublings(-5, 5
 _SHARE = _doublings(-5, 6)
 
 
-def has_parts(history: History, situation: Situation) -> bool:
-    """Without time, kinds or repeats to find, all that there is to learn is a curve."""
-    return situation.is_forecast or bool(history.kinds) or situation.target.exclude != "seen"
-
-
-def unit_kind(history: History, target: Target) -> str:
-    """The kind that weighs 1: the commonest target."""
-    kinds = [kind for kind in kind_counts(history.log) if kind != REVERSAL] or [REVERSAL]
-    return next((kind for kind in kinds if kind in target.kinds), kinds[0])
-
-
-def evidence_parts(history: History, target: Target) -> list[RulePart]:
-    log, unit = history.log, unit_kind(history, target)
-    counts = kind_counts(log)
-    others = [kind for kind in counts if kind != unit and counts[kind] >= _FEWEST_EVENTS][:_MOST_KINDS]
-    kinds = tuple(
-        Dial(
-            "kinds",
-            _WORTH,
-            (-0.5, 1.0) if kind == REVERSAL else (0.25, 4.0, -0.5),
-            float(kind != REVERSAL),
-            kind,
-            _SUMMED,
-        )
-        for kind in others
-    )
-    amounts = log.amounts()
-    has_amounts, has_repeats = bool((amounts != amounts[0]).any()), len(log.events) > len(history.ratings)
-    parts = [RulePart("kinds", kinds, {"kinds": {}})] if kinds else []
-    if has_amounts:
-        parts.append(RulePart("amounts", (Dial("amounts", _POWER, (0.5,), needs=_SUMMED),), {"amounts": 0.0}))
-    if parts or has_repeats:
-        parts.insert(0, RulePart("repeats", (Dial("repeats", _POWER, (0.5, 1.0)),), {"repeats": 0.0}))
-    return parts
-
-
-def curve_part(as_rated: Settings) -> RulePart:
-    """`as_rated` is the curve that weighs each rating by its value."""
-    low = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)
-    ladders = {"top": (0.7, 1.0, 1.4, 2.0, 3.0, 4.5), "bottom": low, "below": low}
-    return RulePart("ratings", tuple(Dial(key, ladder, rest=None) for key, ladder in ladders.items()), as_rated)
-
-
-def time_parts(history: History) -> list[RulePart]:
-    if not (ladder := half_lives(history.log)):
-        return []
-    finer = half_lives(history.log, count=18)  # a visit's events may lie minutes apart
-    of_query = (
-        Dial("query_half_life", finer, (finer[-3], finer[-6], finer[-10]), rest=None),
-        Dial("recency", (0.0, 0.15, 0.3, 0.5, 0.75, 1.0, 1.5), (0.3, 0.75)),
-    )
-    return [
-        RulePart("recency", of_query, {"query_half_life": None, "recency": 0.0}),
-        RulePart("age", (Dial("half_life", ladder, (ladder[-3], ladder[-6]), rest=None),), {"half_life": None}),
-    ]
-
-
-def blend_parts(history: History, situation: Situation) -> list[RulePart]:
-    """Their highest probes are the simple lists themselves, with the model left to break ties."""
-    target, parts = situation.target, []
-    if target.exclude != "seen":
-        parts.append(RulePart("own items", (Dial("own", _SHARE, (0.25, 2.0, 32.0)),), {"own": 0.0}))
-    trend = [Dial("trend", _SHARE, (0.25, 2.0, 32.0), needs={"trend_half_life": situation.trend_half_life})]
-    if situation.is_forecast:
-        trend.append(Dial("trend_half_life", half_lives(history.log), rest=None))
-    parts.append(RulePart("trend", tuple(trend), {"trend": 0.0}))
-    if target.kinds and set(history.kinds) - {REVERSAL, *target.kinds}:
-        parts.append(RulePart("conversion", (Dial("conversion", _SHARE, (0.125, 1.0)),), {"conversion": 0.0}))
-    return parts
-
-
-def popularity_part() -> RulePart:
-    ladder = (-0.3, -0.15, 0.0, 0.15, 0.3, 0.5)
-    return RulePart("popularity", (Dial("popularity", ladder, (0.15, -0.15)),), {"popularity": 0.0})
-
-
 class Learned(Transform):
     """A pair's value, faded with age, and a blend of the model with two simple lists.
 
@@ -219,23 +143,23 @@ class Learned(Transform):
         return {"exponent": Range(-0.5, 1.5, bounded=True)} if scale.counts else _CURVE
 
     def parts(self, history: History, situation: Situation) -> list[RulePart]:
-        if not has_parts(history, situation):
+        if not _has_parts(history, situation):
             return []
         if history.scale.counts:
-            of_value = evidence_parts(history, situation.target)
+            of_value = _evidence_parts(history, situation.target)
         else:
-            of_value = [curve_part(self._curves(history)[0])]
-        of_time = time_parts(history) if situation.is_forecast else []
-        return [*blend_parts(history, situation), *of_time, *of_value, popularity_part()]
+            of_value = [_curve_part(self._curves(history)[0])]
+        of_time = _time_parts(history) if situation.is_forecast else []
+        return [*_blend_parts(history, situation), *of_time, *of_value, _popularity_part()]
 
     def starts(self, history: History, situation: Situation) -> list[Settings]:
         if not history.scale.counts:
             return self._curves(history)
-        if not has_parts(history, situation) or "exponent" in self.fixed:
+        if not _has_parts(history, situation) or "exponent" in self.fixed:
             return [{"exponent": exponent} for exponent in (0.25, 1.0, 0.0)]
         presence: Settings = {"kinds": {}, "amounts": 0.0, "repeats": 0.0}
         values = history.log.kind_values
-        unit = values.get(unit_kind(history, situation.target), 1.0)
+        unit = values.get(_unit_kind(history, situation.target), 1.0)
         by_hand = {kind: value / unit for kind, value in values.items()} if unit > 0 else dict(values)
         none = {"kinds": by_hand, "amounts": float(np.ptp(history.log.amounts()) > 0), "repeats": 1.0}
         return [presence, none | {"repeats": 0.25}, none]
@@ -270,3 +194,82 @@ def _pair_fades(history: History, half_life: float, weights: Floats, by_user: bo
 def _anchor(scale: Scale) -> float:
     """Where the weight is 1: at θ, if that lies inside the scale."""
     return scale.like if scale.like is not None and scale.low < scale.like < scale.high else scale.up(0.75)
+
+
+# What the search may turn.
+
+
+def _has_parts(history: History, situation: Situation) -> bool:
+    """Without time, kinds or repeats to find, all that there is to learn is a curve."""
+    return situation.is_forecast or bool(history.kinds) or situation.target.exclude != "seen"
+
+
+def _unit_kind(history: History, target: Target) -> str:
+    """The kind that weighs 1: the commonest target."""
+    kinds = [kind for kind in kind_counts(history.log) if kind != REVERSAL] or [REVERSAL]
+    return next((kind for kind in kinds if kind in target.kinds), kinds[0])
+
+
+def _evidence_parts(history: History, target: Target) -> list[RulePart]:
+    log, unit = history.log, _unit_kind(history, target)
+    counts = kind_counts(log)
+    others = [kind for kind in counts if kind != unit and counts[kind] >= _FEWEST_EVENTS][:_MOST_KINDS]
+    kinds = tuple(
+        Dial(
+            "kinds",
+            _WORTH,
+            (-0.5, 1.0) if kind == REVERSAL else (0.25, 4.0, -0.5),
+            float(kind != REVERSAL),
+            kind,
+            _SUMMED,
+        )
+        for kind in others
+    )
+    amounts = log.amounts()
+    has_amounts, has_repeats = bool((amounts != amounts[0]).any()), len(log.events) > len(history.ratings)
+    parts = [RulePart("kinds", kinds, {"kinds": {}})] if kinds else []
+    if has_amounts:
+        parts.append(RulePart("amounts", (Dial("amounts", _POWER, (0.5,), needs=_SUMMED),), {"amounts": 0.0}))
+    if parts or has_repeats:
+        parts.insert(0, RulePart("repeats", (Dial("repeats", _POWER, (0.5, 1.0)),), {"repeats": 0.0}))
+    return parts
+
+
+def _curve_part(as_rated: Settings) -> RulePart:
+    """`as_rated` is the curve that weighs each rating by its value."""
+    low = (-2.0, -1.0, -0.5, 0.0, 0.5, 1.0)
+    ladders = {"top": (0.7, 1.0, 1.4, 2.0, 3.0, 4.5), "bottom": low, "below": low}
+    return RulePart("ratings", tuple(Dial(key, ladder, rest=None) for key, ladder in ladders.items()), as_rated)
+
+
+def _time_parts(history: History) -> list[RulePart]:
+    if not (ladder := half_lives(history.log)):
+        return []
+    finer = half_lives(history.log, count=18)  # a visit's events may lie minutes apart
+    of_query = (
+        Dial("query_half_life", finer, (finer[-3], finer[-6], finer[-10]), rest=None),
+        Dial("recency", (0.0, 0.15, 0.3, 0.5, 0.75, 1.0, 1.5), (0.3, 0.75)),
+    )
+    return [
+        RulePart("recency", of_query, {"query_half_life": None, "recency": 0.0}),
+        RulePart("age", (Dial("half_life", ladder, (ladder[-3], ladder[-6]), rest=None),), {"half_life": None}),
+    ]
+
+
+def _blend_parts(history: History, situation: Situation) -> list[RulePart]:
+    """Their highest probes are the simple lists themselves, with the model left to break ties."""
+    target, parts = situation.target, []
+    if target.exclude != "seen":
+        parts.append(RulePart("own items", (Dial("own", _SHARE, (0.25, 2.0, 32.0)),), {"own": 0.0}))
+    trend = [Dial("trend", _SHARE, (0.25, 2.0, 32.0), needs={"trend_half_life": situation.trend_half_life})]
+    if situation.is_forecast:
+        trend.append(Dial("trend_half_life", half_lives(history.log), rest=None))
+    parts.append(RulePart("trend", tuple(trend), {"trend": 0.0}))
+    if target.kinds and set(history.kinds) - {REVERSAL, *target.kinds}:
+        parts.append(RulePart("conversion", (Dial("conversion", _SHARE, (0.125, 1.0)),), {"conversion": 0.0}))
+    return parts
+
+
+def _popularity_part() -> RulePart:
+    ladder = (-0.3, -0.15, 0.0, 0.15, 0.3, 0.5)
+    return RulePart("popularity", (Dial("popularity", ladder, (0.15, -0.15)),), {"popularity": 0.0})

@@ -13,7 +13,7 @@ from ratinglab.transforms.base import Transform, Treatment
 _PRIOR_RATINGS = 5  # how many ratings at the overall mean `wcc-shrunk` adds to each user's own
 
 
-def reach_own_mean(ratings: Ratings) -> Bools:
+def _reach_own_mean(ratings: Ratings) -> Bools:
     return ratings.reach(ratings.user_means())
 
 
@@ -29,7 +29,7 @@ class Wcc(_ByOwnMean):
     meaning = "keep what is at or above each user's own mean"
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        return Treatment(keep=reach_own_mean(history.ratings))
+        return Treatment(keep=_reach_own_mean(history.ratings))
 
 
 class WccZero(_ByOwnMean):
@@ -39,7 +39,7 @@ class WccZero(_ByOwnMean):
     meaning = "keep what reaches each user's own mean, and count the rest as a dislike"
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        values, scale, liked = history.ratings.values, history.scale, reach_own_mean(history.ratings)
+        values, scale, liked = history.ratings.values, history.scale, _reach_own_mean(history.ratings)
         return Treatment(
             values=np.where(liked, values, 0),
             scale=replace(scale, low=min(scale.low, 0)),
@@ -83,7 +83,7 @@ class WccBinarize(_ByOwnMean):
     on_scale = False
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        return Treatment.votes(reach_own_mean(history.ratings))
+        return Treatment.votes(_reach_own_mean(history.ratings))
 
 
 class RandomDrop(_ByOwnMean):
@@ -95,4 +95,4 @@ class RandomDrop(_ByOwnMean):
         from ratinglab.data.sampling import draw_within_users  # it imports Numba, which serving does without
 
         ratings = history.ratings
-        return Treatment(keep=draw_within_users(ratings, ratings.select(reach_own_mean(ratings)).user_counts(), rng))
+        return Treatment(keep=draw_within_users(ratings, ratings.select(_reach_own_mean(ratings)).user_counts(), rng))
