@@ -93,8 +93,6 @@ def evaluate_on_test_file(
     refuse_too_large([arm.model], Size.of(dataset.events))
     lengths = sorted(set(top))
     scoring = Scoring(lengths, candidates, more=[kind(top=n) for n in lengths for kind in (Mrr, Map, HitRate)])
-    for doubt in target.doubts(dataset):
-        warn(doubt)
     if arm.model.lists_own_items and target.exclude == "seen":
         raise RatinglabError(f"{arm.model.name} lists what `--exclude seen` keeps out. Give `--exclude none`.")
     target = target.on(dataset)

@@ -73,9 +73,6 @@ class Target:
             return ratings
         return ratings.select(self.pairs(history) if self.exclude == "target" else np.zeros(len(ratings), np.bool_))
 
-    def doubts(self, dataset: Dataset) -> list[str]:
-        return []
-
 
 def kind_counts(log: Log) -> dict[str, int]:
     """The commonest first."""
