@@ -23,6 +23,7 @@ from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
+from ratinglab.recommender.ranking import Ranker
 from ratinglab.report.answer.highlights import threshold_searches
 from ratinglab.study.statistics import Family, over_all_cases
 
@@ -84,18 +85,19 @@ def scores_until(table, moment, rule, model, serve, target):
     dataset, made = dataset_of(table), {}
     splitter = find_splitter("windows").with_settings(WEEKS | {"serve": serve})
     split = splitter.split(dataset, 0, 3, target)
-    score = Evaluator.score
+    rank = Evaluator.rank
 
-    def record(evaluator, fitted, *arguments):
+    def record(evaluator, fitted, model, blend, queries):
         holdout = evaluator.holdout
         if holdout.window.end <= moment:
             users, known = np.flatnonzero(holdout.cases()), holdout.past.ratings.item_counts() > 0
-            for user, row in zip(users, fitted.scores(users), strict=True):
+            scores = Ranker(model, blend, evaluator.candidates, evaluator.ties).scores(queries)
+            for user, row in zip(users, scores(users), strict=True):
                 made[dataset.user_ids[user], holdout.window.start] = row[known].tobytes()
-        return score(evaluator, fitted, *arguments)
+        return rank(evaluator, fitted, model, blend, queries)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Evaluator, "score", record)
+        patch.setattr(Evaluator, "rank", record)
         transform = find_transform(rule)
         arm = Arm(transform, find_model(model), find_metric("ndcg"), Search(2))
         trials = Backtest(dataset, split.folds, target=split.target, lead_in=split.lead_in)
@@ -166,9 +168,14 @@ def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
     early = np.flatnonzero(dataset.events.user_sums(fold.test & ~later) * dataset.events.user_sums(fold.history))
 
     def scores(dataset, fold):
-        seen, score = [], Evaluator.score
+        seen, rank = [], Ranker.rank
+
+        def record(ranker, batch, top):
+            seen.append(ranker.scores(batch.queries)(early))
+            return rank(ranker, batch, top)
+
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Evaluator, "score", lambda *given: seen.append(given[1].scores(early)) or score(*given))
+            patch.setattr(Ranker, "rank", record)
             arm = Arm(find_transform(rule), find_model("ease"), find_metric("ndcg"), Search(2))
             Backtest(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([10]))
         return seen[0]
