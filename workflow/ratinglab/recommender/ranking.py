@@ -27,6 +27,7 @@ class Batch(NamedTuple):
     hidden: Ratings  # what each user's list may not hold
     users: Ints
     new_users: Sequence[int] = ()  # the places in `users` of those with no history
+    met: Ratings | None = None  # all of each user's items, which a ranker with `max_repeats` needs
 
 
 class Filter(NamedTuple):
@@ -172,6 +173,24 @@ def _highest(scores: Floats, count: int) -> Ints:
     return (scores >= bar if bar > _OUT else scores > _OUT).nonzero()[0]
 
 
+def with_few_repeats(best: Lists, new: Lists, users: Ints, met: Ratings, most: int) -> Lists:
+    """`best`, with only its first `most` items that the user has `met`. `new` are the best lists without any."""
+    return _merged(best, new, users, met, most)[0]
+
+
+def _merged(best: Lists, new: Lists, users: Ints, met: Ratings, most: int) -> tuple[Lists, Ints]:
+    """With the place that each item had in the two lists, laid end to end."""
+    length, is_listed = best.items.shape[1], best.items != NO_ITEM
+    is_repeat = np.isin(users[:, None].astype(np.int64) * met.n_items + best.items, met.pairs()) & is_listed
+    stays = is_listed & ~(is_repeat & (is_repeat.cumsum(axis=1) > most))
+    joins = (new.items != NO_ITEM) & (np.arange(length) >= np.count_nonzero(is_listed & ~is_repeat, axis=1)[:, None])
+    keep = np.hstack([stays, joins])  # the new items of `best` are the first of `new`
+    ranks = np.argsort(~keep, axis=1, kind="stable")[:, :length]
+    items = np.where(keep, np.hstack([best.items, new.items]), NO_ITEM)
+    scores = np.where(keep, np.hstack([best.scores, new.scores]), _OUT)
+    return Lists(np.take_along_axis(items, ranks, 1), np.take_along_axis(scores, ranks, 1)), ranks
+
+
 @dataclass(frozen=True, eq=False)
 class Ranker:
     """A model and the signals that are blended with it. A study scores this object, and a recommender saves it."""
@@ -182,9 +201,23 @@ class Ranker:
     ties: Ints  # of two items with one score, the lower here wins
     fallback: Floats | None = None  # each item's score for a user who cannot be ranked for
     select: Select = field(default_factory=TopItems)
+    max_repeats: int | None = None  # the most items of a list that its user has met before
 
     def rank(self, batch: Batch, top: int, allowed: Filter | None = None) -> Ranked:
         """Each user's `top` items. No list depends on who else is in the batch."""
+        if self.max_repeats is None or self.max_repeats >= top:
+            return self._rank(batch, top, allowed)
+        assert batch.met is not None
+        new, best = self._rank(batch._replace(hidden=batch.met), top, allowed), self._rank(batch, top, allowed)
+        lists, ranks = _merged(best.lists, new.lists, batch.users, batch.met, self.max_repeats)
+        length, starts = ranks.shape[1], {}
+        for place in best.fallback_from.keys() | new.fallback_from.keys():
+            of_best, of_new = (one.fallback_from.get(place, length) for one in (best, new))
+            is_ranked = np.where(ranks[place] < length, ranks[place] < of_best, ranks[place] - length < of_new)
+            starts[place] = int(np.count_nonzero(is_ranked & (lists.items[place] != NO_ITEM)))
+        return Ranked(lists, starts, batch, self)
+
+    def _rank(self, batch: Batch, top: int, allowed: Filter | None) -> Ranked:
         users, length = batch.users, min(top, len(self.ties))
         candidates = self.candidates if allowed is None else allowed.among(self.candidates)
         if self.fallback is not None and len(batch.new_users) == len(users):

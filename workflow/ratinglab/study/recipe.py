@@ -58,6 +58,18 @@ class StoredFold(Schema):
     training_rows: NonNegativeInt  # by which other data is noticed
 
 
+class Forecast(Schema):
+    """What the study measured for this arm, to set beside how it does later."""
+
+    metric: str  # the key of the one that decided, such as ndcg@10
+    value: float
+    low: float | None = None  # the lowest and the highest score of a window or fold
+    high: float | None = None
+    cases: NonNegativeInt = 0
+    baselines: dict[str, float] = Field(default_factory=dict)  # the simple lists' scores on the same cases
+    horizon: Days | None = None  # the mean length of a window
+
+
 class RecipeFile(Schema):
     format: Literal[3] = 3
     transform: StoredComponent
@@ -79,6 +91,7 @@ class RecipeFile(Schema):
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
     gain: float | None = None  # over the reference rule with this model, as a share of that
     gain_without_blend: float | None = None  # what the weights alone gave, where there is a blend
+    forecast: Forecast | None = None
     split: StoredSplit | None = None
     folds: list[StoredFold] = Field(default_factory=list)
 
@@ -137,7 +150,7 @@ class RecipeFile(Schema):
         """With a model that was dropped, at the settings that its search chose."""
         assert dropped.drop
         model = StoredComponent.of(dropped.model, dropped.settings | dropped.drop.chosen)
-        return self.model_copy(update={"model": model, "gain": None, "folds": []})
+        return self.model_copy(update={"model": model, "gain": None, "forecast": None, "folds": []})
 
     def with_format(self, readings: list[dict[str, Any]]) -> Self:
         """From the accounts of how its data was read."""
