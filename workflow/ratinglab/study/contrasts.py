@@ -31,6 +31,7 @@ class StudyResults:
     gives_answer: bool = False
     skipped: dict[str, str] = field(default_factory=dict)  # arms without results, with the reason
     dropped: list[CellInfo] = field(default_factory=list)  # those of them that were found to be clearly behind
+    users_reference: str = ""  # the rule, simple list or lists that the user gave as theirs
 
     def cells(self) -> list[CellResult]:
         return list(dict.fromkeys(cell for group in self.groups for cell in group.cells))
@@ -67,6 +68,7 @@ class StudyOutline:
     delta: float
     gives_answer: bool = False
     skipped: dict[str, str] = field(default_factory=dict)
+    users_reference: str = ""
 
     def filled(self, results: list[CellResult]) -> StudyResults:
         groups, skipped, dropped = [], dict(self.skipped), list[CellInfo]()
@@ -81,9 +83,8 @@ class StudyOutline:
             for cells in alike.values():
                 reference = next((cell for cell in cells if cell.transform == self.references[grid]), None)
                 groups.append(Group(grid, cells, reference))
-        return StudyResults(
-            self.name, groups, self.protocols, self.metrics, self.top, self.delta, self.gives_answer, skipped, dropped
-        )
+        judging = (self.protocols, self.metrics, self.top, self.delta, self.gives_answer)
+        return StudyResults(self.name, groups, *judging, skipped, dropped, self.users_reference)
 
 
 def _own_metrics(group: Group) -> list[str]:
