@@ -54,16 +54,16 @@ def faded(past, start, half_life, how):
 
 def plain_trending(half_life):
     def scores(past, start):
-        own = faded(past, start, half_life, "sum")
-        return 0 * own + own.sum()
+        latest = faded(past, start, half_life, "max")
+        return 0 * latest + latest.sum()
 
     return scores
 
 
 def plain_own_items(half_life):
     def scores(past, start):
-        own = faded(past, start, half_life, "sum")
-        return own.rank(axis=1, method="dense") + own.sum().rank() / (own.shape[1] + 1)
+        own, latest = (faded(past, start, half_life, how) for how in ("sum", "max"))
+        return own.rank(axis=1, method="dense") + latest.sum().rank() / (own.shape[1] + 1)
 
     return scores
 

@@ -8,10 +8,21 @@ from pytest import approx
 import ratinglab
 from helpers import dataset_of, planted, split, synthetic, trial
 from ratinglab import Range
+from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.backtest import Scoring
+from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.models.implicit_als import ImplicitAls
+from ratinglab.study.cell import Cell, run_cell
 
 QUIET = {"progress": False, "cores": 1}
+
+
+def cell_of(rule, model):
+    arm = Arm(find_transform(rule), find_model(model), find_metric("ndcg@10"), Search())
+    return Cell("synthetic", "split", "cell", arm, Scoring([10], for_recipe=True))
+
+
 PLANTED = planted()
 
 
@@ -128,6 +139,21 @@ def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
     trials = result.trials.query("repeat == 0 and model == 'item-knn'").groupby("transform").size()
     assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 3 + 3)
     assert trials["learned"] > 5 + 5
+
+
+@pytest.mark.parametrize(("splitter", "validated"), [("windows", [True, False, False]), ("kfold", [True] * 3)])
+def test_every_arm_has_a_validation_score_on_the_same_cases(splitter, validated):
+    dataset = dataset_of(planted())
+    folds = find_splitter(splitter).split(dataset, 0, 3)
+    cases, scores = set(), {}
+    for rule, model in (("threshold", "ease"), ("presence", "ease"), ("none", "popularity"), ("none", "trending")):
+        result = run_cell(cell_of(rule, model), dataset, folds, seed=0)
+        assert [repeat.validation_score is not None for repeat in result.repeats] == validated
+        assert result.info.transform.is_plain
+        cases.add(tuple(repeat.validation_cases for repeat in result.repeats))
+        scores[rule, model] = result.repeats[0].validation_score
+    assert len(cases) == 1 and min(cases)[0] > 100
+    assert scores["threshold", "ease"] > scores["presence", "ease"] > scores["none", "popularity"]
 
 
 def test_a_choice_on_the_edge_is_flagged_in_the_answer():

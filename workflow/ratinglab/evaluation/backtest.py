@@ -21,7 +21,7 @@ from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_search
 from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Predictions, Scores
 from ratinglab.evaluation.records import WITHOUT, ExampleList, TrainingFacts, Worth
-from ratinglab.evaluation.search import Choice, Tuner
+from ratinglab.evaluation.search import Choice, Tuner, Validation
 from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials, blend_of
 from ratinglab.evaluation.truth import example_lists
 from ratinglab.models.base import Context, Diverged, Fitted, from_item_scores
@@ -53,7 +53,8 @@ class FoldResult:
     seconds: dict[str, float] = field(default_factory=dict)  # CPU time of the cell's own thread
     trained: TrainingFacts | None = None
     examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
-    validation: Floats | None = None  # of a leading arm in the first window: its values on the validation cases
+    validation: Validation = field(default_factory=Validation)
+    to_match: Floats | None = None  # of a leading arm in the first window: its values on the validation cases
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Backtest:
         self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
 
     def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None, leads: bool = False) -> list[FoldResult]:
-        """An arm that `leads` keeps its `validation` values. Given those, one that is clearly behind is `Dropped`."""
+        """An arm that `leads` keeps its values `to_match`. Given those, one that is clearly behind is `Dropped`."""
         results: list[FoldResult] = []
         tuner = Tuner(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
         for fold, before in zip(self.folds, [None, *self.folds], strict=False):
@@ -93,8 +94,9 @@ class Backtest:
                 continue
             start = thread_time()
             choice = results[-1].choice if is_same_test else tuner.choice(fold)
-            is_compared = fold.window and not before and (leads or of_leader is not None)
-            values = tuner.validation_values(fold, choice) if is_compared else None
+            is_validated = scoring.for_recipe and not (fold.window and before)
+            validation = tuner.validation(fold, choice) if is_validated else Validation()
+            values = validation.values if fold.window else None
             if (
                 values is not None
                 and of_leader is not None
@@ -102,7 +104,7 @@ class Backtest:
             ):
                 raise Dropped(change, choice.of_model)
             result = self._test(arm, fold, scoring, choice, tuner, thread_time() - start)
-            results.append(replace(result, validation=values if leads else None))
+            results.append(replace(result, validation=validation, to_match=values if leads else None))
         return results
 
     def fit(self, arm: Arm, scoring: Scoring, fold: Fold) -> tuple[Evaluator, Training, Fitted, Predictions]:
@@ -236,6 +238,7 @@ def _recipe_facts(arm: Arm, training_set: TrainingSet, trend_half_life: float | 
         _worth(past, model_input(replace(training, fades=None, item_factors=None), reads)),
         f"{training_set.queries(rule).digest}{rule.blend() or ''}",
         trend_half_life,
+        arm.model.pinned(training),
     )
 
 

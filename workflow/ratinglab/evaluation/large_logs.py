@@ -32,9 +32,13 @@ def is_large(fold: Fold) -> bool:
     return fold.window is not None and len(fold.labels) >= LARGE_LOG
 
 
+def needs_sample(windows: Sequence[Fold]) -> bool:
+    return any(np.count_nonzero(one.train) > SEARCHED_EVENTS for one in windows)
+
+
 def is_searched_on_sample(model: Model, windows: Sequence[Fold]) -> bool:
     """A simple list is cheap, and would lose by a sample."""
-    return not model.is_baseline and any(np.count_nonzero(one.train) > SEARCHED_EVENTS for one in windows)
+    return not model.is_baseline and needs_sample(windows)
 
 
 def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, rng: np.random.Generator) -> Holdout:

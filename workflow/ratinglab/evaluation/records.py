@@ -1,6 +1,6 @@
 """What a trial leaves for judging and for a recipe. Reading these loads no kernel and no user's code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ratinglab.components import Settings
 from ratinglab.data.scale import Scale
@@ -51,6 +51,7 @@ class TrainingFacts:
     worth: list[Worth]
     query_digest: str = ""  # of the queries and the blend, where they are not the training weights
     trend_half_life: float | None = None  # of the list for a user who cannot be ranked for
+    of_model: Settings = field(default_factory=dict)  # those that the fit took from its data, such as EASE's form
 
 
 @dataclass(frozen=True)

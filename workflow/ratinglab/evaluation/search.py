@@ -21,8 +21,8 @@ from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats
 from ratinglab.data.splitters.windows import have_enough_cases, validation_windows
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.large_logs import is_large, is_searched_on_sample
-from ratinglab.evaluation.metrics import Ndcg
+from ratinglab.evaluation.large_logs import is_large, is_searched_on_sample, needs_sample
+from ratinglab.evaluation.metrics import Ndcg, Rmse
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
@@ -49,6 +49,15 @@ class Choice:
     parts: list[RulePart] = field(default_factory=list)  # of the rule, which the search could turn
 
 
+@dataclass(frozen=True)
+class Validation:
+    """What a choice scored on the rows that chose it. Nothing, if there are none or it could not be fitted."""
+
+    score: float | None = None
+    cases: int = 0
+    values: Floats | None = None  # of each user, NaN where they have none; or each holdout's RMSE
+
+
 def model_budget(arm: Arm) -> int:
     """How many trials the model's settings get."""
     if arm.search is None:
@@ -66,6 +75,7 @@ class Tuner:
         self._trials: dict[tuple[int, bool], Trials] = {}
         self._alive = WeakSet[Trials]()  # weak, since a circle of references would keep their fits
         self._choices: dict[int, Choice] = {}
+        self._validations: dict[int, Validation] = {}
         self._trends: dict[tuple[int, float | None], Floats] = {}
 
     def choice(self, fold: Fold) -> Choice:
@@ -87,17 +97,27 @@ class Tuner:
                     one.release()
         return self._choices[fold.searched_on]
 
-    def validation_values(self, fold: Fold, choice: Choice) -> Floats:
-        """What the first window's choice scored on each validation case. They are the same cases in every arm."""
-        chosen, values = Candidate(choice.of_transform, choice.of_model), [np.empty(0)]
-        for one in self._for_whole_search(fold):
-            try:
-                values.append(one.values(chosen))
-            except (Diverged, Undefined):
-                return np.empty(0)
+    def validation(self, fold: Fold, choice: Choice) -> Validation:
+        """On the same cases in every arm. So where models are searched on a sample, a simple list is scored on it."""
+        if fold.searched_on not in self._validations:
+            self._validations[fold.searched_on] = Validation()
+            with suppress(Diverged, Undefined):
+                holdouts = self._validation(fold, needs_sample(self._windows_before(fold)))
+                self._validations[fold.searched_on] = self._validated(choice, holdouts)
+        return self._validations[fold.searched_on]
+
+    def _validated(self, choice: Choice, holdouts: list[Trials]) -> Validation:
+        scored = [np.empty(0)]
+        for one in holdouts:
+            scored.append(one.values(Candidate(choice.of_transform, choice.of_model)))
             if not choice.parts:
                 one.release()
-        return np.concatenate(values)
+        values = np.concatenate(scored)
+        if not (cases := int(np.count_nonzero(~np.isnan(values)))):
+            return Validation()
+        if isinstance(self._arm.metric, Rmse):
+            cases = sum(len(one.evaluator.truth.users) for one in holdouts)
+        return Validation(float(np.nanmean(values)), cases, values)
 
     def _resume(self, searcher: Searcher, fold: Fold) -> Choice:
         """A refit is the costly kind of trial, so it waits until the windows tested so far have doubled."""

@@ -74,6 +74,7 @@ class Model(Component):
     reads: ClassVar[Reads] = Reads.WEIGHTS
     is_random: ClassVar[bool] = True  # two seeds give two fits
     is_baseline: ClassVar[bool] = False  # advice must not lose to it
+    is_logged: ClassVar[bool] = False  # its lists are another system's, so it can be compared with but not served
     lists_own_items: ClassVar[bool] = False  # so it means nothing where those are kept out of a list
     is_reentrant: ClassVar[bool] = True  # two fits may be in use at once
     trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`
@@ -97,6 +98,10 @@ class Model(Component):
     def first_trial(self, training: Training) -> Settings:
         """The settings that the search tries first."""
         return {key: values.first() for key, values in self.space.items()}
+
+    def pinned(self, training: Training) -> Settings:
+        """The settings that a fit takes from its data and its machine. A recipe keeps them as they were tested."""
+        return {}
 
     def rule(self, given: Transform) -> Transform:
         """What weighs the events for it: the arm's rule, unless it is a simple list with a weighing of its own."""

@@ -6,7 +6,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from ratinglab.components import Range
+from ratinglab.components import Range, Settings
 from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.machine import available_memory
 from ratinglab.models.base import Context, Diverged, Fitted, Model, Size, refuse_too_large
@@ -51,6 +51,9 @@ class Ease(Model):
                 raise Diverged("The fit diverged. Raise the regularization.") from None
 
         return fit
+
+    def pinned(self, training: Training) -> Settings:
+        return {"form": "dense" if self.is_dense(Size.of(training.ratings)) else "sparse"}
 
     def is_dense(self, size: Size) -> bool:
         """A given `max_items` is a way to afford the dense form, so it asks for that."""

@@ -15,10 +15,10 @@ from ratinglab.transforms.weights import Reads, model_input
 
 
 class Trending(Model):
-    """An item's sum of fades, over all events of any kind."""
+    """An item's sum, over users, of the fade of their latest event with it."""
 
     name = "trending"
-    meaning = "the same items for everyone, those with the most recent events"
+    meaning = "the same items for everyone, those that most users met lately"
     is_random = False
     is_baseline = True
     space = {"half_life": Range(1e-6, 1e6, log=True, bounded=True)}
@@ -48,7 +48,7 @@ class OwnItems(Trending):
     meaning = "each user's own items, the most often and most recently met first, and then what is trending"
     lists_own_items = True
 
-    ties_to: str | None = None  # a kind of event: ties go to the item with most of those, and not of all events
+    ties_to: str | None = None  # a kind of event: ties go to the item with most users who had one
 
     def rule(self, given: Transform) -> Transform:
         return EventCounts(half_life=self.half_life, counted=self.ties_to)

@@ -79,13 +79,13 @@ def run_cell(
 
 
 def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
-    arm = cell.arm
+    arm, rule, model = cell.arm, cell.arm.transform, cell.arm.model
     return CellInfo(
         cell.dataset,
         cell.name,
         cell.split,
-        ComponentInfo(arm.transform.spec(), arm.transform.meaning, arm.transform.is_control),
-        ComponentInfo(arm.model.spec(), arm.model.meaning, is_baseline=arm.model.is_baseline),
+        ComponentInfo(rule.spec(), rule.meaning, rule.is_control, is_plain=rule.is_plain),
+        ComponentInfo(model.spec(), model.meaning, is_baseline=model.is_baseline, is_logged=model.is_logged),
         arm.model.settings,
         arm.metric.measure(),
         arm.predicts_ratings(dataset.declared.counts),
@@ -117,19 +117,31 @@ def gathered(info: CellInfo, trials: list[FoldResult]) -> CellResult:
             if name not in arrays:
                 arrays[name] = np.full((len(trials), len(users)), np.nan, dtype=np.float32)
             arrays[name][repeat, places] = values
-        choice, overall = trial.choice, {protocol: scores.overall for protocol, scores in trial.scores.items()}
-        attempts = [] if repeat and choice is trials[repeat - 1].choice else choice.attempts
-        of_search = (choice.of_transform, choice.on_edge, attempts)
-        parts = {part.name: part.is_on(choice.of_transform) for part in choice.parts if part.off}
-        examples = trial.examples if trial is trials[-1] else []
-        repeats.append(
-            Repeat(overall, choice.of_model, trial.seconds, trial.threshold, *of_search, trial.trained, parts, examples)
-        )
-    if trials and trials[0].validation is not None:
-        arrays[_VALIDATION] = trials[0].validation
+        is_new_search = not repeat or trial.choice is not trials[repeat - 1].choice
+        repeats.append(_as_repeat(trial, is_new_search, is_last=trial is trials[-1]))
+    if trials and trials[0].to_match is not None:
+        arrays[_VALIDATION] = trials[0].to_match
     if (deciding := f"fair/{info.measure.key}") in arrays:
         arrays["weight"] = _weights(~np.isnan(arrays[deciding]), by_case=bool(info.windows))
     return CellResult(info, repeats, list(arrays), arrays.__getitem__)
+
+
+def _as_repeat(trial: FoldResult, is_new_search: bool, is_last: bool) -> Repeat:
+    choice = trial.choice
+    return Repeat(
+        {protocol: scores.overall for protocol, scores in trial.scores.items()},
+        choice.of_model,
+        trial.seconds,
+        trial.threshold,
+        choice.of_transform,
+        choice.on_edge,
+        choice.attempts if is_new_search else [],
+        trial.trained,
+        {part.name: part.is_on(choice.of_transform) for part in choice.parts if part.off},
+        trial.examples if is_last else [],
+        trial.validation.score,
+        trial.validation.cases,
+    )
 
 
 def _weights(present: Bools, by_case: bool) -> Floats:

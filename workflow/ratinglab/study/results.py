@@ -27,6 +27,10 @@ from ratinglab.schema import from_plain
 FORMAT = 2
 FOLDER_FORMAT = 1  # of a results folder, which its manifest states
 LABELS = ("dataset", "cell", "split", "transform", "threshold", "model", "features", "settings", "tuned")
+_PLAIN_IN_OLD_FILES = {
+    f"ratinglab.transforms.{name}"
+    for name in ("plain:Unchanged", "plain:Presence", "plain:Log", "fixed_cutoff:Threshold")
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class ComponentInfo:
     meaning: str = ""
     is_control: bool = False  # of a rule
     is_baseline: bool = False  # of a model
+    is_plain: bool = False  # of a rule that a user could apply without a study
+    is_logged: bool = False  # of a model that stands for another system's lists
 
 
 @dataclass(frozen=True)
@@ -71,6 +77,7 @@ class CellInfo:
     target: Target = field(default_factory=Target)
     drop: Drop | None = None
     is_searched_on_sample: bool = False  # of users, in the first window
+    windows_left_out: list[Window] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,10 @@ class Repeat:
     trained: TrainingFacts | None = None
     parts: dict[str, bool] = field(default_factory=dict)  # of a learned rule, and whether each is on
     examples: list[ExampleList] = field(default_factory=list)  # of the last repeat alone
+    # In a study that gives an answer, on the same cases in every arm: those of the fold's validation rows, or in the
+    # first of the windows, those of the windows before the test.
+    validation_score: float | None = None
+    validation_cases: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +105,12 @@ class CellResult:
     array_names: list[str]
     read_array: Callable[[str], Any]
     key: str = ""  # what it was made from, where a cache may reuse it
+    final: Repeat | None = None  # what the search chose after the last window. It has no scores
+
+    @property
+    def latest(self) -> Repeat:
+        """The settings to advise."""
+        return self.final or self.repeats[-1]
 
     @property
     def transform(self) -> str:
@@ -133,7 +150,7 @@ class CellResult:
     def save(self, target: Path) -> None:
         repeats = [asdict(repeat) for repeat in self.repeats]
         facts = {"format": FORMAT, "cell": _outline(self), "info": asdict(self.info), "repeats": repeats}
-        facts["key"] = self.key
+        facts |= {"key": self.key, "final": self.final and asdict(self.final)}
         arrays = {name: self.read_array(name) for name in self.array_names}
         with atomic(target) as path:
             np.savez(path, facts=np.bytes_(json.dumps(facts, allow_nan=False)), **arrays)
@@ -146,9 +163,13 @@ class CellResult:
         check_format(path, facts, FORMAT)
         if facts["format"] == 1:
             _migrate_first_format(facts)
+        if "info" in facts:
+            rule = facts["info"]["transform"]
+            rule.setdefault("is_plain", rule["spec"]["source"] in _PLAIN_IN_OLD_FILES)
         info = from_plain(CellInfo, facts["info"]) if "info" in facts else _from_outline(facts["cell"])
         repeats = [from_plain(Repeat, repeat) for repeat in facts["repeats"]]
-        return cls(info, repeats, names, partial(_read_array, path), facts.get("key", ""))
+        final = from_plain(Repeat, facts["final"]) if facts.get("final") else None
+        return cls(info, repeats, names, partial(_read_array, path), facts.get("key", ""), final)
 
 
 def _migrate_first_format(facts: dict[str, Any]) -> None:

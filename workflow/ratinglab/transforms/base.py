@@ -140,6 +140,7 @@ class Transform(Component):
     learns_weights: ClassVar[bool] = False  # what each value weighs is a finding
     on_scale: ClassVar[bool] = True  # predictions are ratings, or are mapped back to ratings
     is_control: ClassVar[bool] = False  # it explains a result, and is never advised
+    is_plain: ClassVar[bool] = False  # a user could apply it without a study
     is_searched: ClassVar[bool] = False  # it means nothing until its settings are chosen on validation rows
     leads: ClassVar[bool] = False  # it can be any of the fixed rules, so those far behind it need no test
     tuned_starts: ClassVar[int] = 1  # so many of its first `starts` each get a search of the model's settings

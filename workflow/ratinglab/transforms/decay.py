@@ -59,7 +59,10 @@ class Decay(Transform):
 
 
 class EventCounts(Transform):
-    """Each pair's sum of fades, over all events of any kind: what the simple lists are made of."""
+    """What the simple lists are made of, from events of any kind.
+
+    In training, which makes the trend, a pair weighs the fade of its latest event. In a query it weighs their sum.
+    """
 
     name = "event-counts"
     on_scale = False
@@ -75,8 +78,7 @@ class EventCounts(Transform):
         if self.counted is not None:
             by_kind = [1.0 if kind.casefold() == self.counted.casefold() else 1e-6 for kind in log.kind_names()]
             faded *= np.array(by_kind)[log.kind_codes()]
-        sums = log.by_pair(np.add, faded)
-        return Treatment(values=sums, scale=_ANY_WEIGHTS, overrules_scale=True)
+        return Treatment(values=log.by_pair(np.maximum, faded), scale=_ANY_WEIGHTS, overrules_scale=True)
 
     def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:
         """Only the order of a user's sums matters, and their ranks survive float32 whatever the half-life."""

@@ -44,6 +44,7 @@ class Threshold(_FixedCutoff):
     name = "threshold"
     meaning = "keep what reaches a fixed threshold"
     advice = "keep only the {values} of {threshold:g} or more"
+    is_plain = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         cutoff = self.cutoff(history)
@@ -69,6 +70,7 @@ class BestThreshold(Threshold):
 
     name = "best-threshold"
     meaning = "keep what reaches the threshold that did best on validation rows"
+    is_plain = False
     is_searched = True
     tuned_starts = 2
 

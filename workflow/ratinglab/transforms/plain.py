@@ -13,6 +13,7 @@ class Unchanged(Transform):
     meaning = "keep every rating, and weigh it by its value"
     meaning_for_counts = "weigh each of a user's items by the sum of its events and their amounts"
     changes_nothing = True
+    is_plain = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         return Treatment()
@@ -25,6 +26,7 @@ class Presence(Transform):
     meaning = "count every rating as an equal like, whatever its value"
     meaning_for_counts = "count each user's items alike"
     on_scale = False
+    is_plain = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         return Treatment.votes(np.ones(len(history.ratings), dtype=np.bool_), overrules_scale=True)
@@ -39,6 +41,7 @@ class Log(Transform):
     name = "log"
     meaning = "take the logarithm of each count"
     on_scale = False
+    is_plain = True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         scale, values = history.scale, history.ratings.values
