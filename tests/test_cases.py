@@ -134,8 +134,17 @@ def test_kinds_that_are_numbers(cli):
 
 def test_a_column_that_only_rises_is_not_offered_as_ratings(cli):
     message = cli("inspect", CASES / "order-numbers.csv").err
-    assert "=order_number" not in message
-    assert "`--signal counts`" in message
+    assert "rating=order_number" not in message and "order=order_number" in advice_in(message)[0][1]
+    table = pd.read_csv(CASES / "order-numbers.csv")
+    assert inspected(cli, "order-numbers.csv", *advice_in(message)[0])[0] == len(table)
+    events = ratinglab.read_events(CASES / "order-numbers.csv", columns="order=order_number", signal="counts")
+    assert sorted(events["order"]) == sorted(table["order_number"])
+
+
+@pytest.mark.parametrize("columns", ["gain=price", "user,item,-,time,gain=price", "amount=price,gain=price"])
+def test_a_column_of_gains_changes_no_other_role(columns):
+    log = pd.DataFrame({"user": 1, "item": [1, 2], "price": [2.5, 4], "time": 1_700_000_000})
+    assert ratinglab.read_events(log, columns=columns)["gain"].tolist() == [2.5, 4]
 
 
 @pytest.mark.parametrize("options", [{}, {"date_format": "%Y-%m-%d %H:%M:%S %Z"}])

@@ -187,7 +187,7 @@ def test_filters_come_before_the_cut(tmp_path):
     (tmp_path / "ids").write_text("item\n", "utf-16")
     assert items(fitted().recommend(VISIT, without=tmp_path / "ids")) == whole[:10]
     (tmp_path / "ids").write_text("item\nA-101\n")
-    with pytest.raises(RatinglabError, match=r"names no item that the recommender knows.*'A-101'"):
+    with pytest.raises(RatinglabError, match=r"names no item that the data has.*'A-101'"):
         fitted().recommend(VISIT, without=tmp_path / "ids")
     with pytest.raises(RatinglabError, match="or the Path"):
         fitted().recommend(VISIT, without="sold-out.txt")

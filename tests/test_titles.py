@@ -37,8 +37,8 @@ def test_a_text_file_gives_the_same_titles_however_it_was_saved(tmp_path, conten
     assert found(tmp_path / "names") == TITLES
 
 
-def test_a_file_has_the_encoding_of_the_events_unless_it_is_marked(tmp_path):
-    for encoding in ("cp1252", "utf-8-sig"):
+def test_a_file_is_utf_8_or_has_the_encoding_of_the_events(tmp_path):
+    for encoding in ("cp1252", "utf-8", "utf-8-sig"):
         (tmp_path / "names").write_text("7\tCafé, noir; fort\n12\tNA\n", encoding)
         assert found(tmp_path / "names", "cp1252") == TITLES
 

@@ -116,6 +116,7 @@ $defs:
           type: array
         - *id004
       skip_empty: {default: false, type: boolean}
+      keep_outliers: {default: false, type: boolean}
       scale:
         anyOf:
         - maxItems: 2

@@ -23,7 +23,7 @@ _MENTION = re.compile(
     rf"|(?<![\w/.-])(?P<bare>--split (?:random|kfold|rolling|latest|time|windows)\b|{_FLAG}(?: {_NUMBER}\b)*)"
 )
 _KEYWORDS = {"set": "settings"}
-_SWITCHES = ("skip_empty", "keep_all")
+_SWITCHES = ("skip_empty", "keep_outliers", "keep_all", "accept_changes")
 _MAPPINGS = ("columns", "where", "values", "settings")
 
 

@@ -16,7 +16,11 @@ from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 
 # Each option's type, the name of its value, and its help.
 _OPTIONS: dict[str, tuple[Any, str, str]] = {
-    "columns": (str, "SPEC", "ROLE=NAME for user, item, rating, time, event or amount; or roles: user,item,-,rating."),
+    "columns": (
+        str,
+        "SPEC",
+        "ROLE=NAME for user, item, rating, time, event, amount, order; or roles: user,item,-,rating.",
+    ),
     "sep": (str, "TEXT", "The separator, if it is not found: , ; tab :: space."),
     "item_sep": (str, "TEXT", "What separates several items in one cell, or none to keep cells whole."),
     "decimal": (str, "MARK", "The decimal mark, . or ,"),
@@ -33,6 +37,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     ),
     "unrated": (list[str], "VALUE", "A code for no rating, such as 0, -1, 99 or NA. Repeatable."),
     "skip_empty": (bool, "", "Leave out the rows that have no user or no item."),
+    "keep_outliers": (bool, "", "Keep rows dated long after all others, a crawler's repeats, and huge amounts."),
     "scale": (tuple[float, float], "MIN MAX", "The rating scale. By default, the lowest and highest training rating."),
     "like": (float, "X", "The lowest rating that is a like. By default, three quarters up the scale."),
     "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),

@@ -17,6 +17,8 @@ KIND = "event"  # int16, a place in `Log.kinds`
 AMOUNT = "amount"  # float64, never negative: a reversal has its size here
 HELD_OUT = "held_out"  # bool: the event is in a test file that came with the data
 
+MOMENT = 0.95  # seconds. Events that are closer happen at once, as the lines of a basket do
+
 REVERSAL = "reversal"  # the kind of an event with a negative amount, such as a return
 ONE_KIND = "event"  # the kind of the other events of a log that names no kinds
 
@@ -136,13 +138,14 @@ class History:
 
     @cached_property
     def later_events(self) -> Ints:
-        """For each pair, how many of its user's events came after its latest. Events at one time have no order."""
+        """For each pair, how many of its user's events came after its latest. Those of one moment have no order."""
         log, pairs = self.log, self.ratings
         if log.times is None:
             return np.zeros(len(pairs), dtype=np.int64)
         moments, places = np.unique(log.times, return_inverse=True)
-        keys = log.events.users().astype(np.int64) * len(moments) + places
-        until_latest = np.searchsorted(np.sort(keys), log.by_pair(np.maximum, keys), side="right")
+        firsts = log.events.users().astype(np.int64) * len(moments)
+        next_moments = np.searchsorted(moments, moments + MOMENT)[places]
+        until_latest = np.searchsorted(np.sort(firsts + places), log.by_pair(np.maximum, firsts + next_moments))
         return pairs.for_rows(log.events.offsets[1:]) - until_latest
 
     def of_users(self, users: Bools) -> "History":

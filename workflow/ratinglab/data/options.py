@@ -28,6 +28,7 @@ class ReadOptions(Schema):
     where: list[str] = Field(default_factory=list)
     unrated: list[str] = Field(default_factory=list)
     skip_empty: bool = False
+    keep_outliers: bool = False
     scale: tuple[float, float] | None = None
     like: float | None = None
     values: dict[str, float] = Field(default_factory=dict)
@@ -65,7 +66,7 @@ class ReadOptions(Schema):
                 words += [flag, ",".join(map(_quoted, value))]
             elif name == "values":
                 words += [flag, ",".join(f"{word}={_spelled(number)}" for word, number in value.items())]
-            elif name == "skip_empty":
+            elif name in ("skip_empty", "keep_outliers"):
                 words += [flag]
             elif name == "header":
                 words += [flag, "yes" if value else "no"]

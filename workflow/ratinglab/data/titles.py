@@ -19,7 +19,7 @@ _TWO_COLUMNS = "Give --names a table with the columns item and title."
 
 
 def read_titles(source: Any, readings: list[dict[str, Any]], encoding: str) -> dict[str, str]:
-    """By item. A file is in the `encoding` of the events, and may name the item as their `readings` do."""
+    """By item. A file is UTF-8 or in the `encoding` of the events, and may name the item as their `readings` do."""
     if isinstance(source, Mapping) or (hasattr(source, "items") and not hasattr(source, "columns")):
         return _titles((as_text(item), as_text(title)) for item, title in source.items())
     if not is_path(source) and not hasattr(source, "columns"):
@@ -27,7 +27,10 @@ def read_titles(source: Any, readings: list[dict[str, Any]], encoding: str) -> d
     if hasattr(source, "reset_index") and (source.index.name or len(source.columns) == 1):
         source = source.reset_index()
     item_name = readings[0]["columns"].get("item", "") if readings else ""
-    header, rows = _table(source, ReadOptions(encoding=encoding), item_name)
+    try:
+        header, rows = _table(source, ReadOptions(), item_name)
+    except NotText:  # in this order, since nearly any bytes pass for cp1252
+        header, rows = _table(source, ReadOptions(encoding=encoding), item_name)
     first = header or next(iter(rows), [])
     if len(first) < 2:
         raise RatinglabError(f"The titles' table has {'one column' if first else 'no rows'}. {_TWO_COLUMNS}")
@@ -68,7 +71,7 @@ def read_ids(path: Path, item_name: str, known: Container[str]) -> list[str]:
     ids = [one if one in known else plain_id(one) for one in ids]
     if ids and not any(one in known for one in ids):
         raise RatinglabError(
-            f"{path} names no item that the recommender knows. It starts with {ids[0][:60]!r}. "
+            f"{path} names no item that the data has. It starts with {ids[0][:60]!r}. "
             "Give an item id on each line, or a table with a column named item."
         )
     return ids

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ratinglab.data.log import History
+from ratinglab.data.log import MOMENT, History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
 from ratinglab.models.scorers.base import OneUser
@@ -76,7 +76,7 @@ class OneUsersHistory(History):
             return np.zeros(len(self.ratings), dtype=np.int64)
         ordered = log.times.copy()
         ordered.sort()
-        return len(ordered) - ordered.searchsorted(log.by_pair(np.maximum, log.times), side="right")
+        return len(ordered) - ordered.searchsorted(log.by_pair(np.maximum, log.times) + MOMENT)
 
 
 class Batcher:

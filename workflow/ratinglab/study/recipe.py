@@ -1,6 +1,7 @@
 """A recipe as it is stored: the chosen arm, with every number pinned. Reading one runs no code."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,6 +11,8 @@ from ratinglab.components import Settings, Spec
 from ratinglab.data.durations import Days
 from ratinglab.data.folds import Serve
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.profile import Profile
+from ratinglab.data.readers.columns import GAIN
 from ratinglab.data.readers.format import Format
 from ratinglab.data.readers.later import REMEMBERED, remembered
 from ratinglab.data.scale import Scale
@@ -85,6 +88,7 @@ class RecipeFile(Schema):
     model_seed: NonNegativeInt = 0  # the `random_state` of the fit that was tested
     reading: dict[str, Any] = Field(default_factory=dict)
     fields: Format = Field(default_factory=Format)  # as the reader found them
+    profile: Profile | None = None  # of that data
     target: list[str] = Field(default_factory=list)  # kinds of event; none stands for all, or on ratings the likes
     exclude: Exclude = "seen"
     serve: Serve | None = None  # how it was tested, if on windows
@@ -154,7 +158,9 @@ class RecipeFile(Schema):
 
     def with_format(self, readings: list[dict[str, Any]]) -> Self:
         """From the accounts of how its data was read."""
-        return self.model_copy(update={"fields": Format.found_in(readings)})
+        fields, profile = Format.found_in(readings), readings[0].get("profile") if readings else None
+        fields = replace(fields, columns={role: name for role, name in fields.columns.items() if role != GAIN})
+        return self.model_copy(update={"fields": fields, "profile": profile and Profile(**profile)})
 
     def read_with(self, options: dict[str, Any]) -> Self:
         checked = ReadOptions.checked(options, "Reading options").model_dump(mode="json", exclude_defaults=True)

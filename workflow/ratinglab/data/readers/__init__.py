@@ -4,7 +4,7 @@
     tables, text      one table from any kind of file: its opening rows, and batches of its columns
     layout, roles     the header, and which column has which role
     rows              a column for each role
-    events, times     their values, with the doubts of `plausible`
+    events, times     their values, with the doubts of `plausible` and without the rows of `outliers`
     read              the way in, and the sorted dataset
     later             the same for data that follows a recipe's own
 

@@ -19,6 +19,7 @@ WEIGHTS = "weight value score label strength eventstrength"  # which may be rati
 QUANTITIES = "quantity qty"
 AMOUNTS = "amount units lineitemquantity itemquantity productquantity orderquantity quantityordered"
 
+GAIN = "gain"  # the role that only scoring reads. Its column may have another role too
 USUAL_ORDER = ("user", "item", "rating", "time")
 MOST_KINDS = 8  # a column with more words than this holds no kinds of event, unless its name says so
 _ROW_IDS = "rating review vote transaction event interaction session order row record log message request insert"
@@ -96,6 +97,8 @@ _DECLARED = (
     # A name alone does not settle these two, so `roles` looks at their cells as well.
     Column("event", holds="words"),
     Column("amount"),
+    Column(GAIN, parse=Format.number),  # what a hit is worth, such as a price
+    Column("order", parse=Format.number),  # a position or a basket's number. By its name, it could as well be an id
 )
 COLUMNS = {column.role: column for column in _DECLARED}
 
@@ -103,6 +106,11 @@ COLUMNS = {column.role: column for column in _DECLARED}
 def further_columns() -> list[Column]:
     """Those that are only carried along with each event."""
     return [column for column in COLUMNS.values() if column.parse]
+
+
+def without_gain(entries: list[str]) -> list[str]:
+    """Of --columns."""
+    return [entry for entry in entries if not entry.startswith(f"{GAIN}=")]
 
 
 @lru_cache(maxsize=4096)

@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from ratinglab.data.log import ONE_KIND, REVERSAL, TIME
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.ratings import Bools, Floats
-from ratinglab.data.readers import plausible
+from ratinglab.data.readers import outliers, plausible
 from ratinglab.data.readers.columns import COUNTS, MORE_COUNTS, Column, further_columns, is_named
 from ratinglab.data.readers.format import (
+    LARGEST_VALUE,
     NUMBER,
     SPREADSHEET_ERRORS,
     WHOLE_ID,
@@ -89,7 +90,7 @@ def read_events(source: Any, options: ReadOptions, reading: Reading) -> Events:
             plausible.check_order(users, items, numbers, options, reading)
         values = _values(numbers, places, options, reading)
         keep = _rated_rows(numbers, values, keep if kinds else keep | ~numbers.is_empty(), places, options, reading)
-    _refuse_empty_ids({"user": users, "item": items}, keep, places, reading)
+    keep = _rows_with_ids({"user": users, "item": items}, keep, places, reading)
     if not keep.any():
         cause = "row lacks a user or an item" if reading.skipped == places.rows else "rating is empty or unrated"
         raise RatinglabError(f"{reading.file} has no rows left: every {cause}.")
@@ -98,6 +99,12 @@ def read_events(source: Any, options: ReadOptions, reading: Reading) -> Events:
         columns[TIME], keep = read_times(fields.pop("time", None), keep, places, options, reading)
     except NoTimes as reason:
         why_no_times = str(reason)
+    if TIME in columns and not options.keep_outliers:
+        keep = outliers.without_late_rows(columns[TIME], users, keep, places, reading)
+    if reading.signal == "counts" and not options.keep_outliers:
+        keep = outliers.without_crawls(users, items, kinds, columns.get(TIME), keep, reading)
+        values = values if numbers is None else outliers.with_usual_amounts(values, keep, places, reading)
+    np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
     for column in further_columns():
         if column.role in fields:
             columns[column.role] = _further(column, fields[column.role].blanked(~keep), places, options, reading)
@@ -167,15 +174,19 @@ def _marks(
     return marked
 
 
-def _refuse_empty_ids(sides: dict[str, Coded], keep: Bools, places: Places, reading: Reading) -> None:
+def _rows_with_ids(sides: dict[str, Coded], keep: Bools, places: Places, reading: Reading) -> Bools:
     for role, ids in sides.items():
-        if (empty := ids.is_empty() & keep).any():
+        if (empty := ids.is_empty() & keep).any() and reading.may_set_aside(empty):
+            reading.set_aside(empty, f"with no {role}, first {places.of_first(empty)}.")
+            keep = keep & ~empty
+        elif empty.any():
             fuller = reading.clues.fuller_ids.get(role)
             raise RatinglabError(
                 f"{places.of_first(empty)}: the {role} is empty, as in {np.count_nonzero(empty):,} of {places.rows:,} "
                 f"rows. {f'For a fuller column, give {fuller}. ' if fuller else ''}"
                 "To leave such rows out, give `--skip-empty`."
             )
+    return keep
 
 
 def _values(coded: Coded, places: Places, options: ReadOptions, reading: Reading) -> Floats:
@@ -188,7 +199,7 @@ def _values(coded: Coded, places: Places, options: ReadOptions, reading: Reading
     elif options.values:
         reading.clues.values_met |= {as_text(cell).casefold() for cell in cells}
     try:
-        numbers = _parse_numbers(cells, coded, options, reading)
+        numbers = _parse_numbers(cells, coded, places, options, reading)
         _check_range(numbers, cells, options, reading)
     except BadSpelling as bad:
         what = "amount" if is_amount else "count" if reading.signal == "counts" else "rating"
@@ -209,7 +220,7 @@ def _plain_amounts(cells: list[Cell], options: ReadOptions, reading: Reading) ->
     return [cell if unrated else "" if cell in marks else signed(cell) for cell, unrated in pairs]
 
 
-def _parse_numbers(cells: list[Cell], coded: Coded, options: ReadOptions, reading: Reading) -> Floats:
+def _parse_numbers(cells: list[Cell], coded: Coded, places: Places, options: ReadOptions, reading: Reading) -> Floats:
     """The number for each distinct cell, or NaN for one that is empty or unrated."""
     unrated = among(cells, options.unrated, options.decimal)
     cells = ["" if left_out else cell for cell, left_out in zip(cells, unrated, strict=True)]
@@ -223,7 +234,9 @@ def _parse_numbers(cells: list[Cell], coded: Coded, options: ReadOptions, readin
             numbers[index] = number + 0.0  # turns -0 into 0
         elif cell != "":
             words.append(index)
-    if words:
+    if words and reading.may_set_aside(rows := np.isin(coded.codes, words)):
+        reading.set_aside(rows, f"whose value is no finite number, first {places.of_first(rows)}.")
+    elif words:
         commonest_first = [as_text(cells[k]) for k in np.array(words)[np.argsort(-coded.tally()[words], kind="stable")]]
         remedy = _for_words(commonest_first, not np.isnan(numbers).all(), options, "event" not in reading.columns)
         raise BadSpelling(words[0], f"is not a finite number. {remedy}")
@@ -309,7 +322,13 @@ def _rows_with_kinds(kinds: Coded, keep: Bools, places: Places, options: ReadOpt
     keep = keep & ~unrated
     if options.values and NO_KIND not in options.values and (empty := kinds.is_empty() & keep).any():
         reading.warn(f"Left out {empty.sum():,} row(s) with no kind of event, first {places.of_first(empty)}.")
-        return keep & ~empty
+        keep = keep & ~empty
+    if options.values and reading.clues.is_later:
+        names = (normalize("NFC", name) or NO_KIND for name in kinds.spellings.to_pylist())
+        unweighed = np.array([_weight(name, options, reading) is None for name in names])[kinds.codes] & keep
+        if unweighed.any() and reading.may_set_aside(unweighed):
+            reading.set_aside(unweighed, f"of a kind that has no weight, first {places.of_first(unweighed)}.")
+            keep = keep & ~unweighed
     return keep
 
 

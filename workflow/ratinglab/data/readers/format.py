@@ -26,6 +26,7 @@ NUMBER = re.compile(r"[-+−]?[\d.,]+(e[-+]?\d+)?", re.IGNORECASE)
 SPREADSHEET_ERRORS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#NV")
 _MISSING = {"na", "n/a", "nan", "<na>", "null", "none", "nil", "\\n", "-", "--", "?", ".", "unrated", "not rated"}
 MOST_SECONDS = 1e11  # the year 5000. A larger number is in milliseconds, or a finer unit
+LARGEST_VALUE = 1e15  # of an amount or a rating. Squares of larger ones overflow a model's floats
 SPREADSHEET_DAYS = (30_000, 55_000)  # from 1982 to 2050
 WHOLE_ID = r"^(0|-?[1-9]\d*)\.0+$"
 YEAR_LAST = re.compile(r"\d\d?([-/.])\d\d?\1(\d{4}|\d\d)(?!\d)")

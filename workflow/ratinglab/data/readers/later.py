@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.readers.columns import role_of
+from ratinglab.data.readers.columns import role_of, without_gain
 from ratinglab.data.readers.roles import MissingColumn
 from ratinglab.errors import RatinglabError
 
 Options = dict[str, Any]
 
-_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty", "item_sep")  # they hold for any data
+_OF_VALUES = ("values", "unrated", "duplicates", "skip_empty", "keep_outliers", "item_sep")  # they hold for any data
 _OF_COLUMNS = ("columns", "where")  # for data that has those columns
 _OF_FORMAT = ("sep", "decimal", "encoding", "date_format", "member", "header", "layout")  # for a file like it
 REMEMBERED = (*_OF_VALUES, *_OF_COLUMNS, *_OF_FORMAT)
@@ -19,7 +19,8 @@ _ANY_SCALE = (-1e300, 1e300)
 
 
 def remembered(options: Options) -> Options:
-    return {key: options[key] for key in REMEMBERED if key in options}
+    kept = {key: options[key] for key in REMEMBERED if key in options and key != "columns"}
+    return kept | ({"columns": columns} if (columns := without_gain(options.get("columns") or [])) else {})
 
 
 def read_as_before(

@@ -1,7 +1,7 @@
 """The way in: a dataset from files or tables, with ids coded, events sorted and repeated pairs accounted for."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from ratinglab.data.dataset import PLAIN_INTEGER, Dataset
 from ratinglab.data.log import AMOUNT, HELD_OUT, KIND, REVERSAL, opens_pair
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.profile import Profile
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers import plausible
 from ratinglab.data.readers.columns import WEIGHTS, further_columns, is_named
@@ -36,11 +37,12 @@ def read_dataset(source: Any, options: ReadOptions, test: Any = None, earlier: F
     if test is not None or options.test_member:
         test_options = options.model_copy(update={"member": options.test_member or options.member})
         sources.append((source if test is None else test, test_options))
-    earlier = earlier or Format()
+    is_later, earlier = earlier is not None, earlier or Format()
     time = replace(earlier.time, pattern=options.date_format or earlier.time.pattern)
     names = [Path(one).name if is_path(one) else "the DataFrame" for one, _ in sources]
     readings = [
-        Reading(name, clues=Clues(earlier, time=time, decimal=options.decimal or earlier.decimal)) for name in names
+        Reading(name, clues=Clues(earlier, is_later, time=time, decimal=options.decimal or earlier.decimal))
+        for name in names
     ]
     try:
         files = [read_events(*one, reading) for one, reading in zip(sources, readings, strict=True)]
@@ -115,7 +117,9 @@ def _assemble(files: list[Events], options: ReadOptions) -> Dataset:
     )
     if has_repeats:
         dataset = _account_for_repeats(dataset, options, readings[0])
-    return replace(dataset, readings=[reading.account(options) for reading in readings])
+    dataset = replace(dataset, readings=[reading.account(options) for reading in readings])
+    dataset.readings[0]["profile"] = asdict(Profile.of(dataset))
+    return dataset
 
 
 def _kinds_and_amounts(files: list[Events]) -> tuple[dict[str, Any], list[str]]:
@@ -301,7 +305,7 @@ def codes_in_given_order(dataset: Dataset, source: Any, options: ReadOptions) ->
     A pair that is repeated comes as often. Rows that reading leaves out, such as unrated ones, do not come.
     """
     form = dataset.format
-    rows = read_events(source, options, Reading(dataset.readings[0]["file"], clues=Clues(form, time=form.time)))
+    rows = read_events(source, options, Reading(dataset.readings[0]["file"], clues=Clues(form, True, time=form.time)))
     users, items = (
         np.array(pc.index_in(coded.spellings, pa.array(ids, pa.string())))[coded.codes]
         for coded, ids in ((rows.users, dataset.user_ids), (rows.items, dataset.item_ids))

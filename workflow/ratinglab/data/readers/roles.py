@@ -6,12 +6,16 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
+import numpy as np
+
 from ratinglab.data.options import NO_COLUMN, ReadOptions
+from ratinglab.data.ratings import Bools
 from ratinglab.data.readers.columns import (
     AMOUNTS,
     COLUMNS,
     COUNTS,
     EVENT_KINDS,
+    GAIN,
     LIKELY_KINDS,
     MORE_COUNTS,
     MOST_KINDS,
@@ -24,6 +28,7 @@ from ratinglab.data.readers.columns import (
     plain,
     role_of,
     unknown_ids,
+    without_gain,
 )
 from ratinglab.data.readers.format import NUMBER, Format, TimeFormat, as_number, is_word, look_like_times
 from ratinglab.errors import RatinglabError, advice
@@ -32,6 +37,7 @@ HOW = "Name them, as in `--columns user=NAME,item=NAME,rating=NAME`. A NAME may 
 _WIDE = "If each row is a user and each column an item, give `--layout wide`."
 _FEWEST_TO_REPEAT = 20  # rows, among which some user or item should come twice
 _MOST_NAMED = 4
+_BAD_SHARE = 0.01  # of the rows of later data, which may be unreadable
 
 
 class MissingColumn(RatinglabError):
@@ -47,6 +53,7 @@ class Clues:
     """What one step of reading finds out for a later one. It is no part of the account."""
 
     earlier: Format = field(default_factory=Format)  # of the data that a recipe was made from
+    is_later: bool = False  # there was such data
     roles: "Roles | None" = None  # of the first part, which later parts follow. A matrix has none
     time: TimeFormat = field(default_factory=TimeFormat)
     decimal: Literal[".", ","] = "."
@@ -76,6 +83,7 @@ class Reading:
     unrated: int = 0  # the rows that `unrated` left out
     skipped: int = 0  # the rows that `skip_empty` left out
     timeless: int = 0  # the rows that were left out for lack of a time
+    bad_rows: int = 0  # those that were set aside, as outliers or as unreadable
     scale_doubt: str = ""  # why the lowest and highest rating cannot be trusted as the scale
     sample: list[dict[str, Any]] = field(default_factory=list)  # the first rows: user, item, value and time
     clues: Clues = field(default_factory=Clues)
@@ -96,6 +104,15 @@ class Reading:
         """Once, however many parts a table has."""
         if warning not in self.warnings:
             self.warnings.append(warning)
+
+    def set_aside(self, rows: Bools, which: str) -> None:
+        self.bad_rows += int(np.count_nonzero(rows))
+        self.warn(f"Set aside {np.count_nonzero(rows):,} row(s) {which}")
+
+    def may_set_aside(self, unreadable: Bools) -> bool:
+        """In the data of a study, the user mends or names such rows. Later, a few must not stop a night's job."""
+        rows = len(unreadable)
+        return self.clues.is_later and rows > 2 and int(np.count_nonzero(unreadable)) <= max(_BAD_SHARE * rows, 1)
 
 
 @dataclass(frozen=True)
@@ -181,8 +198,11 @@ class Roles:
 
 def find_roles(table: Preview, filtered: Collection[int], options: ReadOptions, reading: Reading) -> Roles:
     """Also settles `reading.signal`. `filtered` are the columns in --where."""
-    roles = _by_options_and_names(table, options, reading)
-    reading.signal = _settle_values(roles, filtered, options, reading)
+    others = without_gain(entries := options.columns or [])
+    gain = [table.position(entry.partition("=")[2].strip()) for entry in entries if entry not in others]
+    roles = _by_options_and_names(table, options.model_copy(update={"columns": others}), reading)
+    reading.signal = _settle_values(roles, [*filtered, *gain], options, reading)
+    roles.positions |= {GAIN: gain[-1]} if gain else {}
     return roles
 
 
@@ -526,7 +546,8 @@ def _may_hold_values(table: Preview, at: int) -> bool:
 
 def _without_values(roles: Roles, spare: list[int], options: ReadOptions, reading: Reading) -> None:
     table = roles.table
-    likely = [at for at in spare if _may_hold_values(table, at) and not _only_rises(roles, at)][:_MOST_NAMED]
+    rising = [at for at in spare if _may_hold_values(table, at) and _only_rises(roles, at)]
+    likely = [at for at in spare if _may_hold_values(table, at) and at not in rising][:_MOST_NAMED]
 
     def are_kinds_by_name(at: int) -> bool:
         return is_named(table.last_name(at), EVENT_KINDS, LIKELY_KINDS) and len(set(table.cells(at))) <= MOST_KINDS
@@ -547,6 +568,9 @@ def _without_values(roles: Roles, spare: list[int], options: ReadOptions, readin
             remedies = ["If there is one, give `--columns rating=NAME`. For a log of events, give `--signal counts`."]
         else:
             remedies.append("If it is a log in which each row is one event, set --signal to counts and name no column.")
+        for at in rising[:1] if "order" not in roles.positions else ():
+            as_order = roles.advice(*["--signal", "counts"] * (len(spare) > 1 or bool(options.signal)), order=at)
+            remedies.insert(0, f"If {table.label(at)!r} numbers each user's orders or steps, give {as_order}.")
         raise RatinglabError(
             f"{reading.file}: found no rating column among {table.names[:30] or 'its columns'}. {' '.join(remedies)}"
         )

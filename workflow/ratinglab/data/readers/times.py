@@ -16,6 +16,7 @@ from ratinglab.data.readers.format import (
     SPREADSHEET_DAYS,
     YEAR_LAST,
     ZONES,
+    TimeFormat,
     date_seconds,
     digits_seconds,
     of_spreadsheet_days,
@@ -24,7 +25,7 @@ from ratinglab.data.readers.format import (
 )
 from ratinglab.data.readers.roles import Reading
 from ratinglab.data.readers.rows import BadSpelling, Coded, Places
-from ratinglab.errors import advice
+from ratinglab.errors import RatinglabError, advice
 
 _YEAR = 365.25 * 86_400
 _EARLIEST, _LATEST = (1700 - 1970) * _YEAR, (9000 - 1970) * _YEAR
@@ -95,11 +96,25 @@ def _seconds(column: Any, keep: Bools, places: Places, options: ReadOptions, rea
             return _of_numbers(numbers, reading)[column.codes]
         return _of_dates(spellings, reading)[column.codes]
     except BadSpelling as bad:
+        if reading.clues.is_later:  # the earlier data's format may read all but a few
+            seconds = np.array([_seconds_or_nan(reading.clues.time, spelling) for spelling in spellings])
+            if reading.may_set_aside((np.isnan(seconds) & np.array(list(map(bool, spellings))))[column.codes]):
+                return seconds[column.codes]
         raise NoTimes(places.explain(bad, column, "time")) from None
 
 
+def _seconds_or_nan(form: TimeFormat, spelling: str) -> float:
+    try:
+        return form.seconds(spelling)
+    except RatinglabError:
+        return np.nan
+
+
 def _of_numbers(numbers: Floats, reading: Reading) -> Floats:
-    """One unit for the whole column."""
+    """One unit for the whole column, in which a few numbers for the year 9999 have no say."""
+    sample = numbers[:: 1 + len(numbers) // 10_000]
+    if len(sample := sample[sample > 1e7]) >= 100 and np.fmax.reduce(numbers) > (most := 4 * np.quantile(sample, 0.98)):
+        numbers = np.where(numbers > most, np.nan, numbers)
     lowest, highest, clues = np.fmin.reduce(numbers), np.fmax.reduce(numbers), reading.clues
     may_be_dates = any(1900 * 10**digits < lowest <= highest < 2100 * 10**digits for digits in (4, 8, 10))
     if may_be_dates and clues.time.numbers != "since a start":
