@@ -332,7 +332,7 @@ $defs:
       settings:
         additionalProperties: {additionalProperties: true, type: object}
         type: object
-      reference: {default: none}
+      reference: {default: null}
       metric: {default: null}
       relevant:
         anyOf:

@@ -180,7 +180,7 @@ class Comparison:
         if model not in self._comparison.recipes_by_model:
             raise unknown("model", str(model), self._comparison.recipes_by_model)
         if model in self.dropped:
-            warn(f"{model} was dropped, so its recipe is today's rule, untested. To test it, give `--keep-all`.")
+            warn(f"{model} was dropped, so its recipe is the reference rule, untested. To test it, give `--keep-all`.")
         return self._recipe(self._comparison.recipes_by_model[model])
 
     @in_api_words

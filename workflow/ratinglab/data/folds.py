@@ -1,5 +1,6 @@
 """A fold: which events are the past, which make each user's history, and which are held out."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -86,6 +87,7 @@ class Split:
     why_no_folds: str = ""
     target: Target = field(default_factory=Target)
     lead_in: list[Fold] = field(default_factory=list)  # windows before the first, only ever used to choose settings
+    left_out: list[Window] = field(default_factory=list)  # those with no case, and one that the log ends early in
 
     def is_one_test(self) -> bool:
         return all(self.folds[0].tests_the_same(fold) for fold in self.folds[1:])
@@ -95,7 +97,7 @@ class Split:
             return {"index": fold.index, "searched_on": fold.searched_on, "window": fold.window and asdict(fold.window)}
 
         folds = {"folds": list(map(of_fold, self.folds)), "lead_in": list(map(of_fold, self.lead_in))}
-        return vars(self) | folds | {"target": asdict(self.target)}
+        return vars(self) | folds | {"target": asdict(self.target), "left_out": list(map(asdict, self.left_out))}
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         limits = {f"rankable {fold.index}": fold.rankable for fold in self.folds if fold.rankable is not None}
@@ -117,7 +119,8 @@ class Split:
             dependence=Dependence(facts["dependence"]),
             folds=[fold(**one) for one in facts["folds"]],
             lead_in=[fold(**one) for one in facts["lead_in"]],
-            target=Target(tuple(facts["target"]["kinds"]), facts["target"]["exclude"]),
+            target=Target.from_plain(facts["target"]),
+            left_out=[Window(**one) for one in facts.get("left_out", ())],
         )
 
 
@@ -170,6 +173,9 @@ class Holdout:
         if history is self.past or known[history.ratings.items].all():
             return history
         return History.of(history.log.select(known[history.log.events.items]), history.scale, history.now)
+
+    def queries(self, weigh: Callable[[History], Ratings]) -> Ratings:
+        return weigh(self.known_history)
 
     def cases(self) -> Bools:
         """Marks the users who have a history and a relevant item."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -29,17 +29,27 @@ class Target:
 
     kinds: tuple[str, ...] = ()  # none stands for all but the reversals
     exclude: Exclude = "seen"  # kept out of a user's list: all their items, those with a target event, or none
+    only: tuple[str, ...] | None = None  # the ids of the only items that a list may hold
+    without: tuple[str, ...] = ()  # and of those that it never holds
+    max_repeats: int | None = None  # the most items of a user's own history in a list
+    gain: str = ""  # the name of the column that says what a hit is worth
+
+    @classmethod
+    def from_plain(cls, plain: dict[str, Any]) -> Target:
+        """From what `dataclasses.asdict` made of it."""
+        fields: dict[str, Any] = {key: tuple(one) if isinstance(one, list) else one for key, one in plain.items()}
+        return cls(**fields)
 
     def on(self, dataset: Dataset) -> Target:
         """With the kinds that count on this data, spelled as it spells them."""
         if self.kinds == (EVERY_KIND,):
             every = sorted(kind_counts(dataset).keys() - {REVERSAL})
-            return Target(tuple(every if len(every) > 1 else ()), self.exclude)
+            return replace(self, kinds=tuple(every if len(every) > 1 else ()))
         if self.kinds and not (dataset.declared.counts and dataset.kinds):
             raise RatinglabError(_no_kinds(dataset))
         if self.kinds:
             kinds = {_kind_named(name, dataset) for name in self.kinds} | _of_plain_test_file(dataset)
-            return Target(tuple(sorted(kinds)), self.exclude)
+            return replace(self, kinds=tuple(sorted(kinds)))
         if not dataset.kind_values and _has_several_kinds(dataset):
             counts = kind_counts(dataset)
             raise RatinglabError(
@@ -49,7 +59,7 @@ class Target:
         weighed = [kind for kind in dataset.kinds if dataset.kind_values.get(kind, 0) > 0 and kind != REVERSAL]
         if dataset.kinds and dataset.kind_values and not weighed:
             raise RatinglabError("--values gives no kind a weight above 0. Name what a list should find with --target.")
-        return Target(tuple(weighed), self.exclude)
+        return replace(self, kinds=tuple(weighed))
 
     def marks(self, log: Log, scale: Scale) -> Bools:
         """Which events are targets."""
@@ -65,6 +75,16 @@ class Target:
         if not history.kinds:
             return np.ones(len(history.ratings), dtype=np.bool_)
         return history.log.by_pair(np.logical_or, self.marks(history.log, history.scale))
+
+    def filters_items(self) -> bool:
+        return self.only is not None or bool(self.without)
+
+    def allowed(self, item_ids: list[str]) -> Bools:
+        """Marks the items that `only` and `without` leave."""
+        if not self.filters_items():
+            return np.ones(len(item_ids), dtype=np.bool_)
+        left = set(item_ids if self.only is None else self.only).difference(self.without)
+        return np.array([item in left for item in item_ids], dtype=np.bool_)
 
     def hidden(self, history: History) -> Ratings:
         """The items that each user's list may not hold."""

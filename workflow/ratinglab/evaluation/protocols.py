@@ -13,6 +13,7 @@ from ratinglab.evaluation.ranking import NO_ITEM, CompiledTopItems, Lists, popul
 from ratinglab.evaluation.truth import Hits, Truth, typical_users
 from ratinglab.models.base import Context, Fitted
 from ratinglab.models.means import offsets_from_mean
+from ratinglab.models.scorers import reached
 from ratinglab.recommender.ranking import Batch, Ranker
 from ratinglab.recommender.signals import KnownUsers, QuerySignal, Signal
 from ratinglab.transforms.base import Training
@@ -54,6 +55,10 @@ class Evaluator:
         self.ties = tie_order(self.train, context.rng("ties"))
         known = self.train.item_counts() > 0
         self.candidates = known if holdout.rankable is None else known & holdout.rankable
+
+    def of_trained_users(self, scores: reached.Scores) -> reached.Scores:
+        """A fit's own scores, which go by user, for the holdout's lists."""
+        return scores
 
     def predict(self, fitted: Fitted) -> Predictions:
         """From a fit's own scores of the users that it was trained on."""

@@ -123,8 +123,16 @@ class Experiment:
         try:
             named = [study.split] if study.split else entry.study_splits.get(name) or entry.split
             splitters = [self._splitter(one, entry) for one in named]
-            of_holdout = entry.wanted().exclude, any(splitter.is_forecast for splitter in splitters)
-            plan = plan_study(study, Setup(entry.declared(), self.folder, config.features, config.tuning, *of_holdout))
+            setup = Setup(
+                entry.declared(),
+                self.folder,
+                config.features,
+                config.tuning,
+                exclude=entry.wanted().exclude,
+                is_forecast=any(splitter.is_forecast for splitter in splitters),
+                has_values=entry.reads_log() and bool(self.origin(dataset).entry.values),
+            )
+            plan = plan_study(study, setup)
         except GridMistake as error:
             raise RatinglabError(f"The config, at studies.{name}.{error}") from None
         grids: dict[str, list[Cell]] = {}

@@ -106,6 +106,7 @@ class Setup:
     listed: dict[str, list[Settings]] = field(default_factory=dict)  # by model, settings to try in place of a search
     exclude: Exclude = "seen"
     is_forecast: bool = False  # of the split
+    has_values: bool = False  # the user says what each kind of event weighs, so the rule `none` is theirs
 
 
 @dataclass(frozen=True)
@@ -128,6 +129,7 @@ class StudyPlan:
     is_comparison: bool  # and not a set of grids
     gives_answer: bool
     skipped: dict[str, str] = field(default_factory=dict)  # arms that mean nothing, with the reason
+    users_reference: str = ""  # the name of the rule, simple list or lists that the user wants beaten
 
 
 def plan_study(study: Study, setup: Setup) -> StudyPlan:
@@ -210,7 +212,11 @@ def _combinations(grid: Grid, setup: Setup) -> list[Settings]:
 
 def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metrics: list[Metric]) -> StudyPlan:
     for_ratings = isinstance(metric, Rmse)
-    transforms, reference = _transforms(study, setup, for_ratings)
+    simple_lists = _RATING_BASELINES if for_ratings else _LIST_BASELINES
+    named_list = study.reference if isinstance(study.reference, str) and study.reference in simple_lists else ""
+    own_rule = None if named_list else study.reference
+    transforms, reference = _transforms(study, setup, for_ratings, "none" if own_rule is None else own_rule)
+    users_reference = named_list or (reference if own_rule is not None or setup.has_values else "")
     stock_models = [_RATING_MODEL] if for_ratings else DEFAULT_MODELS
     models = _fixed([find_model(one, folder=setup.folder) for one in _spelled_out(study.models, stock_models)], study)
     skipped: dict[str, str] = {}
@@ -238,13 +244,14 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         none = find_transform("none")
         return {one.name: Block([Arm(none, one, metric, Search() if one.space else None)]) for one in suited}
 
-    if setup.exclude == "seen" and (own := [model.name for model in models if model.lists_own_items]):
+    asked_for = [*models, *([find_model(named_list)] if named_list else [])]
+    if setup.exclude == "seen" and (own := [model.name for model in asked_for if model.lists_own_items]):
         raise RatinglabError(f"{own[0]} lists what `--exclude seen` keeps out. Give `--exclude none`, or a --target.")
     main = block(transforms, models, metric, reference)
     if study.drop_behind:
         main = replace(main, leaders=leaders_for(study, main.arms, reference, stock_models[0]))
     blocks = {"rating" if for_ratings else "ranking": main}
-    blocks |= baselines(_RATING_BASELINES if for_ratings else _LIST_BASELINES, metric)
+    blocks |= baselines(simple_lists, metric)
     on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]
     if (
         DEFAULT in study.models
@@ -263,10 +270,12 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
     if not setup.declared.counts:
         more.append(Ndcg(top=metric.top, rated_only=True))
         more += [metric.with_settings({"relevant": one}) for one in metric.relevants if not for_ratings]
-    return StudyPlan(blocks, top, protocols, metrics if study.metrics else [], more, True, True, skipped)
+    return StudyPlan(
+        blocks, top, protocols, metrics if study.metrics else [], more, True, True, skipped, users_reference
+    )
 
 
-def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Transform], str]:
+def _transforms(study: Study, setup: Setup, for_ratings: bool, reference: Any) -> tuple[list[Transform], str]:
     """The transforms, and the name of the reference, which is added if it is not among them."""
     stock = [
         name
@@ -276,18 +285,16 @@ def _transforms(study: Study, setup: Setup, for_ratings: bool) -> tuple[list[Tra
     ]
     given = _spelled_out(study.transforms, stock)
     transforms = [find_transform(one, folder=setup.folder) for one in given]
-    places = [
-        k for k, one in enumerate(given) if one is study.reference or (isinstance(one, str) and one == study.reference)
-    ]
+    places = [k for k, one in enumerate(given) if one is reference or (isinstance(one, str) and one == reference)]
     places += [
         k
         for k, one in enumerate(transforms)
-        if isinstance(study.reference, str)
-        and one.name == study.reference
+        if isinstance(reference, str)
+        and one.name == reference
         and (one.users_source is None or one.name not in TRANSFORMS)  # a built-in's name means the built-in
     ]
     if not places:
-        transforms.insert(0, find_transform(study.reference, folder=setup.folder))
+        transforms.insert(0, find_transform(reference, folder=setup.folder))
     transforms = _fixed(transforms, study)
     for transform in transforms:
         if why := transform.why_not(setup.declared, ranks_only=True):

@@ -91,7 +91,12 @@ class Sizing:
     warnings: list[str]
 
     def setup(self, dataset: Dataset) -> Setup:
-        return Setup(dataset.declared, exclude=self.holdout.wanted().exclude, is_forecast=self.splitter.is_forecast)
+        return Setup(
+            dataset.declared,
+            exclude=self.holdout.wanted().exclude,
+            is_forecast=self.splitter.is_forecast,
+            has_values=dataset.declared.counts and bool(dataset.format.values),
+        )
 
 
 def sized(dataset: Dataset, asked: Study, quick: bool, holdout: HoldoutOptions | None = None, seed: int = 0) -> Sizing:

@@ -51,7 +51,7 @@ class Study(Schema):
     transforms: Annotated[list[Any], *Several] = Field(default=[DEFAULT], min_length=1)
     models: Annotated[list[Any], *Several] = Field(default=[DEFAULT], min_length=1)
     settings: dict[str, Settings] = Field(default_factory=dict)  # fixed, by the name of a model or a transform
-    reference: Any = "none"
+    reference: Any = None  # the user's own: a rule, a simple list, or the name of another system's lists
     metric: Any = None  # by default the first of `metrics`, or nDCG@10
     relevant: Literal["liked", "own-mean", "graded"] | None = None
     budget: PositiveInt | None = None
