@@ -453,4 +453,5 @@ def outline_of(
         delta,
         plan.gives_answer,
         plan.skipped,
+        plan.users_reference,
     )
