@@ -111,8 +111,8 @@ check-intervals: $(READY)  ## How often arms that are equal are found to differ
 check-latex: $(READY)  ## Compile the tables, methods and BibTeX of a finished run. Needs pdflatex and bibtex
 	$(BIN)/python -m tools.check_latex $(RESULTS) build/latex
 
-check-decision: $(READY)  ## How well the advice does on other users, over the atlas in RESULTS
-	$(BIN)/python -m benchmarks.decision $(RESULTS)
+check-decision: $(READY)  ## How often the answer is right, in studies simulated from MovieLens 100K
+	$(BIN)/python -m benchmarks.decision
 
 bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow
 	$(BIN)/python -m benchmarks.scale

@@ -1,86 +1,156 @@
-"""How good the advice is: choose an arm on half of the users, and score it on the other half.
+"""How honest the answer is where the truth is known: simulated studies, through the real decision.
 
-    python -m benchmarks.decision RESULTS
+    python -m benchmarks.decision [RUNS [WINDOWS]]
 
-RESULTS is the folder of an atlas. Three ways to choose are set side by side: the product's, the highest score, and
-"proof first", which advises a rule only where an interval over all models' arms shows it to beat its reference.
+One real study of MovieLens 100K gives every arm's value in every case. Each arm's values are scaled to a true score
+that the scenario sets. A run then draws users with replacement, and new period effects like the real ones.
 """
 
 import sys
-from collections import defaultdict
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Bools
-from ratinglab.files import read_json
-from ratinglab.study.contrasts import family_for
-from ratinglab.study.decision import decide
+import ratinglab
+from benchmarks.common import MOVIELENS, shared_data
+from ratinglab.data.ratings import Floats
+from ratinglab.study.declared import declare
 from ratinglab.study.differences import PROTOCOL, Differences
 from ratinglab.study.results import CellResult
-from ratinglab.study.statistics import Verdict, mean
 
-_HALVINGS = 10  # and each half chooses once
+_OWN_LUCK = 0.03  # of an arm in a window, on top of the measured period effects: a standard deviation, as a share
+_GAINS = (0.05, 0.1, 0.2)
 
 
-def among(cell: CellResult, users: Bools) -> CellResult:
-    """With the primary metric alone, of those users."""
+@dataclass(frozen=True)
+class Figures:
+    """Shares of the runs, and mean gains."""
+
+    advised: float  # a change from the plain alternative
+    shown: float
+    covered: float  # the interval holds the true gain of the arms that were scored
+    printed: float
+    scored: float  # that true gain
+
+
+class Simulation:
+    def __init__(self, real: Differences) -> None:
+        self.real, self.cells = real, [*real.arms, *real.baselines]
+        values = np.array([cell.arrays(f"{PROTOCOL}/{real.measure.key}")[0] for cell in self.cells])
+        self.scores = np.nanmean(values, axis=(1, 2))
+        self.is_plain = np.array(list(map(real.is_plain, self.cells)))
+        self.best_plain = float(self.scores[self.is_plain].max())
+        shares = values / self.scores[:, None, None]
+        self.period_effects, by_window = _period_effects(shares), np.nanmean(shares, axis=2, keepdims=True)
+        levels = by_window.mean(axis=0)  # some windows are easier for every arm
+        self.shapes = shares / by_window.clip(1e-9) * levels  # arms × windows × users
+
+    def scenarios(self) -> dict[str, Floats]:
+        """Each arm's true score. The plain alternatives keep their real ones, unless all are equal."""
+        capped = self.scores.clip(max=self.best_plain)
+        truths = {
+            "none: no arm is above the best plain one": capped,
+            "none: every tuned arm equals it": np.where(self.is_plain, capped, self.best_plain),
+            "none: all arms are equal": np.full(len(capped), self.best_plain),
+        }
+        winner = np.arange(len(capped)) == np.where(self.is_plain, 0, self.scores).argmax()
+        return truths | {f"{gain:+.0%}": np.where(winner, (1 + gain) * self.best_plain, capped) for gain in _GAINS}
+
+    def figures(self, truth: Floats, runs: int) -> Figures:
+        rng = np.random.default_rng(0)
+        return Figures(*np.mean([self._run(truth, rng) for _ in range(runs)], axis=0).tolist())
+
+    def _draw(self, truth: Floats, rng: np.random.Generator) -> Floats:
+        arms, windows, users = self.shapes.shape
+        luck = 1 + self.period_effects @ rng.standard_normal((windows, windows)) / np.sqrt(windows - 1)
+        luck += _OWN_LUCK * rng.standard_normal((arms, windows))
+        return self.shapes[:, :, rng.integers(users, size=users)] * (truth[:, None] * luck)[:, :, None]
+
+    def _study(self, truth: Floats, rng: np.random.Generator) -> Differences:
+        """Its validation windows are another draw's first, with as many cases as the real ones had."""
+        tested, earlier, real = self._draw(truth, rng), self._draw(truth, rng), self.real
+        cases = np.count_nonzero(~np.isnan(earlier[0]), axis=1).cumsum()
+        last = int(np.abs(cases - self.cells[0].repeats[0].validation_cases).argmin())
+        made = {
+            cell: _with_values(cell, values, float(np.nanmean(before[: last + 1])), int(cases[last]))
+            for cell, values, before in zip(self.cells, tested, earlier, strict=True)
+        }
+        references = {model: made[cell] for model, cell in real.references.items()}
+        arms, baselines = ([made[cell] for cell in some] for some in (real.arms, real.baselines))
+        return Differences(real.measure, arms, references, baselines, real.delta)
+
+    def _run(self, truth: Floats, rng: np.random.Generator) -> list[Any]:
+        study = self._study(truth, rng)
+        cells = [*study.arms, *study.baselines]
+        declared, weights = declare(study, cells), np.nansum(self.shapes[0], axis=1)
+        ours, theirs = (
+            truth[list(map(cells.index, side))] @ weights for side in (declared.leaders, declared.references)
+        )
+        found, true_gain = declared.difference, ours / theirs - 1
+        is_covered = found.low / declared.base <= true_gain <= found.high / declared.base
+        is_advised = declared.advised is not declared.reference
+        return [is_advised, declared.is_shown, is_covered, found.estimate / declared.base, true_gain]
+
+
+def _period_effects(shares: Floats) -> Floats:
+    """arms × windows: how far each arm lay above its usual place among the arms, less what its cases' noise explains.
+
+    `shares` are the values over their arm's score. Mixtures of these columns keep related arms moving together.
+    """
+    beside_others = shares - shares.mean(axis=0)
+    effects = np.nanmean(beside_others, axis=2)
+    effects -= effects.mean(axis=1, keepdims=True)
+    of_cases = np.nanvar(beside_others, axis=2, ddof=1) / np.count_nonzero(~np.isnan(beside_others), axis=2)
+    return effects * np.sqrt(max(1 - of_cases.mean() / effects.var(axis=1, ddof=1).mean(), 0))
+
+
+def _with_values(cell: CellResult, values: Floats, validation_score: float, validation_cases: int) -> CellResult:
     key = cell.info.measure.key
-    values = np.where(users, cell.read_array(f"{PROTOCOL}/{key}"), np.nan)
-    counts = ("test_users", "new_users", "fallback_users", "training_rows", key)
     repeats = [
-        replace(one, overall={PROTOCOL: {name: v for name, v in one.overall[PROTOCOL].items() if name in counts}})
-        for one in cell.repeats
+        replace(repeat, overall={PROTOCOL: repeat.overall[PROTOCOL] | {key: float(score)}})
+        for repeat, score in zip(cell.repeats, np.nanmean(values, axis=1), strict=True)
     ]
-    return replace(cell, repeats=repeats, read_array=lambda name: values)
+    repeats[0] = replace(repeats[0], validation_score=validation_score, validation_cases=validation_cases)
+    return replace(cell, repeats=repeats, read_array={f"{PROTOCOL}/{key}": values}.__getitem__)
 
 
-def pool_of(cells: list[CellResult]) -> Differences:
-    arms = [cell for cell in cells if not cell.info.model.is_baseline]
-    references = {cell.model: cell for cell in arms if cell.transform == "none"}
-    return Differences(
-        cells[0].info.measure, arms, references, [cell for cell in cells if cell not in arms], delta=0.01
+def real_study(windows: int | None) -> Differences:
+    result = ratinglab.compare(shared_data(MOVIELENS["ml-100k"]), models=["ease", "item-knn"], windows=windows, cores=1)
+    return Differences.of(result._finished.results, "windows", result.decision.measure)
+
+
+def report(simulation: Simulation, runs: int) -> bool:
+    """Prints the figures, and returns whether they meet the targets."""
+    arms, windows, _ = simulation.shapes.shape
+    print(
+        f"{arms} arms, {simulation.real.cases:,} cases in {windows} windows, period effects of "
+        f"{simulation.period_effects.std():.1%} and {_OWN_LUCK:.0%}, {runs:,} runs each.\n\n"
+        "| true gain | a change is advised | shown | covered | printed gain | true gain of the arms scored |\n"
+        "|---|---|---|---|---|---|"
     )
+    found = {name: simulation.figures(truth, runs) for name, truth in simulation.scenarios().items()}
+    for name, one in found.items():
+        shares = f"{one.advised:.1%} | {one.shown:.1%} | {one.covered:.1%}"
+        print(f"| {name} | {shares} | {one.printed:+.1%} | {one.scored:+.1%} |")
+    every = list(found.values())
+    nulls, gains = every[: -len(_GAINS)], [0.0] * (len(every) - len(_GAINS)) + list(_GAINS)
+    targets = {
+        "with no gain, shown in at most 5%": max(one.shown for one in nulls) <= 0.05,
+        "with no gain, a change advised in at most 25%": max(one.advised for one in nulls) <= 0.25,
+        "with +20%, shown in at least 75%": every[-1].shown >= 0.75,
+        "the printed gain is not above the true one, to a quarter of a point": all(
+            one.printed <= gain + 0.0025 for one, gain in zip(every, gains, strict=True)
+        ),
+        "covered in at least 93%": min(one.covered for one in every) >= 0.93,
+    }
+    print("", *(f"{'met' if is_met else 'MISSED'}: {target}" for target, is_met in targets.items()), sep="\n")
+    return all(targets.values())
 
 
-def proof_first(pool: Differences) -> str:
-    values = pool.values
-    before = {cell.info.name: values[pool.references[cell.model].info.name] for cell in pool.arms}
-    rules = [cell.info.name for cell in pool.arms if cell not in pool.references.values()]
-    family = family_for(pool.arms, [values[name] - before[name] for name in rules])
-    unproven = [
-        name
-        for name in rules
-        if family.interval(values[name] - before[name]).verdict(0.01 * mean(before[name])) is not Verdict.BETTER
-    ]
-    return max(values.keys() - unproven, key=lambda name: (mean(values[name]), name))
-
-
-def scores_on(cells: list[CellResult]) -> dict[str, float]:
-    rng, scores = np.random.default_rng(0), defaultdict(list)
-    for _ in range(_HALVINGS):
-        half = rng.random(len(cells[0].read_array("users"))) < 0.5
-        pools = [pool_of([among(cell, users) for cell in cells]) for users in (half, ~half)]
-        for choosing, scoring in (pools, pools[::-1]):
-            chosen = {"ours": decide(choosing).best.cell, "highest": choosing.top, "proof first": proof_first(choosing)}
-            for way, name in chosen.items():
-                scores[way].append(mean(scoring.values[name]))
-    return {way: float(np.mean(some)) for way, some in scores.items()}
-
-
-def main(results: Path) -> None:
-    ratios = []
-    for file in sorted(results.glob("*/comparisons.json")):
-        decision: Any = read_json(file)[0]["decision"]
-        names = [arm["cell"] for arm in (*decision["arms"], *decision["baselines"])]
-        scores = scores_on([CellResult.load(file.parent / f"cells/{name}.npz") for name in names])
-        ratios.append([scores["ours"] / scores[way] - 1 for way in ("highest", "proof first")])
-        print(f"{file.parent.name}: ours is {ratios[-1][0]:+.2%} on the highest, {ratios[-1][1]:+.2%} on proof first.")
-    highest, proven = np.mean(ratios, axis=0)
-    print(f"On average over {len(ratios)} datasets: {highest:+.2%} on the highest, {proven:+.2%} on proof first.")
+def main(runs: int = 1000, windows: int | None = None) -> None:
+    sys.exit(not report(Simulation(real_study(windows)), runs))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

@@ -61,11 +61,26 @@ def test_without_times_the_whole_gain_is_the_ratings():
     assert names == ["wcc", "learned", "learned: kind or rating", "learned: age"]
 
 
+def test_learned_is_set_beside_the_best_plain_alternative():
+    def dataset(name, presence, trending):
+        scores = {"none": 0.1, "presence": presence, "learned": 0.3}
+        arms = [replace(arm, cell=arm.transform, is_plain=arm.transform != "learned") for arm in arms_of(scores)]
+        simple = replace(arms[0], model="trending", cell="trending", value=trending)
+        pairs = [Pair("learned", arm.cell, replace(UP, estimate=0.3 / arm.value - 1)) for arm in (*arms, simple)]
+        return deciding(studied(name, arms), baselines=[simple], pairs=pairs)
+
+    result = across([dataset("a", 0.25, 0.2), dataset("b", 0.2, 0.36)])
+    assert [row["Over plain"].value for row in parts_table(result).rows] == pytest.approx([0.2, -1 / 6])
+    typical = {row["Rule or part"]: row["Typical change"].value for row in effects_table(result).rows}
+    assert (typical["learned"], typical["learned, from the best plain alternative"]) == pytest.approx((2, 0))
+
+
 def test_the_wins_of_simple_lists_are_counted():
-    [simple] = arms_of({"none": 0.2}, model="trending")
+    simple, model = (replace(arms_of({"none": 0.2}, name)[0], cell=name) for name in ("trending", "ease"))
     cases = [(Outcome.BASELINE, DOWN), *[(Outcome.CHANGE, UP)] * 3]
+    arms = {"simple_list": simple, "best_of_models": model}
     datasets = [
-        deciding(with_age(str(k), 1), outcome=outcome, simple_list=simple, over_simple_list=change)
+        deciding(with_age(str(k), 1), outcome=outcome, pairs=[Pair("ease", "trending", change)], **arms)
         for k, (outcome, change) in enumerate(cases)
     ]
     words = simple_lists_sentence(across(datasets))

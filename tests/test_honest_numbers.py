@@ -120,9 +120,10 @@ def test_no_interval_of_a_pair_is_narrower_than_its_main_one(differences):
         made_up = with_values(
             differences, lambda place, rng=rng: 9 + rng.normal(size=(3, 80)) + (place == 1) * rng.normal(0, 0.3, (3, 1))
         )
+        pairs = {(pair.cell, pair.other): pair.change for pair in made_up.pairs()}
         for model, reference in made_up.references.items():
             for cell in (one for one in made_up.arms if one.model == model and one is not reference):
-                main, pair = made_up.result(cell).change, made_up.between(*map(made_up.result, (cell, reference)))
+                main, pair = made_up.result(cell).change, pairs[cell.info.name, reference.info.name]
                 assert pair.low <= main.low + 1e-9 and main.high <= pair.high + 1e-9
 
 

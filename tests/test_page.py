@@ -139,8 +139,10 @@ def test_a_workflows_commands_are_for_the_folder_where_it_ran_and_need_a_file_of
 def test_counts_are_not_called_ratings():
     plays = STARS.assign(rating=np.rint(3.0 ** STARS["rating"]))
     comparison = compare(plays, transforms=["none", "log"], signal="counts")._finished.comparison
-    as_today = replace(comparison, decision=replace(comparison.decision, best=comparison.decision.today))
-    assert what_counts(as_today).startswith("Every count is a like")
+    unchanged = replace(
+        comparison, decision=replace(comparison.decision, best=comparison.decision.under_reference_rule)
+    )
+    assert what_counts(unchanged).startswith("Every count is a like")
     assert not re.search(r"\bratings?\b", said(comparison))
 
 

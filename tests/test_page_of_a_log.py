@@ -66,7 +66,7 @@ def test_it_speaks_of_events_and_gives_each_windows_dates_and_scores(page, resul
 def test_one_test_is_called_one_and_a_log_without_windows_has_no_ratings_either():
     is_late = SHOP["time"] >= "2024-05-01"
     given = ratinglab.compare(SHOP[~is_late], test=SHOP[is_late], transforms=["presence"], **STUDY)
-    assert "users in one test" in (text := said(given._finished.comparison))
+    assert "cases in one test" in (text := said(given._finished.comparison))
     assert not re.search(r"(?i)\bratings?\b|such tests", text)
     folds = ratinglab.compare(SHOP, split="kfold", transforms=["presence"], **STUDY)
     assert not re.search(r"(?i)\bratings?\b|window", said(folds._finished.comparison))
@@ -80,7 +80,7 @@ def test_the_real_lists_are_those_that_were_scored_for_users_picked_by_their_his
     cases = sorted((user for user in wanted if wanted[user]), key=lambda user: met[user])
     picked, users = [cases[len(cases) * quarter // 4] for quarter in (1, 2, 3)], sorted(set(SHOP["user"]))
     cells, discounts = {cell.info.name: cell for cell in result._finished.results.cells()}, 1 / np.log2(range(2, 12))
-    assert {comparison.decision.best.cell, comparison.decision.today.cell} <= comparison.examples.keys()
+    assert {comparison.decision.best.cell, comparison.decision.against.reference.cell} <= comparison.examples.keys()
     for name, examples in comparison.examples.items():
         scored = dict(zip(cells[name].read_array("users"), cells[name].read_array("fair/ndcg@10")[-1], strict=True))
         for user, example in zip(picked, examples, strict=True):
@@ -106,19 +106,20 @@ def test_titles_stay_text_and_the_lists_name_no_user(page, comparison):
 
 
 @pytest.mark.parametrize(
-    ("low", "estimate", "over_simple", "label"),
+    ("low", "estimate", "label"),
     [
-        (0.12, 0.2, Verdict.BETTER, "A clear win"),
-        (0.004, 0.025, Verdict.BETTER, "A narrow win"),
-        (0.02, 0.6, Verdict.BETTER, "A win of uncertain size"),
-        (-0.01, 0.025, Verdict.BETTER, "A narrow lead, which may be chance"),
-        (0.12, 0.2, Verdict.UNDECIDED, "A clear win over today's way, but unproven against a simple list"),
+        (0.12, 0.2, "A clear win"),
+        (0.004, 0.025, "A narrow win"),
+        (0.02, 0.6, "A win of uncertain size"),
+        (-0.01, 0.025, "A narrow lead, which may be chance"),
     ],
 )
-def test_a_narrow_win_and_a_clear_one_read_differently(comparison, low, estimate, over_simple, label):
+def test_a_narrow_win_and_a_clear_one_read_differently(comparison, low, estimate, label):
     change = Change(estimate, low, 2 * estimate - low, Verdict.BETTER if low > 0 else Verdict.UNDECIDED)
-    decision = replace(comparison.decision, outcome=Outcome.CHANGE, over_today=change, shown=low > 0)
-    assert strength(replace(decision, over_simple_list=replace(change, verdict=over_simple)))[0] == label
+    against, [learned] = comparison.decision.against, (arm for arm in comparison.decision.arms if arm.parts)
+    decision = replace(comparison.decision, best=learned, against=replace(against, change=change), shown=low > 0)
+    assert strength(decision)[0] == label
+    assert strength(replace(decision, best=against.reference))[0] == "A plain alternative will do"
 
 
 def test_the_figures_show_what_was_learned(comparison):
@@ -142,17 +143,21 @@ def test_the_figures_show_what_was_learned(comparison):
     labels = parts(compared).axes[0].get_yticklabels()
     assert [label.get_text() for label in labels] == ["fading in training", "the kind of event"]
     lines = [line.get_ydata().tolist() for line in windows(compared).axes[0].lines]
-    assert all(arm.by_fold in lines for arm in (best, comparison.decision.today, *comparison.decision.baselines))
+    assert all(
+        arm.by_fold in lines for arm in (best, comparison.decision.against.reference, *comparison.decision.baselines)
+    )
 
 
 def test_who_gains_is_of_the_advice_in_groups_that_share_no_user():
     dates = {"horizon": "14d", "windows": 2}
-    comparison = ratinglab.compare(SHOP, transforms=["presence"], **dates, **STUDY | {"models": ["random"]})._comparison
+    comparison = ratinglab.compare(
+        SHOP, transforms=["presence"], **dates, **STUDY | {"models": ["random"]}, reference="none"
+    )._comparison
     assert comparison.decision.outcome is Outcome.BASELINE
     groups = [group for group in comparison.groups if group.by == "ratings"]
     assert sum(group.users for group in groups) == comparison.decision.users < comparison.decision.cases
     estimates = [group.change.estimate for group in groups]
-    assert min(estimates) < comparison.decision.over_today.estimate < max(estimates)
+    assert min(estimates) < comparison.decision.against.change.estimate < max(estimates)
 
 
 @pytest.mark.parametrize(
@@ -165,7 +170,11 @@ def test_who_gains_is_of_the_advice_in_groups_that_share_no_user():
     ],
 )
 def test_it_says_whether_the_search_was_enough(result, comparison, values, budget, edges, sentence):
-    cell = next(cell for cell in result._finished.results.cells() if cell.info.name == comparison.decision.today.cell)
+    cell = next(
+        cell
+        for cell in result._finished.results.cells()
+        if cell.info.name == comparison.decision.under_reference_rule.cell
+    )
     repeat = replace(cell.repeats[0], attempts=[Attempt({}, {}, value) for value in values], on_edge=edges)
     check = check_search(replace(cell, info=replace(cell.info, budget=budget), repeats=[repeat]), delta=0.01)
     assert sentence in said(replace(comparison, searches=[check]))

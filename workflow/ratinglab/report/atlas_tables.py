@@ -62,6 +62,7 @@ from ratinglab.study.across import (
     agreement,
     between,
     change_among_rated,
+    over_plain,
     part_effects,
     parts_of,
     rule_effects,
@@ -76,6 +77,10 @@ _MOST_IN_A_CAPTION = 3  # datasets
 _RANKING = (
     "Where a rule is not defined it ranks as {reference} does, and Wilcoxon's test leaves that dataset out. A rule "
     "that is defined on under half of the datasets is not ranked."
+)
+_PLAIN_NOTE = (
+    "The best plain alternative is the highest on that dataset of the simple lists and the same model with none, "
+    "presence, log or threshold."
 )
 _PARTS_NOTE = (
     "A part's change is that of the whole rule against the same rule with that part taken away, on the test rows and "
@@ -342,6 +347,7 @@ def _rivals_table(atlas: Atlas) -> Table:
     notes = [
         "Each change is of the rule from its rival, with the same model. The typical change is the geometric mean over "
         f"the datasets that have both, with a 95% t interval of its own. {LEGEND}",
+        _PLAIN_NOTE,
         *relations(atlas.across),
     ]
     caption = f"{listed(atlas.own_rules)} against each rival, in {atlas.across.primary_models[0].measure.label}."
@@ -361,8 +367,9 @@ def effects_table(across: Across) -> Table:
     if not rows:
         return Table("No dataset gave a verdict on these rules.", [])
     notes = [
-        f"A rule's change is from {models[0].reference}. {_PARTS_NOTE} Each row counts the datasets on which it can "
-        "matter. The typical change is the geometric mean over them, with a 95% t interval of its own.",
+        f"A rule's change is from {models[0].reference}, unless its row says otherwise. {_PLAIN_NOTE} {_PARTS_NOTE} "
+        "Each row counts the datasets on which it can matter. The typical change is the geometric mean over them, "
+        "with a 95% t interval of its own.",
         LEGEND,
         *relations(across),
     ]
@@ -385,12 +392,14 @@ def parts_table(across: Across) -> Table:
         for row in (row for row in model.rows if LEARNED in row.gains):
             parts = parts_of(row, model.reference)
             entries = {part.capitalize(): marked_change(parts.get(part)) for part in PART_GROUPS.values()}
-            rows.append(_names(model, row) | {"Whole rule": marked_change(row.arms[LEARNED].change)} | entries)
+            whole = {"Whole rule": row.arms[LEARNED].change, "Over plain": over_plain(model, row, LEARNED)}
+            rows.append(_names(model, row) | {name: marked_change(one) for name, one in whole.items()} | entries)
     if not rows:
         return Table(f"No dataset gave a verdict on {LEARNED}.", [])
     note = (
-        f"The whole rule's change is from {models[0].reference}. {_PARTS_NOTE} An empty entry cannot matter on that "
-        f"dataset, or was not measured. The 95% intervals of a row's parts hold together. {LEGEND}"
+        f"The whole rule's change is from {models[0].reference}, and then from the best plain alternative. "
+        f"{_PLAIN_NOTE} {_PARTS_NOTE} An empty entry cannot matter on that dataset, or was not measured. "
+        f"The 95% intervals of a row's parts hold together. {LEGEND}"
     )
     return Table(f"What each part of {LEARNED} adds to {models[0].measure.label}.", rows, note, names=2)
 
@@ -429,7 +438,8 @@ def _simple_lists_table(across: Across) -> Table:
     first = judged[0].comparison.decision
     note = (
         f"Each change is from the best simple list: first of the best model under the rule {first.reference}, then "
-        f"under the rule that is advised for it. Brackets hold 95% intervals that allow for the pick. {LEGEND} "
+        f"under the rule that is advised for it. Brackets hold 95% intervals that hold over all pairs. "
+        f"The declared gain is the answer's own, over the best plain alternative or the user's reference. {LEGEND} "
         f"{simple_lists_sentence(across)}"
     )
     return Table(f"Simple lists against the models, in {first.measure.label}.", list(map(_list_row, judged)), note)
@@ -444,8 +454,8 @@ def simple_lists_sentence(across: Across) -> str:
     best, plain = (
         [change.verdict for change in changes if change]
         for changes in (
-            [one.over_simple_list for one in decisions],
-            [between(one, one.today, one.simple_list) for one in decisions],
+            [between(one, one.best_of_models, one.simple_list) for one in decisions],
+            [between(one, one.under_reference_rule, one.simple_list) for one in decisions],
         )
     )
     return (
@@ -469,9 +479,11 @@ def _list_row(dataset: Studied) -> Row:
         "Simple list": decision.simple_list.model,
         "Its score": number(decision.simple_list.value, ".4f"),
         "Best model": full_name(decision.best_of_models),
-        "Reference rule": marked_change(between(decision, decision.today, decision.simple_list)),
-        "Advised rule": marked_change(decision.over_simple_list),
+        "Reference rule": marked_change(between(decision, decision.under_reference_rule, decision.simple_list)),
+        "Advised rule": marked_change(between(decision, decision.best_of_models, decision.simple_list)),
         "Advice": "the list" if decision.outcome is Outcome.BASELINE else "the model",
+        "Best plain alternative": full_name(plain) if (plain := decision.best_plain()) else "",
+        "Declared gain": marked_change(decision.against.change if decision.against else None),
     }
 
 

@@ -41,9 +41,9 @@ from ratinglab.report.registry import FIGURES, REFERENCES, TableKind, methods_na
 from ratinglab.report.results import DatasetResults, RunResults, read_rows
 from ratinglab.report.table import Table, table_file
 from ratinglab.report.terminal import wrapped
-from ratinglab.report.wording import change_in_words, counted, listed
+from ratinglab.report.wording import counted, listed
 from ratinglab.schema import from_plain
-from ratinglab.study.comparison import JudgedStudy, Outcome
+from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.results import CellResult
 from ratinglab.study.tables import PER_USER_COLUMNS, per_user_rows
 
@@ -192,7 +192,7 @@ def _answered(
 
 def _limits(data: DatasetResults) -> Iterator[str]:
     """Those that only a run has: of its config, and of its studies that give no answer."""
-    is_judged = any(comparison.decision.today for comparison in data.comparisons)  # as one test or windows are
+    is_judged = any(comparison.decision.against for comparison in data.comparisons)  # as one test or windows are
     if data.setting("repeats") == 1 and not is_judged:
         yield "With one repeat there are no intervals, and so no verdicts."
     if data.setting("candidates") == "rated":
@@ -252,6 +252,6 @@ def _answer_summary(run: RunResults) -> str:
     lines = [f"What should count as a like in {title}? {answer.headline}"]
     if run.claims.empty:
         lines += [f"- {detail}" for detail in answer.details]
-    elif decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
-        lines.append(f"{strength(decision)[0]}: {change_in_words(decision.over_today)} in {decision.measure.label}.")
+    elif decision.is_gain:
+        lines.append(f"{strength(decision)[0]}. {answer.details[0]}")
     return wrapped(lines)

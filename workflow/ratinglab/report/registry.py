@@ -239,7 +239,7 @@ FIGURES = {
         "The score in each window",
         "Each window is a forecast from all that came before it, with no interval; the simple lists are dashed. Some "
         "periods are easier than others for every list. A lead that holds in each window is more likely to last.",
-        "Line chart of the score of the advice, today's way and the simple lists in each window, as in the next table.",
+        "Line chart of the advice, the reference and the simple lists in each window, as in the next table.",
         COMPARISON_INPUTS,
         from_answer="comparison:windows",
     ),

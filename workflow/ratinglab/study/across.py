@@ -25,6 +25,7 @@ from ratinglab.transforms.plain import Unchanged
 Gains = dict[str, float]  # on one dataset, by rule: the share by which it beats the reference. Undefined rules lack.
 LEARNED = "learned"
 PAPERS_RULES = ("wcc", "binarize")
+BEST_PLAIN = "the best plain alternative"
 KIND = "kind or rating"
 # By the names that `learned` gives them. Its blend stands for the lists in it.
 PART_GROUPS = {"kinds": KIND, "ratings": KIND, "amounts": "amount"} | {
@@ -252,7 +253,22 @@ def rule_effects(model: ModelRows) -> dict[str, Effect]:
     changes = {
         rule: [(row.dataset, row.arms[rule].change) for row in model.rows if rule in row.gains] for rule in rules
     }
-    return {rule: effect(some, model.measure.lower_is_better) for rule, some in changes.items() if some}
+    effects = {rule: effect(some, model.measure.lower_is_better) for rule, some in changes.items() if some}
+    plain = effect_over_plain(model, LEARNED)
+    return effects | {f"{LEARNED}, from {BEST_PLAIN}": plain} if plain else effects
+
+
+def over_plain(model: ModelRows, row: DatasetRow, rule: str) -> Change | None:
+    """From the best plain alternative: this model with a plain rule, or a simple list."""
+    decision, arm = row.dataset.comparison.decision, row.arms.get(rule)
+    plain = decision.best_plain(model.model)
+    return None if arm is None or arm.is_plain else between(decision, arm, plain)
+
+
+def effect_over_plain(model: ModelRows, rule: str) -> Effect | None:
+    found = [(row.dataset, over_plain(model, row, rule)) for row in model.rows if rule in row.gains]
+    changes = [(dataset, change) for dataset, change in found if change]
+    return effect(changes, model.measure.lower_is_better) if changes else None
 
 
 def part_effects(model: ModelRows) -> dict[str, Effect]:
@@ -275,7 +291,8 @@ def against_rivals(model: ModelRows, rule: str) -> dict[str, Effect]:
         for rival, changes in found.items():
             if change := change_from(row.dataset.comparison.decision, row.arms[rule], row.arms.get(rival)):
                 changes.append((row.dataset, change))
-    return {rival: effect(changes, model.measure.lower_is_better) for rival, changes in found.items() if changes}
+    effects = {rival: effect(changes, model.measure.lower_is_better) for rival, changes in found.items() if changes}
+    return {BEST_PLAIN: plain} | effects if (plain := effect_over_plain(model, rule)) else effects
 
 
 def effect(changes: list[tuple[Studied, Change]], lower_is_better: bool) -> Effect:

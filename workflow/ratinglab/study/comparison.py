@@ -13,10 +13,12 @@ from ratinglab.study.statistics import Verdict
 
 
 class Outcome(StrEnum):
-    CHANGE = "change"  # a rule is expected to beat the reference by more than δ
-    KEEP = "keep"  # none is, though one may beat it
-    NO_DIFFERENCE = "no difference"  # every rule is the same as the reference, or worse
-    BASELINE = "baseline"  # no model is expected to beat a baseline by more than δ
+    """What the advice is. `Decision.is_gain` says whether it beats the best plain alternative."""
+
+    CHANGE = "change"  # a model with a rule other than the reference rule, or in place of the user's own list
+    KEEP = "keep"  # the reference rule, though another may beat it; or the user's logged lists
+    NO_DIFFERENCE = "no difference"  # the reference rule, and every other is the same or worse
+    BASELINE = "baseline"  # a simple list
     TOO_LITTLE = "too little data"
 
 
@@ -35,7 +37,7 @@ class LearnedPart:
     """One part of a learned rule, such as its kinds or its trend."""
 
     name: str
-    is_on: bool  # in the last fold, and so in the recipe
+    is_on: bool  # in the recipe
     folds_on: int
     adds: Change  # on the test rows, against the same rule without it
     is_gain: bool = False  # what it adds is on the good side of 0
@@ -62,9 +64,12 @@ class ArmResult:
     same_as: str = ""  # an earlier transform that gave this model the same input
     fallback_share: float = 0.0  # of the users who got the popularity list instead of its own
     is_control: bool = False
+    is_plain: bool = False  # it needs no study
+    is_logged: bool = False  # it is another system's lists
+    covered_cases: int = 0  # for which those have a list
     transform_meaning: str = ""
     model_meaning: str = ""
-    # The rest is of the last fold, which the recipe is made from.
+    # The settings are the recipe's.
     settings: Settings = field(default_factory=dict)  # the model's, complete
     searched: list[str] = field(default_factory=list)  # which of them were searched
     transform_settings: Settings = field(default_factory=dict)
@@ -73,9 +78,6 @@ class ArmResult:
     budget: int = 0  # how many of the attempts the model's settings were allowed
     worth: list[Worth] = field(default_factory=list)
     described: dict[str, float] = field(default_factory=dict)  # every other metric, as a mean over the folds
-    # For the decision: its change with the noise shrunk, and its score if that change is what lasts.
-    expected: float | None = None
-    expected_value: float = 0.0
     by_fold: list[float | None] = field(default_factory=list)  # its score in each
     parts: list[LearnedPart] = field(default_factory=list)
     transform_settings_by_fold: list[Settings] = field(default_factory=list)
@@ -101,7 +103,7 @@ class ModelAdvice:
     """For those who cannot change their model."""
 
     advised: ArmResult
-    best_bet: ArmResult | None  # if one is expected to score higher, but by less than δ
+    best_bet: ArmResult | None  # if one scores higher, but is not sure or large enough a gain
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,23 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
+class Contrast:
+    """The declared contrast: in each fold, the arm that led without it against the reference that did.
+
+    Each pair holds the leaders' side, and then the references'.
+    """
+
+    reference: ArmResult  # the user's own, or else the best plain alternative over all folds
+    leader: ArmResult  # over all folds
+    is_users: bool
+    change: Change  # it has no shares where the reference is near 0
+    scores: tuple[float, float]
+    hits: tuple[float, float] | None = None  # in 100 lists
+    chosen: list[tuple[str, str]] = field(default_factory=list)  # the two cells of each fold
+    online_users: int | None = None  # how many a test with live users needs, to see this gain
+
+
+@dataclass(frozen=True)
 class Decision:
     measure: Measure
     outcome: Outcome
@@ -122,8 +141,7 @@ class Decision:
     best: ArmResult  # the advice
     arms: list[ArmResult]  # the highest score first
     baselines: list[ArmResult] = field(default_factory=list)
-    best_bet: ArmResult | None = None  # a less simple arm that is expected to score higher, but by less than δ
-    expected_change: float | None = None  # of the advised rule, or else of that arm, with the noise shrunk
+    best_bet: ArmResult | None = None  # an arm that scores higher, but is not sure or large enough a gain
     at_stake: float | None = None  # the most, as a share, by which another arm may beat the advice
     by_model: list[ModelAdvice] = field(default_factory=list)
     disagreements: list[Disagreement] = field(default_factory=list)
@@ -131,19 +149,40 @@ class Decision:
     users: int = 0  # who have a value
     why_too_little: str = ""
     cases: int = 0  # users who have a value, counted once for each test that they have one in
-    today: ArmResult | None = None  # the reference rule with the best model
-    best_of_models: ArmResult | None = None  # the advice, unless that is a baseline
+    against: Contrast | None = None  # None with too little data
+    chance_better: float | None = None  # that the contrast is a gain
+    shown: bool = False  # the contrast is a gain, and its interval excludes 0
+    best_of_models: ArmResult | None = None  # the advice, unless that needs no model
     simple_list: ArmResult | None = None  # the best baseline
-    over_today: Change | None = None  # of the advice
-    over_simple_list: Change | None = None  # of `best_of_models`
-    chance_better: float | None = None  # that the advice beats today's way or, if it is that, the next best
-    shown: bool = False  # the advice's simultaneous interval against today's way excludes 0
     costs: list[Cost] = field(default_factory=list)
+
+    @property
+    def is_gain(self) -> bool:
+        """The advice beats the reference of the contrast. Otherwise it is that reference."""
+        return self.against is not None and self.best.cell != self.against.reference.cell
+
+    @property
+    def for_recipe(self) -> ArmResult:
+        """The advice or, since logged lists have no recipe, the best of the others."""
+        return self.against.leader if self.against and self.best.is_logged else self.best
+
+    @property
+    def under_reference_rule(self) -> ArmResult | None:
+        """The best model's arm from which its other arms' changes are measured."""
+        model = (self.best_of_models or self.best).model
+        return next((arm for arm in self.arms if (arm.model, arm.change.verdict) == (model, Verdict.REFERENCE)), None)
+
+    def best_plain(self, model: str | None = None) -> ArmResult | None:
+        """The best plain alternative, perhaps among one model's arms and the simple lists."""
+        arms = [*(arm for arm in self.arms if model in (None, arm.model)), *self.baselines]
+        best = min if self.measure.lower_is_better else max
+        plain = (arm for arm in arms if arm.is_plain and not arm.mostly_popularity)
+        return best(plain, key=lambda arm: arm.value, default=None)
 
 
 @dataclass(frozen=True)
 class GroupChange:
-    """The advice against today's way, for some of the users. It is exploratory."""
+    """The declared contrast, for some of the users. It is exploratory."""
 
     by: str  # "ratings": how many items a user's history has; "range": how much of the scale it uses
     group: str
@@ -186,9 +225,10 @@ class JudgedStudy:
     amount_word: str = "amount"  # the name of their column of amounts
     examples: dict[str, list[ExampleList]] = field(default_factory=dict)  # by cell, of the arms that the advice names
     groups: list[GroupChange] = field(default_factory=list)
-    searches: list[SearchCheck] = field(default_factory=list)  # of the best model's arm, and of today's way
+    searches: list[SearchCheck] = field(default_factory=list)  # of the best model's arm, and of the reference
     dropped: dict[str, float] = field(default_factory=dict)  # arms and models, with their change on validation windows
     is_searched_on_sample: bool = False
+    windows_left_out: list[Window] = field(default_factory=list)  # as empty or short
 
     def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":
         """With how the data was read and split in its recipes."""

@@ -1,11 +1,20 @@
-"""The advice: the arm with the highest expected score, unless a simpler one is about as good."""
+"""The decision: the advice, what it gains, what it costs, and where another view would differ."""
 
 from dataclasses import replace
+from math import ceil
 
-from ratinglab.study.comparison import ArmResult, Cost, Decision, Disagreement, ModelAdvice, Outcome
-from ratinglab.study.differences import Differences
-from ratinglab.study.statistics import FEWEST_USERS, Verdict
+import numpy as np
+from scipy.special import ndtri
 
+from ratinglab.study.comparison import ArmResult, Change, Contrast, Cost, Decision, Disagreement, ModelAdvice, Outcome
+from ratinglab.study.contrasts import overall_value
+from ratinglab.study.declared import Declared, declare, stitched
+from ratinglab.study.differences import PROTOCOL, Differences
+from ratinglab.study.results import CellResult
+from ratinglab.study.statistics import FEWEST_USERS, LEVEL, Verdict
+
+ONLINE_POWER = 0.8
+_NEAR_ZERO, _FEWEST_HITS = 0.2, 10  # a reference is near 0 under this share of the leaders' score, or these cases
 _MEANINGS = {
     "": "relevant means a rating that reaches the like threshold",
     "_own_mean": "relevant means a rating at or above the user's own mean",
@@ -13,97 +22,113 @@ _MEANINGS = {
 }
 _OWN_ITEMS = "only each user's own held-out items are ranked, so that guessing what they will try earns nothing"
 _DISLIKES = "you count the lists that hold an item which the user went on to rate low"
-_MORE_DISLIKED, _LESS_COVERED = 1.25, 0.5  # ratios to today's way that a user would mind
+_MORE_DISLIKED, _LESS_COVERED = 1.25, 0.5  # ratios to the reference that a user would mind
 _LEAST_RISE = 0.02  # of the share of lists with a dislike
 
 
 def decide(differences: Differences) -> Decision:
-    arms = differences.ranked([differences.result(cell) for cell in differences.arms])
-    baselines = differences.ranked([differences.result(cell) for cell in differences.baselines])
-    models = dict.fromkeys(arm.model for arm in arms)
-    by_model = [_advice([arm for arm in arms if arm.model == model], differences) for model in models]
-    first = max(
-        by_model, key=lambda one: (not one.advised.mostly_popularity, differences.sign * one.advised.expected_value)
+    cells = [*differences.arms, *differences.baselines]
+    results = {cell: differences.result(cell) for cell in cells}
+    arms, baselines = (
+        differences.ranked([results[cell] for cell in some]) for some in (differences.arms, differences.baselines)
     )
-    best, runner_up = first.advised, first.best_bet
-    today = next(arm for arm in arms if arm.model == best.model and arm.change.verdict is Verdict.REFERENCE)
+    models = list(dict.fromkeys(arm.model for arm in arms))
+    unchanged = [ModelAdvice(results[differences.references[model]], None) for model in models]
     decision = Decision(
         differences.measure,
         Outcome.TOO_LITTLE,
         differences.reference_name(),
-        best,
+        unchanged[0].advised,
         arms,
         baselines,
-        by_model=by_model,
+        by_model=unchanged,
         users=differences.users,
         cases=differences.cases,
     )
     if not differences.has_intervals(FEWEST_USERS):
-        as_today = [ModelAdvice(_reference_of(one.advised, arms), None) for one in by_model]
-        return replace(decision, best=today, by_model=as_today)
+        return decision
 
-    simple = max(baselines, key=lambda arm: differences.sign * arm.expected_value, default=None)
-    others = [arm for arm in arms if arm.model == best.model and arm is not today and not arm.is_control]
-    model_arm = best
-    if simple and (best.mostly_popularity or not _is_worth_it(best, simple, differences)):
-        outcome, best, runner_up = Outcome.BASELINE, simple, best if _gain(best, simple, differences) > 0 else None
-    elif best is not today:
-        outcome = Outcome.CHANGE
-    elif any(arm.change.verdict in (Verdict.UNDECIDED, Verdict.BETTER) for arm in others):
-        outcome = Outcome.KEEP
-    else:
-        outcome = Outcome.NO_DIFFERENCE
+    def advice(declared: Declared) -> ModelAdvice:
+        advised, leader = results[declared.advised], results[declared.leader]
+        return ModelAdvice(advised, leader if differences.sign * (leader.value - advised.value) > 0 else None)
 
-    # Today's way is no gain over itself, so its chance is that of beating the next best.
-    rival = today if best is not today else next((arm for arm in others if not arm.same_as), simple)
-    over_today = differences.between(best, today) if outcome is Outcome.BASELINE else best.change
-    picked = best if outcome is Outcome.CHANGE else runner_up
+    def advice_for(model: str) -> ModelAdvice:
+        own = [cell for cell in differences.arms if cell.model == model]
+        return advice(declared if declared.advised in own else declare(differences, own))
+
+    declared = declare(differences, cells)
+    overall, by_model = advice(declared), list(map(advice_for, models))
+    best, reference = overall.advised, results[declared.reference]
+    of_models = max(
+        (one.advised for one in by_model), key=lambda arm: (not arm.mostly_popularity, differences.sign * arm.value)
+    )
+    is_model = declared.advised in differences.arms
     return replace(
         decision,
-        outcome=outcome,
+        outcome=_outcome(best, reference, arms),
         best=best,
-        best_bet=runner_up,
-        expected_change=picked.expected if picked else None,
+        best_bet=overall.best_bet,
         at_stake=differences.at_stake(best),
-        disagreements=[] if outcome is Outcome.BASELINE else _disagreements(differences, best, arms),
+        by_model=by_model,
+        disagreements=_disagreements(differences, best, arms) if is_model else [],
         pairs=differences.pairs(),
-        today=today,
-        best_of_models=model_arm,
-        simple_list=simple,
-        over_today=over_today,
-        over_simple_list=differences.between(model_arm, simple) if simple else None,
-        chance_better=differences.expectations.chance(best.cell, rival.cell) if rival else None,
-        shown=over_today.verdict is Verdict.BETTER,
-        costs=_costs(best, today, differences),
+        against=_contrast(declared, differences, results),
+        chance_better=declared.chance,
+        shown=declared.is_shown,
+        best_of_models=best if is_model else of_models,
+        simple_list=next((arm for arm in baselines if not arm.is_logged), None),
+        costs=_costs(best, reference, differences),
     )
 
 
-def _advice(arms: list[ArmResult], differences: Differences) -> ModelAdvice:
-    """Of one model's arms, and from nothing else."""
-    reference = _reference_of(arms[0], arms)
-    rivals = [arm for arm in arms if not arm.is_control and not arm.mostly_popularity and not arm.same_as]
-    highest = max(rivals, key=lambda arm: differences.sign * arm.expected_value, default=reference)
-    if _is_worth_it(highest, reference, differences) or reference.mostly_popularity:
-        return ModelAdvice(highest, None)
-    return ModelAdvice(reference, highest if _gain(highest, reference, differences) > 0 else None)
+def _outcome(best: ArmResult, reference: ArmResult, arms: list[ArmResult]) -> Outcome:
+    if best.is_logged:
+        return Outcome.KEEP
+    if best not in arms:
+        return Outcome.BASELINE
+    if best is not reference or best.change.verdict is not Verdict.REFERENCE:
+        return Outcome.CHANGE
+    verdicts = {arm.change.verdict for arm in arms if arm.model == best.model and not arm.is_control}
+    return Outcome.KEEP if verdicts & {Verdict.UNDECIDED, Verdict.BETTER} else Outcome.NO_DIFFERENCE
 
 
-def _reference_of(arm: ArmResult, arms: list[ArmResult]) -> ArmResult:
-    return next(one for one in arms if one.model == arm.model and one.change.verdict is Verdict.REFERENCE)
+def _contrast(declared: Declared, differences: Differences, results: dict[CellResult, ArmResult]) -> Contrast:
+    measure, base, gain = differences.measure, declared.base, declared.difference.estimate
+    sides = stitched(declared.leaders), stitched(declared.references)
+    change = differences.change(declared.difference, base, measure.lower_is_better)
+    contrast = Contrast(
+        results[declared.reference],
+        results[declared.leader],
+        declared.is_users,
+        change,
+        (base + gain, base),
+        chosen=[
+            (one.info.name, other.info.name) for one, other in zip(declared.leaders, declared.references, strict=True)
+        ],
+    )
+    if measure.top is None:
+        return contrast
+    ours, theirs = (side.arrays(f"{PROTOCOL}/{measure.key}")[0] for side in sides)
+    hits = [100 * measure.top * overall_value(side, PROTOCOL, f"precision@{measure.top}") for side in sides]
+    is_near_zero = abs(base) < _NEAR_ZERO * abs(base + gain) or np.count_nonzero(np.nan_to_num(theirs)) < _FEWEST_HITS
+    is_gain = declared.advised is not declared.reference
+    return replace(
+        contrast,
+        change=Change(None, None, None, change.verdict) if is_near_zero else change,
+        hits=None if np.isnan(hits).any() else (hits[0], hits[1]),
+        online_users=online_users(gain, float(np.nanvar(ours) + np.nanvar(theirs))) if is_gain else None,
+    )
 
 
-def _gain(arm: ArmResult, simpler: ArmResult, differences: Differences) -> float:
-    return differences.sign * (arm.expected_value - simpler.expected_value)
+def online_users(gain: float, variances: float) -> int:
+    """In two equal groups together. Online, each user sees one list, so the values are not paired."""
+    return 2 * ceil((ndtri((1 + LEVEL) / 2) + ndtri(ONLINE_POWER)) ** 2 * variances / gain**2)
 
 
-def _is_worth_it(arm: ArmResult, simpler: ArmResult, differences: Differences) -> bool:
-    return _gain(arm, simpler, differences) > differences.delta * abs(simpler.expected_value)
-
-
-def _costs(best: ArmResult, today: ArmResult, differences: Differences) -> list[Cost]:
+def _costs(best: ArmResult, reference: ArmResult, differences: Differences) -> list[Cost]:
     """What gets worse under the advice, by enough that a user would mind."""
     keys = (f"{name}@{differences.measure.top}" for name in ("disliked", "catalogue_coverage"))
-    disliked, covered = (Cost(key, today.described.get(key, 0.0), best.described.get(key, 0.0)) for key in keys)
+    disliked, covered = (Cost(key, reference.described.get(key, 0.0), best.described.get(key, 0.0)) for key in keys)
     minded = {
         disliked: disliked.after >= max(_MORE_DISLIKED * disliked.before, disliked.before + _LEAST_RISE),
         covered: covered.after < _LESS_COVERED * covered.before,

@@ -1,7 +1,4 @@
-"""The differences between all the arms that were run for one metric on one split, and what to expect of each.
-
-`Differences` gives what was measured, with intervals. `Expectations` shrinks it to what should last.
-"""
+"""The differences between all the arms that were run for one metric on one split, with intervals that hold together."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -9,7 +6,6 @@ from functools import cached_property
 from itertools import combinations
 
 import numpy as np
-from scipy.special import stdtr
 
 from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.records import WITHOUT, Measure
@@ -30,7 +26,6 @@ from ratinglab.transforms.base import BLEND, BLEND_PARTS
 from ratinglab.transforms.plain import Unchanged
 
 PROTOCOL = "fair"
-_VERY_DIFFERENT = 0.6  # the smallest fold's training rows over the largest's
 
 
 @dataclass
@@ -40,6 +35,7 @@ class Differences:
     references: dict[str, CellResult]  # by model
     baselines: list[CellResult]
     delta: float
+    users_reference: str = ""
     _never_negative: dict[str, bool] = field(default_factory=dict, init=False)  # by metric
 
     @classmethod
@@ -56,7 +52,17 @@ class Differences:
         for group in study.groups:
             if group.reference and belongs(group.reference) and group.reference not in baselines:
                 references.setdefault(group.reference.model, group.reference)
-        return cls(measure, [cell for cell in cells if cell.model in references], references, baselines, study.delta)
+        arms = [cell for cell in cells if cell.model in references]
+        return cls(measure, arms, references, baselines, study.delta, study.users_reference)
+
+    def is_users(self, cell: CellResult) -> bool:
+        is_their_list = cell.info.model.is_baseline and cell.model == self.users_reference
+        return is_their_list or (cell in self.arms and cell.transform == self.users_reference)
+
+    def is_plain(self, cell: CellResult) -> bool:
+        """It needs no study: a simple list, or a model with a plain rule or the reference rule."""
+        rule, model = cell.info.transform, cell.info.model
+        return not model.is_logged and (model.is_baseline or rule.is_plain or cell in self.references.values())
 
     @cached_property
     def values(self) -> dict[str, Floats]:
@@ -106,20 +112,20 @@ class Differences:
             withheld = metric == "rmse" and rows_disagree(
                 found.estimate, *rmse_on_common_rows([cell, self.references[cell.model]], PROTOCOL)
             )
-            changes[cell.info.name] = self._change(
+            changes[cell.info.name] = self.change(
                 found, mean(before[cell.model]), lower_is_better(cell, metric), withheld, metric
             )
         return changes
 
     def result(self, cell: CellResult) -> ArmResult:
-        info, last = cell.info, cell.repeats[-1]
+        info, last = cell.info, cell.latest
         whole_searches = cell.repeats if info.windows else cell.repeats[::-1]  # a later window only goes on from there
         alone = (
             Change(0.0, 0.0, 0.0, Verdict.REFERENCE)
             if cell in self.arms
             else Change(None, None, None, Verdict.NO_REFERENCE)
         )
-        known = cell.overall(PROTOCOL, "test_users").sum() - cell.overall(PROTOCOL, "new_users").sum()
+        measured = cell.repeats[-1].overall[PROTOCOL]
         edges = Counter(key for repeat in cell.repeats for key in repeat.on_edge)
         return ArmResult(
             cell.transform,
@@ -130,10 +136,11 @@ class Differences:
             last.threshold,
             tied_with_best=self.is_tied_with_best(cell),
             same_as=self._twin(cell),
-            fallback_share=0.0
-            if self.measure.top is None
-            else float(cell.overall(PROTOCOL, "fallback_users").sum() / (known or 1)),
+            fallback_share=fallback_share(cell),
             is_control=info.transform.is_control,
+            is_plain=self.is_plain(cell),
+            is_logged=info.model.is_logged,
+            covered_cases=round(cell.overall(PROTOCOL, "covered_cases")[: 1 if info.is_one_test else None].sum()),
             transform_meaning=_meaning_of_rule(cell),
             model_meaning=info.model.meaning,
             settings=info.settings | last.chosen,
@@ -145,9 +152,7 @@ class Differences:
             attempts=next((repeat.attempts for repeat in whole_searches if repeat.attempts), []),
             budget=info.budget,
             worth=last.trained.worth if last.trained else [],
-            described={key: overall_value(cell, PROTOCOL, key) for key in last.overall[PROTOCOL] if WITHOUT not in key},
-            expected=self.expectations.change(cell),
-            expected_value=self.expectations.value(cell),
+            described={key: overall_value(cell, PROTOCOL, key) for key in measured if WITHOUT not in key},
             by_fold=[repeat.overall[PROTOCOL].get(self.measure.key) for repeat in cell.repeats],
             parts=self._parts(cell),
             transform_settings_by_fold=[repeat.chosen_for_transform for repeat in cell.repeats],
@@ -165,16 +170,6 @@ class Differences:
         bounds = [change.low if self.measure.lower_is_better else change.high for change in ahead]
         return None if None in bounds else max([0.0, *(self.sign * bound for bound in bounds if bound is not None)])
 
-    def between(self, arm: ArmResult, other: ArmResult) -> Change:
-        """`arm` was picked from them all, so the interval holds over every arm against `other`."""
-        base = self.values[other.cell]
-        family = family_for(self.arms, [values - base for values in self.values.values()])
-        return self._change(family.interval(self.values[arm.cell] - base), mean(base), self.measure.lower_is_better)
-
-    @cached_property
-    def expectations(self) -> "Expectations":
-        return Expectations(self.values, self.arms, self.references, self.sign, self.delta)
-
     def _arms_of(self, model: str) -> list[CellResult]:
         return [cell for cell in self.arms if cell.model == model]
 
@@ -190,9 +185,9 @@ class Differences:
         family, parts = family_for([cell], list(differences.values())), []
         for name, difference in differences.items():
             found, among = family.interval(difference), BLEND_PARTS if name == BLEND else (name,)
-            on = [any(repeat.parts.get(one) for one in among) for repeat in cell.repeats]
-            adds = self._change(found, mean(without[name]), self.measure.lower_is_better)
-            parts.append(LearnedPart(name, on[-1], sum(on), adds, self.sign * found.estimate > 0))
+            is_on, *on = (any(repeat.parts.get(one) for one in among) for repeat in (cell.latest, *cell.repeats))
+            adds = self.change(found, mean(without[name]), self.measure.lower_is_better)
+            parts.append(LearnedPart(name, is_on, sum(on), adds, self.sign * found.estimate > 0))
         return parts
 
     @property
@@ -217,8 +212,8 @@ class Differences:
         for (one, other), difference in differences.items():
             found = self._no_narrower(family.interval(difference), one, other)
             mirrored = Interval(-found.estimate, -found.high, -found.low)
-            changes[one, other] = self._change(found, mean(self.values[other]), self.measure.lower_is_better)
-            changes[other, one] = self._change(mirrored, mean(self.values[one]), self.measure.lower_is_better)
+            changes[one, other] = self.change(found, mean(self.values[other]), self.measure.lower_is_better)
+            changes[other, one] = self.change(mirrored, mean(self.values[one]), self.measure.lower_is_better)
         return changes
 
     def _no_narrower(self, found: Interval, one: str, other: str) -> Interval:
@@ -241,7 +236,7 @@ class Differences:
             self._never_negative[metric] = not any((array < 0).any() for array in arrays)
         return self._never_negative[metric]
 
-    def _change(self, found: Interval, base: float, lower: bool, withheld: bool = False, metric: str = "") -> Change:
+    def change(self, found: Interval, base: float, lower: bool, withheld: bool = False, metric: str = "") -> Change:
         def share(value: float) -> float | None:
             if not base or not np.isfinite(value):
                 return None
@@ -271,95 +266,9 @@ def _meaning_of_rule(cell: CellResult) -> str:
     return f"{rule.meaning}; but for a list, a rating {dislikes} is a dislike, and weighs −1"
 
 
-@dataclass(frozen=True)
-class Measured:
-    gain: float  # above 0 is better
-    error: float  # its standard error
-    freedom: float
-
-    def chance(self) -> float:
-        """That the true gain is above 0, with nothing else known."""
-        if not self.error:
-            return (1 + float(np.sign(self.gain))) / 2
-        return float(stdtr(self.freedom, self.gain / self.error))
-
-
-@dataclass
-class Expectations:
-    values: dict[str, Floats]  # by cell, baselines too: folds × users
-    arms: list[CellResult]
-    references: dict[str, CellResult]  # by model
-    sign: int  # −1 where lower is better
-    delta: float
-
-    def value(self, cell: CellResult) -> float:
-        """Its reference's score, plus its shrunk gain."""
-        if cell not in self.arms:
-            return self._score(cell.info.name)
-        return self._score(self._reference(cell)) + self.sign * self._gains[cell.info.name].gain
-
-    def change(self, cell: CellResult) -> float | None:
-        base = self._score(self._reference(cell)) if cell in self.arms else 0
-        return (self.value(cell) - base) / abs(base) if base else None
-
-    def chance(self, name: str, other: str) -> float:
-        """That the first cell is the better of the two."""
-        reference_of = {cell.info.name: self._reference(cell) for cell in self.arms}
-        if reference_of.get(name) == other:
-            return self._gains[name].chance()
-        if reference_of.get(other) == name:
-            return 1 - self._gains[other].chance()
-        return self._measured(name, other, self.arms).chance()
-
-    def _reference(self, cell: CellResult) -> str:
-        return self.references[cell.model].info.name
-
-    @cached_property
-    def _fold_weights(self) -> Floats:
-        first = self.arms[0]
-        rows = first.overall(PROTOCOL, "training_rows")
-        return fold_weights(rows) if len(rows) == len(first.repeats) else np.ones(len(first.repeats))
-
-    def _score(self, name: str) -> float:
-        values = self.values[name]
-        scored = ~np.isnan(values).all(axis=1)
-        return float(np.average(np.nanmean(values[scored], axis=1), weights=self._fold_weights[scored]))
-
-    def _measured(self, name: str, other: str, cells: list[CellResult]) -> Measured:
-        differences = self.values[name] - self.values[other]
-        if user_count(differences) < 2:
-            return Measured(0.0, 0.0, 1.0)
-        error, freedom = family_for(cells, 1).standard_error(differences)
-        gain = self.sign * (self._score(name) - self._score(other))
-        return Measured(gain, error * float(np.sqrt(np.mean(self._fold_weights**2))), freedom)
-
-    @cached_property
-    def _gains(self) -> dict[str, Measured]:
-        """Each arm's gain over its model's reference, shrunk among that model's arms."""
-        gains: dict[str, Measured] = {}
-        for model, reference in self.references.items():
-            cells, base = [cell for cell in self.arms if cell.model == model], reference.info.name
-            measured = {cell.info.name: self._measured(cell.info.name, base, cells) for cell in cells}
-            rivals = {name: one for name, one in measured.items() if one.gain or one.error}
-            least = self.delta * abs(self._score(base))
-            gains |= measured | dict(zip(rivals, shrunk(list(rivals.values()), least), strict=True))
-        return gains
-
-
-def shrunk(rivals: list[Measured], least_spread: float) -> list[Measured]:
-    """Empirical Bayes: true gains are taken to spread about 0 as much as these do beyond their noise.
-
-    So where all of the spread could be noise, little of the highest gain is expected to last.
-    """
-    if not rivals:
-        return []
-    spread = max(float(np.mean([one.gain**2 - one.error**2 for one in rivals])), least_spread**2)
-    kept = [spread / (spread + one.error**2) if one.error else 1.0 for one in rivals]
-    return [Measured(one.gain * k, one.error * k**0.5, one.freedom) for one, k in zip(rivals, kept, strict=True)]
-
-
-def fold_weights(training_rows: Floats) -> Floats:
-    """They average 1. Where folds train on very different amounts, those most like a fit on everything count most."""
-    shares = training_rows / training_rows.max()
-    weights = shares**2 if shares.min() < _VERY_DIFFERENT else np.ones(len(shares))
-    return weights / weights.mean()
+def fallback_share(cell: CellResult) -> float:
+    """Of the users with a history, those who got the fallback list instead of the arm's own."""
+    known = cell.overall(PROTOCOL, "test_users").sum() - cell.overall(PROTOCOL, "new_users").sum()
+    return (
+        0.0 if cell.info.measure.top is None else float(cell.overall(PROTOCOL, "fallback_users").sum() / (known or 1))
+    )

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from ratinglab.data.durations import DAY
+from ratinglab.data.folds import Window
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome, SearchCheck
 from ratinglab.study.contrasts import StudyResults
 from ratinglab.study.decision import decide
+from ratinglab.study.declared import stitched
 from ratinglab.study.differences import Differences
-from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.recipe import Forecast, RecipeFile
 from ratinglab.study.results import CellInfo, CellResult
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 from ratinglab.study.tables import changes_by_group
@@ -34,7 +37,9 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     def recipe(arm: ArmResult) -> RecipeFile:
         if not arm.cell:
             return RecipeFile.untested(scale).with_format(readings)
-        return RecipeFile.of(by_name[arm.cell]).model_copy(update=_gains(arm)).with_format(readings)
+        cell = by_name[arm.cell]
+        measured = _gains(arm) | {"forecast": _forecast(arm, decision, cell.info.windows)}
+        return RecipeFile.of(cell).model_copy(update=measured).with_format(readings)
 
     decision = decide(by_measure[0]) if by_measure else _without_results(measures[0] if measures else _NO_MEASURE)
     if decision.outcome is Outcome.TOO_LITTLE:
@@ -45,9 +50,11 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
     )
     dropped = [info for info in study.dropped if info.split == split]
     untested = {
-        info.model.spec.name: recipe(decision.today).with_untested_model(info)
+        info.model.spec.name: recipe(unchanged).with_untested_model(info)
         for info in dropped
-        if decision.today and info.transform.spec.name == decision.reference
+        if decision.against
+        and (unchanged := decision.under_reference_rule)
+        and info.transform.spec.name == decision.reference
     }
     return JudgedStudy(
         dataset,
@@ -58,7 +65,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         study.delta,
         decision,
         rating if rating and rating.outcome is not Outcome.TOO_LITTLE else None,
-        recipe(decision.best),
+        recipe(decision.for_recipe),
         {advice.advised.model: recipe(advice.advised) for advice in decision.by_model} | untested,
         study.skipped,
         list(dict.fromkeys(cell.info.limit for cell in cells if cell.info.limit)),
@@ -69,6 +76,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         unseen=_unseen(cells[0]) if cells else {},
         dropped={_dropped_name(info, decision): info.drop.change for info in dropped if info.drop},
         is_searched_on_sample=any(cell.info.is_searched_on_sample for cell in cells),
+        windows_left_out=cells[0].info.windows_left_out if cells else [],
         **_users_words(summary),
         **_of_the_advice(decision, by_name, study.delta),
     )
@@ -117,6 +125,21 @@ def _gains(arm: ArmResult) -> dict[str, float]:
     return {"gain": round(gain, 4)} | alone
 
 
+def _forecast(arm: ArmResult, decision: Decision, windows: list[Window]) -> Forecast | None:
+    by_fold = [score for score in arm.by_fold if score is not None]
+    if not by_fold or not np.isfinite(arm.value):
+        return None
+    return Forecast(
+        metric=decision.measure.key,
+        value=arm.value,
+        low=min(by_fold),
+        high=max(by_fold),
+        cases=decision.cases,
+        baselines={one.model: one.value for one in decision.baselines if not one.is_logged},
+        horizon=float(np.mean([window.end - window.start for window in windows])) / DAY if windows else None,
+    )
+
+
 def _dropped_name(info: CellInfo, decision: Decision) -> str:
     """A model is dropped by its reference arm."""
     rule, model = info.transform.spec.name, info.model.spec.name
@@ -143,14 +166,16 @@ def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
 
 
 def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:
-    if not decision.today or not decision.best_of_models:
+    if not (against := decision.against) or not decision.best_of_models:
         return {}
-    best, today, modelled = (cells[arm.cell] for arm in (decision.best, decision.today, decision.best_of_models))
-    named = [arm.cell for arm in (decision.best, decision.today, decision.simple_list) if arm]
+    ours, theirs = (stitched([cells[name] for name in side]) for side in zip(*against.chosen, strict=True))
+    has_groups = decision.is_gain and against.change.estimate is not None
+    named = [arm.cell for arm in (decision.best, against.reference, decision.simple_list) if arm]
+    searched = dict.fromkeys(arm.cell for arm in (decision.best_of_models, against.reference) if arm in decision.arms)
     return {
         "examples": {name: cells[name].repeats[-1].examples for name in named},
-        "groups": [] if best is today else changes_by_group(best, today, decision.measure.key),
-        "searches": [check for cell in dict.fromkeys((modelled, today)) if (check := check_search(cell, delta))],
+        "groups": changes_by_group(ours, theirs, decision.measure.key) if has_groups else [],
+        "searches": [check for name in searched if (check := check_search(cells[name], delta))],
     }
 
 

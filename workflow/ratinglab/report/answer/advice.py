@@ -7,6 +7,7 @@ from functools import cached_property
 from ratinglab.data.durations import in_words
 from ratinglab.data.log import ONE_KIND
 from ratinglab.evaluation.records import ExampleEvent, ExampleList, Worth
+from ratinglab.report.answer.gain import COST, facts, hits_in_100_lists, spelled_hits
 from ratinglab.report.answer.highlights import (
     challengers,
     half_lives_of,
@@ -20,18 +21,7 @@ from ratinglab.report.answer.highlights import (
 )
 from ratinglab.report.answer.tables import comparison_tables, every_arm
 from ratinglab.report.answer.usage import Usage
-from ratinglab.report.answer.words import (
-    answer_for,
-    caveats,
-    chance_in_words,
-    costs_in_words,
-    found_parts,
-    hits_in_100_lists,
-    notes_for,
-    reasons,
-    sentences,
-    what_does_not_matter,
-)
+from ratinglab.report.answer.words import answer_for, caveats, found_parts, notes_for, sentences, what_does_not_matter
 from ratinglab.report.blocks import (
     Bar,
     Bars,
@@ -60,7 +50,6 @@ from ratinglab.report.wording import (
     StudyFacts,
     arm_name,
     baseline_word,
-    capitalized,
     change_in_words,
     clipped,
     counted,
@@ -70,18 +59,15 @@ from ratinglab.report.wording import (
     hit_in_words,
     listed,
     part_label,
-    percent,
     rule_class,
     rule_meaning,
     short,
-    tested_on,
     value_word,
     which_is_better,
     window_dates,
     worth_in_words,
 )
-from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
-from ratinglab.study.statistics import Verdict
+from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
 
 # These choose the words for a gain, and never the advice.
 _CLEAR, _NARROW = 0.05, 0.1  # a clear win is at least the first, at worst; a narrow one is measured under the second
@@ -160,7 +146,7 @@ def _figure_numbers(name: str, comparison: JudgedStudy) -> str:
             f"{part_label(one.name, comparison)}: {change_in_words(one.adds)}." for one in used_parts(decision)
         )
     if name == "who_gains":
-        return f"For all users, {change_in_words(decision.over_today)}." if decision.over_today else ""
+        return f"For all users, {change_in_words(decision.against.change)}." if decision.against else ""
     if name == "worth":
         return " ".join(f"{role}, {arm_name(arm)}: {worth_in_words(arm.worth)}." for role, arm in weighed(decision))
     arms: dict[str, list[ArmResult]] = {
@@ -180,103 +166,64 @@ def first_screen(answered: Answered) -> Card:
     blocks: list[Block] = [Paragraph(label, "strength"), Paragraph(answer.headline, "headline")]
     if decision.outcome is Outcome.TOO_LITTLE:
         return Card(answered.id("card"), [*blocks, *map(Paragraph, answer.details)], style)
-    facts = [("Gain", _gain(decision)), ("How sure", _how_sure(comparison))]
-    if decision.costs:
-        facts.append(("Cost", f"{capitalized(costs_in_words(decision))}."))
-    elif checked := _no_cost(decision):
-        facts.append(("Cost", checked))
-    blocks += [_bars(decision), Facts(facts), *answered.usage.first]
+    told = facts(comparison)
+    if COST not in told and (checked := _no_cost(decision)):
+        told[COST] = checked
+    blocks += [_bars(decision), Facts(list(told.items())), *answered.usage.first]
     blocks += [Bullets(list(caveats(comparison))), Paragraph(_terms(comparison), "aside")]
     return Card(answered.id("card"), blocks, style)
 
 
 def strength(decision: Decision) -> tuple[str, str]:
     """How the result reads, and the style of its card."""
-    change, over_simple = decision.over_today, decision.over_simple_list
-    if decision.outcome is Outcome.TOO_LITTLE or not change:
+    if not decision.against:
         return "Too little data", "unsure"
-    if decision.outcome is Outcome.BASELINE:
-        return (
-            (f"A {baseline_word(decision)} wins", "sure")
-            if decision.shown
-            else (f"A {baseline_word(decision)} will do", "")
-        )
-    if decision.outcome is not Outcome.CHANGE:
-        return "No change is needed", ""
+    if not decision.is_gain:
+        return "No change is needed" if decision.against.is_users else "A plain alternative will do", ""
+    change = decision.against.change
     is_small = change.estimate is not None and abs(change.estimate) < _NARROW
     if not decision.shown:
         return "A narrow lead, which may be chance" if is_small else "A lead, which may be chance", "unsure"
-    is_clear = min(abs(change.low or 0), abs(change.high or 0)) >= _CLEAR
-    label = "A clear win" if is_clear else "A narrow win" if is_small else "A win of uncertain size"
-    if over_simple and over_simple.verdict is not Verdict.BETTER:
-        return f"{label} over today's way, but unproven against a {baseline_word(decision)}", ""
-    return label, "sure" if is_clear else ""
+    if change.estimate is None or min(abs(change.low or 0), abs(change.high or 0)) >= _CLEAR:
+        return "A clear win", "sure"
+    return "A narrow win" if is_small else "A win of uncertain size", ""
 
 
 def _bars(decision: Decision) -> Bars:
-    arms, measure = with_roles(decision), decision.measure
-    hits = [found for _, arm in arms if (found := hits_in_100_lists(arm, measure.top)) is not None]
-    if len(hits) == len(arms):
-        heading, values = f"Hits in 100 lists of {measure.top}", hits
-        spec = ".0f" if len({round(one) for one in hits}) == len(hits) and min(hits) >= 10 else ".1f"
+    """A gain's two bars are those of the declared contrast."""
+    arms, measure, against = with_roles(decision), decision.measure, decision.against
+    values = [found for _, arm in arms if (found := hits_in_100_lists(arm, measure.top)) is not None]
+    has_hits = len(values) == len(arms)
+    values = values if has_hits else [arm.value for _, arm in arms]
+    if against and decision.is_gain:
+        values[:2] = against.hits if has_hits and against.hits else against.scores
+    if has_hits:
+        heading, texts = f"Hits in 100 lists of {measure.top}", spelled_hits(*values)
     else:
         heading = f"{measure.label} ({which_is_better(measure.lower_is_better)})"
-        values, spec = [arm.value for _, arm in arms], ".4f"
-    bars = zip(arms, values, strict=True)
-    return Bars(heading, [Bar(role, full_name(arm), value, format(value, spec)) for (role, arm), value in bars])
-
-
-def _gain(decision: Decision) -> str:
-    today, simple, score = decision.over_today, decision.over_simple_list, f"in the score ({decision.measure.label})"
-    assert today
-    if decision.outcome is Outcome.BASELINE:
-        model = f" The best model is {_against(simple)} against it." if simple else ""
-        return f"{percent(today.estimate)} {score} against today's way.{model}"
-    beside = f"{_against(simple)} against the best {baseline_word(decision)}" if simple else ""
-    if decision.outcome is Outcome.CHANGE:
-        return f"{percent(today.estimate)} {score} against today's way{beside and f', and {beside}'}."
-    return f"None: this is today's way.{beside and f' Its score ({decision.measure.label}) is {beside}.'}"
-
-
-def _against(change: Change) -> str:
-    return percent(change.estimate) + ("" if change.verdict in (Verdict.BETTER, Verdict.WORSE) else " (not shown)")
-
-
-def _how_sure(comparison: JudgedStudy) -> str:
-    decision, change = comparison.decision, comparison.decision.over_today
-    tested = f"Tested on {tested_on(comparison)}."
-    if decision.chance_better is None or not change:
-        return tested
-    chance = chance_in_words(decision.chance_better)
-    if decision.outcome not in (Outcome.CHANGE, Outcome.BASELINE):
-        return f"The chance that it beats the next best is {chance}. {tested}"
-    span = f"{percent(change.low)} to {percent(change.high)}"
-    expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
-    expect = "" if expected is None else f"; expect {percent(expected)}"
-    chances = f"The chance of a gain is {chance}."
-    if decision.shown:
-        return f"Shown: the 95% interval is {span}{expect}. {tested}"
-    return f"Not shown: allowing for all that was tried, the 95% interval is {span}{expect}. {chances} {tested}"
+        texts = [f"{value:.4f}" for value in values]
+    bars = zip(arms, values, texts, strict=True)
+    return Bars(heading, [Bar(role, full_name(arm), value, text) for (role, arm), value, text in bars])
 
 
 def _no_cost(decision: Decision) -> str:
-    key, today = f"catalogue_coverage@{decision.measure.top}", decision.today
-    if not today or today.cell == decision.best.cell or key not in today.described:
+    key, against = f"catalogue_coverage@{decision.measure.top}", decision.against
+    if not against or not decision.is_gain or key not in against.reference.described:
         return ""
-    after, before = (f"{arm.described[key]:.0%}" for arm in (decision.best, today))
-    return f"No large one was found. The lists use {after} of the items, and today's {before}."
+    after, before = (f"{arm.described[key]:.0%}" for arm in (decision.best, against.reference))
+    return f"No large one was found. The lists use {after} of the items, against {before}."
 
 
 def _terms(comparison: JudgedStudy) -> str:
     decision = comparison.decision
-    today = f"Today's way is taken to be the rule {decision.reference}, with {(decision.today or decision.best).model}."
+    plain = f"A plain alternative needs no study: a {baseline_word(decision)}, or a model with a common fixed rule."
     offline = "This is a test on past data, so confirm it with live users."
     if decision.measure.top is None:
-        return f"{today} {offline}"
+        return f"{plain} {offline}"
     simple = (
         f" The list {arm.model} is {arm.model_meaning}." if (arm := decision.simple_list) and arm.model_meaning else ""
     )
-    return f"{hit_in_words(comparison)} Only users who had one to find are counted. {today}{simple} {offline}"
+    return f"{hit_in_words(comparison)} Only users who had one to find are counted. {plain}{simple} {offline}"
 
 
 def advice_sections(answered: Answered) -> list[Section]:
@@ -285,13 +232,12 @@ def advice_sections(answered: Answered) -> list[Section]:
     if comparison.decision.outcome is Outcome.TOO_LITTLE:
         return []
     drawn = [arm for _, arm in weighed(comparison.decision)] if answered.figures("worth") else []
-    details = [*reasons(comparison), *notes_for(comparison, drawn)]
     evidence: list[Span] = ["The numbers are in ", Link(answered.table_id(TableKind.SCORES)), "."]
     parts: dict[tuple[str, str], list[Block]] = {
         ("lists", "Real lists"): _real_lists(answered),
         ("learned", "What was learned"): _what_was_learned(answered),
         ("apply", "How to apply it"): [*_warnings(answered), *answered.usage.rest] if answered.usage.rest else [],
-        ("why", "Why"): [Bullets(details), Paragraph(evidence), *glossary(comparison)],
+        ("why", "Why"): [Bullets(notes_for(comparison, drawn)), Paragraph(evidence), *glossary(comparison)],
     }
     return [Section(answered.id(part), heading, blocks) for (part, heading), blocks in parts.items() if blocks]
 
@@ -340,7 +286,7 @@ def _stretch(some: list[Worth], every: list[Worth]) -> str:
 
 
 def _warnings(answered: Answered) -> list[Block]:
-    best = answered.comparison.decision.best
+    best = answered.comparison.decision.for_recipe
     if not best.on_edge or not answered.tables[TableKind.TUNING].rows:
         return []
     edges = listed(edges_in_words(best))
@@ -356,7 +302,9 @@ def glossary(comparison: JudgedStudy) -> list[Block]:
     if not arms:
         return []
     return [
-        Paragraph([Term("The rules"), f" that were tried. Each is measured against {reference}, the reference."]),
+        Paragraph(
+            [Term("The rules"), f" that were tried. The table measures each against {reference}, the reference rule."]
+        ),
         Facts([(Code(name), rules[name]) for name in sorted(rules, key=lambda name: name != reference)]),
         Paragraph([Term("The models"), " that were trained on them, and the baselines, which need no rule."]),
         Facts([(Code(name), meaning) for name, meaning in models.items()]),

@@ -1,5 +1,8 @@
 """The page's evidence for an answer: how it was tested, the scores, any two compared, and the search."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from ratinglab.registry import SPLITTERS
 from ratinglab.report.answer.advice import Answered, glossary
 from ratinglab.report.answer.highlights import beside_simple_lists
@@ -103,7 +106,32 @@ def _window_blocks(answered: Answered) -> list[Block]:
     table = Table(
         f"{answered.title}: {comparison.decision.measure.label} in each window.", rows, "Dates are in UTC.", 2
     )
-    return [*answered.figures("windows"), TableBlock(answered.id("windows-table"), table)] if rows else []
+    if not rows:
+        return []
+    shown = TableBlock(answered.id("windows-table"), table)
+    return [*answered.figures("windows"), shown, *_left_out(comparison), *_chosen(answered)]
+
+
+def _left_out(comparison: JudgedStudy) -> Iterator[Block]:
+    windows = comparison.windows_left_out
+    for window, (start, end) in zip(windows, window_dates(replace(comparison, windows=windows)), strict=True):
+        why = "the log covers too little of it" if window.cases else "it has no case"
+        yield Paragraph(f"The window from {start} to {end} was left out: {why}.", "warning")
+
+
+def _chosen(answered: Answered) -> Iterator[Block]:
+    """The two sides of the declared contrast."""
+    comparison = answered.comparison
+    if not (against := comparison.decision.against):
+        return
+    arms, rows = {arm.cell: arm for arm in by_score(comparison.decision)}, list[Row]()
+    for place, ((start, _), cells) in enumerate(zip(window_dates(comparison), against.chosen, strict=True)):
+        rows.append({"From": start})
+        for side, arm in zip(("Leader", "Reference"), map(arms.__getitem__, cells), strict=True):
+            rows[-1] |= {side: full_name(arm), f"{side}'s score": number(arm.by_fold[place], ".4f")}
+    note = "Both were chosen on the windows before. The answer's gain is their difference over all cases."
+    table = Table(f"{answered.title}: what the gain was measured on.", rows, note)
+    yield Collapsed("What led before each window", [TableBlock(answered.id("chosen-table"), table)])
 
 
 def _unseen_blocks(comparison: JudgedStudy) -> list[Block]:

@@ -23,14 +23,15 @@ class ThresholdSearch:
 def weighed(decision: Decision) -> list[tuple[str, ArmResult]]:
     """The advice, and beside it what it replaces or what may beat it. Each comes with its role."""
     best, others = decision.best, []
-    if decision.outcome is Outcome.BASELINE:  # which reads no weights
+    if best in decision.baselines:  # which reads no weights
         return []
-    if decision.outcome is Outcome.CHANGE:
-        others = [("What it replaces", decision.today)] if decision.today else []
+    if decision.against and decision.is_gain:
+        others = [("What it replaces", decision.against.reference)]
     elif decision.best_bet:
         others = [("The runner-up", decision.best_bet)]
     role = "Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice"
-    return [(role, arm) for role, arm in [(role, best), *others] if arm.worth and decision.measure.top is not None]
+    arms = [(role, arm) for role, arm in [(role, best), *others] if arm.worth and arm not in decision.baselines]
+    return [] if decision.measure.top is None else arms
 
 
 def challengers(decision: Decision) -> list[ArmResult]:
@@ -42,9 +43,11 @@ def challengers(decision: Decision) -> list[ArmResult]:
 
 def with_roles(decision: Decision) -> list[tuple[str, ArmResult]]:
     """The advice, and what its gain is measured against. Each arm comes once."""
+    against = decision.against
     roles = (
-        ("Today's way" if decision.outcome is Outcome.TOO_LITTLE else "The advice", decision.best),
-        ("Today's way", decision.today),
+        ("Untested" if decision.outcome is Outcome.TOO_LITTLE else "The advice", decision.best),
+        ("Yours" if against and against.is_users else "Best plain alternative", against.reference if against else None),
+        ("The runner-up", decision.best_bet),
         ("Best model", decision.best_of_models),
         ("Best baseline" if decision.measure.top is None else "Best simple list", decision.simple_list),
     )
@@ -69,7 +72,7 @@ def learned_arm(decision: Decision) -> ArmResult | None:
 
 def used_parts(decision: Decision) -> list[LearnedPart]:
     """Those that some fold used, the one that adds most first."""
-    parts = [part for part in arm.parts if part.folds_on] if (arm := learned_arm(decision)) else []
+    parts = [part for part in arm.parts if part.folds_on or part.is_on] if (arm := learned_arm(decision)) else []
     if sum(part.name in BLEND_PARTS and part.is_on for part in parts) < 2:
         parts = [part for part in parts if part.name != BLEND]
     known = (part for part in parts if part.adds.estimate is not None)
@@ -77,7 +80,7 @@ def used_parts(decision: Decision) -> list[LearnedPart]:
 
 
 def kind_weights(comparison: JudgedStudy) -> list[dict[str, float]]:
-    """In each fold, if the advice tells kinds apart. The commonest kind that counts in the last fold weighs 1."""
+    """In each fold and then in the recipe, if that tells kinds apart. Its commonest kind that counts weighs 1."""
     best = comparison.decision.best
     if comparison.decision.outcome is not Outcome.CHANGE or not any(
         part.name == "kinds" and part.is_on for part in best.parts
@@ -88,7 +91,7 @@ def kind_weights(comparison: JudgedStudy) -> list[dict[str, float]]:
         learned = settings.get("kinds", {})
         return {kind: learned.get(kind, float(kind != REVERSAL)) for kind in list(comparison.kinds)[:_MOST_KINDS]}
 
-    by_fold = list(map(weights, best.transform_settings_by_fold))
+    by_fold = list(map(weights, [*best.transform_settings_by_fold, best.transform_settings]))
     unit = next((kind for kind, weight in by_fold[-1].items() if weight > 0), None)
     if unit is None:
         return by_fold

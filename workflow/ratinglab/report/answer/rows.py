@@ -4,11 +4,12 @@ from html import escape
 from typing import Any
 
 from ratinglab.data.durations import spell_moment
+from ratinglab.data.folds import Window
 from ratinglab.report.answer.tables import scores_table
 from ratinglab.report.answer.words import Answer
 from ratinglab.report.table import TableCell
-from ratinglab.report.wording import arm_name
-from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, Outcome
+from ratinglab.report.wording import arm_name, full_name
+from ratinglab.study.comparison import ArmResult, Contrast, Decision, JudgedStudy, Outcome
 
 COLUMNS = (
     "transform",
@@ -42,14 +43,14 @@ def window_rows(comparison: JudgedStudy) -> list[dict[str, Any]]:
     decision = comparison.decision
     arms = {arm_name(arm): arm for arm in decision.arms} | {arm.model: arm for arm in decision.baselines}
     return [
-        {
-            "start": spell_moment(window.start, with_clock=True),
-            "end": spell_moment(window.end, with_clock=True),
-            "cases": window.cases,
-            "scores": {name: arm.by_fold[k] for name, arm in arms.items()},
-        }
+        _window_row(window) | {"scores": {name: arm.by_fold[k] for name, arm in arms.items()}}
         for k, window in enumerate(comparison.windows)
     ]
+
+
+def _window_row(window: Window) -> dict[str, Any]:
+    start, end = (spell_moment(moment, with_clock=True) for moment in (window.start, window.end))
+    return {"start": start, "end": end, "cases": window.cases}
 
 
 def _learned(arm: ArmResult) -> dict[str, Any]:
@@ -61,6 +62,17 @@ def _learned(arm: ArmResult) -> dict[str, Any]:
     return {"transform": arm.transform, "model": arm.model, "settings": arm.transform_settings, "parts": parts}
 
 
+def _against(contrast: Contrast) -> dict[str, Any]:
+    arm, change = contrast.reference, contrast.change
+    return {
+        "name": full_name(arm),
+        "value": arm.value,
+        "change": change.estimate,
+        "low": change.low,
+        "high": change.high,
+    }
+
+
 def as_json(comparison: JudgedStudy) -> dict[str, Any]:
     decision = comparison.decision
     return {
@@ -69,7 +81,10 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "best": arm_row(decision.best)
         | {"settings": decision.best.settings, "transform_settings": decision.best.transform_settings},
         "best_bet": decision.best_bet and arm_row(decision.best_bet),
-        "expected_change": decision.expected_change,
+        "against": decision.against and _against(decision.against),
+        "is_gain": decision.is_gain,
+        "expected_change": decision.against and decision.against.change.estimate,
+        "online_users": decision.against and decision.against.online_users,
         "at_stake": decision.at_stake,
         "table": table_rows(decision),
         "baselines": list(map(arm_row, decision.baselines)),
@@ -85,6 +100,7 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "target": list(comparison.target.kinds),
         "exclude": comparison.target.exclude,
         "windows": window_rows(comparison),
+        "windows_left_out": list(map(_window_row, comparison.windows_left_out)),
         "unseen": comparison.unseen,
         "learned": [_learned(arm) for arm in decision.arms if arm.parts],
     }

@@ -139,6 +139,8 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
 
 
 def _verdict(arm: ArmResult) -> str:
+    if arm.is_logged:
+        return "logged lists"
     verdict = "baseline" if arm.change.verdict is Verdict.NO_REFERENCE else str(arm.change.verdict)
     if arm.same_as:
         verdict = f"same as {arm.same_as}" if verdict == Verdict.SAME else f"{verdict}; same as {arm.same_as}"
@@ -195,7 +197,7 @@ def _tuning(title: str, comparison: JudgedStudy) -> Table:
             }
         )
     note = (
-        "The trials are the first window's, and what was chosen the last's."
+        "The trials are the first window's, and what was chosen is the recipe's."
         if comparison.windows
         else "Chosen is what the last fold used."
     )

@@ -93,7 +93,8 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
 
     lists, weights = commands_for(comparison.recipe, recipe)
     saving: list[Span] = [] if is_stored else ["save ", recipe, " and "]
-    first = Paragraph(["For the lists, ", *saving, f"run this in {folder_in_words(results)}:"], "aside")
+    lead = "To try the best of ours, " if comparison.decision.best.is_logged else "For the lists, "
+    first = Paragraph([lead, *saving, f"run this in {folder_in_words(results)}:"], "aside")
     bound: list[Block] = []
     for model, download in downloads.items():
         bound += [_for_model(model, download), commands_for(others[model], download, "recipes")[0]]
@@ -147,7 +148,7 @@ def _own_parts(recipe: RecipeFile) -> list[Span]:
 
 def _other_recipes(comparison: JudgedStudy) -> dict[str, RecipeFile]:
     """Those of the models that are not advised."""
-    left_out = {comparison.decision.best.model, *comparison.dropped}
+    left_out = {comparison.decision.for_recipe.model, *comparison.dropped}
     return {model: one for model, one in comparison.recipes_by_model.items() if model not in left_out}
 
 

@@ -3,23 +3,25 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import isclose
 from pkgutil import resolve_name
 
 from ratinglab.components import Settings
-from ratinglab.data.durations import DAY, in_words, spell_moment
+from ratinglab.data.durations import DAY, in_words
 from ratinglab.data.log import REVERSAL
 from ratinglab.evaluation.records import Measure
 from ratinglab.registry import METRICS
+from ratinglab.report.answer.gain import COST, GAIN, beside_plain, facts, logged_in_words, reference_in_words
 from ratinglab.report.wording import (
     arm_name,
-    baseline_word,
     capitalized,
     change_in_words,
     edges_in_words,
     full_name,
+    listed,
     model_label,
+    part_label,
     percent,
     rule_class,
     rule_name,
@@ -27,7 +29,7 @@ from ratinglab.report.wording import (
     value_word,
     worth_in_words,
 )
-from ratinglab.study.comparison import ArmResult, Change, Cost, Decision, JudgedStudy, LearnedPart, Outcome
+from ratinglab.study.comparison import ArmResult, Change, Contrast, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
 from ratinglab.transforms.base import BLEND, BLEND_PARTS
 
@@ -39,8 +41,7 @@ _HIDDEN = {
     "none": "A list may hold items that its user has had before.",
 }
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
-_HEADLINE_ROOM = 130  # characters, for what was learned
-_LIKELY = 0.9  # a chance. It is of this arm alone, while "shown" allows for the arm having been picked
+_HEADLINE_ROOM = 200  # characters
 _LARGE_SHARE = 0.1  # of the targets
 
 
@@ -49,6 +50,7 @@ class Answer:
     headline: str  # what to do
     details: list[str]  # for the terminal
     notes: list[str] = field(default_factory=list)  # the rest, for the report
+    to_apply: str = "To apply it"  # what stands before the recipe's command
 
 
 def answer_for(comparison: JudgedStudy) -> Answer:
@@ -56,25 +58,34 @@ def answer_for(comparison: JudgedStudy) -> Answer:
     if decision.outcome is Outcome.TOO_LITTLE:
         headline = f"{_keep(comparison)}: there is too little data to test a change."
         return Answer(headline, [decision.why_too_little])
-    costs = [f"The cost: {costs_in_words(decision)}."] if decision.costs else []
-    lines = [*reasons(comparison), *costs, *caveats(comparison)]
-    return Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
+    told = facts(comparison)
+    if len(told) > _MOST_DETAILS:
+        told[GAIN] += f" {told.pop(COST)}"
+    lines = [*told.values(), *caveats(comparison)]
+    answer = Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
+    return replace(answer, to_apply="To try the best of ours") if decision.best.is_logged else answer
 
 
 def _headline(comparison: JudgedStudy) -> str:
-    decision, best = comparison.decision, comparison.decision.best
-    if decision.outcome is Outcome.BASELINE:
-        return f"Use {best.model}, {best.model_meaning}. No model that was tried is expected to beat it."
-    if decision.outcome is Outcome.CHANGE:
-        (found, blends), model = _findings_that_fit(best, comparison), model_label(best.model)
-        use = f"Use that with {model}" if blends else f"Train {model} on that"  # a blend follows training
-        return f"{found or _rule_in_words(best, comparison)} {use} (rule: {rule_name(best)})."
-    why = (
-        f"No rule is expected to gain over {comparison.delta * 100:g}%."
-        if decision.outcome is Outcome.KEEP
-        else "No rule does better."
+    decision, against = comparison.decision, comparison.decision.against
+    if decision.is_gain or not against:
+        return _advice(comparison)
+    beats = "clearly beats" if decision.best_bet else "beats"
+    if against.is_users:
+        return f"Keep {reference_in_words(comparison, against)}: nothing that was tried {beats} that."
+    return f"Nothing {beats} the plain alternative. {_advice(comparison)}"
+
+
+def _advice(comparison: JudgedStudy) -> str:
+    best = comparison.decision.best
+    if best in comparison.decision.baselines:
+        return f"Use {best.model}, {best.model_meaning}."
+    model, rule = model_label(best.model), rule_name(best)
+    if rule_class(best.transform).changes_nothing:
+        return f"Train {model} on the {comparison.event_word}s as they are (rule: {rule})."
+    return (
+        _learned_advice(best, comparison) or f"{_rule_in_words(best, comparison)} Train {model} on that (rule: {rule})."
     )
-    return f"{_keep(comparison)}, and train {model_label(best.model)} on them. {why}"
 
 
 def _keep(comparison: JudgedStudy) -> str:
@@ -85,17 +96,22 @@ def _keep(comparison: JudgedStudy) -> str:
     return f"Keep the {comparison.event_word}s as they are"
 
 
-def _findings_that_fit(arm: ArmResult, comparison: JudgedStudy) -> tuple[str, bool]:
-    """The first of a learned rule's findings, and whether one of them mixes another list into the model's."""
+def _learned_advice(arm: ArmResult, comparison: JudgedStudy) -> str:
+    """As many of a learned rule's findings as fit, the weightiest first. Every other part that is on is named."""
     parts = sorted(found_parts(arm), key=lambda part: part.name == "repeats")  # which says least by itself
-    every = [(one, part.name in BLEND_PARTS) for part in parts for one in sentences(part, arm, comparison)]
-    every += [(one, False) for one in what_does_not_matter(arm, comparison)]
-    told, blends = "", False
-    for sentence, is_blend in every:
-        if told and len(f"{told} {sentence}") > _HEADLINE_ROOM:
-            break
-        told, blends = f"{told} {sentence}".strip(), blends or is_blend
-    return told, blends
+    findings = [(part.name, one) for part in parts for one in sentences(part, arm, comparison)]
+    findings += [("", one) for one in what_does_not_matter(arm, comparison)]
+    model, blends = model_label(arm.model), any(part.name in BLEND_PARTS for part in parts)
+    use = f"Use that with {model}" if blends else f"Train {model} on that"  # a blend follows training
+
+    def with_first(count: int) -> str:
+        names, told = zip(*findings[:count], strict=True)
+        others = listed([part_label(part.name, comparison) for part in parts if part.name not in names])
+        also = f" What also counts: {others}." if others else ""
+        return f"{' '.join(told)}{also} {use} (rule: {rule_name(arm)})."
+
+    versions = [with_first(count) for count in range(len(findings), 0, -1)]
+    return next((one for one in versions if len(one) <= _HEADLINE_ROOM), versions[-1]) if versions else ""
 
 
 def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
@@ -113,92 +129,6 @@ def _rule_in_words(arm: ArmResult, comparison: JudgedStudy) -> str:
     return f"{capitalized(words or arm.transform_meaning or f'apply {arm.transform}')}."
 
 
-def reasons(comparison: JudgedStudy) -> list[str]:
-    """What the advice gains, and how sure that is."""
-    over_today, *over_simple_list = _gains(comparison)
-    return [over_today, _how_sure(comparison), *over_simple_list]
-
-
-def _gains(comparison: JudgedStudy) -> Iterator[str]:
-    decision = comparison.decision
-    best, today, simple, modelled = decision.best, decision.today, decision.simple_list, decision.best_of_models
-    if today and decision.over_today and decision.outcome in (Outcome.CHANGE, Outcome.BASELINE):
-        yield (
-            f"Against today's way ({model_label(today.model)}, rule {rule_name(today)}): "
-            f"{percent(decision.over_today.estimate)}. {_side_by_side(best, today, decision)}"
-        )
-    else:
-        hits = hits_in_100_lists(best, decision.measure.top)
-        found = "" if hits is None else f", with {_spelled(hits)} hits in 100 lists"
-        yield f"That is today's way. It scores {best.value:.4f} in {decision.measure.label}{found}."
-    if simple and modelled and decision.over_simple_list:
-        is_shown = decision.over_simple_list.verdict in (Verdict.BETTER, Verdict.WORSE)
-        change = f"{percent(decision.over_simple_list.estimate)}, {'shown' if is_shown else 'not shown'}"
-        if decision.outcome is Outcome.BASELINE:
-            scores = _side_by_side(modelled, simple, decision)
-            yield f"The best model ({arm_name(modelled)}) against {best.model}: {change}. {scores}"
-        else:
-            kind = baseline_word(decision)
-            yield f"Against the best {kind} ({simple.model}): {change}. {_side_by_side(best, simple, decision)}"
-
-
-def _side_by_side(arm: ArmResult, other: ArmResult, decision: Decision) -> str:
-    ours, theirs = (hits_in_100_lists(one, decision.measure.top) for one in (arm, other))
-    hits = "" if ours is None or theirs is None else f"; {_spelled(ours)} hits in 100 lists against {_spelled(theirs)}"
-    return f"{decision.measure.label} {arm.value:.4f} against {other.value:.4f}{hits}."
-
-
-def hits_in_100_lists(arm: ArmResult, top: int | None) -> float | None:
-    precision = arm.described.get(f"precision@{top}")
-    return None if precision is None or top is None else 100 * top * precision
-
-
-def _spelled(hits: float) -> str:
-    return f"{hits:.0f}" if hits >= 10 else f"{hits:.1f}"
-
-
-def _how_sure(comparison: JudgedStudy) -> str:
-    decision, change, test = comparison.decision, comparison.decision.over_today, _test_in_words(comparison)
-    if decision.chance_better is None:
-        return f"Tested on {test}."
-    chance = chance_in_words(decision.chance_better)
-    if not change or decision.outcome not in (Outcome.CHANGE, Outcome.BASELINE):
-        return f"The chance that it beats the next best is {chance}. Tested on {test}."
-    interval = f"95% interval {percent(change.low)} to {percent(change.high)}"
-    expected = decision.expected_change if decision.outcome is Outcome.CHANGE else None
-    expect = "" if expected is None else f"expect {percent(expected)}, "
-    sure = "Shown" if decision.shown else "Likely, but not shown" if decision.chance_better >= _LIKELY else "Not shown"
-    return f"{sure} ({interval}); {expect}chance of a gain {chance}. {test}."
-
-
-def chance_in_words(chance: float) -> str:
-    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
-
-
-def _test_in_words(comparison: JudgedStudy) -> str:
-    cases, windows = f"{comparison.decision.cases:,} cases", comparison.windows
-    if windows:
-        with_clock = windows[-1].end - windows[0].start < 3 * DAY
-        start, end = (spell_moment(moment, with_clock) for moment in (windows[0].start, windows[-1].end))
-        count = f"{len(windows)} windows" if len(windows) > 1 else "one window"
-        return f"{cases} in {count}, {start} to {end}, {windows[0].serve}"
-    if comparison.is_one_test:
-        return f"{cases} in one test ({comparison.split})"
-    return f"{cases} in {comparison.folds} folds ({comparison.split}, no forecast)"
-
-
-def costs_in_words(decision: Decision) -> str:
-    return "; ".join(map(_cost_in_words, decision.costs))
-
-
-def _cost_in_words(cost: Cost) -> str:
-    what = (
-        "lists with a disliked item rise" if cost.metric.startswith("disliked") else "the share of items listed falls"
-    )
-    before, after = (percent(share, "") if share < 0.1 else f"{share:.0%}" for share in (cost.before, cost.after))
-    return f"{what} from {before} to {after}"
-
-
 def caveats(comparison: JudgedStudy) -> Iterator[str]:
     """The weightiest first, since few fit."""
     decision, windows = comparison.decision, comparison.windows
@@ -207,6 +137,10 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
         "of_new_users": "were by new users",
         "hidden": f"were hidden by `--exclude {comparison.target.exclude}`",
     }
+    yield from beside_plain(decision)
+    for arm in decision.baselines:
+        if arm.is_logged and decision.against and arm.cell != decision.against.reference.cell:
+            yield logged_in_words(arm, decision)
     if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
         yield f"What no list could find: of the targets, {', and '.join(large)}."
     if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
@@ -237,14 +171,18 @@ def _what_is_measured(comparison: JudgedStudy) -> Iterator[str]:
     meaning = f"{measure.label} is {measure.meaning}." if measure.meaning else f"The score is {measure.label}."
     hidden = "" if measure.top is None else f" {_HIDDEN[comparison.target.exclude]}"
     yield f"{meaning}{_relevant(comparison)}{hidden} {decision.users:,} users were scored."
-    keys = [f"ndcg_{kind}@{measure.top}" for kind in ("visited", "unvisited")]
-    for arm in filter(None, (decision.best_of_models, decision.simple_list)):
-        if all(key in arm.described for key in keys):
-            met, unmet = (arm.described[key] for key in keys)
-            yield (
-                f"In nDCG@{measure.top}, {full_name(arm)} scores {met:.4f} "
-                f"on the targets that their user had met before, and {unmet:.4f} on the others."
-            )
+    if decision.against:
+        yield _how_the_gain_is_measured(comparison, decision.against)
+
+
+def _how_the_gain_is_measured(comparison: JudgedStudy, against: Contrast) -> str:
+    when = "window was scored with what led on the windows before it"
+    each = when if comparison.windows else "fold was scored with what led on its validation rows"
+    plain = "" if against.is_users else ", and so was the plain alternative"
+    return (
+        f"Each {each}{plain}. That gave {against.scores[0]:.4f} against {against.scores[1]:.4f}, and the gain, its "
+        "interval and its chance all come from that. So they can differ from the table of all arms."
+    )
 
 
 def _relevant(comparison: JudgedStudy) -> str:
@@ -287,7 +225,7 @@ def _what_was_learned(comparison: JudgedStudy, drawn: Collection[ArmResult]) -> 
 def _rivals(decision: Decision) -> Iterator[str]:
     best, close = decision.best, decision.best_bet
     if close:
-        yield f"{arm_name(close)} may score a little higher, but not by enough to be worth the change."
+        yield f"{full_name(close)} scores higher, but that gain is too small or too unsure to be worth the change."
     if twins := [arm.transform for arm in decision.arms if (arm.model, arm.same_as) == (best.model, best.transform)]:
         yield f"On this data, {best.transform} is the same as {some_of(twins)}."
     tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
@@ -304,7 +242,7 @@ def _for_each_model(decision: Decision) -> Iterator[str]:
         if arm.model == decision.best.model:
             continue
         is_change = arm.change.verdict is not Verdict.REFERENCE
-        what = f"use {rule_name(arm)}, {change_in_words(arm.change)}" if is_change else "change nothing"
+        what = f"use {rule_name(arm)}, {change_in_words(arm.change)}" if is_change else f"use {rule_name(arm)}"
         behind = [
             base.model for base in decision.baselines if (base.value > arm.value) != decision.measure.lower_is_better
         ]
@@ -369,10 +307,7 @@ def _for_ratings(decision: Decision) -> str:
             f"To predict ratings, use {arm_name(best)}: its error (RMSE) is {best.value:.3f}, or "
             f"{change_in_words(best.change)}."
         )
-    return (
-        f"To predict ratings, change nothing: no rule is expected to lower "
-        f"{best.model}'s error (RMSE {best.value:.3f})."
-    )
+    return f"To predict ratings, use {arm_name(best)}: no other rule clearly lowers its error (RMSE {best.value:.3f})."
 
 
 def found_parts(arm: ArmResult) -> list[LearnedPart]:
@@ -424,7 +359,8 @@ def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterato
     for part in found_parts(arm):
         if is_advised or part.adds.verdict is Verdict.BETTER:
             words = " ".join(sentences(part, arm, study))
-            yield f"{words} Taking this away changes the score by {change_in_words(_reversed(part.adds))}."
+            effect = f"Taking this away changes the score by {change_in_words(_reversed(part.adds))}."
+            yield f"{words} {effect if part.folds_on else 'Only the last search chose this, so it is untested.'}"
     if is_advised and (unused := what_does_not_matter(arm, study)):
         yield " ".join(unused)
 

@@ -212,11 +212,13 @@ def threshold_sweep(comparison: JudgedStudy) -> Figure:
 
 
 def who_gains(comparison: JudgedStudy) -> Figure:
-    """The advice against today's way."""
+    """The declared contrast, for all users and for each group."""
     decision, axis, panels = comparison.decision, _axis(comparison.decision), []
-    if comparison.groups and decision.over_today and decision.today:
-        everyone = Line(f"all users ({decision.users:,})", decision.over_today)
-        panels.append(Panel(f"{full_name(decision.best)}, against {full_name(decision.today)}", axis, [everyone]))
+    if comparison.groups and decision.against:
+        everyone = Line(f"all users ({decision.users:,})", decision.against.change)
+        panels.append(
+            Panel(f"{full_name(decision.best)}, against {full_name(decision.against.reference)}", axis, [everyone])
+        )
     for by, title in _WAYS.items():
         lines = [
             Line(f"{_group_label(one.group, comparison)} ({one.users:,})", one.change, is_judged=False)
