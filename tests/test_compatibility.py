@@ -132,7 +132,7 @@ def test_a_stored_decision_opens(release):
 @every("recipes")
 def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
     recipe, arguments = f"recipes/{name}.json", release["recipes"][name]
-    applied = cli("apply", recipe, *arguments, "-o", "weights.csv")
+    applied = cli("apply", recipe, *arguments, "--keep-zeros", "-o", "weights.csv")
     assert applied.code == 0 and "has changed" not in applied.err, applied.err
     pd.testing.assert_frame_equal(pd.read_csv("weights.csv"), pd.read_csv(f"recipes/{name}.weights.csv"), rtol=1e-6)
     assert cli("recommend", *arguments, "--recipe", recipe, "--top", 3, "-o", "lists.csv").code == 0

@@ -32,12 +32,22 @@ def test_the_manuals_page_from_a_log_to_a_web_handler(cli, monkeypatch):
     exec(re.search("```python\n(.*?)```", WALK_THROUGH, re.DOTALL)[1], server := {})
     body = re.search("Post it `(.*?)`", WALK_THROUGH)[1].encode()
 
+    def posted(content, length=None):
+        environ, statuses = {"wsgi.input": io.BytesIO(content), "CONTENT_LENGTH": length or str(len(content))}, []
+        [answer] = server["app"](environ, lambda status, headers: statuses.append(int(status[:3])))
+        return statuses[0], json.loads(answer)
+
     def served():
-        [answer] = server["app"]({"wsgi.input": io.BytesIO(body), "CONTENT_LENGTH": len(body)}, lambda *_: None)
-        return [one["item"] for one in json.loads(answer)]
+        return [one["item"] for one in posted(body)[1]]
+
+    for bad in (b"", b"\xff{", b"[]", b"{}", b"[" * 9999, b'{"events": [{}]}', b'{"events": [], "sold_out": [{}]}'):
+        assert posted(bad)[0] == 400, bad
+    assert (posted(body, "many")[0], posted(body, "-1")[0], posted(b" " * 200_000 + body)[0]) == (400, 413, 413)
 
     asked = json.loads(body)
     wanted = Recommender.load("model.npz").recommend(asked["events"], without=asked["sold_out"])
+    assert served() == [one.item for one in wanted]
+    Path("model.npz").write_bytes(b"PK, and then the disk was full")
     assert served() == [one.item for one in wanted]
     log_and_recipe = ("synthetic-shop.csv", "--recipe", "answer/recipe.json")
     cli("train", *log_and_recipe, "--now", "2024-03-01", "-o", "model.npz")

@@ -14,6 +14,7 @@ from pytest import approx
 
 import ratinglab
 from helpers import frame, planted
+from project import ROOT
 from ratinglab import RatinglabError, Recipe
 from served_cases import LEARNED, log_of, scored
 
@@ -47,12 +48,29 @@ def test_plain_implicit_gets_the_studys_score(transform):
     )
     model.fit(data.weights, show_progress=False)
     if (data.query != data.weights).nnz:
-        model.user_factors = model.recalculate_user(np.arange(len(data.users)), data.query)
+        model.partial_fit_users(np.arange(len(data.users)), data.query)
     listed, _ = model.recommend(np.arange(len(data.users)), data.hidden, N=10)
     lists = pd.DataFrame({"user": np.repeat(data.users, 10), "item": data.items[listed.ravel()]})
     [cell] = (cell for cell in result._finished.results.cells() if cell.model == "implicit-als")
     assert recall(lists) == approx(cell.overall("fair", "recall@10")[-1], abs=1e-6)
     assert recall(recipe.recommend(TRAIN)) == approx(recall(lists), abs=1e-6)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:OpenBLAS")
+def test_the_manuals_example_for_implicit_gives_the_recipes_list(cli, monkeypatch):
+    RATINGS.to_csv("ratings.csv", index=False)
+    result = recipe_of("decay", "implicit-als", settings={"implicit-als.features": 8})
+    monkeypatch.setattr(ratinglab, "compare", lambda *arguments, **keywords: result)  # a rule with a query of its own
+    exec(
+        re.search(
+            "```python\n(import ratinglab\nfrom implicit.*?)```", (ROOT / "docs/serving.md").read_text(), re.DOTALL
+        )[1],
+        run := {},
+    )
+    data, lists = run["data"], result.recipe_for("implicit-als").recommend("ratings.csv")
+    assert (data.query != data.weights).nnz
+    assert list(data.items[run["listed"]]) == lists["item"][lists["user"] == data.users[0]].tolist()
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +82,10 @@ def saved(tmp_path_factory):
 
 def test_a_days_ratings_get_the_weights_that_they_have_in_the_whole(saved):
     recipe, day = Recipe.load(saved), frame([("b", "y", 5), ("a", "x", 4), ("a", "y", 5)])
-    whole = TRAIN.merge(recipe.weights(TRAIN)).groupby("rating")["weight"].first()
+    whole = TRAIN.merge(recipe.weights(TRAIN, keep_zeros=True)).groupby("rating")["weight"].first()
     assert (recipe.like, whole[[1, 2, 3]].tolist()) == (4, [0, 0, 0])
     assert recipe.weights(day).to_numpy().tolist() == [["b", "y", whole[5]], ["a", "x", whole[4]], ["a", "y", whole[5]]]
-    assert recipe.weights(day.assign(rating=2))["weight"].tolist() == [0, 0, 0]
+    assert recipe.weights(day.assign(rating=[2, 4, 2]))["item"].tolist() == ["x"]
 
 
 def test_transform_says_when_it_takes_its_threshold_from_the_data():
@@ -80,6 +98,8 @@ def test_the_commands_agree_with_python(cli, saved):
     recipe = Recipe.load(saved)
     weights = pd.read_csv(io.StringIO(cli("apply", saved, "train.csv").out), dtype={"weight": np.float32})
     pd.testing.assert_frame_equal(weights, recipe.weights(TRAIN))
+    assert len(weights) == (TRAIN["rating"] >= 4).sum() and weights["weight"].min() > 0
+    assert len(cli("apply", saved, "train.csv", "--keep-zeros").out.splitlines()) == 1 + len(TRAIN)
     lists = pd.read_csv(io.StringIO(cli("recommend", "train.csv", "--recipe", saved).out))
     pd.testing.assert_frame_equal(lists, recipe.recommend(TRAIN), check_dtype=False)
     assert lists.merge(TRAIN).empty
@@ -145,7 +165,7 @@ def test_the_weights_come_with_the_query_and_with_what_they_leave_behind(cli):
     recipe.save("plain.json")
     done = cli("apply", "plain.json", "log.csv")
     assert pd.read_csv(io.StringIO(done.out))["query"].tolist() == approx(rows["query"].tolist())
-    assert "Drop them before you train" in done.err and "blend" not in done.err
+    assert "get them with --keep-zeros" in done.err and "blend" not in done.err
 
     study = {"transforms": "learned", "models": "ease", "windows": 2, "budget": 2, "progress": False}
     study["settings"] = {"ease": {"max_items": 3}}  # so poor a model that the blend must help

@@ -3,6 +3,7 @@
 import io
 import json
 import multiprocessing
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import cache
@@ -18,7 +19,7 @@ from helpers import file_size_limit
 from ratinglab import RatinglabError, Recommender
 from ratinglab.data.readers.columns import COLUMNS, Column
 from ratinglab.data.readers.format import Format
-from served_cases import DAY, LEARNED, START, by_user, log_of, scored
+from served_cases import DAY, LEARNED, START, by_user, changed, log_of, scored
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -171,6 +172,49 @@ def test_a_bad_history_names_its_fault(history, message):
         fitted().recommend(history)
 
 
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda one: one.recommend(VISIT, without=[{"item": 101}]),
+        lambda one: one.recommend(VISIT, only=[[101]]),
+        lambda one: one.recommend(VISIT, only=np.array(101)),
+        lambda one: one.recommend(VISIT, now=[1, 2]),
+        lambda one: one.recommend(VISIT, top="3"),
+        lambda one: one.recommend(None),
+        lambda one: one.recommend([{"item": 101, "time": {}, "event": ["view"]}]),
+        lambda one: one.recommend([{"item": 101, "time": [1, 2]}]),
+        lambda one: one.recommend([{"item": 101, "amount": 10**400}]),
+        lambda one: one.recommend([{"item": 101, "time": 10**400}]),
+        lambda one: one.similar([101, 102]),
+        lambda one: one.recommend_all(VISIT[0]),
+        lambda one: one.score(7),
+    ],
+)
+def test_a_wrong_type_is_our_error(ask):
+    with pytest.raises(RatinglabError):
+        ask(fitted())
+
+
+@pytest.mark.parametrize("most", [0, 2])
+def test_the_recipe_and_its_file_keep_the_users_goal(tmp_path, most):
+    free = changed(recipe_of(), exclude="none")
+    goal = changed(free, max_repeats=most, only=list(map(str, range(100, 160))), without=["101", "gone"])
+    goal.save(tmp_path / "recipe.json")
+    ratinglab.Recipe.load(tmp_path / "recipe.json").fit(SHOP).save(tmp_path / "model.npz")
+    served, every = Recommender.load(tmp_path / "model.npz"), free.fit(SHOP).recommend_all(SHOP, 1000)
+    every = every[every["item"].between(100, 159) & (every["item"] != 101)]
+    is_repeat = pd.Series(
+        every.set_index(["user", "item"]).index.isin(SHOP.set_index(["user", "item"]).index), every.index
+    )
+    right = every[~is_repeat | (is_repeat.groupby(every["user"]).cumsum() <= most)].groupby("user").head(10)
+    for lists in (served.recommend_all(SHOP), goal.recommend(SHOP)):
+        assert lists["item"].astype(int).tolist() == right["item"].tolist()
+    listed = served.recommend(SHOP[SHOP["user"] == "person-0"], explain=True)
+    assert items(listed) == right["item"][:10].tolist()
+    assert [sum(one.because.values()) for one in listed] == approx([one.score for one in listed], abs=1e-4)
+    assert 101 not in items(served.recommend([], 1000) + served.similar(106, 1000)) and 101 in served.items
+
+
 def test_filters_come_before_the_cut(tmp_path):
     whole = items(fitted().recommend(VISIT, 1000))
     assert items(fitted().recommend(VISIT, without={*map(str, whole[:15]), "new"})) == whole[15:25]
@@ -265,6 +309,12 @@ def test_a_damaged_foreign_or_later_file_is_refused(tmp_path):
             arrays | {"ratinglab-recommender": np.frombuffer(json.dumps(facts | changes).encode(), np.uint8)}
         )
 
+    def claiming(shape):
+        content = io.BytesIO(archive({name: one for name, one in arrays.items() if name != "ties"}))
+        with zipfile.ZipFile(content, "a") as members, members.open("ties.npy", "w") as member:
+            np.lib.format.write_array_header_1_0(member, {"descr": "<i8", "fortran_order": False, "shape": shape})
+        return content.getvalue()
+
     for content, message in (
         (b"", "it is empty"),
         (b'{"format": 2}', "perhaps a recipe"),
@@ -272,6 +322,7 @@ def test_a_damaged_foreign_or_later_file_is_refused(tmp_path):
         (whole[:-100], "cut off or damaged"),
         (archive(arrays | {"ties": np.array([{}])}), "damaged"),
         (archive(arrays | {"ties": np.arange(3)}), "numbers of items"),
+        (claiming((10**12,)), "ties claims to be larger than the file"),
         (with_facts(format=99), "from a later ratinglab"),
         (with_facts(blend={"weather": 1}), "that this ratinglab lacks"),
         (with_facts(rule={"name": "os:getcwd", "settings": {}}), "that this ratinglab lacks"),

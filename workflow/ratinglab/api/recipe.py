@@ -17,6 +17,7 @@ from ratinglab.data.readers.later import Options
 from ratinglab.data.readers.read import codes_in_given_order, rereadable
 from ratinglab.schema import Schema
 from ratinglab.study import serving
+from ratinglab.study.checks import Replaced
 from ratinglab.study.recipe import RecipeFile
 from ratinglab.transforms.weights import as_matrix
 
@@ -82,24 +83,43 @@ class Recipe:
         return self._stored.model_seed
 
     @in_api_words
-    def fit(self, ratings: Any, *, now: Moment = None, **options: Any) -> Recommender:
-        """Train on `ratings`, or on those before `now`. The result can be saved, and asked about anyone."""
+    def fit(
+        self,
+        ratings: Any,
+        *,
+        now: Moment = None,
+        replaces: Recommender | str | PathLike[str] | None = None,
+        accept_changes: bool = False,
+        **options: Any,
+    ) -> Recommender:
+        """Train on `ratings`, or on those before `now`. The result can be saved, and asked about anyone.
+
+        Unless `accept_changes`, it refuses data that is unlike the recipe's own, or unlike that of the recommender
+        that it `replaces`. That may be a path, where there need be no file yet.
+        """
         model = serving.model_of(self._stored, self._model)
-        return Recommender(self._applied(ratings, options, now).trained(model, warn))
+        if isinstance(replaces, Recommender):
+            old: Replaced | None = Replaced.of(replaces._trained.ids, replaces._trained.recipe)
+        else:
+            old = None if replaces is None else Replaced.at(as_path(replaces), warn)
+        applied = self._applied(ratings, options, now)
+        applied.check(old, accept_changes)
+        return Recommender(applied.trained(model, warn))
 
     @in_api_words
-    def weights(self, ratings: Any, **options: Any) -> pd.DataFrame:
-        """user, item and weight for every pair, in the order given, and `query` where the rule has one of its own.
+    def weights(self, ratings: Any, *, keep_zeros: bool = False, **options: Any) -> pd.DataFrame:
+        """user, item and weight for each pair to train on, in the order given, and `query` if the rule has its own.
 
-        0 marks a pair that is seen but not trained on. Drop those rows: some models read any row as a like.
+        `keep_zeros` adds the pairs that are seen but not trained on. Some models read any row as a like.
         """
         ratings = rereadable(ratings, reading_options(options))
         applied = self._weighed(ratings, options)
         users, items = codes_in_given_order(applied.dataset, ratings, reading_options(applied.options))
-        seen, (user_ids, item_ids) = applied.history.ratings, _ids(applied)
-        rows = pd.unique(np.searchsorted(seen.pairs(), users.astype(np.int64) * seen.n_items + items))
-        columns = {"user": user_ids.take(seen.users()[rows]), "item": item_ids.take(seen.items[rows])}
-        return pd.DataFrame(columns | {name: one[rows] for name, one in applied.weights_of_each_pair().items()})
+        (pairs, weights), (user_ids, item_ids) = applied.weights_by_pair(keep_zeros), _ids(applied)
+        rows = pd.Index(pairs.pairs()).get_indexer(pd.unique(users.astype(np.int64) * pairs.n_items + items))
+        rows = rows[rows >= 0]
+        columns = {"user": user_ids.take(pairs.users()[rows]), "item": item_ids.take(pairs.items[rows])}
+        return pd.DataFrame(columns | {name: one[rows] for name, one in weights.items()})
 
     @in_api_words
     def matrices(self, ratings: Any, **options: Any) -> Matrices:

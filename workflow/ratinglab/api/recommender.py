@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,9 @@ from ratinglab.transforms.base import Transform
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ratinglab.data.dataset import Dataset
+    from ratinglab.study.score import Score
 
 __all__ = ["Recommendation", "Recommender"]
 
@@ -50,7 +54,7 @@ class Recommender:
     @property
     def items(self) -> list[Any]:
         """The ids of the items that it was trained on."""
-        return [self._trained.ids.typed[code] for code in np.flatnonzero(self._trained.ranker.candidates)]
+        return [self._trained.ids.typed[code] for code in np.flatnonzero(~np.isnan(self._trained.trending))]
 
     @property
     def kinds(self) -> list[str]:
@@ -98,25 +102,32 @@ class Recommender:
         """user, rank, item and score for each user of a file or a table, which is read as the training data was."""
         import pandas as pd  # slow to import, and one history does not need it
 
-        from ratinglab.api.frames import later_dataset
+        from ratinglab.data.readers.later import read_for_lists
 
-        trained, length, allowed, moment = (
-            self._trained,
-            _length(top),
-            self._allowed(only, without),
-            self._trained.moment(now),
-        )
-        dataset, (users, _), _ = later_dataset(
-            log, trained.recipe["reading"], trained.form.fields, trained.form.scale.counts, options
-        )
+        trained, length, allowed = self._trained, _length(top), self._allowed(only, without)
+        moment = trained.moment(now)
+        dataset = read_for_lists(partial(self._read, log, options), trained.recipe["reading"], options, warn)
+        assert dataset.given_ids
         parsed = parsed_log(dataset.without_test_file(), trained.form, trained.ids, moment, warn)
         items = pd.Index(trained.ids.typed, tupleize_cols=False)
-        return lists_frame(trained.recommend_all(parsed, length, allowed), users, items, explain)
+        return lists_frame(trained.recommend_all(parsed, length, allowed), dataset.given_ids[0], items, explain)
+
+    @in_api_words
+    def score(self, log: Any, **options: Any) -> "Score":
+        """How it did on the events of `log` that came after its training: `value`, `cases`, `baselines`, `forecast`."""
+        from ratinglab.study.score import score_of  # slow to import, and serving does without
+
+        return score_of(self._trained, self._read(log, options, self._trained.recipe["reading"]), warn)
 
     @in_api_words
     def similar(self, item: Any, top: int = 10, *, only: Any = None, without: Any = None) -> list[Recommendation]:
         """The items that the model holds nearest to this one. Neither the rule nor the blend has a part in it."""
         return self._trained.similar(item, _length(top), self._allowed(only, without))
+
+    def _read(self, log: Any, given: dict[str, Any], before: dict[str, Any]) -> "Dataset":
+        from ratinglab.api.frames import later_dataset
+
+        return later_dataset(log, before, self._trained.form.fields, self._trained.form.scale.counts, given)[0]
 
     def _allowed(self, only: Any, without: Any) -> Filter | None:
         return item_filter(only, without, self._trained.ids, self._trained.form.fields)

@@ -37,7 +37,7 @@ _OPTIONS: dict[str, tuple[Any, str, str]] = {
     ),
     "unrated": (list[str], "VALUE", "A code for no rating, such as 0, -1, 99 or NA. Repeatable."),
     "skip_empty": (bool, "", "Leave out the rows that have no user or no item."),
-    "keep_outliers": (bool, "", "Keep rows dated long after all others, a crawler's repeats, and huge amounts."),
+    "keep_outliers": (bool, "", "Keep rows dated long after all others, crawlers, and huge amounts."),
     "scale": (tuple[float, float], "MIN MAX", "The rating scale. By default, the lowest and highest training rating."),
     "like": (float, "X", "The lowest rating that is a like. By default, three quarters up the scale."),
     "values": (str, "MAP", "Numbers for words, such as up=1,down=0, or your weights for kinds of event."),
@@ -281,17 +281,20 @@ def apply(
     file: File,
     out: Output = None,
     transform: OwnTransform = None,
+    keep_zeros: Annotated[
+        bool, _switch("--keep-zeros", "Add the pairs that the rule drops, with the weight 0. Do not train on those.")
+    ] = False,
     spreadsheet: Spreadsheet = False,
     *,
     reading: Reading,
 ) -> None:
-    """Write the weights that were tested, as user,item,weight rows. Drop the rows of weight 0 before you train.
+    """Write the weights that were tested, as user,item,weight rows to train on.
 
     A rule that weighs a query otherwise adds the column query.
     """
     from ratinglab.cli import serving
 
-    serving.apply(recipe, file, reading, serving.OwnNames(transform), out, spreadsheet)
+    serving.apply(recipe, file, reading, serving.OwnNames(transform), out, spreadsheet, keep_zeros)
 
 
 @app.command(epilog=_examples("train events.csv --recipe results/recipe.json -o model.npz"))
@@ -303,13 +306,39 @@ def train(
     transform: OwnTransform = None,
     model: OwnModel = None,
     now: Now = None,
+    accept_changes: Annotated[
+        bool, _switch("--accept-changes", "Go on although the data is unlike the recipe's, or the old model's.")
+    ] = False,
     *,
     reading: Reading,
 ) -> None:
-    """Train a recipe on all the data, and save a recommender that can be asked about anyone."""
+    """Train a recipe on all the data, and save a recommender that can be asked about anyone.
+
+    If the data has lost a column, a kind of event or most of its rows, it refuses and leaves the old file.
+    """
     from ratinglab.cli import serving
 
-    serving.train(recipe, file, reading, serving.OwnNames(transform, model), now, out)
+    serving.train(recipe, file, reading, serving.OwnNames(transform, model), now, out, accept_changes)
+
+
+@app.command(epilog=_examples("score events.csv --trained last-week.npz"))
+@with_reading_options
+def score(
+    file: File,
+    trained: Annotated[Path, Option(metavar="MODEL", help="The file that `train` wrote.")],
+    transform: OwnTransform = None,
+    model: OwnModel = None,
+    as_json: Json = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Score a trained model on the events after its training, beside the simple lists and the study's forecast.
+
+    FILE is the whole log, since the earlier events are the users' histories.
+    """
+    from ratinglab.cli import serving
+
+    serving.score(trained, file, reading, serving.OwnNames(transform, model), as_json)
 
 
 @app.command(context_settings={"ignore_unknown_options": True}, epilog=_examples("similar model.npz 22423 85123A"))

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product, zip_longest
 from pathlib import Path
 from typing import Any
@@ -155,7 +155,7 @@ class TestedFold:
         if splitter.uses_test_file and dataset.held_out is None:
             raise RatinglabError("The recipe was tested on a test file. Name it again with --test.")
         dataset = k_core(dataset, recipe.split.core) if recipe.split.core else dataset
-        target = Target(tuple(recipe.target or [EVERY_KIND]), recipe.exclude)
+        target = replace(recipe.wanted(), kinds=tuple(recipe.target or [EVERY_KIND]))
         whole = splitter.split(dataset, recipe.seed, recipe.split.repeats, target)
         if [len(dataset.ratings(fold.train)) for fold in whole.folds] != [one.training_rows for one in recipe.folds]:
             raise RatinglabError(

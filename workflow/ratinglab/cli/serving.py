@@ -1,4 +1,4 @@
-"""recommend, apply, train and similar: the commands that put an arm to work."""
+"""recommend, apply, train, score and similar: the commands that put an arm to work."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -13,6 +13,8 @@ from ratinglab.api.recommender import load_trained
 from ratinglab.cli import streams
 from ratinglab.cli.commands import NamedArm, spelled_ids
 from ratinglab.csv_files import neutralised
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.readers.later import read_for_lists
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.models.base import Context
 from ratinglab.recommender import storage
@@ -20,8 +22,10 @@ from ratinglab.recommender.histories import parsed_log
 from ratinglab.recommender.ids import item_filter
 from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked, Reasons
 from ratinglab.recommender.trained import Trained
-from ratinglab.study import serving
+from ratinglab.schema import as_plain
+from ratinglab.study import checks, serving
 from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.score import score_of
 
 _LISTS = ("user", "rank", "item", "score")
 _REASONS_SHOWN = 3
@@ -78,22 +82,35 @@ def recommend_by_recipe(path: Path, file: Path, reading: dict[str, Any], own: Ow
 def recommend_by_trained(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, request: ListRequest) -> None:
     request.spare(file, path)
     trained = load_trained(path, own.transform, own.model, streams.warn)
-    dataset, _ = streams.read_later(
-        file, trained.recipe["reading"], trained.form.fields, trained.form.scale.counts, reading
-    )
+    read = partial(_read_as_trained, trained, file, reading)
+    dataset = read_for_lists(read, trained.recipe["reading"], reading, streams.warn)
     log = parsed_log(dataset.without_test_file(), trained.form, trained.ids, trained.moment(request.now), streams.warn)
     ranked = trained.recommend_all(log, request.top, request.allowed(trained))
     _write_lists(ranked, dataset.user_ids, list(map(str, trained.ids.typed)), request)
 
 
-def train(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, now: str | None, out: Path) -> None:
+def train(
+    path: Path, file: Path, reading: dict[str, Any], own: OwnNames, now: str | None, out: Path, accept_changes: bool
+) -> None:
     for source in (file, path):
         streams.refuse_overwriting(source, out)
     recipe = RecipeFile.load(path)
     model, applied = serving.model_of(recipe, own.model), _read_for(recipe, file, reading, own, now)
+    old = checks.Replaced.at(out, streams.warn)
+    accepted = applied.check(old, accept_changes)
     storage.save(applied.trained(model, streams.warn), out)
-    events = applied.history.log.events
-    streams.tell(f"Trained {model.name} on {len(events):,} events of {(events.item_counts() > 0).sum():,} items.")
+    assert applied.recipe.profile
+    bad_rows = sum(applied.dataset.readings[0][cause] for cause in ("bad_rows", "timeless"))
+    verdict = f"Accepted these changes: {' '.join(accepted)}" if accepted else "The checks passed."
+    lines = checks.summary(model.name, applied.recipe.profile, recipe, old)
+    lines.append(f"{'Replaced' if old else 'Wrote'} {out}, with {bad_rows:,} bad row(s) set aside. {verdict}")
+    streams.tell("\n".join(lines))
+
+
+def score(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, as_json: bool) -> None:
+    trained = load_trained(path, own.transform, own.model, streams.warn)
+    result = score_of(trained, _read_as_trained(trained, file, reading, trained.recipe["reading"]), streams.warn)
+    print(json.dumps(as_plain(result), indent=2) if as_json else "\n".join(result.lines()))
 
 
 def similar(path: Path, items: Sequence[str], own: OwnNames, request: ListRequest) -> None:
@@ -108,23 +125,39 @@ def similar(path: Path, items: Sequence[str], own: OwnNames, request: ListReques
     streams.write_rows(request.out, ("item", "rank", "similar", "score"), rows)
 
 
-def apply(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, out: Path | None, spreadsheet: bool) -> None:
+def apply(
+    path: Path,
+    file: Path,
+    reading: dict[str, Any],
+    own: OwnNames,
+    out: Path | None,
+    spreadsheet: bool,
+    keep_zeros: bool,
+) -> None:
     for source in (file, path):
         streams.refuse_overwriting(source, out)
-    applied = _read_for(RecipeFile.load(path), file, reading, own)
-    columns, ids = applied.weights_of_each_pair(), spelled_ids(applied.dataset, spreadsheet)
+    applied = _read_for(recipe := RecipeFile.load(path), file, reading, own)
+    (pairs, columns), ids = applied.weights_by_pair(keep_zeros), spelled_ids(applied.dataset, spreadsheet)
     # Through text, so that a float32 is spelled with the digits that it has.
-    each = (streams.rating_rows(applied.history.ratings.with_values(one.astype(str)), *ids) for one in columns.values())
+    each = (streams.rating_rows(pairs.with_values(one.astype(str)), *ids) for one in columns.values())
     rows = ((*first, *(other[2] for other in others)) for first, *others in zip(*each, strict=True))
     streams.write_rows(out, ("user", "item", *columns), rows)
-    if zeros := int((columns["weight"] == 0).sum()):
+    if zeros := len(applied.history.ratings) - len(pairs):
         streams.tell(
-            f"{zeros:,} rows have the weight 0. Drop them before you train: implicit's BPR reads them as likes."
+            f"Left out {zeros:,} pairs that the rule drops. To hide them from lists, get them with --keep-zeros."
+        )
+    if recipe.reads != "ratings" and (dislikes := int((columns["weight"] < 0).sum())):
+        streams.tell(
+            f"{dislikes:,} weights are negative. They are dislikes, for a model that reads signs, as ALS does."
         )
     if "query" in columns:
         streams.tell("Train on the column weight, and ask for a user's list with their column query.")
     if note := serving.without_blend(applied.recipe, applied.transform):
         streams.warn(note)
+
+
+def _read_as_trained(trained: Trained, file: Path, reading: dict[str, Any], before: dict[str, Any]) -> Dataset:
+    return streams.read_later(file, before, trained.form.fields, trained.form.scale.counts, reading)[0]
 
 
 def _read_for(

@@ -12,6 +12,7 @@ import numpy as np
 from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL, TIME, History, Log
 from ratinglab.data.readers.columns import COLUMNS, Column, further_columns, is_id, plain
 from ratinglab.data.readers.format import (
+    LARGEST_VALUE,
     MOST_SECONDS,
     Format,
     as_text,
@@ -23,7 +24,7 @@ from ratinglab.data.scale import Scale
 from ratinglab.data.target import kind_counts
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.models.scorers.base import OneUser
-from ratinglab.recommender.ids import ItemIds
+from ratinglab.recommender.ids import ALMOST_NONE, ItemIds
 from ratinglab.recommender.queries import OneUsersHistory, ParsedHistory, ParsedLog
 from ratinglab.threads import cached_property
 
@@ -33,6 +34,7 @@ Event = tuple[int, float, Worth]  # its item's code, its time and its worth
 
 _FIELDS = frozenset({"user", "item", "event", "amount", "rating", "count", "time"})
 _MOST_REMEMBERED = 10_000
+_FEWEST_IDS = 5  # fewer may all be new by chance
 _ORDERS = {"first": itemgetter(0), "last": itemgetter(0), "latest": itemgetter(0, 1)}  # the rest stays as given
 _FORMS = "A history is a list of item ids, a list of dicts such as {'item': ..., 'event': ...}, or a DataFrame"
 
@@ -51,12 +53,18 @@ class EventFormat:
 
     @classmethod
     def of(
-        cls, log: Log, fields: Format, scale: Scale, targets: tuple[str, ...], duplicates: str | None
+        cls,
+        log: Log,
+        fields: Format,
+        scale: Scale,
+        targets: tuple[str, ...],
+        tested: Iterable[str],
+        duplicates: str | None,
     ) -> "EventFormat":
-        """`targets` and the kinds that `values` weighs are known even if this log has none of them."""
+        """`targets`, the `tested` kinds and those that `values` weighs are known even if this log has none."""
         values, columns = fields.values, fields.columns
         weighed = values if "event" in columns else {key: values[key] for key in values.keys() & {ONE_KIND, REVERSAL}}
-        names = {kind.casefold(): kind for kind in (*weighed, *targets, *log.kind_names(), REVERSAL)}
+        names = {kind.casefold(): kind for kind in (*weighed, *tested, *targets, *log.kind_names(), REVERSAL)}
         kinds = {
             names[folded]: log.kind_values.get(names[folded], weighed.get(folded, float(folded != REVERSAL)))
             for folded in sorted(names)
@@ -116,9 +124,10 @@ class EventFormat:
 
     def _number(self, given: Any, what: str) -> float | None:
         try:
-            return self.fields.number(given)
+            number = self.fields.number(given)
         except RatinglabError as error:
             raise RatinglabError(f"The {what} {error}") from None
+        return number and min(max(number, -LARGEST_VALUE), LARGEST_VALUE)
 
 
 @dataclass(slots=True)
@@ -299,8 +308,8 @@ def _records(history: Any) -> list[Any]:
 
 
 def parsed_log(log: Log, form: EventFormat, ids: ItemIds, now: float | None, warn: Callable[[str], None]) -> ParsedLog:
-    """Without the events that are dated `now` or later, or are on unknown items."""
-    log = _in_known_kinds(log, form)
+    """Without the events that are dated `now` or later, or are of unknown kinds or on unknown items."""
+    log = _in_known_kinds(log, form, warn)
     if log.times is not None and now is not None:
         log = log.select(log.times < now)
     elif log.times is None and form.has_times:
@@ -312,15 +321,17 @@ def parsed_log(log: Log, form: EventFormat, ids: ItemIds, now: float | None, war
     codes = ids.codes_of(log.item_ids)
     is_known = (codes < len(ids))[log.events.items]
     if (unknown := np.count_nonzero(~is_known)) > len(log.events) / 2:
-        warn(
-            f"{unknown:,} of these {len(log.events):,} events are on items that the model does not know. Its ids look "
-            f"like {ids.texts[0]!r}. If yours do too, train it again."
-        )
+        items, rows = log.events.items, len(log.events)
+        example = log.item_ids[items[is_known.argmin()]]
+        fault = f"{unknown:,} of these {rows:,} events are on items that the model does not know. {ids.beside(example)}"
+        if rows - unknown < ALMOST_NONE * rows and (len(np.unique(items)) >= _FEWEST_IDS or ids.twin(example)):
+            raise RatinglabError(f"{fault} Spell them alike or, if the items are all new, train again.")
+        warn(f"{fault} If the items are new, train again.")
     log = log.select(is_known) if unknown else log
     return ParsedLog(History.of(log, form.scale, now), codes)
 
 
-def _in_known_kinds(log: Log, form: EventFormat) -> Log:
+def _in_known_kinds(log: Log, form: EventFormat, warn: Callable[[str], None]) -> Log:
     """Spelled as in training."""
     if not form.scale.counts:
         return log
@@ -335,4 +346,14 @@ def _in_known_kinds(log: Log, form: EventFormat) -> Log:
         return log
     names = list(form.kinds)
     columns = log.columns if log.kinds else log.columns | {KIND: log.kind_codes(), AMOUNT: log.amounts()}
-    return replace(log, columns=columns, kinds=[names[form.kind_code(kind)] for kind in log.kind_names()])
+    codes = np.array([form.kind_codes.get(kind.casefold(), -1) for kind in log.kind_names()], dtype=np.int16)
+    log, strange = (
+        replace(log, columns=columns | {KIND: codes[columns[KIND]]}, kinds=names),
+        log.kind_names()[codes.argmin()],
+    )
+    if not (count := np.count_nonzero(is_strange := log.kind_codes() < 0)):
+        return log
+    if count > len(is_strange) / 2:
+        raise unknown("kind of event", strange, names)
+    warn(f"Left out {count:,} event(s) of a kind that the model does not know, such as {strange!r}.")
+    return log.select(~is_strange)

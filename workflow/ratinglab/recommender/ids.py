@@ -8,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.ratings import Ints
+from ratinglab.data.readers.columns import plain
 from ratinglab.data.readers.format import Format, as_text, plain_id
 from ratinglab.errors import RatinglabError
 from ratinglab.recommender.ranking import Filter
+
+ALMOST_NONE = 0.02  # of a log's events are on known items: then its ids are spelled otherwise, and not merely new
 
 
 class ItemIds:
@@ -27,8 +30,11 @@ class ItemIds:
         return len(self.texts)
 
     def code(self, given: Any) -> int | None:
-        if (code := self.codes.get(given)) is not None:
-            return code
+        try:
+            if (code := self.codes.get(given)) is not None:
+                return code
+        except TypeError:
+            raise RatinglabError(f"An item's id is text or a number, not {given!r:.80}.") from None
         text = as_text(given).strip()
         return self.codes.get(text, self.codes.get(plain_id(text), self.codes.get(str(given))))
 
@@ -36,6 +42,17 @@ class ItemIds:
         """An unknown id gets the code after the last."""
         found = map(self.code, ids)
         return np.array([len(self.texts) if code is None else code for code in found], dtype=np.int32)
+
+    def twin(self, unknown: str) -> str | None:
+        """A known id that differs only in case, punctuation or leading zeros."""
+        bare = plain(unknown).lstrip("0")
+        return next((text for text in self.texts if plain(text).lstrip("0") == bare), None)
+
+    def beside(self, unknown: str) -> str:
+        """One id of each, for a message."""
+        return (
+            f"This log has ids such as {unknown!r:.80}, and the model such as {self.twin(unknown) or self.texts[0]!r}."
+        )
 
     def plain(self) -> dict[str, Any]:
         """For JSON, in which an id that is neither text nor a number becomes text."""
@@ -67,7 +84,7 @@ def _named_items(given: Any, option: str, ids: ItemIds, form: Format) -> Iterabl
             raise RatinglabError(f"The table for {option} has several columns, and none is named item. Name it so.")
         column = given[names[at or 0]]
         return list(column.to_pylist() if hasattr(column, "to_pylist") else column)
-    if isinstance(given, Iterable) and not isinstance(given, str | bytes):
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes) and getattr(given, "shape", None) != ():
         return given
     if ids.code(given) is None:
         raise RatinglabError(f"{option} takes a list of item ids, or the Path of a file of them, not {given!r:.80}.")

@@ -89,27 +89,33 @@ class Batcher:
         self._weighs_events_apart = not rule.needs_history() and not rule.has_own_query()
         self._weights: dict[Hashable, tuple[float | None, bool]] = {}  # None if dropped, and whether it hides its item
         nothing = OneUser.of(np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.float32), n_items)
-        self._empty = Batch(nothing, nothing, _FIRST, [0])
+        self._empty = Batch(nothing, nothing, _FIRST, [0], nothing)
 
     def of_log(self, log: ParsedLog) -> Batch:
         queries, hidden = self._by_rule(*log)
         order, counts = np.argsort(queries.pairs(), kind="stable"), log.history.ratings.user_counts()
         queries = replace(queries, items=queries.items[order], values=queries.values[order])
-        return Batch(queries, hidden, np.arange(len(counts)), np.flatnonzero(counts == 0).tolist())
+        ratings = log.history.ratings
+        met = replace(ratings, items=log.items[ratings.items], n_items=self._n_items)
+        return Batch(queries, hidden, np.arange(len(counts)), np.flatnonzero(counts == 0).tolist(), met)
 
     def of_one(self, parsed: ParsedHistory) -> Batch:
-        """Most rules weigh an event by its own worth alone, and are asked only about a worth that is new."""
         if not parsed.items:
             return self._empty
-        items, worths = np.array(parsed.items), parsed.worths if self._weighs_events_apart else None
-        if worths is None:
-            return Batch(*self._by_rule(parsed.history(), items), _FIRST)
+        items = np.array(parsed.items)
+        met = None if self._target.max_repeats is None else OneUser.of(items, items, self._n_items)
+        return Batch(*self._of_one(parsed, items), _FIRST, (), met)
+
+    def _of_one(self, parsed: ParsedHistory, items: Ints) -> tuple[Ratings, Ratings]:
+        """Most rules weigh an event by its own worth alone, and are asked only about a worth that is new."""
+        if (worths := parsed.worths) is None or not self._weighs_events_apart:
+            return self._by_rule(parsed.history(), items)
         try:
             weights, hides = zip(*[self._weights[worth] for worth in worths], strict=True)
         except KeyError:
             query, hidden = self._by_rule(parsed.history(), items)
             self._remember(parsed.items, worths, query, hidden)
-            return Batch(query, hidden, _FIRST)
+            return query, hidden
         if None in weights:
             is_kept = [weight is not None for weight in weights]
             kept = np.array([weight for weight in weights if weight is not None], dtype=np.float32)
@@ -117,9 +123,9 @@ class Batcher:
         else:
             query = OneUser.of(items, np.array(weights, dtype=np.float32), self._n_items)
             if all(hides):
-                return Batch(query, query, _FIRST)
+                return query, query
         own = items if all(hides) else items[list(hides)]
-        return Batch(query, OneUser.of(own, own, self._n_items), _FIRST)
+        return query, OneUser.of(own, own, self._n_items)
 
     def _remember(self, items: list[int], worths: list[Hashable], query: Ratings, hidden: Ratings) -> None:
         if len(self._weights) < _MOST_REMEMBERED:

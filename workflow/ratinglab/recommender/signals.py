@@ -18,7 +18,7 @@ from ratinglab.models.scorers.reached import Reached, Scores, SparseScores
 from ratinglab.threads import cached_property
 from ratinglab.transforms.base import Blend
 
-_PRIOR_EVENTS = 20  # at the overall share of targets, added to each item's own
+_PRIOR_USERS = 20  # at the overall share of targets, added to each item's own
 _LEAST_TREND = 1e-6  # it orders the items that no other signal tells apart
 _ZERO = np.float32(0)
 
@@ -202,7 +202,7 @@ class Trend(ItemSignal):
 
 
 class Conversion(ItemSignal):
-    """The share of an item's events that are targets, such as its purchases for each view."""
+    """The share of an item's users who had a target event with it, such as its buyers for each viewer."""
 
     name = "conversion"
 
@@ -210,9 +210,9 @@ class Conversion(ItemSignal):
     def fit(cls, blend: Blend, past: History, target: Target) -> Self | None:
         if not blend.conversion:
             return None
-        events, marks = past.log.events, target.marks(past.log, past.scale)
-        targets, counts = np.bincount(events.items, marks, events.n_items), events.item_counts()
-        shares = (targets + _PRIOR_EVENTS * marks.mean()) / (counts + _PRIOR_EVENTS)
+        pairs, marks = past.ratings, target.pairs(past)
+        targets, counts = np.bincount(pairs.items, marks, pairs.n_items), pairs.item_counts()
+        shares = (targets + _PRIOR_USERS * marks.mean()) / (counts + _PRIOR_USERS)
         return cls((shares / (shares[counts > 0].max() or 1)).astype(np.float32), weight=blend.conversion)
 
 

@@ -1,6 +1,8 @@
 """A recommender's file: an .npz of arrays of numbers, one of which holds JSON. Reading it runs no code."""
 
 import json
+import math
+import os
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -79,7 +81,7 @@ def load(path: Path, own: OwnCode) -> Trained:
             weighing=Weighing(rule, Reads(recipe["reads"]), facts["mean_like"], arrays.get("item_factors")),
             scorer=own.scorer(recipe, of_model) if kind == USERS_OWN else restored_scorer(kind, of_model),
             blend=[SIGNALS[name](weight=weight, **_arrays_of(name, arrays)) for name, weight in facts["blend"].items()],
-            target=Target(tuple(facts["target"]["kinds"]), facts["target"]["exclude"]),
+            target=Target.from_plain(facts["target"]),
             ties=arrays["ties"],
             trending=arrays["trending"],
             ids=ids,
@@ -91,6 +93,13 @@ def load(path: Path, own: OwnCode) -> Trained:
         )
         _check_sizes(trained)
         return trained
+
+
+def ids_and_recipe(path: Path) -> tuple[ItemIds, dict[str, Any]]:
+    """Of a recommender that need not be asked anything, and so needs neither its arrays nor a user's code."""
+    facts, _ = _read_archive(path, with_arrays=False)
+    with _naming_damage(path):
+        return ItemIds(**facts["items"]), converted_recipe(facts["recipe"]) if facts["format"] == 1 else facts["recipe"]
 
 
 def converted_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +145,7 @@ def _write_archive(target: Path, facts: dict[str, Any], arrays: Arrays) -> None:
         np.savez(file, **members)
 
 
-def _read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
+def _read_archive(path: Path, with_arrays: bool = True) -> tuple[dict[str, Any], Arrays]:
     try:
         file = path.open("rb")
     except OSError as error:
@@ -148,18 +157,25 @@ def _read_archive(path: Path) -> tuple[dict[str, Any], Arrays]:
         with zipfile.ZipFile(file) as archive:
             if f"{_FACTS}.npy" not in archive.namelist():
                 raise RatinglabError(f"{path} is no recommender: it is an archive of something else. {_HOW}")
+            if sum(entry.file_size for entry in archive.infolist()) > os.fstat(file.fileno()).st_size:
+                raise ValueError("its arrays are compressed, or claim to be larger than the file")
             facts = json.loads(_array(archive, _FACTS).tobytes())
             check_format(path, facts, FORMAT)
-            names = [name.removesuffix(".npy") for name in archive.namelist()]
+            names = [name.removesuffix(".npy") for name in archive.namelist() if with_arrays]
             return facts, {name: _array(archive, name) for name in names if name != _FACTS}
 
 
 def _array(archive: zipfile.ZipFile, name: str) -> Any:
-    entry = archive.getinfo(f"{name}.npy")
-    if entry.compress_type != zipfile.ZIP_STORED:  # so a small file cannot fill the memory
-        raise ValueError(f"{name} is compressed")
+    """NumPy allocates what a header claims before it reads, so the claim is checked first."""
+    entry, npy = archive.getinfo(f"{name}.npy"), np.lib.format
     with archive.open(entry) as member:
-        array = np.lib.format.read_array(member, allow_pickle=False)
+        shape, _, kind = (npy.read_array_header_1_0 if npy.read_magic(member) == (1, 0) else npy.read_array_header_2_0)(
+            member
+        )
+        if not 0 <= math.prod(shape) * kind.itemsize <= entry.file_size:
+            raise ValueError(f"{name} claims to be larger than the file")
+        member.seek(0)
+        array = npy.read_array(member, allow_pickle=False)
         if member.read(1) or array.dtype.kind not in "biuf":  # the checksum is tested at the end
             raise ValueError(f"{name} is no array of numbers")
     return array

@@ -39,7 +39,8 @@ class Trained:
 
     @cached_property
     def ranker(self) -> Ranker:
-        return Ranker(ModelSignal(self.scorer), self.blend, ~np.isnan(self.trending), self.ties, self.trending)
+        model, candidates = ModelSignal(self.scorer), ~np.isnan(self.trending) & self.target.allowed(self.ids.texts)
+        return Ranker(model, self.blend, candidates, self.ties, self.trending, max_repeats=self.target.max_repeats)
 
     @cached_property
     def _batcher(self) -> Batcher:

@@ -16,7 +16,7 @@ from ratinglab.data.readers.columns import GAIN
 from ratinglab.data.readers.format import Format
 from ratinglab.data.readers.later import REMEMBERED, remembered
 from ratinglab.data.scale import Scale
-from ratinglab.data.target import Exclude
+from ratinglab.data.target import Exclude, Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
 from ratinglab.recommender.storage import converted_recipe
@@ -91,6 +91,9 @@ class RecipeFile(Schema):
     profile: Profile | None = None  # of that data
     target: list[str] = Field(default_factory=list)  # kinds of event; none stands for all, or on ratings the likes
     exclude: Exclude = "seen"
+    only: list[str] | None = None  # the ids of the only items that a list may hold
+    without: list[str] = Field(default_factory=list)
+    max_repeats: NonNegativeInt | None = None
     serve: Serve | None = None  # how it was tested, if on windows
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
     gain: float | None = None  # over the reference rule with this model, as a share of that
@@ -133,6 +136,9 @@ class RecipeFile(Schema):
             model_seed=trained.model_seed,
             target=list(info.target.kinds),
             exclude=info.target.exclude,
+            only=None if info.target.only is None else list(info.target.only),
+            without=list(info.target.without),
+            max_repeats=info.target.max_repeats,
             serve=info.windows[-1].serve if info.windows else None,
             trend_half_life=trained.trend_half_life,
             folds=[
@@ -155,6 +161,14 @@ class RecipeFile(Schema):
         assert dropped.drop
         model = StoredComponent.of(dropped.model, dropped.settings | dropped.drop.chosen)
         return self.model_copy(update={"model": model, "gain": None, "forecast": None, "folds": []})
+
+    def wanted(self) -> Target:
+        only = None if self.only is None else tuple(self.only)
+        return Target(tuple(self.target), self.exclude, only, tuple(self.without), self.max_repeats)
+
+    def kinds(self) -> list[str]:
+        """Of event: those of its data or, in a recipe with no profile, those that its rule weighs."""
+        return list(self.profile.kinds if self.profile else self.transform.settings.get("kinds") or ())
 
     def with_format(self, readings: list[dict[str, Any]]) -> Self:
         """From the accounts of how its data was read."""

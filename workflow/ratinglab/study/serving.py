@@ -14,9 +14,11 @@ from ratinglab.data.durations import spell_moment
 from ratinglab.data.fading import trending
 from ratinglab.data.folds import Serve
 from ratinglab.data.log import History
+from ratinglab.data.profile import Profile
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.readers.format import Format
 from ratinglab.data.readers.later import Options
+from ratinglab.data.scale import Scale
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
@@ -33,6 +35,7 @@ from ratinglab.recommender.ranking import NO_ITEM, Batch, Filter, Lists, Ranked,
 from ratinglab.recommender.signals import Signal, blend_signals
 from ratinglab.recommender.trained import Trained
 from ratinglab.registry import MODELS, SPLITTERS, TRANSFORMS
+from ratinglab.study.checks import Replaced, changes_in, refusal
 from ratinglab.study.recipe import RecipeFile, StoredComponent, StoredSplit
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, model_input
@@ -180,9 +183,13 @@ class FinalArm:
         is_served = is_queried(self.rule, self.model.reads, self.serve) or bool(self.blend)
         fallback = self.trending() if is_served else counts.astype(np.float32)
         select = CompiledTopItems(fitted, ratings.select(np.zeros(len(ratings), dtype=np.bool_)), self.context.threads)
-        ranker = Ranker(model_signal(fitted, is_served), self.blend, counts > 0, self.ties(), fallback, select)
+        model, candidates = (
+            model_signal(fitted, is_served),
+            (counts > 0) & self.target.allowed(self.history.log.item_ids),
+        )
+        ranker = Ranker(model, self.blend, candidates, self.ties(), fallback, select, self.target.max_repeats)
         new_users = np.flatnonzero(ratings.user_counts() == 0).tolist()
-        batch = Batch(self._queries(), self.target.hidden(self.history), np.arange(ratings.n_users), new_users)
+        batch = Batch(self._queries(), self.target.hidden(self.history), np.arange(ratings.n_users), new_users, ratings)
         ranked = ranker.rank(batch, top, allowed)
         if allowed is None:
             _point_out_gaps(ranked, "the trending list" if is_served else "the most rated items, scored by count", warn)
@@ -222,16 +229,21 @@ class Applied:
     transform: Transform
     dataset: Dataset
     options: Options  # that the data was read with
+    tested: RecipeFile  # as the study left it
+    as_read: Dataset  # with the events from `now` on
 
     @classmethod
     def of(cls, recipe: RecipeFile, transform: Any, read: ReadLater, now: Any, warn: Warn) -> "Applied":
         """`transform` is the user's own, if the recipe needs it. The result's recipe says how this data was read."""
         rule = rule_of(recipe, transform)
         dataset, options = read(recipe.reading, recipe.fields, recipe.scale.counts)
-        recipe = recipe.read_with(recipe.reading | options).with_format(dataset.readings)
+        later, used = recipe.read_with(recipe.reading | options).with_format(dataset.readings), dataset
+        if not recipe.scale.counts and not options.get("keep_outliers"):
+            used = _near_the_scale(used, recipe.scale, warn)
         if now is not None:
-            dataset = _before(dataset, recipe.fields.time.seconds(now))
-        applied = cls(recipe, rule, dataset, options)
+            used = _before(used, later.fields.time.seconds(now))
+            later = later.model_copy(update={"profile": Profile.of(used)})
+        applied = cls(later, rule, used, options, recipe, dataset)
         for warning in applied._warnings():
             warn(warning)
         return applied
@@ -254,7 +266,7 @@ class Applied:
         """With its kinds as this data spells them."""
         spelled = {kind.casefold(): kind for kind in self.dataset.kinds}
         kinds = tuple(spelled.get(kind.casefold(), kind) for kind in self.recipe.target)
-        return Target(kinds, self.recipe.exclude)
+        return replace(self.recipe.wanted(), kinds=kinds)
 
     def _with_model(self, model: Model) -> FinalArm:
         tested = self.target, self.recipe.serve, self.recipe.trend_half_life
@@ -270,14 +282,27 @@ class Applied:
         weighing = Weighing.of(self.transform, Reads(self.recipe.reads), self.history, self.training)
         return weighing.query(self.history, self.context.rng("query"))
 
-    def weights_of_each_pair(self) -> dict[str, Floats]:
-        """`weight`, and `query` where the rule has one of its own. 0 marks a pair that is seen, but not trained on."""
+    def weights_by_pair(self, keep_zeros: bool) -> tuple[Ratings, dict[str, Floats]]:
+        """The pairs to train on, with their `weight`, and their `query` where the rule has one of its own.
+
+        With `keep_zeros` the other pairs come too, with the weight 0.
+        """
         columns, seen = {}, self.history.ratings
         parts = {"weight": self.weights()} | ({"query": self.query()} if self.transform.has_own_query() else {})
         for name, weights in parts.items():
             columns[name] = np.zeros(len(seen), dtype=weights.values.dtype)
             columns[name][np.searchsorted(seen.pairs(), weights.pairs())] = weights.values
-        return columns
+        if keep_zeros:
+            return seen, columns
+        keep = seen.is_among(parts["weight"]) if self.recipe.reads == "ratings" else columns["weight"] != 0
+        return seen.select(keep), {name: column[keep] for name, column in columns.items()}
+
+    def check(self, old: Replaced | None, accept_changes: bool) -> list[str]:
+        """The changes that were accepted. `now` is the user's own choice, so the log is judged whole."""
+        changes = changes_in(self.as_read, self.tested, old)
+        if changes and not accept_changes:
+            raise refusal(changes)
+        return changes
 
     def recommend(self, model: Model, top: int, only: Any, without: Any, warn: Warn) -> Ranked:
         allowed = None
@@ -304,7 +329,12 @@ class Applied:
             trending=arm.trending(),
             ids=self._item_ids(),
             form=EventFormat.of(
-                self.history.log, recipe.fields, recipe.scale, self.target.kinds, recipe.reading.get("duplicates")
+                self.history.log,
+                recipe.fields,
+                recipe.scale,
+                self.target.kinds,
+                self.tested.kinds(),
+                recipe.reading.get("duplicates"),
             ),
             recipe=recipe.model_copy(update=used).model_dump(mode="json"),
             latest=None if times is None else float(times.max()),
@@ -336,6 +366,19 @@ class Applied:
             yield f"None of these events is of a kind that the recipe takes as a target: {', '.join(recipe.target)}."
         if changed := change_of(self.transform, recipe.transform):
             yield changed
+
+
+def _near_the_scale(dataset: Dataset, scale: Scale, warn: Warn) -> Dataset:
+    """Without the ratings that lie a whole scale beyond its ends, unless most do: then the scale has changed."""
+    values, width = dataset.events.values, scale.high - scale.low or 1
+    is_far = (values < scale.low - width) | (values > scale.high + width)
+    if not 0 < (count := np.count_nonzero(is_far)) < len(values) / 2:
+        return dataset
+    warn(
+        f"Set aside {count:,} rating(s), such as {values[is_far.argmax()]:g}, that lie far outside the scale that was "
+        f"tested, {scale.low:g} to {scale.high:g}. If that is wrong, give `--keep-outliers`."
+    )
+    return dataset.select(~is_far)
 
 
 def _before(dataset: Dataset, now: float) -> Dataset:

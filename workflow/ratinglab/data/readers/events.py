@@ -99,11 +99,12 @@ def read_events(source: Any, options: ReadOptions, reading: Reading) -> Events:
         columns[TIME], keep = read_times(fields.pop("time", None), keep, places, options, reading)
     except NoTimes as reason:
         why_no_times = str(reason)
-    if TIME in columns and not options.keep_outliers:
-        keep = outliers.without_late_rows(columns[TIME], users, keep, places, reading)
-    if reading.signal == "counts" and not options.keep_outliers:
-        keep = outliers.without_crawls(users, items, kinds, columns.get(TIME), keep, reading)
-        values = values if numbers is None else outliers.with_usual_amounts(values, keep, places, reading)
+    if not options.keep_outliers:
+        keep = outliers.without_crawlers(users, columns.get(TIME), keep, reading)
+        if TIME in columns:
+            keep = outliers.without_late_rows(columns[TIME], users, keep, places, reading)
+        if reading.signal == "counts" and numbers is not None:
+            values = outliers.with_usual_amounts(values, keep, places, reading)
     np.clip(values, -LARGEST_VALUE, LARGEST_VALUE, out=values)
     for column in further_columns():
         if column.role in fields:

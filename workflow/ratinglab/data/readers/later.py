@@ -1,10 +1,15 @@
 """Reading later data as a recipe's own was read."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.durations import spell_moment
 from ratinglab.data.readers.columns import role_of, without_gain
+from ratinglab.data.readers.outliers import end_of_log
 from ratinglab.data.readers.roles import MissingColumn
 from ratinglab.errors import RatinglabError
 
@@ -15,7 +20,7 @@ _OF_COLUMNS = ("columns", "where")  # for data that has those columns
 _OF_FORMAT = ("sep", "decimal", "encoding", "date_format", "member", "header", "layout")  # for a file like it
 REMEMBERED = (*_OF_VALUES, *_OF_COLUMNS, *_OF_FORMAT)
 
-_ANY_SCALE = (-1e300, 1e300)
+_ANY_SCALE = (-sys.float_info.max, sys.float_info.max)
 
 
 def remembered(options: Options) -> Options:
@@ -53,6 +58,26 @@ def read_as_before(
             if not _numbers_mislead(columns.get("columns", []), dataset):
                 return dataset, used
             del columns["columns"]
+
+
+def read_for_lists(
+    read: Callable[[Options], Dataset], before: Options, given: Options, warn: Callable[[str], None]
+) -> Dataset:
+    """`read` takes the options of `before`. Nothing is trained, so no user can move another's list, and each gets one.
+
+    So the only outliers are late rows, where their user has other rows.
+    """
+    dataset = read(before | {"keep_outliers": True})
+    times, events = dataset.times, dataset.events
+    if times is None or (before | given).get("keep_outliers") or (end := end_of_log(times, events.users())) is None:
+        return dataset
+    late = (times > end) & events.for_rows(events.user_sums(times <= end) > 0)
+    if late.any():
+        warn(
+            f"Set aside {np.count_nonzero(late):,} row(s) dated long after all the others, which end on "
+            f"{spell_moment(end)}. If that is wrong, give `--keep-outliers`."
+        )
+    return dataset.select(~late)
 
 
 def _in_either_format(

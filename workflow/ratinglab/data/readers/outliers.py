@@ -1,4 +1,4 @@
-"""The few rows that would move everybody's lists: a wrong date, a crawler's repeats, and a huge amount.
+"""The few rows that would move everybody's lists: a wrong date, a crawler, and a huge amount.
 
 Each is judged beside the rest of its own file, and never by the clock, so a file always reads the same.
 """
@@ -15,8 +15,10 @@ from ratinglab.data.readers.times import spelled
 _FEWEST_ROWS, _FEWEST_USERS = 100, 30  # fewer do not show what is usual
 _FEW = 10  # the tenth heaviest user, and the tenth largest amount, are taken to be real
 _LATE_SHARE = 0.01  # of the rows. More than that are a period of their own
+_LATEST_SHARE = 0.1  # of the rows, among which a crawler is looked for again
 _SHORT_GAP, _LONG_GAP, _TIMES_THE_PAUSE = 2 * DAY, 365 * DAY, 3
-_TIMES_THE_USER, _FEWEST_REPEATS, _TIMES_THE_AMOUNT = 10, 200, 100
+_OF_USERS, _OF_AMOUNTS = (4, 10), (10, 100)  # a leap is so many times the next smaller, or the tenth largest
+_FEWEST_EVENTS, _TIMES_THE_MEDIAN = 150, 20  # of a crawler, and of a huge amount
 _SAMPLE = 100_000
 _KEEP = "If that is wrong, give `--keep-outliers`."
 
@@ -24,10 +26,7 @@ _KEEP = "If that is wrong, give `--keep-outliers`."
 def without_late_rows(times: Floats, users: Coded, keep: Bools, places: Places, reading: Reading) -> Bools:
     """Ages are counted from the latest event, so one row from the future makes all the others fade."""
     kept = times if keep.all() else times[keep]
-    if (
-        len(kept) < _FEWEST_ROWS
-        or (end := _end_of_log(kept, users.codes if kept is times else users.codes[keep])) is None
-    ):
+    if (end := end_of_log(kept, users.codes if kept is times else users.codes[keep])) is None:
         return keep
     late = keep & (times > end)
     reading.set_aside(
@@ -38,11 +37,13 @@ def without_late_rows(times: Floats, users: Coded, keep: Bools, places: Places, 
     return keep & ~late
 
 
-def _end_of_log(times: Floats, users: Ints) -> float | None:
+def end_of_log(times: Floats, users: Ints) -> float | None:
     """The last time before a gap that is far longer than any recent pause, and that only a few rows follow.
 
     A shop that opens again after a holiday has many users at once, so only a gap of a year sets those aside.
     """
+    if len(times) < _FEWEST_ROWS:
+        return None
     first, middle, late = np.quantile(
         times[:: 1 + len(times) // _SAMPLE], [0, 0.5, 1 - 2 * _LATE_SHARE], method="lower"
     )
@@ -57,30 +58,30 @@ def _end_of_log(times: Floats, users: Ints) -> float | None:
     return None
 
 
-def without_crawls(
-    users: Coded, items: Coded, kinds: Coded | None, times: Floats | None, keep: Bools, reading: Reading
-) -> Bools:
-    """A user with far more repeats than anyone has events keeps their latest event of each kind with each item."""
-    counts = (users if keep.all() else Coded(users.codes[keep], users.spellings)).tally()
-    if np.count_nonzero(counts) < _FEWEST_USERS:
+def without_crawlers(users: Coded, times: Floats | None, keep: Bools, reading: Reading) -> Bools:
+    """Even one view of each item ties unrelated items together. The latest events weigh most, so they count apart."""
+    keep = keep & ~_of_crawlers(users, keep, "", reading)
+    if times is None:
         return keep
-    usual = int(np.partition(counts, -_FEW)[-_FEW])
-    most = max(_TIMES_THE_USER * usual, _FEWEST_REPEATS)
-    for user in np.flatnonzero(counts > most).tolist():
-        rows = np.flatnonzero(keep & (users.codes == user))
-        rows = (rows if times is None else rows[np.argsort(times[rows], kind="stable")])[::-1]
-        repeats = np.zeros_like(keep)
-        repeats[rows] = True
-        keys = items.codes[rows] + 1j * (kinds.codes[rows] if kinds else 0)
-        repeats[rows[np.unique(keys, return_index=True)[1]]] = False
-        if np.count_nonzero(repeats) > most:
-            reading.set_aside(
-                repeats,
-                f"in which the user {users.spellings[user].as_py()!r} repeats an event, as a crawler does: only "
-                f"{_FEW - 1} users have over {usual:,} events. The latest with each item stays. {_KEEP}",
-            )
-            keep = keep & ~repeats
-    return keep
+    step = 1 + len(times) // _SAMPLE
+    if not len(sample := times[::step][keep[::step]]):
+        return keep
+    start = np.quantile(sample, 1 - _LATEST_SHARE)
+    return keep & ~_of_crawlers(users, keep & (times >= start), f" since {spelled(start)[:10]}", reading)
+
+
+def _of_crawlers(users: Coded, among: Bools, period: str, reading: Reading) -> Bools:
+    counts = (users if among.all() else Coded(users.codes[among], users.spellings)).tally()
+    if np.count_nonzero(counts) < _FEWEST_USERS:
+        return np.zeros_like(among)
+    is_crawler = counts > max(_largest_usual(counts, *_OF_USERS), _FEWEST_EVENTS)
+    for user in np.flatnonzero(is_crawler).tolist():
+        reading.set_aside(
+            among & (users.codes == user),
+            f"of the user {users.spellings[user].as_py()!r}{period}, who may be a crawler or every guest: no ordinary "
+            f"user has over {counts[~is_crawler].max():,}. {_KEEP}",
+        )
+    return among & is_crawler[users.codes] if is_crawler.any() else np.zeros_like(among)
 
 
 def with_usual_amounts(amounts: Floats, keep: Bools, places: Places, reading: Reading) -> Floats:
@@ -89,7 +90,7 @@ def with_usual_amounts(amounts: Floats, keep: Bools, places: Places, reading: Re
     bound, sample = LARGEST_VALUE, sizes[:: 1 + len(sizes) // _SAMPLE]
     if len(sample := sample[(sample > 0) & (sample <= bound)]) >= _FEWEST_ROWS:
         large = sizes[(sizes >= np.partition(sample, -_FEW)[-_FEW]) & (sizes <= bound)]
-        bound = min(bound, _TIMES_THE_AMOUNT * np.partition(large, -_FEW)[-_FEW])
+        bound = min(bound, max(_largest_usual(large, *_OF_AMOUNTS), _TIMES_THE_MEDIAN * np.median(sample)))
     if not (huge := sizes > bound).any():
         return amounts
     largest = sizes[~huge].max(initial=0) or 1
@@ -98,3 +99,10 @@ def with_usual_amounts(amounts: Floats, keep: Bools, places: Places, reading: Re
         f"{largest:g}. There are {np.count_nonzero(huge):,} such row(s). {_KEEP}"
     )
     return np.where(huge, np.sign(amounts) * largest, amounts)
+
+
+def _largest_usual(sizes: Floats, times_the_next: float, times_the_tenth: float) -> float:
+    """From the tenth largest upwards, the last that is reached without a leap."""
+    top = np.sort(np.partition(sizes, -_FEW)[-_FEW:])
+    leaps = (top[1:] > times_the_next * top[:-1]) | (top[1:] > times_the_tenth * top[0])
+    return float(top[leaps.argmax() if leaps.any() else -1])
