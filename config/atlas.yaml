@@ -26,10 +26,10 @@ studies:
 
 # The comparison alone, without the papers' studies, and with as many folds as `ratinglab compare` takes.
 catalog:
-  ml-latest-small: { studies: [comparison] }
+  ml-latest-small: { studies: [comparison], repeats: 10 }
   ml-1m: { studies: [comparison] }
   # These are split by user too, to show where that finds another winner than the calendar.
-  ml-100k: { studies: [comparison], split: [windows, rolling] }
-  movietweetings-100k-core-5: { split: [windows, rolling] }
-  polis-vtaiwan: { split: [windows, rolling] }
-  xwines-slim-core-5: { split: [windows, rolling] }
+  ml-100k: { studies: [comparison], split: [windows, rolling], repeats: 10 }
+  movietweetings-100k-core-5: { split: [windows, rolling], repeats: 10 }
+  polis-vtaiwan: { split: [windows, rolling], repeats: 10 }
+  xwines-slim-core-5: { split: [windows, rolling], repeats: 10 }

@@ -2,8 +2,9 @@
 #
 # One rule sets them all, whatever the results. `like` is 4 on five stars, and else the lowest rating that is at least
 # three quarters up the scale. The comparison's split is `windows` where there are times and `kfold` where there are
-# none, and `repeats` and `scored_users` are what `ratinglab compare` takes for a file of that size. Only Amazon's
-# entries and the logs of events have a split or windows of their own.
+# none, and `scored_users` is what `ratinglab compare` takes for a file of that size. So is `repeats`, but where that
+# takes ten windows, only atlas.yaml does. Only Amazon's entries and the logs of events have a split or windows of
+# their own.
 catalog:
   ml-latest-small: &movielens
     title: MovieLens latest-small (2016)

@@ -47,6 +47,25 @@ def plain_ndcg(log, edges, scores_of, is_target, exclude):
     return values
 
 
+def plain_live_ndcg(log, edges, scores_of, is_target, exclude):
+    """Each case's mean nDCG@10 over all of its moments. `scores_of(past, history)` gives a Series by item."""
+    values, discounts = [], 1 / np.log2(np.arange(10) + 2)
+    for start, end in pairwise(edges):
+        past, known = log[log["time"] < start], log.assign(is_target=is_target)[log["time"] < end]
+        for _, own in known.groupby("user"):
+            at_moments = []
+            for moment in own.loc[own["time"] >= start, "time"].unique():
+                history, later = own[own["time"] < moment], own[own["time"] >= moment]
+                kept_out = {"seen": history, "target": history[history["is_target"]], "none": history[:0]}[exclude]
+                relevant = set(later.loc[later["is_target"], "item"]) - set(kept_out["item"])
+                if relevant and len(history):
+                    listed = scores_of(past, history).drop(kept_out["item"], errors="ignore").nlargest(10).index
+                    at_moments.append(listed.isin(relevant) @ discounts / discounts[: len(relevant)].sum())
+            assert len(at_moments) <= 8
+            values += [np.mean(at_moments)] if at_moments else []
+    return values
+
+
 def faded(past, start, half_life, how):
     fades = 2 ** ((past["time"] - start) / (half_life * DAY))
     return fades.groupby([past["user"], past["item"]]).agg(how).unstack(fill_value=0)

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,7 +18,7 @@ import ratinglab
 from helpers import dataset_of, planted
 from logs import DAY, START
 from ratinglab import RatinglabError
-from ratinglab.data.folds import Dependence, Split
+from ratinglab.data.folds import Dependence, Holdout, Split
 from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.backtest import Backtest, Scoring
@@ -33,51 +34,116 @@ WEEKS = {"horizon": "7d", "windows": 3, "until": UNTIL}
 CHEAP = {"models": "popularity", "transforms": "none", "progress": False}
 
 
-def fixed_study(log, half_life, regularization, **options):
-    fading = {name: {"half_life": f"{half_life}d"} for name in ("decay", "trending", "own-items")}
-    settings = fading | {"ease": {"regularization": regularization}}
-    arms = {"transforms": ["presence", "decay"], "reference": "presence", "models": "ease"}
-    decision = ratinglab.compare(log, settings=settings, serve="batch", progress=False, **arms, **options).decision
-    values = {arm.transform: arm.value for arm in decision.arms} | {arm.model: arm.value for arm in decision.baselines}
-    return decision.cases, values
+def by_arm(result):
+    rows = pd.concat([result.table, result.baselines]).drop_duplicates(["transform", "model"])
+    return dict(zip(rows["transform"] + " " + rows["model"], rows["value"], strict=True))
 
 
 @pytest.mark.parametrize("exclude", ["seen", "target", "none"])
-def test_every_score_is_that_of_a_plain_scorer(exclude):
-    cases, values = fixed_study(SHOP, 5, 40, target="purchase", exclude=exclude, **WEEKS)
-    plain = {"trending": logs.plain_trending(5), "presence": logs.plain_ease(40), "decay": logs.plain_ease(40, 5)}
-    plain |= {} if exclude == "seen" else {"own-items": logs.plain_own_items(5)}
-    assert values.keys() == {*plain, "popularity"}
-    edges = [UNTIL - weeks * 7 * DAY for weeks in (3, 2, 1, 0)]
-    for name, scores in plain.items():
-        expected = logs.plain_ndcg(SHOP, edges, scores, SHOP["event"] == "purchase", exclude)
-        assert (cases, values[name]) == (len(expected), approx(np.mean(expected), abs=1e-6)), name
+def test_a_live_case_is_the_mean_over_its_moments_of_any_kind(exclude):
+    log = SHOP[SHOP["user"] < 50]
+
+    @cache
+    def ease(rows):
+        x = pd.crosstab(log.loc[list(rows), "user"], log.loc[list(rows), "item"]).clip(upper=1)
+        inverse = np.linalg.inv(x.T @ x + 40 * np.eye(x.shape[1]))
+        return pd.DataFrame(np.eye(x.shape[1]) - inverse / inverse.diagonal(), x.columns, x.columns)
+
+    def scores(past, history):
+        return ease(tuple(past.index)).loc[history["item"].unique()].sum()
+
+    arms = {
+        "models": "ease",
+        "transforms": "presence",
+        "reference": "presence",
+        "settings": {"ease.regularization": 40},
+    }
+    windows = {"horizon": "5d", "windows": 2, "until": UNTIL, "serve": "live"}
+    result = ratinglab.compare(log, target="purchase", exclude=exclude, progress=False, **arms, **windows)
+    edges = [UNTIL - days * DAY for days in (10, 5, 0)]
+    expected = logs.plain_live_ndcg(log, edges, scores, log["event"] == "purchase", exclude)
+    assert result.decision.cases == result.windows["cases"].sum() == len(expected)
+    assert by_arm(result)["presence ease"] == approx(np.mean(expected), abs=1e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
+def test_live_reference_values_on_deskdrop(licensed):
+    result = ratinglab.compare(
+        licensed / "deskdrop/users_interactions.csv.gz",
+        columns="user=personId,item=contentId",
+        target=["like", "bookmark", "follow", "comment created"],
+        settings={name: {"half_life": "1d"} for name in ("trending", "own-items")},
+        **{"horizon": "7d", "windows": 8, "until": "2017-02-27", "serve": "live"} | CHEAP,
+    )
+    found = [by_arm(result)[f"none {name}"] for name in ("trending", "own-items")]
+    assert (result.decision.cases, found) == (504, approx([0.074, 0.117], abs=0.015))
+
+
+@pytest.mark.parametrize("serve", ["batch", "live"])
+@pytest.mark.parametrize("windows", [{"windows": 3}, {"horizon": "7d", "windows": 3}], ids=["equal events", "weeks"])
+def test_milliseconds_between_a_baskets_lines_change_nothing(serve, windows):
+    baskets = SHOP[SHOP["user"] < 60].assign(time=lambda log: log["time"] // (2 * DAY) * 2 * DAY)
+    jittered = baskets.assign(time=baskets["time"] + baskets.groupby(["user", "time"]).cumcount() / 1000)
+    arms = {"models": "ease", "transforms": "presence", "settings": {"ease.regularization": 40}, "progress": False}
+    plain, other = (
+        ratinglab.compare(log, target="purchase", serve=serve, **arms, **windows) for log in (baskets, jittered)
+    )
+    assert other.windows[["start", "end", "cases"]].equals(plain.windows[["start", "end", "cases"]])
+    assert by_arm(other)["presence ease"] == by_arm(plain)["presence ease"]
+    assert (other.best.transform, other.best.model) == (plain.best.transform, plain.best.model)
+
+
+def test_the_number_of_windows_does_not_decide_between_batch_and_live():
+    """Synthetic: each user is active for six days, so the shorter the windows, the more users have a past."""
+    table = planted(users=120)
+    table["time"] = START + table["user"] * DAY + np.arange(len(table)) * 7 % 30 * DAY // 5
+    dataset, windows = dataset_of(table), find_splitter("windows")
+    assert {windows.split(dataset, 0, count).folds[0].window.serve for count in (1, 2, 5, 10, 40)} == {"live"}
+
+
+def test_an_empty_window_and_a_short_one_are_reported():
+    weeks_left = (UNTIL - SHOP["time"]) / (7 * DAY)
+    dataset = dataset_of(SHOP[~weeks_left.between(2, 3) & (weeks_left > 0.8)])
+    split = find_splitter("windows").with_settings(WEEKS | {"windows": 4}).split(dataset, 0, 4, Target(("purchase",)))
+    assert [(UNTIL - fold.window.start) / (7 * DAY) for fold in split.folds] == [4, 2]
+    assert [((UNTIL - one.start) / (7 * DAY), one.cases > 0) for one in split.left_out] == [(3, False), (1, True)]
+
+
+def test_the_last_day_of_a_log_of_dates_is_a_whole_window():
+    dataset = dataset_of(SHOP.assign(time=SHOP["time"] // DAY * DAY))
+    split = find_splitter("windows").with_settings(WEEKS | {"horizon": "1d"}).split(dataset, 0, 3, Target(("cart",)))
+    assert (len(split.folds), split.left_out) == (3, [])
+
+
+def test_fewer_windows_than_were_asked_for_are_reported():
+    with pytest.warns(UserWarning, match="3 windows were cut, not 8"):
+        ratinglab.compare(
+            SHOP.assign(time=START + (SHOP["time"] - START) // (10 * DAY) * DAY), target="cart", windows=8, **CHEAP
+        )
+
+
+def plain_core(events, least):
+    pairs = events[["user", "item"]].drop_duplicates()
+    while (
+        few := pairs.groupby("user")["item"].transform("size").lt(least)
+        | pairs.groupby("item")["user"].transform("size").lt(least)
+    ).any():
+        pairs = pairs[~few]
+    return pairs
+
+
 @pytest.mark.parametrize(
-    ("exclude", "cases", "expected"),
-    [
-        ("seen", 2971, {"trending": 0.0485, "presence": 0.0989, "decay": 0.1059}),
-        # 0.3121 is what `logs.plain_own_items` gives, with trending breaking ties and nothing more.
-        ("none", 3196, {"trending": 0.1086, "own-items": 0.3121, "presence": 0.2496, "decay": 0.2592}),
-    ],
+    "options", [{"method": "windows", "serve": "batch"}, {"method": "windows", "serve": "live"}, {"method": "time"}]
 )
-def test_reference_values_on_online_retail(licensed, exclude, cases, expected):
-    windows = {"horizon": "28d", "windows": 3, "until": "2011-12-01"}
-    file = licensed / "online-retail/online_retail.csv.gz"
-    columns = "user=CustomerID,item=StockCode,time=InvoiceDate,amount=Quantity"
-    found, values = fixed_study(file, 28, 500, exclude=exclude, skip_empty=True, columns=columns, **windows)
-    assert (found, {name: values[name] for name in expected}) == (cases, approx(expected, abs=0.002))
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_reference_values_on_deskdrop(licensed):
-    options = {"horizon": "7d", "windows": 8, "until": "2017-02-27", "columns": "user=personId,item=contentId"}
-    target = ["like", "bookmark", "follow", "comment created"]
-    cases, values = fixed_study(licensed / "deskdrop/users_interactions.csv.gz", 14, 100, target=target, **options)
-    expected = {"trending": 0.0320, "own-items": 0.0281, "presence": 0.0083, "decay": 0.0515}
-    assert (cases, {name: values[name] for name in expected}) == (497, approx(expected, abs=0.002))
+def test_the_core_is_that_of_the_past_alone(options):
+    whole = ratinglab.split(SHOP, target="purchase", **options)[0]
+    train, test = ratinglab.split(SHOP, target="purchase", core=14, **options)
+    expected = plain_core(whole, 14)
+    assert 0 < len(expected) < len(whole) < len(plain_core(SHOP, 14))
+    assert train[["user", "item"]].to_numpy().tolist() == expected.to_numpy().tolist()
+    assert set(test["item"]) <= set(expected["item"])
+    assert (set(test["user"]) <= set(expected["user"])) == (options.get("serve") != "live")  # a history may grow
 
 
 def scores_until(table, moment, rule, model, serve, target):
@@ -184,7 +250,7 @@ def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
     assert np.array_equal(scores(dataset, fold), scores(*changed), equal_nan=True)
 
 
-def test_a_live_history_ends_at_one_of_its_users_target_times():
+def test_a_live_fold_divides_each_case_at_a_moment_before_a_target():
     dataset, target = dataset_of(SHOP), Target(("purchase",), "none")
     split = find_splitter("windows").with_settings(WEEKS | {"serve": "live"}).split(dataset, 0, 3, target)
     table = pd.DataFrame({"user": dataset.events.users(), "time": dataset.times})
@@ -192,9 +258,29 @@ def test_a_live_history_ends_at_one_of_its_users_target_times():
     for fold in split.folds:
         assert np.array_equal(fold.train, dataset.times < fold.window.start)
         held = table[fold.test].sort_values("time").groupby("user").agg(first=("buys", "first"), some=("buys", "any"))
-        assert held["first"].equals(held["some"]) and held["some"].sum() == fold.window.cases
+        assert 0 < held["first"].sum() < held["some"].sum() == fold.window.cases
         ends, starts = table[fold.history].groupby("user")["time"].max(), table[fold.test].groupby("user")["time"].min()
         assert (ends[starts.index] < starts).all()
+
+
+def test_a_live_case_has_at_most_eight_moments_which_the_seed_draws_and_a_file_keeps(tmp_path):
+    dataset, windows = dataset_of(SHOP), find_splitter("windows").with_settings({"serve": "live"})
+    first, other = (windows.split(dataset, seed, 1, Target(("purchase",), "none", without=("1",))) for seed in (0, 1))
+    first.save(tmp_path / "split")
+    loaded = Split.load(tmp_path / "split")
+    one, again, two = (Holdout.of(dataset, split.folds[0], split.target) for split in (first, loaded, other))
+    assert np.bincount(one.owners).max() == 8 and len({*zip(one.owners, one.times, strict=True)}) == len(one.owners)
+    assert np.array_equal(one.times, again.times) and loaded.target == first.target
+    assert np.array_equal(one.owners, two.owners) and not np.array_equal(one.times, two.times)
+
+
+def test_a_model_that_knows_only_its_trained_users_is_scored_at_each_moment():
+    def most_met(weights):
+        counts = np.asarray((weights != 0).sum(axis=0)).ravel() + np.arange(weights.shape[1]) / 1000
+        return lambda users: np.tile(counts, (len(users), 1)) + 0 * weights[users].toarray()
+
+    result = ratinglab.compare(SHOP, target="purchase", serve="live", **WEEKS, **CHEAP | {"models": most_met})
+    assert by_arm(result)["none most_met"] == approx(by_arm(result)["none popularity"], abs=0.005)
 
 
 def test_windows_without_a_horizon_hold_equal_numbers_of_events_and_survive_a_file(tmp_path):

@@ -90,10 +90,14 @@ def origin_of(wildcards):
     return experiment.origins[wildcards.dataset]
 
 
-def files_to_read(wildcards):
+def users_files(paths):
     """Their checksums are a parameter, which a file's date cannot fool. Snakemake would read braces as wildcards."""
+    return [ancient(session.users_file(path)) for path in paths if not set("{}") & set(path)]
+
+
+def files_to_read(wildcards):
     origin = origin_of(wildcards)
-    own = [ancient(session.users_file(path)) for path in origin.paths.values() if not set("{}") & set(path)]
+    own = users_files(origin.paths.values())
     return [result(f"{wildcards.dataset}/work/download.json"), *own] if origin.is_download else own
 
 
@@ -130,7 +134,14 @@ def cell_of(wildcards):
 
 
 def searched_cells():
-    return any_of({name for cells in experiment.cells.values() for name in cells if cells[name].arm.is_searched()})
+    """And those of another system's lists, which need no training."""
+    cells = (cell for cells in experiment.cells.values() for cell in cells.values())
+    return any_of({cell.name for cell in cells if cell.arm.is_searched() or cell.arm.model.is_logged})
+
+
+def logged_lists_of(wildcards):
+    model = cell_of(wildcards).arm.model
+    return users_files([model.file] if model.is_logged else [])
 
 
 def folds_of(wildcards):

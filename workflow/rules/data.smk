@@ -104,6 +104,7 @@ rule split:
     """
     input:
         ratings=result("{dataset}/work/ratings.arrays"),
+        item_lists=lambda wildcards: users_files(entry_of(wildcards).item_files().values()),
     output:
         train=result("{dataset}/splits/{split}/train.parquet"),
         test=result("{dataset}/splits/{split}/test.parquet"),
@@ -120,7 +121,8 @@ rule split:
     params:
         step=step_command,
         splitter=as_json(lambda wildcards: asdict(splitter_of(wildcards).spec())),
-        target=as_json(lambda wildcards: asdict(entry_of(wildcards).wanted())),
+        target=as_json(lambda wildcards: entry_of(wildcards).of_target()),
+        checksums=lambda wildcards: [experiment.checksum(path) for path in entry_of(wildcards).item_files().values()],
         draws=as_json(lambda wildcards: {"seed": config["seed"], "repeats": experiment.repeats(wildcards.dataset)}),
         code=code_of("split", lambda wildcards: [splitter_of(wildcards)]),
     shell:

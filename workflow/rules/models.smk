@@ -132,6 +132,7 @@ rule search:
         ratings=result("{dataset}/work/ratings.arrays"),
         folds=folds_of,
         leader=leader_of,
+        lists=logged_lists_of,  # only for a cell that scores another system's
     output:
         scores=result("{dataset}/cells/{cell}.npz"),
     log:

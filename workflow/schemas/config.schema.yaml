@@ -35,6 +35,39 @@ $defs:
           type: string
         - {type: 'null'}
         default: null
+      only:
+        anyOf:
+        - {type: string}
+        - anyOf:
+          - items: &id002 {type: string}
+            type: array
+          - *id002
+        - {type: 'null'}
+        default: null
+      without:
+        anyOf:
+        - {type: string}
+        - anyOf:
+          - items: &id003 {type: string}
+            type: array
+          - *id003
+        - {type: 'null'}
+        default: null
+      max_repeats:
+        anyOf:
+        - {minimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
+      gain:
+        anyOf:
+        - {minLength: 1, type: string}
+        - {type: 'null'}
+        default: null
+      core:
+        anyOf:
+        - {exclusiveMinimum: 0, type: integer}
+        - {type: 'null'}
+        default: null
       horizon:
         anyOf:
         - {gt: 0, type: number}
@@ -59,9 +92,9 @@ $defs:
       columns:
         anyOf:
         - anyOf:
-          - items: &id002 {type: string}
+          - items: &id004 {type: string}
             type: array
-          - *id002
+          - *id004
         - {type: 'null'}
         default: null
       sep:
@@ -107,14 +140,14 @@ $defs:
         type: string
       where:
         anyOf:
-        - items: &id003 {type: string}
+        - items: &id005 {type: string}
           type: array
-        - *id003
+        - *id005
       unrated:
         anyOf:
-        - items: &id004 {type: string}
+        - items: &id006 {type: string}
           type: array
-        - *id004
+        - *id006
       skip_empty: {default: false, type: boolean}
       keep_outliers: {default: false, type: boolean}
       scale:
@@ -162,9 +195,9 @@ $defs:
       credit: {default: '', type: string}
       cite:
         anyOf:
-        - items: &id005 {pattern: '^[A-Za-z0-9_:.-]+$', type: string}
+        - items: &id007 {pattern: '^[A-Za-z0-9_:.-]+$', type: string}
           type: array
-        - *id005
+        - *id007
       terms: {default: '', type: string}
       domain: {default: '', type: string}
       family: {default: '', type: string}
@@ -194,11 +227,14 @@ $defs:
         - {type: string}
         - {type: 'null'}
         default: null
+      lists:
+        additionalProperties: {type: string}
+        type: object
       urls:
         anyOf:
-        - items: &id006 {type: string}
+        - items: &id008 {type: string}
           type: array
-        - *id006
+        - *id008
       checksum:
         anyOf:
         - {pattern: '^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$', type: string}
@@ -238,16 +274,16 @@ $defs:
       split:
         anyOf:
         - default: [random]
-          items: &id007 {type: string}
+          items: &id009 {type: string}
           minItems: 1
           type: array
-        - *id007
+        - *id009
       study_splits:
         additionalProperties:
           anyOf:
-          - items: &id008 {type: string}
+          - items: &id010 {type: string}
             type: array
-          - *id008
+          - *id010
         type: object
       split_time:
         anyOf:
@@ -273,9 +309,9 @@ $defs:
       studies:
         anyOf:
         - default: [comparison]
-          items: &id009 {type: string}
+          items: &id011 {type: string}
           type: array
-        - *id009
+        - *id011
       same_arms:
         additionalProperties:
           additionalProperties: {type: string}
@@ -289,27 +325,27 @@ $defs:
       transforms:
         anyOf:
         - default: [none]
-          items: &id010 {type: string}
+          items: &id012 {type: string}
           type: array
-        - *id010
+        - *id012
       reference: {default: none, type: string}
       settings: {additionalProperties: true, type: object}
       thresholds:
         anyOf:
         - default: [like]
-          items: &id011
+          items: &id013
             anyOf:
             - {type: number}
             - {pattern: '^(like|\d+(\.\d+)?%)$', type: string}
           minItems: 1
           type: array
-        - *id011
+        - *id013
       tuned: {default: false, type: boolean}
       derived:
         anyOf:
-        - items: &id012 {type: string}
+        - items: &id014 {type: string}
           type: array
-        - *id012
+        - *id014
     type: object
   Study:
     additionalProperties: false
@@ -318,17 +354,17 @@ $defs:
       transforms:
         anyOf:
         - default: [default]
-          items: &id013 {}
+          items: &id015 {}
           minItems: 1
           type: array
-        - *id013
+        - *id015
       models:
         anyOf:
         - default: [default]
-          items: &id014 {}
+          items: &id016 {}
           minItems: 1
           type: array
-        - *id014
+        - *id016
       settings:
         additionalProperties: {additionalProperties: true, type: object}
         type: object
@@ -350,10 +386,10 @@ $defs:
       sweep:
         additionalProperties:
           anyOf:
-          - items: &id015 {}
+          - items: &id017 {}
             minItems: 2
             type: array
-          - *id015
+          - *id017
         type: object
       against:
         anyOf:
@@ -374,29 +410,29 @@ $defs:
       top:
         anyOf:
         - default: [10]
-          items: &id016 {exclusiveMinimum: 0, type: integer}
+          items: &id018 {exclusiveMinimum: 0, type: integer}
           minItems: 1
           type: array
-        - *id016
+        - *id018
       protocols:
         anyOf:
         - default: [published, fair]
-          items: &id017
+          items: &id019
             enum: [published, fair]
             type: string
           minItems: 1
           type: array
-        - *id017
+        - *id019
       metrics:
         anyOf:
-        - items: &id018 {type: string}
+        - items: &id020 {type: string}
           type: array
-        - *id018
+        - *id020
       figures:
         anyOf:
-        - items: &id019 {type: string}
+        - items: &id021 {type: string}
           type: array
-        - *id019
+        - *id021
       claims:
         anyOf:
         - enum: [first-paper, second-paper]
@@ -427,16 +463,16 @@ additionalProperties: false
 properties:
   datasets:
     anyOf:
-    - items: &id020 {type: string}
+    - items: &id022 {type: string}
       minItems: 1
       type: array
-    - *id020
+    - *id022
   features:
     anyOf:
-    - items: &id021 {exclusiveMinimum: 0, type: integer}
+    - items: &id023 {exclusiveMinimum: 0, type: integer}
       minItems: 1
       type: array
-    - *id021
+    - *id023
   seed: {minimum: 0, type: integer}
   repeats: {exclusiveMinimum: 0, type: integer}
   delta: {exclusiveMaximum: 1, minimum: 0, type: number}
@@ -450,19 +486,19 @@ properties:
   tuning:
     additionalProperties:
       anyOf:
-      - items: &id022
+      - items: &id024
           additionalProperties: {type: number}
           type: object
         type: array
-      - *id022
+      - *id024
     type: object
   results: {pattern: '^[\w./][\w./-]*$', type: string}
   quick: {default: false, type: boolean}
   depends_on:
     anyOf:
-    - items: &id023 {type: string}
+    - items: &id025 {type: string}
       type: array
-    - *id023
+    - *id025
   catalog:
     additionalProperties: {$ref: '#/$defs/Entry'}
     type: object

@@ -1,7 +1,7 @@
 """`compare`: the whole study as one call."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from os import PathLike
@@ -73,7 +73,7 @@ def run_sweep(compared: InMemory, setting: str, values: Any, cores: int) -> Swee
 
 
 class _CompareArguments(Schema):
-    core: PositiveInt | None
+    lists: dict[str, Any]
     cores: PositiveInt | None
     seed: NonNegativeInt
     quick: bool
@@ -218,10 +218,15 @@ def compare(
     models: Any = None,
     settings: dict[str, Any] | None = None,
     reference: Any = None,
+    lists: Mapping[str, Any] | None = None,
     metric: Any = None,
     relevant: str | None = None,
     target: str | Sequence[str] | None = None,
     exclude: str | None = None,
+    only: Any = None,
+    without: Any = None,
+    max_repeats: int | None = None,
+    gain: str | None = None,
     split: Any = None,
     horizon: str | float | timedelta | None = None,
     windows: int | None = None,
@@ -244,7 +249,11 @@ def compare(
     """Find out what each rating or event in `ratings` should be worth, and for which model.
 
     On a log, `target` names the kinds of event that a list should lead to. `horizon`, `windows`, `until` and `serve`
-    shape the windows of time that are tested.
+    shape the windows of time that are tested. Lists hold `only` those items and none of `without`, each a path or item
+    ids, and at most `max_repeats` of a user's own. `gain` names a column that weighs a hit, such as a price.
+
+    `lists` gives other systems' lists by name, each a path or a table of user, item, rank and perhaps time. The
+    `reference` may be such a name, or a simple list's.
 
     Each of `transforms` and `models`, and the `reference`, `metric` and `split`, is a built-in's name, `file.py:name`,
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
@@ -254,20 +263,24 @@ def compare(
     `options` are the reading options.
     """
     flags = {"quick": quick, "keep_all": keep_all, "progress": progress, "rerun": rerun}
-    given = _CompareArguments.checked({"core": core, "cores": cores, "seed": seed} | flags, "Arguments")
+    given = _CompareArguments.checked(
+        {"lists": {} if lists is None else lists, "cores": cores, "seed": seed} | flags, "Arguments"
+    )
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
     study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
     study["drop_behind"] = False if given.keep_all else None
     asked = Study.checked({key: value for key, value in study.items() if value is not None}, "Arguments")
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
-    holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
+    goal = {"target": target, "exclude": exclude, "only": only, "without": without, "max_repeats": max_repeats}
+    holdout = HoldoutOptions.given(goal | {"gain": gain, "core": core} | of_windows)
     checked = reading_options(options)
-    dataset, _ = dataset_and_ids(ratings, checked, test)
+    dataset, _ = dataset_and_ids(ratings, holdout.reading(checked), test)
     refuse_doubtful_scale(dataset)
     titles = {} if names is None else titles_for(dataset, names, checked.encoding)
-    dataset = k_core(dataset, given.core) if given.core else dataset
+    dataset = k_core(dataset, holdout.core) if holdout.core else dataset  # every fold's core lies within this
     with memory_limit(memory):
-        sizing, workers = sized(dataset, asked, given.quick, holdout, given.seed), given.cores or available_cores()
+        sizing = sized(dataset, asked, given.quick, holdout, given.seed, given.lists)
+        workers = given.cores or available_cores()
         for warning in sizing.warnings:
             warn(warning)
         run = InMemory(dataset, sizing, given.seed, rerun=given.rerun)
@@ -277,14 +290,14 @@ def compare(
         for label, text in announcement(run.cells, Size.of(dataset.events), sizing, workers, given.quick):
             print(f"{label:<8}{text}", file=sys.stderr)
     with memory_limit(memory), shown_progress("Comparing", given.progress) as advance:
-        finished = replace(run.run(workers, advance), core=given.core)
+        finished = replace(run.run(workers, advance), core=holdout.core)
     if given.progress and finished.reused:
         print(run.reuse_in_words("rerun=True"), file=sys.stderr)
     if given.progress and finished.comparison.dropped:
         print(reworded(dropped_in_words(finished.comparison.dropped)), file=sys.stderr)
     parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
-    stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, given.core)
+    stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, holdout.core)
     return Comparison(
         finished, own, checked.model_dump(mode="json", exclude_defaults=True), stored, given.quick, titles, run, workers
     )

@@ -218,7 +218,17 @@ def compare(
         list[str] | None,
         Option("--set", metavar="MODEL.KEY=VALUE", help="Fix a setting, which is then not searched. Repeatable."),
     ] = None,
-    reference: Annotated[str | None, Option(metavar="NAME", help="The rule to beat. By default, none.")] = None,
+    reference: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="What to beat: a rule, a simple list or the NAME of --lists. By default the best plain alternative.",
+        ),
+    ] = None,
+    lists: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=FILE", help="Another system's lists: user, item, rank and perhaps time. Repeatable."),
+    ] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME@N", help=f"What decides; ndcg@10 by default. {_one_of(METRICS)}")
     ] = None,
@@ -231,6 +241,14 @@ def compare(
     ] = None,
     target: Targets = None,
     exclude: Exclude = None,
+    only: Annotated[
+        Path | None, Option(metavar="FILE", help="Lists hold only these items: an id on each line.")
+    ] = None,
+    without: Annotated[Path | None, Option(metavar="FILE", help="Lists never hold these, such as postage.")] = None,
+    max_repeats: Annotated[
+        int | None, Option(min=0, metavar="N", help="The most items of a user's own history in a list.")
+    ] = None,
+    gain: Annotated[str | None, Option(metavar="COLUMN", help="Weigh a hit by this column, such as a price.")] = None,
     horizon: Horizon = None,
     windows: Windows = None,
     until: Until = None,
@@ -240,7 +258,7 @@ def compare(
         Path | None, Option(metavar="FILE", help="A table of item and title, for the report's real lists.")
     ] = None,
     core: Annotated[
-        int | None, Option(min=1, metavar="K", help="Keep the users and items that have K ratings or more.")
+        int | None, Option(min=1, metavar="K", help="Keep the users and items that have K training ratings or more.")
     ] = None,
     budget: Annotated[
         int | None, Option(min=1, metavar="N", help="Trials for each model's settings, with each rule.")
@@ -268,8 +286,10 @@ def compare(
     asked |= {"per_user": per_user or None, "drop_behind": False if keep_all else None}
     given = {key: value for key, value in asked.items() if value is not None}
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
-    holdout = HoldoutOptions.given({"target": target, "exclude": exclude} | of_windows)
-    request = comparison.CompareRequest(file, reading, given, test, core, quick, seed, rerun, holdout, names)
+    goal = {"target": target, "exclude": exclude, "only": only, "without": without, "max_repeats": max_repeats}
+    holdout = HoldoutOptions.given(goal | {"gain": gain, "core": core} | of_windows)
+    logged = comparison.parsed_lists(lists or [])
+    request = comparison.CompareRequest(file, reading, given, test, quick, seed, rerun, holdout, names, logged)
     with memory_limit(memory):
         comparison.compare(request, out, cores, as_json)
 

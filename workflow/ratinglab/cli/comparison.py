@@ -17,6 +17,7 @@ from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
+from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Size
@@ -43,18 +44,34 @@ class CompareRequest:
     reading: dict[str, Any]
     study: dict[str, Any]  # the keys of a `Study` that were given
     test: Path | None = None
-    core: int | None = None
     quick: bool = False
     seed: int = 0
     rerun: bool = False
     holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
     names: Path | None = None
+    lists: dict[str, Path] = field(default_factory=dict)
 
     def file_name(self) -> str:
         return dataset_name(self.file.resolve().name if self.file.is_dir() else self.file.name)
 
     def studied_name(self) -> str:
-        return f"{self.file_name()}-core-{self.core}" if self.core else self.file_name()
+        return f"{self.file_name()}-core-{self.holdout.core}" if self.holdout.core else self.file_name()
+
+    def inputs(self) -> list[Path]:
+        paths = (self.file, self.test, self.names, *self.lists.values(), *self.holdout.item_files().values())
+        return [Path(path) for path in paths if path]
+
+
+def parsed_lists(entries: list[str]) -> dict[str, Path]:
+    lists = {}
+    for entry in entries:
+        name, _, file = entry.partition("=")
+        if not file or name in lists:
+            raise RatinglabError(
+                f"Give each --lists a name of its own and a file, as in ours=shown.csv, not {entry!r}."
+            )
+        lists[name] = Path(file).expanduser()
+    return lists
 
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
@@ -71,26 +88,29 @@ def compare(request: CompareRequest, out: Path, cores: int | None, print_json: b
         return
     print(f"{answer.headline} (Quick run.)" if request.quick else answer.headline)
     print(*(f"- {detail}" for detail in answer.details), sep="\n")
-    print(f"To apply it: {lists}\nReport: {report}")
+    print(f"{answer.to_apply}: {lists}\nReport: {report}")
 
 
 def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, dict[str, str]]:
     """The comparison, and how the user spelled each component that the config names from within `out`."""
     asked = Study.checked(request.study, "The study")
-    dataset = streams.read(request.file, request.reading, request.test)
+    holdout = request.holdout
+    reading = holdout.reading(ReadOptions.checked(request.reading, "Reading options")) if holdout.gain else None
+    dataset = streams.read(
+        request.file, request.reading | ({"columns": reading.columns} if reading else {}), request.test
+    )
     refuse_doubtful_scale(dataset)
     if request.names:  # a mistake is found before the study runs
         titles_for(dataset, request.names, ReadOptions(**request.reading).encoding)
     streams.tell(streams.aligned(summary_lines(describe(dataset))))
-    studied = k_core(dataset, request.core) if request.core else dataset
-    sizing, size = sized(studied, asked, request.quick, request.holdout, request.seed), Size.of(studied.events)
+    studied = k_core(dataset, holdout.core) if holdout.core else dataset  # every fold's core lies within this
+    sizing, size = sized(studied, asked, request.quick, holdout, request.seed, request.lists), Size.of(studied.events)
     for warning in sizing.warnings:
         streams.warn(warning)
     name, sources = request.studied_name(), dict[str, str]()
     run = InMemory(studied, sizing, request.seed, out / name / "cells", request.rerun, name)
     overrides = _config(request, dataset, sizing, out, sources)
-    inputs = [path for path in (request.file, request.test, request.names) if path]
-    check_folder(out, list(overrides["catalog"]), inputs)
+    check_folder(out, list(overrides["catalog"]), request.inputs())
     held = lock(out)
     try:
         experiment = Experiment(load_config(overrides), out)
@@ -125,17 +145,20 @@ def _config(
         sources[moved] = component
         return moved
 
-    name, size = request.file_name(), Size.of(dataset.events)
+    name, size, holdout = request.file_name(), Size.of(dataset.events), request.holdout
     entry = {"title": request.file.name or name, "path": within(request.file)}
     entry |= {"test": within(request.test)} if request.test else {}
     entry |= {"names": within(request.names)} if request.names else {}
+    entry |= {"gain": holdout.gain} if holdout.gain else {}
     options = ReadOptions.model_validate(request.reading | ({"signal": "counts"} if dataset.declared.counts else {}))
     catalog: dict[str, Any] = {name: entry | options.model_dump(mode="json", exclude_defaults=True) | vars(size)}
-    if request.core:
-        derived = {"title": f"{entry['title']}, {request.core}-core", "source": name, "derive": {"core": request.core}}
+    if holdout.core:
+        derived = {"title": f"{entry['title']}, {holdout.core}-core", "source": name, "derive": {"core": holdout.core}}
         catalog[name := request.studied_name()] = derived
     catalog[name] |= {"split": relocated(sizing.split), "studies": ["comparison"]}
-    catalog[name] |= request.holdout.model_dump(mode="json", exclude_defaults=True)
+    catalog[name] |= holdout.model_dump(mode="json", exclude_defaults=True)
+    catalog[name] |= {key: within(Path(file)) for key, file in holdout.item_files().items()}
+    catalog[name] |= {"lists": {key: within(file) for key, file in request.lists.items()}} if request.lists else {}
     study = {key: relocated(value) if key in _COMPONENT_KEYS else value for key, value in sizing.study.items()}
     return {
         "datasets": [name],

@@ -22,6 +22,12 @@ def k_core(dataset: Dataset, least: int) -> Dataset:
     return dataset.select(events.for_rows(train.user_counts() > 0) & (train.item_counts() > 0)[events.items])
 
 
+def core_members(ratings: Ratings, least: int) -> tuple[Bools, Bools]:
+    """Marks the users and the items of the k-core."""
+    inner = ratings.select(core(ratings, least))
+    return inner.user_counts() > 0, inner.item_counts() > 0
+
+
 def core(ratings: Ratings, least: int) -> Bools:
     """The k-core: the largest part in which every user and every item has `least` ratings."""
     keep = np.ones(len(ratings), dtype=np.bool_)

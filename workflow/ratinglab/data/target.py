@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ratinglab.data.log import ONE_KIND, REVERSAL, History, Log
-from ratinglab.data.ratings import Bools, Ratings, at_least
+from ratinglab.data.ratings import Bools, Floats, Ratings, at_least
+from ratinglab.data.readers.columns import GAIN
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError, advice, unknown
 
@@ -42,6 +43,8 @@ class Target:
 
     def on(self, dataset: Dataset) -> Target:
         """With the kinds that count on this data, spelled as it spells them."""
+        if self.gain and not (dataset.columns.get(GAIN, np.empty(0)) > 0).any():
+            raise RatinglabError(f"--gain needs a column of values above 0, such as prices. {self.gain!r} has none.")
         if self.kinds == (EVERY_KIND,):
             every = sorted(kind_counts(dataset).keys() - {REVERSAL})
             return replace(self, kinds=tuple(every if len(every) > 1 else ()))
@@ -67,6 +70,18 @@ class Target:
             return _likes(log.events, scale)
         wanted = [kind != REVERSAL and (not self.kinds or kind in self.kinds) for kind in log.kind_names()]
         return np.array(wanted)[log.kind_codes()]
+
+    def sought(self, log: Log, scale: Scale) -> Bools:
+        """The target events that a list may find, and that are worth something."""
+        marks = self.marks(log, scale) & self.allowed(log.item_ids)[log.events.items]
+        return marks & (log.columns[GAIN] > 0) if self.gain else marks
+
+    def worth(self, history: History) -> Floats:
+        """Of a hit on each row of `history.ratings`: the mean gain of its target events, or 0."""
+        log = history.log
+        counted = self.sought(log, history.scale) if history.scale.counts else log.columns[GAIN] > 0
+        sums = log.by_pair(np.add, np.where(counted, log.columns[GAIN], 0.0))
+        return sums / log.by_pair(np.add, counted.astype(np.int64)).clip(1)
 
     def pairs(self, history: History) -> Bools:
         """Which rows of `history.ratings` are targets."""

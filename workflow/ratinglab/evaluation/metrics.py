@@ -24,6 +24,7 @@ class Metric(Component):
     lower_is_better: ClassVar[bool] = False
     relevants: ClassVar[tuple[Relevant, ...]] = ("liked", "own-mean")  # the meanings of relevant that it can have
     needs_relevant: ClassVar[bool] = True  # it is not defined for a user without a relevant test item
+    weighs_gain: ClassVar[bool] = False  # a hit counts by its worth, where the target has a gain
 
     top: PositiveInt = 10
     relevant: Relevant = "liked"
@@ -77,9 +78,11 @@ class Recall(Metric):
     name = "recall"
     label = "Recall"
     meaning = "the share of a user's relevant items that the list finds"
+    weighs_gain = True
 
     def by_user(self, hits: Hits) -> Floats:
-        return ratio(hits.gains(self.relevant, self.top).sum(axis=1), hits.truth.wanted(self.relevant))
+        found = hits.gains(self.relevant, self.top, by_worth=True).sum(axis=1)
+        return ratio(found, hits.truth.wanted(self.relevant, by_worth=True))
 
 
 class Ndcg(Metric):
@@ -89,9 +92,10 @@ class Ndcg(Metric):
     label = "nDCG"
     meaning = "how near the top of a list the relevant items are, from 0 to 1"
     relevants = ("liked", "own-mean", "graded")
+    weighs_gain = True
 
     def by_user(self, hits: Hits) -> Floats:
-        gains = hits.gains(self.relevant, self.top)
+        gains = hits.gains(self.relevant, self.top, by_worth=True)
         discounts = 1 / np.log2(np.arange(gains.shape[1]) + 2)
         ideal = hits.truth.ideal(self.relevant)[:, : self.top]
         return ratio((gains * discounts).sum(axis=1), (ideal * discounts).sum(axis=1))
@@ -142,10 +146,11 @@ class CatalogueCoverage(Metric):
 
     def by_user(self, hits: Hits) -> Floats:
         truth = hits.truth
-        listed = np.where(truth.known[:, None], hits.lists.items[:, : self.top] + 1, 0)  # 0 is no item
+        counts = truth.known & (np.arange(len(truth.known)) < len(truth.users))  # one list of each user
+        listed = np.where(counts[:, None], hits.lists.items[:, : self.top] + 1, 0)  # 0 is no item
         shares = 1 / np.maximum(np.bincount(listed.ravel()), 1)
         shares[0] = 0
-        return shares[listed].sum(axis=1) * np.count_nonzero(truth.known) / truth.catalogue
+        return np.where(counts, shares[listed].sum(axis=1) * np.count_nonzero(counts) / truth.catalogue, np.nan)
 
 
 class Disliked(Metric):
@@ -205,10 +210,10 @@ class CustomMetric(Metric):
         training, wanted = TrainingData(holdout.past), self._further_parameters()
         with user_code.blamed(f"The metric {self.name!r}"):
             for k in np.flatnonzero(truth.known):
-                user = truth.users[k]
+                moment = truth.moments[k]
                 ranked = [ids[item] for item in hits.lists.items[k, : self.top] if item != NO_ITEM]
-                more = (training if one == "training" else _by_item(truth.history.ratings, user, ids) for one in wanted)
-                value = self.score(ranked, _by_item(test, user, ids), *more)
+                more = (training if one == "training" else _by_item(holdout.met, moment, ids) for one in wanted)
+                value = self.score(ranked, _by_item(test, moment, ids), *more)
                 values[k] = np.nan if value is None else float(value)
                 if np.isinf(values[k]):
                     raise ValueError("its value is infinite")

@@ -1,20 +1,30 @@
 """Scoring one fit under both protocols: `published`, as the papers did, and `fair`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.evaluation.logged import LoggedFit
 from ratinglab.evaluation.metrics import CatalogueCoverage, Disliked, Metric, Ndcg, Precision, Recall, Rmse
-from ratinglab.evaluation.ranking import NO_ITEM, CompiledTopItems, Lists, popular_items, rank_rated, sweep, tie_order
+from ratinglab.evaluation.ranking import (
+    NO_ITEM,
+    CompiledTopItems,
+    Lists,
+    popular_items,
+    rank_rated,
+    rows_of,
+    sweep,
+    tie_order,
+)
 from ratinglab.evaluation.truth import Hits, Truth, typical_users
 from ratinglab.models.base import Context, Fitted
 from ratinglab.models.means import offsets_from_mean
 from ratinglab.models.scorers import reached
-from ratinglab.recommender.ranking import Batch, Ranker
+from ratinglab.recommender.ranking import Batch, Ranker, with_few_repeats
 from ratinglab.recommender.signals import KnownUsers, QuerySignal, Signal
 from ratinglab.transforms.base import Training
 
@@ -40,9 +50,11 @@ class Scores:
 class Predictions:
     """All that scoring needs of a fit."""
 
-    lists: Lists  # over the catalogue, for each user who has a test row
+    holdout: Holdout
+    lists: Lists  # over the catalogue, for each moment that has a test row
     scores: Floats  # for each test row; NaN where the model cannot say
     floor: float  # an item that scores less is never recommended
+    covered: Bools | None = None  # of another system's lists: the moments for which it had one
 
 
 class Evaluator:
@@ -57,8 +69,9 @@ class Evaluator:
         self.candidates = known if holdout.rankable is None else known & holdout.rankable
 
     def of_trained_users(self, scores: reached.Scores) -> reached.Scores:
-        """A fit's own scores, which go by user, for the holdout's lists."""
-        return scores
+        """A fit's own scores, which go by user, for the holdout's moments."""
+        owners = self.holdout.owners
+        return (lambda moments: scores(owners[moments])) if self.holdout.further else scores
 
     def predict(self, fitted: Fitted) -> Predictions:
         """From a fit's own scores of the users that it was trained on."""
@@ -66,10 +79,20 @@ class Evaluator:
 
     def rank(self, fitted: Fitted, model: QuerySignal, blend: Sequence[Signal], queries: Ratings) -> Predictions:
         """As a recommender ranks. The fallback is left to `score`, since the published protocol has none."""
-        select = CompiledTopItems(fitted, self.test, self.context.threads)
-        ranker = Ranker(model, blend, self.candidates, self.ties, select=select)
-        ranked = ranker.rank(Batch(queries, self.holdout.hidden, self.truth.users), self.truth.length)
-        return Predictions(ranked.lists, select.predictions, fitted.floor)
+        if isinstance(fitted, LoggedFit):
+            return self._logged(fitted)
+        if isinstance(model, KnownUsers):
+            model = replace(model, by_user=self.of_trained_users(model.by_user))
+        holdout, select = self.holdout, CompiledTopItems(fitted, self.test, self.context.threads)
+        ranker = Ranker(model, blend, self.candidates, self.ties, select=select, max_repeats=holdout.target.max_repeats)
+        ranked = ranker.rank(Batch(queries, holdout.hidden, self.truth.moments, met=holdout.met), self.truth.length)
+        return Predictions(holdout, ranked.lists, select.predictions, fitted.floor)
+
+    def _logged(self, fitted: LoggedFit) -> Predictions:
+        lists, covered = fitted.shown.at(self.holdout, self.truth.moments, self.truth.length)
+        scores = np.full(len(self.test) + 1, np.nan, dtype=np.float32)  # the last is for the items with no test row
+        scores[rows_of(lists, self.truth.moments, self.test)] = lists.scores
+        return Predictions(self.holdout, lists, scores[:-1], fitted.floor, covered)
 
     def score(
         self,
@@ -83,9 +106,9 @@ class Evaluator:
 
         A user whom the fit cannot rank for gets the `fallback`'s list, by default the most rated items.
         """
-        truth, catalogue, scores = self.truth, made.lists, made.scores
+        truth, scores, own_rows = self.truth, made.scores, self.holdout.own_rows
         predicted, published, fair = ~np.isnan(scores), Scores(), Scores()
-        as_published = Hits(truth, self._rank_rated(scores, truth.users, made.floor), as_published=True)
+        as_published = Hits(truth, self._rank_rated(scores, truth.moments, made.floor), as_published=True)
         for usual in (kind(top=n) for n in self.top for kind in (Precision, Recall, Ndcg)):
             published.add_mean(usual.key, self._by_user(usual, as_published))
 
@@ -93,26 +116,31 @@ class Evaluator:
         for metric in {metric.key: metric for metric in (*self._usual_metrics, *more)}.values():
             rated = self.rated_only or metric.rated_only
             if rated not in hits:
-                lists = self._rank_rated(scores, truth.users, made.floor) if rated else catalogue
-                fair.overall.setdefault("fallback_users", self._fill(lists, rated, truth.known, fallback))
+                lists = self._rank_rated(scores, truth.moments, made.floor) if rated else made.lists
+                unranked = self._fill(lists, rated, truth.known, fallback, made.covered)
+                fair.overall.setdefault("fallback_users", truth.count_cases(unranked, truth.known))
                 hits[rated] = Hits(truth, lists)
             fair.add_mean(metric.key, self._by_user(metric, hits[rated]))
         for first in more[:1]:
             scored_lists = hits[self.rated_only or first.rated_only].lists.items
             fair.typical_lists = scored_lists[typical_users(truth, first.relevant), : first.top]
-        fair.overall["ranked_users"] = int(np.count_nonzero(truth.known & (truth.wanted("liked") > 0)))
-        if repeated := int(np.count_nonzero(~self.holdout.may_be_listed)):
+        is_case = truth.known & (truth.wanted("liked") > 0)
+        fair.overall["ranked_users"] = truth.count_cases(is_case, is_case)
+        if made.covered is not None:
+            fair.overall["covered_cases"] = truth.count_cases(made.covered, self._among(more[0]) if more else is_case)
+        if repeated := int(np.count_nonzero(self.holdout.is_hidden[own_rows])):
             fair.overall["repeated_rows"] = repeated
         if self.holdout.is_forecast or self.holdout.history.kinds:
             fair.overall |= self.holdout.unseen()
 
-        for result, scored in ((published, int(predicted.sum())), (fair, len(scores))):
+        predicted = predicted[own_rows]
+        for result, scored in ((published, int(predicted.sum())), (fair, len(predicted))):
             result.overall |= {
-                "test_rows": len(scores),
+                "test_rows": len(predicted),
                 "scored": scored,
                 "coverage": float(predicted.mean()),
                 "test_users": len(truth.users),
-                "new_users": int(np.count_nonzero(~truth.known)),
+                "new_users": int(np.count_nonzero(~truth.known[: len(truth.users)])),
             }
         if predicts_ratings and not training.off_scale:
             ratings = self._as_ratings(scores, training)
@@ -123,21 +151,24 @@ class Evaluator:
 
     def values(self, fitted: Fitted, training: Training, metric: Metric, fallback: Fitted | None = None) -> Floats:
         """One metric under the fair protocol, and nothing else, for the search: each user's, or the one RMSE."""
-        truth = self.truth
         if isinstance(metric, Rmse):
-            scores = self._sweep(fitted, truth.users, with_lists=False)[1]
-            errors = self._completed(self._as_ratings(scores, training)) - self.test.values
+            scores = self._sweep(fitted, self.truth.users, with_lists=False)[1]
+            errors = self._completed(self._as_ratings(scores, training)) - self._rated.values
             return np.array([np.nan if training.off_scale else np.sqrt(np.mean(errors**2))])
         return self.list_values(fitted, metric, fallback)
 
     def list_values(self, fitted: Fitted, metric: Metric, fallback: Fitted | None = None) -> Floats:
-        truth = self.truth
-        among, lists = self._among(metric), Lists.empty(len(truth.users), truth.length)
-        theirs, scores = self._sweep(fitted, truth.users[among])
-        lists.items[among] = theirs.items
-        if rated := self.rated_only or metric.rated_only:
-            lists = self._rank_rated(scores, truth.users, fitted.floor)
-        self._fill(lists, rated, among, fallback)
+        """`fitted` scores the holdout's moments."""
+        truth, among = self.truth, self._among(metric)
+        if isinstance(fitted, LoggedFit):
+            made = self._logged(fitted)
+        else:
+            theirs, scores = self._sweep(fitted, truth.moments[among])
+            made = Predictions(self.holdout, Lists.empty(len(truth.moments), truth.length), scores, fitted.floor)
+            made.lists.items[among] = theirs.items
+        rated = self.rated_only or metric.rated_only
+        lists = self._rank_rated(made.scores, truth.moments, made.floor) if rated else made.lists
+        self._fill(lists, rated, among, fallback, made.covered)
         return self._by_user(metric, Hits(truth, lists))
 
     @cached_property
@@ -153,34 +184,48 @@ class Evaluator:
         return usual
 
     def _among(self, metric: Metric) -> Bools:
-        """The users who have the metric under the fair protocol."""
+        """The moments that have the metric under the fair protocol."""
         known = self.truth.known
         return known & (self.truth.wanted(metric.relevant) > 0) if metric.needs_relevant else known
 
     def _by_user(self, metric: Metric, hits: Hits) -> Floats:
-        return np.where(self.truth.known if hits.as_published else self._among(metric), metric.by_user(hits), np.nan)
+        among = self.truth.known if hits.as_published else self._among(metric)
+        return self.truth.by_case(np.where(among, metric.by_user(hits), np.nan))
 
-    def _sweep(self, fitted: Fitted, users: Ints, with_lists: bool = True) -> tuple[Lists, Floats]:
-        length, threads = self.truth.length if with_lists else 0, self.context.threads
-        return sweep(fitted, users, self.holdout.hidden, self.candidates, self.test, length, self.ties, threads)
+    def _sweep(self, fitted: Fitted, moments: Ints, with_lists: bool = True) -> tuple[Lists, Floats]:
+        holdout, length, most = self.holdout, self.truth.length if with_lists else 0, self.holdout.target.max_repeats
 
-    def _rank_rated(self, scores: Floats, users: Ints, floor: float) -> Lists:
+        def without(hidden: Ratings) -> tuple[Lists, Floats]:
+            return sweep(fitted, moments, hidden, self.candidates, self.test, length, self.ties, self.context.threads)
+
+        lists, scores = without(holdout.hidden)
+        if most is not None and most < length:
+            lists = with_few_repeats(lists, without(holdout.met)[0], moments, holdout.met, most)
+        return lists, scores
+
+    def _rank_rated(self, scores: Floats, moments: Ints, floor: float) -> Lists:
         new_scores = np.where(self.holdout.may_be_listed, scores, np.nan)
-        return rank_rated(self.test, new_scores, users, self.truth.length, self.ties, floor)
+        return rank_rated(self.test, new_scores, moments, self.truth.length, self.ties, floor)
 
-    def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fitted | None) -> int:
-        """Gives a list to the users whom the arm cannot rank for, and returns how many they are."""
-        has_no_known_item = self.holdout.known_history.ratings.user_counts()[self.truth.users] == 0
-        unranked = among & ((lists.items[:, 0] == NO_ITEM) | has_no_known_item)
-        if unranked.any():
-            users = self.truth.users[unranked]
-            popular, scores = self._sweep(fallback or popular_items(self.train), users)
-            lists.items[unranked] = (self._rank_rated(scores, users, -np.inf) if rated else popular).items
-        return int(np.count_nonzero(unranked))
+    def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fitted | None, covered: Bools | None) -> Bools:
+        """Gives a list to the moments that the arm has none for, and marks them."""
+        if covered is None:
+            covered = (lists.items[:, 0] != NO_ITEM) & self.holdout.has_known_item[self.truth.moments]
+        if (unranked := among & ~covered).any():
+            moments = self.truth.moments[unranked]
+            popular, scores = self._sweep(fallback or popular_items(self.train), moments)
+            lists.items[unranked] = (self._rank_rated(scores, moments, -np.inf) if rated else popular).items
+        return unranked
+
+    @cached_property
+    def _rated(self) -> Ratings:
+        """The rows whose ratings are predicted. No history changes a prediction, so one moment a user is enough."""
+        test, rows = self.test, self.holdout.own_rows
+        return Ratings(test.offsets[: self.train.n_users + 1], test.items[rows], test.values[rows], test.n_items)
 
     def _as_ratings(self, scores: Floats, training: Training) -> Floats:
-        ratings = scores.astype(np.float64)
-        return training.restore(self.test.users(), ratings) if training.restore else ratings
+        ratings = scores[self.holdout.own_rows].astype(np.float64)
+        return training.restore(self._rated.users(), ratings) if training.restore else ratings
 
     def _completed(self, ratings: Floats) -> Floats:
         """Clipped to the scale, with the bias baseline wherever the arm has no prediction."""
@@ -191,15 +236,14 @@ class Evaluator:
     @cached_property
     def _baseline(self) -> Floats:
         by_user, by_item = offsets_from_mean(self.train)
-        return self.test.for_rows(by_user) + by_item[self.test.items]
+        return self._rated.for_rows(by_user) + by_item[self._rated.items]
 
     def _add_errors(self, result: Scores, ratings: Floats, predicted: Bools) -> None:
-        errors = ratings - self.test.values
+        errors = ratings - self._rated.values
         scored = ~np.isnan(errors)
         result.errors = np.where(predicted, errors, np.nan).astype(np.float32)
-        result.by_user["scored"] = self.truth.by_user(scored)
-        result.by_user["squared_error"] = self.truth.by_user(np.where(scored, errors**2, 0))
-        result.by_user["absolute_error"] = self.truth.by_user(np.where(scored, np.abs(errors), 0))
+        for name, by_row in (("scored", scored), ("squared_error", errors**2), ("absolute_error", np.abs(errors))):
+            result.by_user[name] = self._rated.user_sums(np.where(scored, by_row, 0))[self.truth.users]
         if scored.any():
             result.overall["rmse"] = float(np.sqrt(result.by_user["squared_error"].sum() / scored.sum()))
             result.overall["mae"] = float(result.by_user["absolute_error"].sum() / scored.sum())

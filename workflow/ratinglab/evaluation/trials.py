@@ -91,7 +91,8 @@ class Queries:
         training_set = self._training_set
         if self._as_trained:
             return model_input(training_set.training, self._reads)
-        return self.weighing.query(training_set.holdout.known_history, training_set.context.rng("query"))
+        rng = training_set.context.rng("query")
+        return training_set.holdout.queries(lambda history: self.weighing.query(history, rng))
 
     @cached_property
     def digest(self) -> str:
@@ -105,7 +106,8 @@ class Queries:
 
     def tried(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Fitted:
         """The same scores but for rounding, by the model's fast kernels."""
-        scores = fitted.for_query(self.rows) if self.is_queried and fitted.for_query else fitted.scores
+        for_query = fitted.for_query if self.is_queried else None
+        scores = for_query(self.rows) if for_query else evaluator.of_trained_users(fitted.scores)
         if not blend:
             return replace(fitted, scores=scores)
         if self._kept is None or self._kept[0] is not fitted:

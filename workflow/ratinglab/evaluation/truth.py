@@ -7,7 +7,7 @@ import numpy as np
 
 from ratinglab.data.durations import DAY
 from ratinglab.data.folds import Holdout
-from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.ratings import Bools, Floats, Ints, ratio
 from ratinglab.evaluation.ranking import NO_ITEM, Lists, rank_rated, rows_of
 from ratinglab.evaluation.records import ExampleEvent, ExampleList
 
@@ -16,14 +16,15 @@ _MOST_EVENTS, _MOST_TARGETS = 8, 10
 
 
 class Truth:
-    """What the users who have a test row wanted. Arrays by user line up with `users`."""
+    """What was wanted at each moment that has a test row. Arrays line up with `moments`, which begin with `users`."""
 
     def __init__(self, holdout: Holdout, length: int) -> None:
         self.holdout, self.history, self.test, self.length = holdout, holdout.history, holdout.held_out, length
-        self.users = np.flatnonzero(self.test.user_counts())
-        self.known = holdout.has_history[self.users]
+        self.moments = np.flatnonzero(self.test.user_counts())
+        self.users = self.moments[self.moments < holdout.past.ratings.n_users]
+        self.known = holdout.has_history[self.moments]
         self._gains: dict[Relevant, Floats] = {}
-        self._wanted: dict[Relevant, Floats] = {}
+        self._wanted: dict[tuple[Relevant, bool], Floats] = {}
         self._ideals: dict[Relevant, Floats] = {}
 
     @cached_property
@@ -32,63 +33,76 @@ class Truth:
         counts, rankable = self.holdout.past.ratings.item_counts(), self.holdout.rankable
         return int(np.count_nonzero(counts if rankable is None else counts[rankable]))
 
-    def gains(self, relevant: Relevant) -> Floats:
-        """What each test row is worth in a list."""
+    def gains(self, relevant: Relevant, by_worth: bool = False) -> Floats:
+        """What each test row counts in a list. `by_worth` weighs that by the target's gain, if it has one."""
+        if by_worth and self.holdout.worth is not None:
+            return self.gains(relevant) * self.holdout.worth
         if relevant not in self._gains:
-            self._gains[relevant] = np.where(self.holdout.may_be_listed, self._worth(relevant), 0.0)
+            self._gains[relevant] = np.where(self.holdout.may_be_listed, self._relevance(relevant), 0.0)
         return self._gains[relevant]
 
-    def _worth(self, relevant: Relevant) -> Any:
-        scale, is_target = self.history.scale, self.holdout.is_target
+    def _relevance(self, relevant: Relevant) -> Any:
+        scale, is_target, met = self.history.scale, self.holdout.is_target, self.holdout.met
         may_count = is_target if scale.counts else True
         if relevant == "own-mean":
-            return self.test.reach(self.history.ratings.user_means()) & may_count
+            return self.test.reach(met.user_means()) & may_count
         if relevant == "graded":
             return np.maximum(self.test.values - scale.low, 0) * may_count
         if relevant == "liked":
             return is_target
-        return is_target & (self.test.is_among(self.history.ratings) == (relevant == "visited"))
+        return is_target & (self.test.is_among(met) == (relevant == "visited"))
 
-    def wanted(self, relevant: Relevant) -> Floats:
-        if relevant not in self._wanted:
-            self._wanted[relevant] = self.by_user(self.gains(relevant))
-        return self._wanted[relevant]
+    def wanted(self, relevant: Relevant, by_worth: bool = False) -> Floats:
+        if (relevant, by_worth) not in self._wanted:
+            self._wanted[relevant, by_worth] = self.by_moment(self.gains(relevant, by_worth))
+        return self._wanted[relevant, by_worth]
 
     def ideal(self, relevant: Relevant) -> Floats:
-        """users × ranks: the gains of the user's test items in the best order."""
+        """moments × ranks: the gains of the test items, by their worth, in the best order."""
         if relevant not in self._ideals:
-            if relevant == "graded":
-                ties = np.arange(self.test.n_items)
-                best = rank_rated(self.test, self.gains(relevant), self.users, self.length, ties, 0.0)
-                self._ideals[relevant] = Hits(self, best).gains(relevant, self.length)
+            if relevant == "graded" or self.holdout.worth is not None:
+                gains, ties = self.gains(relevant, by_worth=True), np.arange(self.test.n_items)
+                best = rank_rated(self.test, gains, self.moments, self.length, ties, 0.0)
+                self._ideals[relevant] = Hits(self, best).at(gains)
             else:
                 self._ideals[relevant] = (np.arange(self.length) < self.wanted(relevant)[:, None]).astype(np.float64)
         return self._ideals[relevant]
 
-    def by_user(self, by_row: Any) -> Floats:
-        return self.test.user_sums(by_row)[self.users]
+    def by_moment(self, by_row: Any) -> Floats:
+        return self.test.user_sums(by_row)[self.moments]
+
+    def by_case(self, by_moment: Floats) -> Floats:
+        """For each of `users`, the mean over their moments that have a value."""
+        if len(self.moments) == len(self.users):
+            return by_moment
+        places, has_value = np.searchsorted(self.users, self.holdout.owners[self.moments]), ~np.isnan(by_moment)
+        return ratio(np.bincount(places, np.where(has_value, by_moment, 0)), np.bincount(places, has_value))
+
+    def count_cases(self, marked: Bools, among: Bools) -> int:
+        """Of the cases with a moment `among` those. Each counts by the share of these that is `marked`."""
+        return round(float(np.nansum(self.by_case(np.where(among, marked, np.nan)))))
 
 
 class Hits:
-    """One list for each of `truth.users`."""
+    """One list for each of `truth.moments`."""
 
     def __init__(self, truth: Truth, lists: Lists, as_published: bool = False) -> None:
         self.truth, self.lists, self.as_published = truth, lists, as_published
-        self._rows = rows_of(lists, truth.users, truth.test)
-        self._gains: dict[Relevant, Floats] = {}
+        self._rows = rows_of(lists, truth.moments, truth.test)
+        self._gains: dict[tuple[Relevant, bool], Floats] = {}
 
     @cached_property
     def lengths(self) -> Ints:
         return (self.lists.items != NO_ITEM).sum(axis=1)
 
     def at(self, by_row: Any) -> Floats:
-        """users × ranks: the value of each listed item's test row, or 0 if it has none."""
+        """moments × ranks: the value of each listed item's test row, or 0 if it has none."""
         return np.append(by_row, 0.0)[self._rows]
 
-    def gains(self, relevant: Relevant, top: int) -> Floats:
-        if relevant not in self._gains:
-            self._gains[relevant] = self.at(self.truth.gains(relevant))
-        return self._gains[relevant][:, :top]
+    def gains(self, relevant: Relevant, top: int, by_worth: bool = False) -> Floats:
+        if (key := (relevant, by_worth and self.truth.holdout.worth is not None)) not in self._gains:
+            self._gains[key] = self.at(self.truth.gains(*key))
+        return self._gains[key][:, :top]
 
 
 def typical_users(truth: Truth, relevant: Relevant) -> Ints:
@@ -96,7 +110,7 @@ def typical_users(truth: Truth, relevant: Relevant) -> Ints:
 
     So they are the same in every arm, and no list has a say in who is picked.
     """
-    scored = np.flatnonzero(truth.known & (truth.wanted(relevant) > 0))
+    scored = np.flatnonzero((truth.known & (truth.wanted(relevant) > 0))[: len(truth.users)])
     ordered = scored[np.argsort(truth.history.ratings.user_counts()[truth.users[scored]], kind="stable")]
     return ordered[np.unique(np.arange(1, 4) * len(ordered) // 4)] if len(ordered) else ordered
 

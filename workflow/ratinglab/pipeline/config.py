@@ -70,6 +70,7 @@ class Entry(ReadOptions, HoldoutOptions):
     path: str | None = None
     test: str | None = None
     names: str | None = None  # a table of item and title, for the report
+    lists: dict[str, str] = Field(default_factory=dict)  # by name, a table of another system's lists
     urls: Annotated[list[str], *Several] = Field(default_factory=list)
     checksum: str | None = Field(default=None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")
     embedded: bool = False
@@ -104,7 +105,7 @@ class Entry(ReadOptions, HoldoutOptions):
         return self
 
     def read_options(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
+        return self.reading(self).model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
 
     def declared(self) -> DeclaredScale:
         return DeclaredScale(self.scale, self.like, self.reads_log())

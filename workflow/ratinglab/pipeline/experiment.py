@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from ratinglab.code_digest import code_digest, installed_version
+from ratinglab.data.readers.containers import files_in
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.errors import RatinglabError, unknown
+from ratinglab.evaluation.logged import LoggedLists
 from ratinglab.evaluation.lookup import find_splitter, find_transform
+from ratinglab.files import checksum_of
 from ratinglab.pipeline.config import Config, Entry
 from ratinglab.pipeline.folder import SHARED_RESULTS
 from ratinglab.pipeline.origins import FailedDownload, MissingFile, Origin
@@ -33,7 +36,7 @@ from ratinglab.study.spec import HoldoutOptions
 from ratinglab.transforms.base import Transform
 
 _INHERITED = {"scale", "like", "signal", "credit", "terms", "split", "split_time", "study_splits"}
-_INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates", *HoldoutOptions.model_fields}
+_INHERITED |= {"domain", "family", "repeats", "scored_users", "candidates", "lists", *HoldoutOptions.model_fields}
 _STEPS = ("ratinglab.steps.data", "ratinglab.steps.cells", "ratinglab.steps.results")  # they make the numbers
 _LIBRARIES = (
     "implicit",
@@ -131,6 +134,10 @@ class Experiment:
                 exclude=entry.wanted().exclude,
                 is_forecast=any(splitter.is_forecast for splitter in splitters),
                 has_values=entry.reads_log() and bool(self.origin(dataset).entry.values),
+                has_gain=bool(entry.gain),
+                lists=[
+                    LoggedLists(title=key, file=one, checksum=self.checksum(one)) for key, one in entry.lists.items()
+                ],
             )
             plan = plan_study(study, setup)
         except GridMistake as error:
@@ -173,6 +180,10 @@ class Experiment:
         entry = Entry(source=dataset, derive=self.config.derivations[derivation], studies=[])
         self.entries[name] = _inherit(entry, self.entries[dataset])
         return name
+
+    def checksum(self, path: str) -> str:
+        """Of a file that the config names, or of a folder's files."""
+        return " ".join(map(checksum_of, files_in(self.folder / Path(path).expanduser(), None)))
 
     def entry(self, dataset: str) -> Entry:
         if dataset not in self.entries:

@@ -11,15 +11,16 @@ from ratinglab.data import derive as derivations
 from ratinglab.data.dataset import load, save
 from ratinglab.data.describe import describe
 from ratinglab.data.download import fetch
+from ratinglab.data.durations import spell_moment
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
 from ratinglab.data.sampling import generator
 from ratinglab.data.splitters.base import adopt_splitter
-from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.files import EMBEDDED_RATINGS, write_json
 from ratinglab.steps import parquet
 from ratinglab.steps.job import log
+from ratinglab.study.spec import HoldoutOptions
 from ratinglab.user_code import rebuilt
 
 
@@ -83,14 +84,18 @@ def write_description(described: dict[str, Any], summary: Path, description: Pat
 
 
 def split(
-    ratings: Path, train: Path, test: Path, folds: Path, splitter: Spec, target: Target, draws: dict[str, int]
+    ratings: Path, train: Path, test: Path, folds: Path, splitter: Spec, target: dict[str, Any], draws: dict[str, int]
 ) -> None:
     dataset = load(ratings)
-    made = rebuilt(splitter, adopt_splitter, "split").split(dataset, draws["seed"], draws["repeats"], target)
+    wanted = HoldoutOptions(**target).target_on(dataset)
+    made = rebuilt(splitter, adopt_splitter, "split").split(dataset, draws["seed"], draws["repeats"], wanted)
     made.save(folds)
     parquet.write_split(dataset, made, train, test)
     for number, fold in enumerate(made.folds):
         trained, tested = np.count_nonzero(fold.train), np.count_nonzero(fold.test)
         log.info(f"Fold {number} has {trained:,} training events and {tested:,} test events.")
+    for window in made.left_out:
+        why = "the log ends early in it" if window.cases else "it has no case"
+        log.warning("Warning: the window from %s is left out, since %s.", spell_moment(window.start, True), why)
     if made.why_no_folds:
         log.warning("Warning: %s", made.why_no_folds)

@@ -17,9 +17,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import Split
+from ratinglab.data.folds import Holdout, Split
 from ratinglab.data.log import AMOUNT, HELD_OUT, KIND
-from ratinglab.data.ratings import Bools, Floats, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import Scale
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.protocols import Evaluator, Predictions
@@ -119,7 +119,11 @@ def write_split(dataset: Dataset, split: Split, train: Path, test: Path) -> None
     with writing(train, dataset) as training, writing(test, dataset) as testing:
         for number, fold in enumerate(split.folds):
             training.add(number, events(fold.train) | {"validation": fold.validation[fold.train]})
-            testing.add(number, events(fold.test))
+            if fold.window and fold.window.serve == "live":  # each moment divides these events anew
+                later = fold.test | (fold.history & ~fold.train)
+                testing.add(number, events(later) | {"history": fold.history[later]})
+            else:
+                testing.add(number, events(fold.test))
 
 
 def _pairs(rows: Ratings) -> Columns:
@@ -168,17 +172,24 @@ def add_factors(file: FoldWriter, fold: int, users: Floats, items: Floats) -> No
     file.add(fold, columns | {f"factor_{k}": np.ascontiguousarray(one) for k, one in enumerate(factors)})
 
 
+def _moments(holdout: Holdout, moments: Ints) -> Columns:
+    """In a live window a user has several, which their times tell apart."""
+    columns = {"user": holdout.owners[moments]}
+    is_live = holdout.window is not None and holdout.window.serve == "live"
+    return columns | {"moment": holdout.times[moments]} if is_live and holdout.times is not None else columns
+
+
 def add_predictions(file: FoldWriter, fold: int, made: Predictions, test: Ratings, training: Training) -> None:
-    columns = {"prediction": made.scores}
+    rows, columns = _pairs(test) | _moments(made.holdout, test.users()), {"prediction": made.scores}
     if training.restore:  # the rule changed the scale, so the model's own scores are no ratings
-        columns = {"prediction": training.restore(test.users(), made.scores.astype(np.float64)), "score": made.scores}
-    file.add(fold, _pairs(test) | columns, floor=made.floor, scores=list(columns)[-1])
+        columns = {"prediction": training.restore(rows["user"], made.scores.astype(np.float64)), "score": made.scores}
+    file.add(fold, rows | columns, floor=made.floor, scores=list(columns)[-1])
 
 
 def add_lists(file: FoldWriter, fold: int, lists: Lists, evaluator: Evaluator) -> None:
-    owners, ranks = np.nonzero(lists.items != NO_ITEM)
-    listed = {"item": lists.items[owners, ranks], "score": lists.scores[owners, ranks]}
-    file.add(fold, {"user": evaluator.truth.users[owners], "rank": ranks + 1} | listed)
+    places, ranks = np.nonzero(lists.items != NO_ITEM)
+    listed = {"item": lists.items[places, ranks], "score": lists.scores[places, ranks]}
+    file.add(fold, _moments(evaluator.holdout, evaluator.truth.moments[places]) | {"rank": ranks + 1} | listed)
 
 
 def read_predictions(predictions: FoldReader, lists: FoldReader, fold: int, evaluator: Evaluator) -> Predictions:
@@ -186,8 +197,10 @@ def read_predictions(predictions: FoldReader, lists: FoldReader, fold: int, eval
     [scores] = predictions.columns(fold, facts["scores"]).values()
     if len(scores) != len(evaluator.test):
         raise predictions.edited()
-    rows, listed = lists.columns(fold, "user", "rank", "item", "score"), Lists.empty(len(truth.users), truth.length)
-    fits = rows["rank"] <= truth.length
-    places = np.searchsorted(truth.users, rows["user"][fits]), rows["rank"][fits] - 1
+    moments, listed = _moments(evaluator.holdout, truth.moments), Lists.empty(len(truth.moments), truth.length)
+    rows = lists.columns(fold, *moments, "rank", "item", "score")
+    known, asked = (one["user"] + 1j * one.get("moment", 0) for one in (moments, rows))  # sorts by user, then time
+    order, fits = np.argsort(known), rows["rank"] <= truth.length
+    places = order[np.searchsorted(known[order], asked[fits])], rows["rank"][fits] - 1
     listed.items[places], listed.scores[places] = rows["item"][fits], rows["score"][fits]
-    return Predictions(listed, scores, facts["floor"])
+    return Predictions(evaluator.holdout, listed, scores, facts["floor"])

@@ -98,6 +98,7 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         arm.model.limit(Size.of(dataset.events)),
         is_one_test=cell.scoring.for_recipe and split.is_one_test(),
         windows=[fold.window for fold in split.folds if fold.window],
+        windows_left_out=split.left_out,
         target=split.target,
         is_searched_on_sample=arm.is_searched() and is_searched_on_sample(arm.model, split.lead_in),
     )

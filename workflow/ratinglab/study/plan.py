@@ -17,7 +17,7 @@ from ratinglab.evaluation.backtest import Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_transform, usual_metric
 from ratinglab.evaluation.metrics import HitRate, Map, Metric, Mrr, Ndcg, Rmse
 from ratinglab.models.base import Model
-from ratinglab.registry import TRANSFORMS
+from ratinglab.registry import MODELS, TRANSFORMS
 from ratinglab.study.cell import Cell
 from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
@@ -64,7 +64,7 @@ def _spelled(value: Any) -> str:
 
 
 def leaders_for(study: Study, arms: list[Arm], reference: str, first_model: str) -> dict[ArmName, ArmName]:
-    """A rule follows `learned` with the same model. A model follows `first_model`, both under the reference rule.
+    """A plain rule follows the reference, and any other `learned`. A model follows `first_model`, by its plain rules.
 
     A model's arms are dropped together, so that the advice for a model never depends on the others. Nothing that the
     study names, or fixes a setting of, is dropped.
@@ -77,7 +77,8 @@ def leaders_for(study: Study, arms: list[Arm], reference: str, first_model: str)
     leaders: dict[ArmName, ArmName] = {}
     for model in models:
         if leading:
-            leaders |= {(rule, model): (leading, model) for rule in stock_rules if rule not in (leading, reference)}
+            followers = [rule for rule in stock_rules if rule not in (leading, reference)]
+            leaders |= {(rule, model): (reference if rules[rule].is_plain else leading, model) for rule in followers}
         if leading and may_drop_models and leading != reference and model in stock_models and model != first_model:
             leaders[reference, model] = reference, first_model
             leaders[leading, model] = reference, model
@@ -107,6 +108,8 @@ class Setup:
     exclude: Exclude = "seen"
     is_forecast: bool = False  # of the split
     has_values: bool = False  # the user says what each kind of event weighs, so the rule `none` is theirs
+    has_gain: bool = False
+    lists: list[Model] = field(default_factory=list)  # other systems'
 
 
 @dataclass(frozen=True)
@@ -213,8 +216,23 @@ def _combinations(grid: Grid, setup: Setup) -> list[Settings]:
 def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metrics: list[Metric]) -> StudyPlan:
     for_ratings = isinstance(metric, Rmse)
     simple_lists = _RATING_BASELINES if for_ratings else _LIST_BASELINES
-    named_list = study.reference if isinstance(study.reference, str) and study.reference in simple_lists else ""
-    own_rule = None if named_list else study.reference
+    logged = {model.name: model for model in setup.lists}
+    given = next(iter(logged), None) if study.reference is None else study.reference
+    named_list = given if isinstance(given, str) and given in (*simple_lists, *logged) else ""
+    own_rule = None if named_list else given
+    if (
+        isinstance(own_rule, str)
+        and ":" not in own_rule
+        and study.transforms == [DEFAULT]
+        and own_rule not in TRANSFORMS
+    ):
+        raise unknown("reference", own_rule, [*TRANSFORMS, *simple_lists, *logged])
+    if setup.has_gain and not metric.weighs_gain:
+        raise RatinglabError(
+            f"--gain weighs the hits of ndcg and recall, not of {metric.name}. Give --metric one of those."
+        )
+    if logged and for_ratings:
+        raise RatinglabError("--lists holds no predicted ratings, so it has no RMSE. Give --metric one of lists.")
     transforms, reference = _transforms(study, setup, for_ratings, "none" if own_rule is None else own_rule)
     users_reference = named_list or (reference if own_rule is not None or setup.has_values else "")
     stock_models = [_RATING_MODEL] if for_ratings else DEFAULT_MODELS
@@ -244,7 +262,7 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         none = find_transform("none")
         return {one.name: Block([Arm(none, one, metric, Search() if one.space else None)]) for one in suited}
 
-    asked_for = [*models, *([find_model(named_list)] if named_list else [])]
+    asked_for = [*models, *([find_model(named_list)] if named_list in simple_lists else [])]
     if setup.exclude == "seen" and (own := [model.name for model in asked_for if model.lists_own_items]):
         raise RatinglabError(f"{own[0]} lists what `--exclude seen` keeps out. Give `--exclude none`, or a --target.")
     main = block(transforms, models, metric, reference)
@@ -264,6 +282,14 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
     names = {part.name for one in blocks.values() for arm in one.arms for part in (arm.transform, arm.model)}
     for name in study.settings.keys() - names - {*_LIST_BASELINES}:
         raise unknown("model or transform in the settings", name, sorted(names))
+    taken = {name.casefold() for name in (*names, *blocks, *MODELS, *TRANSFORMS)}
+    for name, model in logged.items():
+        if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,59}", name, re.ASCII) or name.casefold() in taken:
+            raise RatinglabError(
+                f"{name!r} cannot name --lists. Use letters, digits, - and _, and no rule's or model's name."
+            )
+        taken.add(name.casefold())
+        blocks[name] = Block([Arm(find_transform("none"), model, metric)])
 
     protocols: list[str] = [*study.protocols] if "protocols" in study.model_fields_set else ["fair"]
     more: list[Metric] = [Mrr(top=metric.top), Map(top=metric.top), HitRate(top=metric.top), *metrics]

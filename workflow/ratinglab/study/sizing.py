@@ -1,24 +1,28 @@
 """What a study may take in time and memory, and what `compare` decides from a dataset's size and times."""
 
 import timeit
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.durations import spell_moment
 from ratinglab.data.folds import Dependence, Window
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.splitters.windows import Untestable
+from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation import large_logs
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.large_logs import LARGE_LOG, SEARCHED_CASES, SEARCHED_EVENTS
+from ratinglab.evaluation.logged import LoggedLists, ShownLists
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.search import model_budget
 from ratinglab.models.base import Model, Size
 from ratinglab.study.plan import Setup
-from ratinglab.study.spec import HoldoutOptions, Study
+from ratinglab.study.spec import HoldoutOptions, Study, cuts_windows
 from ratinglab.study.statistics import FEWEST_USERS
 
 _BYTES_A_RATING = 72
@@ -89,41 +93,67 @@ class Sizing:
     splitter: Splitter  # `split`, with the options of `holdout`
     windows: list[Window]
     warnings: list[str]
+    target: Target
+    lists: list[Model]  # other systems'
 
     def setup(self, dataset: Dataset) -> Setup:
         return Setup(
             dataset.declared,
-            exclude=self.holdout.wanted().exclude,
+            exclude=self.target.exclude,
             is_forecast=self.splitter.is_forecast,
             has_values=dataset.declared.counts and bool(dataset.format.values),
+            has_gain=bool(self.target.gain),
+            lists=self.lists,
         )
 
 
-def sized(dataset: Dataset, asked: Study, quick: bool, holdout: HoldoutOptions | None = None, seed: int = 0) -> Sizing:
+def sized(
+    dataset: Dataset,
+    asked: Study,
+    quick: bool,
+    holdout: HoldoutOptions | None = None,
+    seed: int = 0,
+    lists: Mapping[str, Any] | None = None,
+) -> Sizing:
+    """`lists` has a path or a table for each name."""
     study = {key: getattr(asked, key) for key in Study.model_fields if key in asked.model_fields_set}
     size, holdout = Size.of(dataset.events), holdout or HoldoutOptions()
     warnings = list[str]()
-    target, named = holdout.wanted().on(dataset), study.pop("split", None)
+    target, named = holdout.target_on(dataset), study.pop("split", None)
     split = named or _usual_split(dataset, holdout)
     splitter, windows = _checked_splitter(split, dataset, holdout), []
     if splitter.dependence is Dependence.PERIODS:
         try:
-            folds = splitter.split(dataset, seed, splitter.usual_folds(size.rows, quick), target).folds
-            windows = [fold.window for fold in folds if fold.window]
+            made = splitter.split(dataset, seed, splitter.usual_folds(size.rows, quick), target)
+            windows = [fold.window for fold in made.folds if fold.window]
+            if (cut := len(windows) + len(made.left_out)) < (holdout.windows or 0):
+                warnings.append(f"So many events share their times that {cut} windows were cut, not {holdout.windows}.")
             if not named and not holdout.of_windows():
                 _refuse_too_few_cases(windows, size)
         except Untestable as reason:
             if named or holdout.of_windows():
                 raise RatinglabError(f"{reason} {_WITHOUT_WINDOWS}") from None
             warnings.append(f"{reason} So the split is kfold, which is no forecast.")
-            split, splitter, windows = "kfold", find_splitter("kfold"), []
+            split, splitter, windows = "kfold", holdout.applied_to(find_splitter("kfold")), []
     if windows and size.rows >= large_logs.LARGE_LOG:
         study = {"drop_behind": True} | study
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
     sample = _QUICK_SAMPLE if quick else _SAMPLE
     repeats, scored = splitter.usual_folds(size.rows, quick), sample if size.users > sample else None
-    return Sizing(study, split, repeats, scored, holdout, splitter, windows, warnings)
+    logged = [_logged(name, source, dataset, windows) for name, source in (lists or {}).items()]
+    return Sizing(study, split, repeats, scored, holdout, splitter, windows, warnings, target, logged)
+
+
+def _logged(name: str, source: Any, dataset: Dataset, windows: list[Window]) -> Model:
+    shown = ShownLists.read(name, source)
+    shown.refuse_other_ids(dataset)
+    if windows and (first := float(shown.times.min())) > windows[-1].end:
+        raise RatinglabError(
+            f"The lists {name!r} begin at {spell_moment(first, True)}, after the last window. A case is scored on a "
+            "list that was made before it."
+        )
+    return LoggedLists.of(shown)
 
 
 def _usual_split(dataset: Dataset, holdout: HoldoutOptions) -> str:
@@ -137,7 +167,7 @@ def _checked_splitter(split: Any, dataset: Dataset, holdout: HoldoutOptions) -> 
     if dataset.held_out is not None and not plain.uses_test_file:
         raise RatinglabError("A test file is the split. Leave out --split, or the test file.")
     splitter = holdout.applied_to(plain)
-    if (given := holdout.of_windows()) and splitter is plain:
+    if (given := holdout.of_windows()) and not cuts_windows(plain):
         raise RatinglabError(f"--{next(iter(given))} belongs to the split 'windows', not {plain.name!r}. Leave it out.")
     splitter.check_times(dataset)
     return splitter

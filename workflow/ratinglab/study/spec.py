@@ -1,20 +1,38 @@
 """What a study asks: the same object from YAML, from flags and from Python."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from datetime import datetime
+from os import PathLike, fspath
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from ratinglab.components import Settings
+from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import Days, seconds_of
 from ratinglab.data.folds import Serve
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.columns import GAIN, without_gain
+from ratinglab.data.readers.format import as_text
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Exclude, Target
+from ratinglab.errors import RatinglabError
 from ratinglab.schema import Schema
 
 DEFAULT = "default"  # among transforms or models: the stock ones that suit the data
 Paper = Literal["first-paper", "second-paper"]
 Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
+_OF_TARGET = ("target", "exclude", "only", "without", "max_repeats", "gain")
 _OF_WINDOWS = ("horizon", "windows", "until", "serve")
 
 
@@ -95,9 +113,25 @@ class Study(Schema):
         return self
 
 
+def _file_or_ids(given: Any) -> Any:
+    if isinstance(given, str | PathLike):
+        return fspath(given)
+    if hasattr(given, "columns") or not isinstance(given, Iterable):
+        raise ValueError("give the name of a file, or a list or a column of item ids")
+    return list(map(as_text, given.to_pylist() if hasattr(given, "to_pylist") else given))
+
+
+Items = Annotated[str | list[str], BeforeValidator(_file_or_ids)]
+
+
 class HoldoutOptions(Schema):
     target: Annotated[list[Annotated[str, Field(coerce_numbers_to_str=True)]], *Several] = Field(default_factory=list)
     exclude: Exclude | None = None  # by default `target` where one is named, and else `seen`
+    only: Items | None = None
+    without: Items | None = None
+    max_repeats: NonNegativeInt | None = None
+    gain: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    core: PositiveInt | None = None
     horizon: Days | None = None
     windows: PositiveInt | None = None
     until: datetime | None = None
@@ -109,12 +143,52 @@ class HoldoutOptions(Schema):
         return HoldoutOptions.checked({key: one for key, one in options.items() if one is not None}, "The options")
 
     def wanted(self) -> Target:
-        return Target(tuple(self.target), self.exclude or ("target" if self.target else "seen"))
+        """But for `only` and `without`, which `target_on` reads."""
+        exclude = self.exclude or ("target" if self.target else "seen")
+        return Target(tuple(self.target), exclude, max_repeats=self.max_repeats, gain=self.gain or "")
+
+    def target_on(self, dataset: Dataset) -> Target:
+        only, without = _item_ids("only", self.only, dataset), _item_ids("without", self.without, dataset)
+        target = replace(self.wanted(), only=only, without=without or ()).on(dataset)
+        if not target.allowed(dataset.item_ids).any():
+            raise RatinglabError("--only and --without leave no item for a list.")
+        return target
+
+    def of_target(self) -> dict[str, Any]:
+        return self.model_dump(include=set(_OF_TARGET), exclude_defaults=True)
+
+    def item_files(self) -> dict[str, str]:
+        return {key: one for key, one in (("only", self.only), ("without", self.without)) if isinstance(one, str)}
+
+    def reading(self, options: ReadOptions) -> ReadOptions:
+        """With the column of the gain."""
+        if self.gain is None:
+            return options
+        return options.model_copy(update={"columns": [*without_gain(options.columns or []), f"{GAIN}={self.gain}"]})
 
     def of_windows(self) -> dict[str, Any]:
         settings = {key: getattr(self, key) for key in _OF_WINDOWS if getattr(self, key) is not None}
         return settings | ({"until": seconds_of(self.until)} if self.until else {})
 
     def applied_to(self, splitter: Splitter) -> Splitter:
-        """A splitter that has no such settings stays as it is."""
-        return splitter.with_settings(self.of_windows()) if set(_OF_WINDOWS) <= splitter.settings.keys() else splitter
+        """One that cuts no windows takes only the core."""
+        of_windows = self.of_windows() if cuts_windows(splitter) else {}
+        return splitter.with_settings(of_windows | ({"training_core": self.core} if self.core else {}))
+
+
+def cuts_windows(splitter: Splitter) -> bool:
+    return set(_OF_WINDOWS) <= splitter.settings.keys()
+
+
+def _item_ids(option: str, given: str | list[str] | None, dataset: Dataset) -> tuple[str, ...] | None:
+    """Ids that the data lacks are kept, since later data may have them."""
+    if given is None:
+        return None
+    known = set(dataset.item_ids)
+    if isinstance(given, str):
+        from ratinglab.data.titles import read_ids  # it imports Arrow, which most jobs do without
+
+        given = read_ids(Path(given).expanduser(), dataset.format.columns.get("item", ""), known)
+    elif given and known.isdisjoint(given):
+        raise RatinglabError(f"--{option} names no item that the data has. It starts with {given[0][:60]!r}.")
+    return tuple(sorted(set(given)))

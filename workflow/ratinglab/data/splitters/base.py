@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import numpy as np
+from pydantic import PositiveInt
 
 from ratinglab import user_code
 from ratinglab.components import Component, Undefined
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.derive import core_members
 from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split, comes_later
 from ratinglab.data.ratings import Bools
 from ratinglab.data.sampling import draw_within_users, generator, share_of
@@ -64,13 +66,15 @@ def latest_of_all(dataset: Dataset, share: float) -> Bools:
 
 
 class Splitter(Component):
-    """A built-in is a subclass with `test_rows`, and a line in `table.SPLITTERS`. It never looks at a rating."""
+    """A built-in is a subclass with `test_rows`, and a line in `registry.SPLITTERS`. It never looks at a rating."""
 
     kind = "split"
     dependence: ClassVar[Dependence] = Dependence.INDEPENDENT
     uses_test_file: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False
     is_forecast: ClassVar[bool] = False  # it trains on nothing that came after a test event
+
+    training_core: PositiveInt | None = None  # k: each fold keeps the users and items of its training rows' k-core
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         raise NotImplementedError
@@ -109,9 +113,16 @@ class Splitter(Component):
         self.check_times(dataset)
         test, unused = self.test_and_unused_rows(dataset, request)
         train = ~test if unused is None else ~test & ~unused
+        if self.training_core:
+            users, items = core_members(dataset.ratings(train), self.training_core)
+            inside = dataset.events.for_rows(users) & items[dataset.events.items]
+            train, test = train & inside, test & inside
         if not test.any() or not train.any():
-            part = "training" if test.any() else "test"
-            raise Undefined(f"The split {self.name!r} leaves no {part} ratings, out of {len(test):,}.")
+            part, core = "test" if train.any() else "training", f" in a {self.training_core}-core"
+            raise Undefined(
+                f"The split {self.name!r} leaves no {part} ratings{core if self.training_core else ''}, "
+                f"out of {len(test):,}."
+            )
         past = dataset.select(train)
         validation = self.validation_rows(past, request)
         if validation is None and comes_later(dataset, test, train):

@@ -8,10 +8,26 @@ import numpy as np
 from pydantic import PositiveInt
 
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.derive import core_members
 from ratinglab.data.durations import DAY, Days, as_option, in_words, spell_moment
-from ratinglab.data.folds import FIT, RECENT, TEST, UNUSED, VALIDATION, Dependence, Fold, Holdout, Serve, Split, Window
-from ratinglab.data.ratings import Bools, Floats
+from ratinglab.data.folds import (
+    FIT,
+    RECENT,
+    TEST,
+    UNUSED,
+    VALIDATION,
+    Dependence,
+    Fold,
+    Holdout,
+    Moments,
+    Serve,
+    Split,
+    Window,
+)
+from ratinglab.data.log import MOMENT, Log, opens_pair
+from ratinglab.data.ratings import Floats, Ints
 from ratinglab.data.sampling import generator
+from ratinglab.data.scale import Scale
 from ratinglab.data.splitters.base import FoldRequest, Splitter, beside_test_file
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, advice
@@ -19,11 +35,14 @@ from ratinglab.errors import RatinglabError, advice
 MOST_VALIDATION_WINDOWS = 4
 _ENOUGH_CASES = 1000  # to choose settings with
 _TESTED_SHARE = 0.4  # of the events, where no horizon is given
+_LEAST_VALIDATION_SHARE = 0.07  # of the events, in each window before the test, where no horizon is given
 _LEAST_PAST = 0.5  # of a validation window, as a share of the first test window's
 _LEAD_IN_SEEDS = 1000  # the first index of the windows before the test, apart from those of the test windows
+_WINDOWS_TO_CHOOSE_SERVE = 5  # whatever the number that is tested
+_MOMENTS_A_CASE, _LISTS_A_WINDOW = 8, 16_000  # at most. Over very many cases, fewer moments give as good a mean
 _SERVED = {
     "batch": "lists are made at each window's start",
-    "live": "each list is made at a moment within the window, from all that its user has done until then",
+    "live": "lists are made at moments when their user is active, from all that the user has done until then",
 }
 
 
@@ -44,7 +63,8 @@ class Windows(Splitter):
     serve: Serve | None = None  # by default batch, unless that would score under half of the users with a target
 
     def usual_folds(self, rows: int, quick: bool) -> int:
-        return self.windows or (5 if rows < 5_000_000 else 3)
+        """Ten show a gain far more often than five. A tiny log would leave them empty, and a large one takes long."""
+        return self.windows or (10 if 10_000 <= rows < 500_000 and not quick else 5 if rows < 5_000_000 else 3)
 
     def searches(self, folds: int) -> float:
         return 1 + folds / 5  # a later window's search starts where the last one ended
@@ -56,31 +76,40 @@ class Windows(Splitter):
         return folds[request.index]
 
     def split(self, dataset: Dataset, seed: int, count: int, target: Target | None = None) -> Split:
-        """A window without a case is left out."""
         self.check_times(dataset)
         log, target = dataset.without_test_file(), (target or Target()).on(dataset)
-        assert log.times is not None
-        times = np.sort(log.times)
-        edges, cutter = self._edges(times, count), _Cutter(log, target, seed)
-        tested = cutter.served(edges, self.serve)
+        cutter = _Cutter(log, _moment_times(log), target, seed, self.training_core)
+        times = np.sort(np.floor(cutter.times))  # whole seconds, so that no edge parts events a hair apart
+        edges = self._edges(times, count)
+        serve = self.serve or cutter.usual_serve(
+            self.model_copy(update={"windows": None})._edges(times, _WINDOWS_TO_CHOOSE_SERVE)
+        )
+        tested, left_out = list[Fold](), list[Window]()
+        for place, (start, end) in enumerate(pairwise(edges)):
+            fold, window = cutter.fold(start, end, serve, place)
+            if window.cases and not (tested and self.horizon and _is_short(window, times)):
+                tested.append(fold)
+            else:
+                left_out.append(window)
         if not tested:
-            raise Untestable(self._why_no_cases(log, target, edges, cutter))
-        assert tested[0].window
-        serve, lead_in = tested[0].window.serve, list[Fold]()
+            raise Untestable(_why_no_cases(cutter, edges, serve))
+        lead_in = list[Fold]()
         for place, (end, start) in enumerate(pairwise(self._earlier_edges(times, edges))):
-            if not have_enough_cases(lead_in) and (fold := cutter.fold(start, end, serve, _LEAD_IN_SEEDS + place)[0]):
-                lead_in.insert(0, fold)
+            if not have_enough_cases(lead_in):
+                fold, window = cutter.fold(start, end, serve, _LEAD_IN_SEEDS + place)
+                lead_in[:0] = [fold] if window.cases else []
         folds = [replace(fold, index=place, searched_on=place) for place, fold in enumerate(tested)]
         for before, fold in pairwise([*lead_in[-1:], *folds]):
             assert before.window
-            fold.labels[fold.train & (log.times >= before.window.start)] = VALIDATION  # for an export
+            fold.labels[fold.train & (cutter.times >= before.window.start)] = VALIDATION  # for an export
         folds, lead_in = ([beside_test_file(fold, dataset) for fold in some] for some in (folds, lead_in))
-        return Split(self.name, f"{self.meaning}; {_SERVED[serve]}", self.dependence, folds, "", target, lead_in)
+        meaning = f"{self.meaning}; {_SERVED[serve]}"
+        return Split(self.name, meaning, self.dependence, folds, "", target, lead_in, left_out)
 
     def _edges(self, times: Floats, count: int) -> list[float]:
         """The first window's start, and each window's end."""
         first, last = float(times[0]), float(times[-1])
-        until = float(np.nextafter(last, np.inf)) if self.until is None else self.until
+        until = last + 1 if self.until is None else self.until
         covered = f"it runs from {spell_moment(first, True)} to {spell_moment(last, True)}"
         if first == last:
             raise Untestable(f"The times give no order: every event is at {spell_moment(first, True)}.")
@@ -110,31 +139,14 @@ class Windows(Splitter):
         """Back from the first test window's start, in windows like it. Failing those, the past's latest fifth."""
         rows, steps = int(np.searchsorted(times, edges[0])), np.arange(1, MOST_VALIDATION_WINDOWS + 1)
         if self.horizon is None:
-            each = (np.searchsorted(times, edges[-1]) - rows) / (len(edges) - 1)
+            known = int(np.searchsorted(times, edges[-1]))
+            each = max((known - rows) / (len(edges) - 1), _LEAST_VALIDATION_SHARE * known)
             starts = times[(rows - steps * each).clip(0).astype(np.int64)]
         else:
             starts = edges[0] - steps * self.horizon * DAY
         starts = starts[np.searchsorted(times, starts) >= _LEAST_PAST * rows]
         earlier = starts.tolist() or [float(times[int(0.8 * rows)])]
         return sorted({edges[0], *(start for start in earlier if start > times[0])}, reverse=True)
-
-    def _why_no_cases(self, log: Dataset, target: Target, edges: list[float], cutter: "_Cutter") -> str:
-        assert log.times is not None
-        period = f"from {spell_moment(edges[0], True)} to {spell_moment(edges[-1], True)}"
-        marks = target.marks(log, log.declared.completed_by(log.events))
-        if not (marks & (log.times >= edges[0]) & (log.times < edges[-1])).any():
-            if not marks.any():
-                return "No event is a target. Is the threshold, --like, too high?"
-            latest = spell_moment(float(log.times[marks].max()) + 1, True)
-            return f"No target event lies in the windows, {period}. End them at the last: {advice('--until', latest)}."
-        if target.exclude != "none" and replace(cutter, target=replace(target, exclude="none")).served(edges, None):
-            return (
-                f"Every target in the windows, {period}, is an item that its user's list may not hold. "
-                f"To count those, give {advice('--exclude', 'none')}."
-            )
-        if self.serve == "batch" and cutter.served(edges, "live"):
-            return f"Every user with a target in the windows, {period}, is new. Try {advice('--serve', 'live')}."
-        return f"The times give no order within users: none with a target {period} has an earlier event."
 
 
 def validation_windows(earlier: list[Fold]) -> list[Fold]:
@@ -160,42 +172,129 @@ def _cases(folds: list[Fold]) -> int:
     return sum(fold.window.cases for fold in folds if fold.window)
 
 
+def _moment_times(log: Log) -> Floats:
+    """For each event, when its moment ended, to a tenth of a second. So a basket's lines always stay together."""
+    times, users = log.times, log.events.users()
+    assert times is not None
+    if np.array_equal(times, np.floor(times)):
+        return times
+    order, ended = np.lexsort((times, users)), np.empty_like(times)
+    is_last = np.append((np.diff(times[order]) >= MOMENT) | (np.diff(users) != 0), True)
+    ended[order] = times[order][is_last][np.cumsum(is_last) - is_last]
+    return np.round(ended, 1)
+
+
+def _is_short(window: Window, times: Floats) -> bool:
+    """The log ends in its first half. Where times are dates, the log ends a day after the last."""
+    middle = (window.start + window.end) / 2
+    return bool(times[-1] < middle and times[-1] + np.median(np.diff(np.unique(times))) < middle)
+
+
 @dataclass(frozen=True)
 class _Cutter:
     log: Dataset
+    times: Floats  # of each event's moment
     target: Target
     seed: int
+    core: int | None
 
-    def served(self, edges: list[float], serve: Serve | None) -> list[Fold]:
-        """The windows that have a case."""
-        cut = [self.fold(start, end, serve or "batch", place) for place, (start, end) in enumerate(pairwise(edges))]
-        folds = [fold for fold, _ in cut if fold]
-        if serve is None and _cases(folds) < sum(users for _, users in cut) / 2:
-            return max(folds, self.served(edges, "live"), key=_cases)
-        return folds
+    def usual_serve(self, edges: list[float]) -> Serve:
+        batch, live, with_target = self.users(edges)
+        return "live" if batch < min(with_target / 2, live) else "batch"
 
-    def fold(self, start: float, end: float, serve: Serve, index: int) -> tuple[Fold | None, int]:
-        """The window, if it has a case, and how many users have a target in it."""
-        log, times = self.log, self.log.times
-        assert times is not None
-        labels = np.where(times < start, FIT, np.where(times < end, TEST, UNUSED)).astype(np.int8)
-        scale = log.declared.completed_by(log.ratings(labels == FIT))
-        targets = (labels == TEST) & self.target.marks(log, scale)
+    def users(self, edges: list[float]) -> tuple[int, int, int]:
+        """Over those windows: the cases in batch, the cases live, and the users who have a target."""
+        batch = live = with_target = 0
+        for start, end in pairwise(edges):
+            known_from, wants_until = self._spans(*self._labels(start, end))
+            batch += int(np.count_nonzero((known_from < start) & (start <= wants_until)))
+            live += int(np.count_nonzero((known_from < wants_until) & (start <= wants_until)))
+            with_target += int(np.count_nonzero(wants_until > -np.inf))
+        return batch, live, with_target
+
+    def fold(self, start: float, end: float, serve: Serve, index: int) -> tuple[Fold, Window]:
+        (labels, scale), events, moments = self._labels(start, end), self.log.events, None
+        is_served = events.user_sums(labels == FIT) > 0
         if serve == "live":
-            labels[(labels == TEST) & (times < log.events.for_rows(self._moments(targets, index)))] = RECENT
-        fold = Fold(labels, index, index, window=Window(start, end, serve, cases=0))
-        cases = int(np.count_nonzero(Holdout.of(log, fold, self.target, scale).cases()))
-        with_target = int(np.count_nonzero(log.events.user_sums(targets)))
-        return (replace(fold, window=Window(start, end, serve, cases)) if cases else None), with_target
+            users, drawn = self._drawn_moments(labels, scale, index)
+            own = np.full(events.n_users, -np.inf)
+            own[users], is_served[users] = drawn[0], True
+            labels[(labels == TEST) & (self.log.times < events.for_rows(own))] = RECENT
+            moments = Moments(users, drawn[1:]) if len(drawn) > 1 else None
+        if self.core:
+            labels[~events.for_rows(is_served)] = UNUSED
+        window = Window(start, end, serve, cases=0)
+        fold = Fold(labels, index, index, window=window, moments=moments)
+        if fold.train.any():
+            window = replace(window, cases=int(Holdout.of(self.log, fold, self.target, scale).cases().sum()))
+        return replace(fold, window=window), window
 
-    def _moments(self, targets: Bools, index: int) -> Floats:
-        """For each user, one of their distinct target times that has an earlier event, or −∞."""
-        events, times = self.log.events, self.log.times
-        assert times is not None
-        eligible = targets & (times > events.for_rows(events.reduce_by_user(np.minimum, times, empty=0)))
-        distinct = np.unique(events.users()[eligible] + 1j * times[eligible])  # sorted by user, then time
-        users, firsts, counts = np.unique(distinct.real.astype(np.int64), return_index=True, return_counts=True)
-        draws = generator(self.seed, "moments", index).random(len(users))
-        moments = np.full(events.n_users, -np.inf)
-        moments[users] = distinct.imag[firsts + (draws * counts).astype(np.int64)]
-        return moments
+    def _labels(self, start: float, end: float) -> tuple[Ints, Scale]:
+        """With the past's scale. A user outside its core keeps their history, since it may grow long enough."""
+        log = self.log
+        labels = np.where(self.times < start, FIT, np.where(self.times < end, TEST, UNUSED)).astype(np.int8)
+        past = log.ratings(labels == FIT)
+        if self.core:
+            users, items = core_members(past, self.core)
+            labels[(labels == FIT) & ~log.events.for_rows(users)] = RECENT
+            labels[~items[log.events.items]] = UNUSED
+            past = log.ratings(labels == FIT) if users.any() else past
+        return labels, log.declared.completed_by(past)
+
+    def _spans(self, labels: Ints, scale: Scale) -> tuple[Floats, Floats]:
+        """For each user: the time after which they have a history, and the last at which an item is relevant."""
+        events, least = self.log.events, self.core or 1
+        keep = (labels != UNUSED) & events.for_rows(events.user_sums(labels == TEST) > 0)
+        log, times = self.log.select(keep), self.times[keep]
+        hides = self.target.marks(log, scale) if self.target.exclude == "target" else self.target.exclude == "seen"
+        hidden_after = log.for_events(log.by_pair(np.minimum, np.where(hides, times, np.inf)))
+        is_sought = self.target.sought(log, scale) & (labels[keep] == TEST)
+        until = np.where(is_sought, np.minimum(times, hidden_after), -np.inf)
+        pairs, met = log.ratings(), log.by_pair(np.minimum, times)
+        enough, known_from = pairs.user_counts() >= least, np.full(events.n_users, np.inf)
+        known_from[enough] = met[np.lexsort((met, pairs.users()))][pairs.offsets[:-1][enough] + least - 1]
+        return known_from, log.events.reduce_by_user(np.maximum, until, empty=-np.inf)
+
+    def _drawn_moments(self, labels: Ints, scale: Scale, index: int) -> tuple[Ints, Floats]:
+        """The users who are cases, and turns × those users: when their moments began, in the order drawn."""
+        events, began = self.log.events, self.log.times
+        assert began is not None
+        known_from, wants_until = map(events.for_rows, self._spans(labels, scale))
+        rows = np.flatnonzero((labels == TEST) & (known_from < self.times) & (self.times <= wants_until))
+        if not len(rows):
+            return rows, np.empty((1, 0))
+        owners = events.users()[rows]
+        rows = rows[np.lexsort((began[rows], owners))]
+        is_first = opens_pair(owners) | opens_pair(self.times[rows])
+        rows, owners = rows[is_first], owners[is_first]
+        rows = rows[np.lexsort((generator(self.seed, "moments", index).random(len(rows)), owners))]
+        users, firsts, places = np.unique(owners, return_index=True, return_inverse=True)
+        turns = np.arange(len(rows)) - firsts[places]
+        is_drawn = turns < np.clip(_LISTS_A_WINDOW // len(users), 1, _MOMENTS_A_CASE)
+        drawn = np.full((turns[is_drawn].max() + 1, len(users)), np.nan)
+        drawn[turns[is_drawn], places[is_drawn]] = began[rows[is_drawn]]
+        return users, drawn
+
+
+def _why_no_cases(cutter: _Cutter, edges: list[float], serve: Serve) -> str:
+    log, target, times = cutter.log, cutter.target, cutter.times
+    period = f"from {spell_moment(edges[0], True)} to {spell_moment(edges[-1], True)}"
+    scale = log.declared.completed_by(log.events)
+    marks = target.sought(log, scale)
+    if not marks.any():
+        if target.marks(log, scale).any():
+            return "No target event is left by --only, --without and --gain."
+        return "No event is a target. Is the threshold, --like, too high?"
+    if not (marks & (times >= edges[0]) & (times < edges[-1])).any():
+        latest = spell_moment(float(times[marks].max()) + 1, True)
+        return f"No target event lies in the windows, {period}. End them at the last: {advice('--until', latest)}."
+    if serve == "batch" and cutter.users(edges)[1]:
+        return f"Every user with a target in the windows, {period}, is new. Try {advice('--serve', 'live')}."
+    if cutter.core and replace(cutter, core=None).users(edges)[1]:
+        return f"No target in the windows, {period}, lies in the {cutter.core}-core of their past. Lower --core."
+    if replace(cutter, target=replace(target, exclude="none")).users(edges)[1]:
+        return (
+            f"Every target in the windows, {period}, is an item that its user's list may not hold. "
+            f"To count those, give {advice('--exclude', 'none')}."
+        )
+    return f"The times give no order within users: none with a target {period} has an earlier event."
