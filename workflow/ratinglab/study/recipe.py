@@ -5,7 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from ratinglab.components import Settings, Spec
 from ratinglab.data.durations import Days
@@ -102,6 +110,13 @@ class RecipeFile(Schema):
     split: StoredSplit | None = None
     folds: list[StoredFold] = Field(default_factory=list)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _converted(cls, given: Any) -> Any:
+        """Here and not in `load`, since a stored decision holds recipes too."""
+        is_old = isinstance(given, dict) and given.get("format") in (1, 2)
+        return converted_recipe(given) if is_old and isinstance(given.get("reading", {}), dict) else given
+
     @field_validator("scale")
     @classmethod
     def _rising(cls, scale: Scale) -> Scale:
@@ -193,10 +208,4 @@ class RecipeFile(Schema):
             raise RatinglabError(f"{path} is no recipe: it is not JSON. `compare` leaves one as recipe.json.") from None
         if isinstance(content, dict) and isinstance(content.get("format"), int) and content["format"] > FORMAT:
             raise RatinglabError(f"{path} has format {content['format']}, from a later ratinglab. Upgrade to read it.")
-        if (
-            isinstance(content, dict)
-            and content.get("format") in (1, 2)
-            and isinstance(content.get("reading", {}), dict)
-        ):
-            content = converted_recipe(content)
         return cls.checked(content, f"The recipe {path}")
