@@ -84,11 +84,10 @@ class Simulation:
         study = self._study(truth, rng)
         cells = [*study.arms, *study.baselines]
         declared, weights = declare(study, cells), np.nansum(self.shapes[0], axis=1)
-        ours, theirs = (
-            truth[list(map(cells.index, side))] @ weights for side in (declared.leaders, declared.references)
-        )
-        found, true_gain = declared.difference, ours / theirs - 1
-        is_covered = found.low / declared.base <= true_gain <= found.high / declared.base
+        ours = np.average(truth[list(map(cells.index, declared.leaders))], weights=weights)
+        theirs = truth[cells.index(declared.reference)]
+        found, true_gain = declared.difference, (ours - theirs) / theirs
+        is_covered = found.low / declared.base - 1e-9 <= true_gain <= found.high / declared.base + 1e-9
         is_advised = declared.advised is not declared.reference
         return [is_advised, declared.is_shown, is_covered, found.estimate / declared.base, true_gain]
 
@@ -139,8 +138,8 @@ def report(simulation: Simulation, runs: int) -> bool:
         "with no gain, shown in at most 5%": max(one.shown for one in nulls) <= 0.05,
         "with no gain, a change advised in at most 25%": max(one.advised for one in nulls) <= 0.25,
         "with +20%, shown in at least 75%": every[-1].shown >= 0.75,
-        "the printed gain is not above the true one, to a quarter of a point": all(
-            one.printed <= gain + 0.0025 for one, gain in zip(every, gains, strict=True)
+        "the printed gain is not above the true one": all(
+            one.printed <= gain for one, gain in zip(every, gains, strict=True)
         ),
         "covered in at least 93%": min(one.covered for one in every) >= 0.93,
     }

@@ -45,6 +45,7 @@ def cell():
         trials, name = [], f"{model} {transform} {threshold}"
         for _ in range(5):
             scores = Scores({"test_users": USERS, "new_users": 0, "fallback_users": fallback, "test_rows": USERS})
+            scores.overall["covered_cases"] = 150
             for key, centre in {metric: mean, **dict(views)}.items():
                 scores.add_mean(key, centre + rng.normal(0, noise, USERS))
             if metric == "rmse":
@@ -140,11 +141,20 @@ def test_each_window_is_scored_with_what_led_before_it(cell):
     none = scoring(validated(cell("ease", "none", 0.5), [0.5] * 5, 2 * USERS), [0.5] * 5)
     wcc = scoring(validated(cell("ease", "wcc", 0.5), [0.45] * 5, 2 * USERS), [0.58, 0.58, 0.6, 0.7, 0.6])
     decision = judged([on_windows(none), on_windows(wcc)]).decision
-    assert [leader.split()[1] for leader, _ in decision.against.chosen] == ["none", "none", "wcc", "wcc", "wcc"]
+    assert [leader.split()[1] for leader in decision.against.leaders] == ["none", "none", "wcc", "wcc", "wcc"]
     gains, change = np.array([0, 0, 0.1, 0.2, 0.1]) / 0.5, decision.against.change
     t = stats.t(4, gains.mean(), stats.sem(gains))
     assert (change.estimate, change.low, change.high) == approx((t.mean(), *t.interval(0.95)), abs=1e-3)
     assert (decision.chance_better, decision.shown, decision.best.transform) == (approx(t.sf(0), 1e-3), False, "wcc")
+
+
+def test_a_plain_alternative_that_only_led_early_does_not_raise_the_gain(cell):
+    early = validated(cell("trending", "none", 0.45), [0.9] * 5)
+    found = judged(
+        [on_windows(one) for one in (cell("ease", "none", 0.5), validated(cell("ease", "wcc", 0.6), [1] * 5), early)]
+    )
+    against = as_json(found)["against"]
+    assert (against["name"], against["change"]) == ("none with ease", approx(0.2, abs=1e-3))
 
 
 def test_without_windows_each_fold_is_scored_with_what_led_on_its_validation_rows(cell):
@@ -177,8 +187,8 @@ def test_simulated_studies_are_seldom_wrong_and_find_a_real_gain(cell):
     simulation = Simulation(Differences.of(study, "random", find_metric("ndcg@10").measure()))
     truths = simulation.scenarios()
     equal, gain = (simulation.figures(truths[name], 100) for name in ("none: all arms are equal", "+20%"))
-    assert equal.shown <= 0.05 and equal.advised <= 0.25 and equal.printed == approx(0, abs=0.005)
-    assert gain.shown >= 0.75 and gain.printed == approx(0.2, abs=0.01)
+    assert equal.shown <= 0.05 and equal.advised <= 0.25 and -0.03 < equal.printed <= 0
+    assert gain.shown >= 0.75 and 0.17 < gain.printed <= 0.2
     assert min(equal.covered, gain.covered) >= 0.93
 
 
@@ -211,8 +221,6 @@ def test_the_users_own_reference_replaces_the_plain_alternative(cell, theirs, ga
 
 def test_logged_lists_that_win_are_kept_and_are_never_the_recipe(cell):
     cells = [cell("ease", "none", 0.4), cell("ease", "wcc", 0.45), cell("ours", "none", 0.6)]
-    for repeat in cells[-1].repeats:
-        repeat.overall["fair"]["covered_cases"] = 150
     found = judged(cells, theirs="ours")
     answer = answer_for(found)
     assert (found.decision.outcome, found.recipe.model.name, found.recipe.transform.name) == ("keep", "ease", "wcc")
@@ -222,6 +230,11 @@ def test_logged_lists_that_win_are_kept_and_are_never_the_recipe(cell):
     )
     assert answer.details[1].startswith("Trying to beat it gave −25.0%")
     assert "cover 750 of 1,000 cases" in answer.details[2] and "because users saw them" in answer.details[2]
+
+    for repeat in cells[-1].repeats:
+        repeat.overall["fair"]["covered_cases"] = 0
+    details = answer_for(judged(cells, theirs="ours")).details
+    assert details[0].startswith("Against the best plain alternative") and "cover none of the" in details[-1]
 
 
 def test_a_reference_near_zero_gets_hits_and_no_percentage(cell):

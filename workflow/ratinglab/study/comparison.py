@@ -118,9 +118,9 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The declared contrast: in each fold, the arm that led without it against the reference that did.
+    """The declared contrast: in each fold, the arm that led without that fold, against the reference.
 
-    Each pair holds the leaders' side, and then the references'.
+    Each pair holds the leaders' side, and then the reference's.
     """
 
     reference: ArmResult  # the user's own, or else the best plain alternative over all folds
@@ -129,7 +129,7 @@ class Contrast:
     change: Change  # it has no shares where the reference is near 0
     scores: tuple[float, float]
     hits: tuple[float, float] | None = None  # in 100 lists
-    chosen: list[tuple[str, str]] = field(default_factory=list)  # the two cells of each fold
+    leaders: list[str] = field(default_factory=list)  # the cell of each fold
     online_users: int | None = None  # how many a test with live users needs, to see this gain
 
 

@@ -94,7 +94,7 @@ def _outcome(best: ArmResult, reference: ArmResult, arms: list[ArmResult]) -> Ou
 
 def _contrast(declared: Declared, differences: Differences, results: dict[CellResult, ArmResult]) -> Contrast:
     measure, base, gain = differences.measure, declared.base, declared.difference.estimate
-    sides = stitched(declared.leaders), stitched(declared.references)
+    sides = stitched(declared.leaders), declared.reference
     change = differences.change(declared.difference, base, measure.lower_is_better)
     contrast = Contrast(
         results[declared.reference],
@@ -102,9 +102,7 @@ def _contrast(declared: Declared, differences: Differences, results: dict[CellRe
         declared.is_users,
         change,
         (base + gain, base),
-        chosen=[
-            (one.info.name, other.info.name) for one, other in zip(declared.leaders, declared.references, strict=True)
-        ],
+        leaders=[cell.info.name for cell in declared.leaders],
     )
     if measure.top is None:
         return contrast

@@ -1,7 +1,8 @@
 """The one declared contrast, and the advice that follows from it.
 
-It tests the procedure, and not the winner. Each fold is scored with the arm that led before that fold, and with the
-reference that led. Nothing is chosen on the rows that score it, so the gain needs no correction for the many arms.
+It tests the procedure, and not the winner: each fold is scored with the arm that led without that fold, so the gain
+needs no correction for the many arms. The reference is the best in hindsight, which can only lower the gain. One that
+was chosen fold by fold would at times be a worse arm than the one that the answer names, and would flatter.
 """
 
 from collections.abc import Sequence
@@ -27,9 +28,8 @@ class Declared:
     reference: CellResult  # likewise
     is_users: bool  # the reference is the user's own, and not the best plain alternative
     leaders: list[CellResult]  # for each fold, chosen without it
-    references: list[CellResult]
-    difference: Interval  # of those leaders less those references
-    base: float  # those references' score
+    difference: Interval  # of those leaders less the reference
+    base: float  # the reference's score
     chance: float  # that the difference is a gain
 
     @property
@@ -39,14 +39,12 @@ class Declared:
 
 
 def declare(differences: Differences, cells: list[CellResult]) -> Declared:
-    """Among `cells`. Of equals, the user's own comes first, then the reference rule, and then a plain alternative."""
+    """Among `cells`. Of equals, the reference comes first, then the reference rule, and then a plain alternative."""
     cells = sorted(
         cells, key=lambda cell: (cell not in differences.references.values(), not differences.is_plain(cell))
     )
     own = [cell for cell in cells if differences.is_users(cell)]
     plain = _advisable([cell for cell in cells if differences.is_plain(cell)])
-    references = own or plain
-    candidates = _advisable([cell for cell in dict.fromkeys([*references, *cells]) if not cell.info.model.is_logged])
 
     def score(cell: CellResult) -> float:
         return differences.sign * mean(differences.values[cell.info.name])
@@ -54,28 +52,27 @@ def declare(differences: Differences, cells: list[CellResult]) -> Declared:
     def is_ahead(cell: CellResult, other: CellResult) -> bool:
         return score(cell) - score(other) > differences.delta * abs(score(other))
 
-    leader, reference = max(candidates, key=score), max(references, key=score)
-    if own and not is_ahead(leader, best_plain := max(plain, key=score)):
+    reference, best_plain = max(own or plain, key=score), max(plain, key=score)
+    candidates = _advisable([cell for cell in dict.fromkeys([reference, *cells]) if not cell.info.model.is_logged])
+    leader = max(candidates, key=score)
+    if own and not is_ahead(leader, best_plain):
         leader = best_plain
-    chosen = _leaders_by_fold(differences, candidates), _leaders_by_fold(differences, references)
-    ours, theirs = (by_user(stitched(some), PROTOCOL, differences.measure.key) for some in chosen)
+    leaders = [candidates[place] for place in (differences.sign * _standings(differences, candidates)).argmax(axis=0)]
+    theirs = differences.values[reference.info.name]
+    by_case = by_user(stitched(leaders), PROTOCOL, differences.measure.key) - theirs
     family = family_for(candidates, 1)
-    found, base = family.interval(ours - theirs), mean(theirs)
+    found, base = family.interval(by_case), mean(theirs)
     gain, chance = differences.sign * found.estimate, 0.5
     if np.isfinite(found.low):
-        error, freedom = family.standard_error(ours - theirs)
+        error, freedom = family.standard_error(by_case)
         chance = float(stdtr(freedom, gain / error) if error else (1 + np.sign(gain)) / 2)
     is_gain = chance >= LEAST_CHANCE and gain > differences.delta * abs(base) and is_ahead(leader, reference)
-    return Declared(leader if is_gain else reference, leader, reference, bool(own), *chosen, found, base, chance)
+    return Declared(leader if is_gain else reference, leader, reference, bool(own), leaders, found, base, chance)
 
 
 def _advisable(cells: list[CellResult]) -> list[CellResult]:
     """Not a control, nor an arm that left most users to the fallback list, unless there is nothing else."""
     return [cell for cell in cells if not cell.info.transform.is_control and fallback_share(cell) <= 0.5] or cells
-
-
-def _leaders_by_fold(differences: Differences, cells: list[CellResult]) -> list[CellResult]:
-    return [cells[place] for place in (differences.sign * _standings(differences, cells)).argmax(axis=0)]
 
 
 def _standings(differences: Differences, cells: list[CellResult]) -> Floats:

@@ -56,6 +56,9 @@ class Differences:
         return cls(measure, arms, references, baselines, study.delta, study.users_reference)
 
     def is_users(self, cell: CellResult) -> bool:
+        """Logged lists that cover no case are only the fallback list, and so no reference."""
+        if cell.info.model.is_logged and not cell.overall(PROTOCOL, "covered_cases").any():
+            return False
         is_their_list = cell.info.model.is_baseline and cell.model == self.users_reference
         return is_their_list or (cell in self.arms and cell.transform == self.users_reference)
 

@@ -168,7 +168,7 @@ def _users_words(summary: dict[str, Any]) -> dict[str, Any]:
 def _of_the_advice(decision: Decision, cells: dict[str, CellResult], delta: float) -> dict[str, Any]:
     if not (against := decision.against) or not decision.best_of_models:
         return {}
-    ours, theirs = (stitched([cells[name] for name in side]) for side in zip(*against.chosen, strict=True))
+    ours, theirs = stitched([cells[name] for name in against.leaders]), cells[against.reference.cell]
     has_groups = decision.is_gain and against.change.estimate is not None
     named = [arm.cell for arm in (decision.best, against.reference, decision.simple_list) if arm]
     searched = dict.fromkeys(arm.cell for arm in (decision.best_of_models, against.reference) if arm in decision.arms)

@@ -190,13 +190,13 @@ def strength(decision: Decision) -> tuple[str, str]:
 
 
 def _bars(decision: Decision) -> Bars:
-    """A gain's two bars are those of the declared contrast."""
+    """A gain's bar is that of the declared contrast, and so of what led before each fold."""
     arms, measure, against = with_roles(decision), decision.measure, decision.against
     values = [found for _, arm in arms if (found := hits_in_100_lists(arm, measure.top)) is not None]
     has_hits = len(values) == len(arms)
     values = values if has_hits else [arm.value for _, arm in arms]
     if against and decision.is_gain:
-        values[:2] = against.hits if has_hits and against.hits else against.scores
+        values[0] = (against.hits if has_hits and against.hits else against.scores)[0]
     if has_hits:
         heading, texts = f"Hits in 100 lists of {measure.top}", spelled_hits(*values)
     else:

@@ -100,16 +100,18 @@ def _method(comparison: JudgedStudy) -> Paragraph:
 def _window_blocks(answered: Answered) -> list[Block]:
     comparison = answered.comparison
     arms, rows = beside_simple_lists(comparison.decision), list[Row]()
+    against, names = comparison.decision.against, {arm.cell: full_name(arm) for arm in by_score(comparison.decision)}
     for place, (window, (start, end)) in enumerate(zip(comparison.windows, window_dates(comparison), strict=True)):
         dates: Row = {"From": start, "To": end, "Cases": number(window.cases, ",")}
         rows.append(dates | {full_name(arm): number(arm.by_fold[place], ".4f") for arm in arms})
-    table = Table(
-        f"{answered.title}: {comparison.decision.measure.label} in each window.", rows, "Dates are in UTC.", 2
-    )
+        if against:
+            rows[-1]["Led before it"] = names[against.leaders[place]]
+    note = "Dates are in UTC." + " The answer's gain is that of what led before each window." * bool(against)
+    table = Table(f"{answered.title}: {comparison.decision.measure.label} in each window.", rows, note, 2)
     if not rows:
         return []
     shown = TableBlock(answered.id("windows-table"), table)
-    return [*answered.figures("windows"), shown, *_left_out(comparison), *_chosen(answered)]
+    return [*answered.figures("windows"), shown, *_left_out(comparison)]
 
 
 def _left_out(comparison: JudgedStudy) -> Iterator[Block]:
@@ -117,21 +119,6 @@ def _left_out(comparison: JudgedStudy) -> Iterator[Block]:
     for window, (start, end) in zip(windows, window_dates(replace(comparison, windows=windows)), strict=True):
         why = "the log covers too little of it" if window.cases else "it has no case"
         yield Paragraph(f"The window from {start} to {end} was left out: {why}.", "warning")
-
-
-def _chosen(answered: Answered) -> Iterator[Block]:
-    """The two sides of the declared contrast."""
-    comparison = answered.comparison
-    if not (against := comparison.decision.against):
-        return
-    arms, rows = {arm.cell: arm for arm in by_score(comparison.decision)}, list[Row]()
-    for place, ((start, _), cells) in enumerate(zip(window_dates(comparison), against.chosen, strict=True)):
-        rows.append({"From": start})
-        for side, arm in zip(("Leader", "Reference"), map(arms.__getitem__, cells), strict=True):
-            rows[-1] |= {side: full_name(arm), f"{side}'s score": number(arm.by_fold[place], ".4f")}
-    note = "Both were chosen on the windows before. The answer's gain is their difference over all cases."
-    table = Table(f"{answered.title}: what the gain was measured on.", rows, note)
-    yield Collapsed("What led before each window", [TableBlock(answered.id("chosen-table"), table)])
 
 
 def _unseen_blocks(comparison: JudgedStudy) -> list[Block]:

@@ -73,7 +73,7 @@ def _side_by_side(against: Contrast, label: str) -> str:
 
 def _how_sure(comparison: JudgedStudy, against: Contrast) -> str:
     decision, change = comparison.decision, against.change
-    if all(leader == reference for leader, reference in against.chosen):
+    if set(against.leaders) == {against.reference.cell}:
         return f"Nothing else led {'before any window' if comparison.windows else 'on validation rows'}."
     chance = decision.chance_better or 0
     sure = f"chance of a gain {'over 99%' if chance > 0.99 else 'under 1%' if chance < 0.01 else f'{chance:.0%}'}"
@@ -105,6 +105,8 @@ def _left_out(comparison: JudgedStudy) -> str:
 
 
 def logged_in_words(arm: ArmResult, decision: Decision) -> str:
+    if not arm.covered_cases:
+        return f"The lists {arm.model!r} cover none of the {decision.cases:,} cases, so nothing is known of them."
     rest = "; the rest got a simple list" if arm.covered_cases < decision.cases else ""
     return (
         f"The lists {arm.model!r} cover {arm.covered_cases:,} of {decision.cases:,} cases{rest}. "

@@ -10,6 +10,7 @@ from pkgutil import resolve_name
 from ratinglab.components import Settings
 from ratinglab.data.durations import DAY, in_words
 from ratinglab.data.log import REVERSAL
+from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
 from ratinglab.registry import METRICS
 from ratinglab.report.answer.gain import COST, GAIN, beside_plain, facts, logged_in_words, reference_in_words
@@ -17,9 +18,9 @@ from ratinglab.report.wording import (
     arm_name,
     capitalized,
     change_in_words,
+    counted,
     edges_in_words,
     full_name,
-    listed,
     model_label,
     part_label,
     percent,
@@ -41,7 +42,7 @@ _HIDDEN = {
     "none": "A list may hold items that its user has had before.",
 }
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
-_HEADLINE_ROOM = 200  # characters
+_HEADLINE_ROOM = 190  # characters
 _LARGE_SHARE = 0.1  # of the targets
 
 
@@ -106,8 +107,8 @@ def _learned_advice(arm: ArmResult, comparison: JudgedStudy) -> str:
 
     def with_first(count: int) -> str:
         names, told = zip(*findings[:count], strict=True)
-        others = listed([part_label(part.name, comparison) for part in parts if part.name not in names])
-        also = f" What also counts: {others}." if others else ""
+        others = "; ".join(part_label(part.name, comparison) for part in parts if part.name not in names)
+        also = f" Other parts: {others}." if others else ""
         return f"{' '.join(told)}{also} {use} (rule: {rule_name(arm)})."
 
     versions = [with_first(count) for count in range(len(findings), 0, -1)]
@@ -171,17 +172,29 @@ def _what_is_measured(comparison: JudgedStudy) -> Iterator[str]:
     meaning = f"{measure.label} is {measure.meaning}." if measure.meaning else f"The score is {measure.label}."
     hidden = "" if measure.top is None else f" {_HIDDEN[comparison.target.exclude]}"
     yield f"{meaning}{_relevant(comparison)}{hidden} {decision.users:,} users were scored."
+    yield from _goal(comparison.target)
     if decision.against:
         yield _how_the_gain_is_measured(comparison, decision.against)
+
+
+def _goal(target: Target) -> Iterator[str]:
+    if target.only is not None:
+        yield f"Every list was limited to {counted(len(target.only), 'item')}, by `--only`."
+    if target.without:
+        yield f"Every list left out {counted(len(target.without), 'item')}, by `--without`."
+    if target.max_repeats is not None:
+        yield f"A list holds at most {counted(target.max_repeats, 'item')} of its user's own history."
+    if target.gain:
+        yield f"In nDCG and recall, a hit is weighed by its {target.gain!r} within each case. That is no revenue."
 
 
 def _how_the_gain_is_measured(comparison: JudgedStudy, against: Contrast) -> str:
     when = "window was scored with what led on the windows before it"
     each = when if comparison.windows else "fold was scored with what led on its validation rows"
-    plain = "" if against.is_users else ", and so was the plain alternative"
     return (
-        f"Each {each}{plain}. That gave {against.scores[0]:.4f} against {against.scores[1]:.4f}, and the gain, its "
-        "interval and its chance all come from that. So they can differ from the table of all arms."
+        f"Each {each}. That gave {against.scores[0]:.4f}, against {against.scores[1]:.4f} for "
+        f"{full_name(against.reference)}. The gain, its interval and its chance all come from that difference, so they "
+        "hold no winner's luck, and can differ from the table of all arms."
     )
 
 
