@@ -58,6 +58,15 @@ def cli(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture
+def empty_process(monkeypatch):
+    """For a test of a limit on memory, which would count all that earlier tests left in this process."""
+    from ratinglab import machine
+
+    monkeypatch.setattr(machine, "_resident", lambda: 0)
+    monkeypatch.setattr(machine, "_STILL_TO_LOAD", 0)
+
+
+@pytest.fixture
 def without_figures(monkeypatch):
     """For a test of `compare` that does not look at them. Drawing takes most of a small study's time."""
     from ratinglab.pipeline import exhibits

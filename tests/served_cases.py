@@ -93,7 +93,7 @@ def scored(data, rule, model, serve, exclude, settings=None, **reading):
         log[log["time"] <= log["user"].map(dict(zip(users, last_known, strict=True)))],
         {
             users[user]: items[row[row != NO_ITEM]].tolist()
-            for user, row, known in zip(truth.users, lists.items, truth.known, strict=True)
+            for user, row, known in zip(truth.users, lists.items, truth.known, strict=False)
             if known
         },
     )

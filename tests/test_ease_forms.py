@@ -74,7 +74,7 @@ def test_the_form_follows_the_size_of_the_data(rows, users, items, dense):
     assert Ease().limit(size) == ""
 
 
-def test_the_sparse_form_is_taken_where_the_dense_one_cannot_fit():
+def test_the_sparse_form_is_taken_where_the_dense_one_cannot_fit(empty_process):
     size = Size(1_000_000, 6040, 3706)
     with memory_limit("250MB"):
         assert not Ease().is_dense(size) and Ease().memory(size) < 250e6

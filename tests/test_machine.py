@@ -3,6 +3,7 @@
 import gc
 import multiprocessing
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -63,6 +64,36 @@ def test_a_limit_on_addresses_holds(monkeypatch):
     assert machine.available_memory() == pytest.approx(200_000_000, rel=0.05)
 
 
+def test_the_limit_counts_the_process_and_stops_one_that_outgrows_it(monkeypatch):
+    monkeypatch.setattr(machine, "_resident", lambda: 300_000_000)
+    with pytest.raises(RatinglabError, match=r"needs at least 450 MB .* only 100 MB. .*`memory='700MB'`"):
+        ratinglab.compare(RATINGS, memory="100MB")
+    assert len(ratinglab.compare(RATINGS, memory="700MB", transforms="none", models="popularity", progress=False).table)
+    with machine.memory_limit("700MB"):
+        machine.reserve_for_data(50_000_000)
+        assert (machine.total_memory(), machine.available_memory()) == (700_000_000, 200_000_000)
+        monkeypatch.setattr(machine, "_resident", lambda: 701_000_000)
+        with pytest.raises(RatinglabError, match="needs at least 701 MB"):
+            refuse_too_large([Popularity()], Size(10, 5, 5))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_study_stays_within_the_memory_that_its_refusal_advises(tmp_path):
+    RATINGS.to_csv(tmp_path / "a.csv", index=False)
+    program = "from ratinglab.cli.app import main\ntry: main()\nfinally: print(open('/proc/self/status').read())"
+    command = [sys.executable, "-c", program, "compare", "a.csv", "--quick", "--transform", "none", "--cores", "1"]
+    run = partial(subprocess.run, cwd=tmp_path, capture_output=True, text=True)
+    size = 100
+    for _ in range(3):  # before the data is read, and then with it
+        if (done := run([*command, "--memory", f"{size}MB"])).returncode:
+            size = int(re.search(r"`--memory (\d+)MB`", done.stderr)[1])
+        else:
+            break
+    assert done.returncode == 0 and 100e6 < int(re.search(r"VmHWM:\s*(\d+)", done.stdout)[1]) * 1024 < size * 1e6
+
+
+@pytest.mark.usefixtures("empty_process")
 def test_the_memory_that_was_asked_for_reaches_workers_and_then_ends():
     seen, before = [], machine.available_memory()
     with machine.memory_limit("0.25 GB"):
@@ -86,7 +117,7 @@ def test_a_model_that_cannot_fit_is_refused_before_it_starts(cli, monkeypatch):
     assert not list(Path().rglob("*.npz"))
 
 
-def test_the_setting_that_a_refusal_advises_fits(cli):
+def test_the_setting_that_a_refusal_advises_fits(cli, empty_process):
     class Wide(ratinglab.Model):
         width: int = 64
 
@@ -102,7 +133,7 @@ def test_the_setting_that_a_refusal_advises_fits(cli):
     assert "Wide" in set(ratinglab.compare(RATINGS, settings={"Wide.width": 4}, **options).table["model"])
 
 
-def test_a_refusal_advises_another_form_that_fits():
+def test_a_refusal_advises_another_form_that_fits(empty_process):
     size = Size(3_000_000, 30_000, 19_000)
     with machine.memory_limit("2GB"):
         with pytest.raises(RatinglabError, match="It would fit with `--set form=auto`"):
@@ -190,7 +221,7 @@ def test_kernels_run_without_a_cache_folder(tmp_path):
     assert "Set RATINGLAB_CACHE" in done.stderr
 
 
-def test_the_announced_memory_is_no_more_than_was_allowed(cli):
+def test_the_announced_memory_is_no_more_than_was_allowed(cli, empty_process):
     RATINGS.to_csv("a.csv", index=False)
     done = cli("compare", "a.csv", "--quick", "--transform", "none", "--memory", "900MB")
     assert "up to 900 MB of memory" in done.err
@@ -211,7 +242,8 @@ def test_a_search_holds_one_windows_fit_where_memory_is_short_and_answers_the_sa
     roomy = ratinglab.compare(RATINGS, **options)
     assert max(held) > 2 and not solvers
     held.clear()
-    short = ratinglab.compare(RATINGS, memory=machine.psutil.Process().memory_info().rss // 2, **options)
+    monkeypatch.setattr(machine, "_resident", lambda: 10**9)
+    short = ratinglab.compare(RATINGS, memory="1200MB", **options)
     assert max(held) == 1 and short.table.equals(roomy.table)
 
 

@@ -316,6 +316,21 @@ def test_score_is_the_studys_measure_of_the_lists_that_are_served(cli):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("serve", ["batch", "live"])
+def test_score_gives_what_a_study_of_that_window_gives(serve):
+    log, start = SHOP.assign(price=SHOP["item"].str[-1].astype(int) + 1), END + 1 - 14 * DAY
+    study = {"transforms": "presence", "models": "ease", "settings": {"ease.regularization": 500}, "progress": False}
+    goal = {"target": "purchase", "without": [COMMON], "max_repeats": 2, "gain": "price", "reference": "presence"}
+    result = ratinglab.compare(log, horizon=14, windows=1, serve=serve, cores=1, **study, **goal)
+    fitted = result.recipe_for("ease").fit(log, now=start)
+    scored = fitted.score(log)
+    assert (scored.value, scored.cases) == (approx(scored.forecast.value, abs=1e-6), scored.forecast.cases)
+    assert scored.baselines["popularity"] == approx(scored.forecast.baselines["popularity"])
+    with pytest.warns(UserWarning, match="weighed each hit by the column 'price'"):
+        assert fitted.score(SHOP).forecast is None
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options"),
     [

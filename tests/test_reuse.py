@@ -118,7 +118,7 @@ for _ in range(2):
     assert len(set(line.split())) == 4
 
 
-def test_a_model_that_took_a_smaller_form_for_lack_of_memory_runs_again(cli, monkeypatch):
+def test_a_model_that_took_a_smaller_form_for_lack_of_memory_runs_again(cli, monkeypatch, empty_process):
     monkeypatch.setattr(ease, "dense_bytes", lambda *size: 10**9)
     command = (*COMPARE, "--transform", "none", "--model", "ease", "--budget", 1, "--memory")
     assert cli(*command, "900MB").code == 0

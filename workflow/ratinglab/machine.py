@@ -7,25 +7,65 @@ import resource
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import psutil
 from pydantic import ByteSize, TypeAdapter, ValidationError
 
-from ratinglab.errors import RatinglabError
+from ratinglab.errors import RatinglabError, advice
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 _FAILED_ALLOCATION = re.compile(
     r"Allocation error|allocate memory|alloc of size|bad_alloc|[Oo]ut of memory"
     r"|(start new|launch worker) thread|Error -4 "
 )
-_asked: ContextVar[float] = ContextVar("memory", default=math.inf)
+_PLANNED_SHARE = 0.8
+_STILL_TO_LOAD = 150_000_000  # once the data is read: compiled kernels, their libraries, and the report's figures
+
+
+class _Limit:
+    """What --memory allows the whole process."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.for_data = size, 0
+        self.refuse_below(_resident() + _STILL_TO_LOAD)
+
+    @cached_property
+    def left(self) -> int:
+        """Measured once, when a plan first asks: the data is read by then, and no fit has started."""
+        self.refuse_below(held := _resident() + _STILL_TO_LOAD + self.for_data)
+        return self.size - held
+
+    def refuse_below(self, needed: int) -> None:
+        if self.size < needed:
+            enough = advice("--memory", f"{math.ceil(1.5 * needed / 1e8) * 100}MB")
+            raise RatinglabError(
+                f"This process needs at least {spell_bytes(needed)} of memory with its libraries and data, and may "
+                f"take only {spell_bytes(self.size)}. Allow more, such as {enough}."
+            )
+
+
+_limit: ContextVar[_Limit | None] = ContextVar("memory", default=None)
 
 
 def available_memory() -> int:
+    """Bytes for fits. Under `memory_limit`, a process that has outgrown its plan stops here, before its next fit."""
+    if (limit := _limit.get()) is None:
+        return total_memory()
+    limit.refuse_below(_resident())
+    return min(total_memory(), limit.left)
+
+
+def reserve_for_data(size: int) -> None:
+    """Before a plan is made: the bytes of a study's own copies of the data, which `memory_limit` must cover too."""
+    if limit := _limit.get():
+        limit.for_data = size
+
+
+def total_memory() -> int:
     """Bytes: the least of the machine's, the container's, what `ulimit -v` leaves, and `memory_limit`."""
-    limits = [psutil.virtual_memory().total, _asked.get()]
+    limits = [psutil.virtual_memory().total, limit.size if (limit := _limit.get()) else math.inf]
     limits += [one[0] for one in _group_limits("memory", ["memory.max"], ["memory.limit_in_bytes"])]
     if (addresses := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
         limits.append(_addresses_left(addresses))
@@ -34,12 +74,12 @@ def available_memory() -> int:
 
 def memory_budget() -> int:
     """What the fits that run side by side may take together."""
-    return int(available_memory() * 0.8)
+    return int(available_memory() * _PLANNED_SHARE)
 
 
 def has_room_for(size: int) -> bool:
     """Beside all that this process holds now."""
-    return psutil.Process().memory_info().rss + size <= memory_budget()
+    return _resident() + size <= _PLANNED_SHARE * total_memory()
 
 
 def available_cores() -> int:
@@ -50,12 +90,12 @@ def available_cores() -> int:
 
 @contextmanager
 def memory_limit(size: str | int | None) -> Iterator[None]:
-    """Within it, no more than `size` is available: a number of bytes, or text such as 8GB."""
-    token = _asked.set(_asked.get() if size is None else _as_bytes(size))
+    """Within it, the whole process may take `size`: a number of bytes, or text such as 8GB."""
+    token = _limit.set(_limit.get() if size is None else _Limit(_as_bytes(size)))
     try:
         yield
     finally:
-        _asked.reset(token)
+        _limit.reset(token)
 
 
 @contextmanager
@@ -72,6 +112,10 @@ def naming_lack_of_memory(purpose: str) -> Iterator[None]:
 
 def spell_bytes(size: float) -> str:
     return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
 
 
 def _as_bytes(size: str | int) -> int:

@@ -115,9 +115,9 @@ class Recommender:
     @in_api_words
     def score(self, log: Any, **options: Any) -> "Score":
         """How it did on the events of `log` that came after its training: `value`, `cases`, `baselines`, `forecast`."""
-        from ratinglab.study.score import score_of  # slow to import, and serving does without
+        from ratinglab.study.score import reading_of, score_of  # slow to import, and serving does without
 
-        return score_of(self._trained, self._read(log, options, self._trained.recipe["reading"]), warn)
+        return score_of(self._trained, self._read(log, options, reading_of(self._trained)), warn)
 
     @in_api_words
     def similar(self, item: Any, top: int = 10, *, only: Any = None, without: Any = None) -> list[Recommendation]:

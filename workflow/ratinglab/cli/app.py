@@ -269,7 +269,7 @@ def compare(
         bool, _switch("--keep-all", "On large data too, test the arms that are clearly behind on validation.")
     ] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
-    memory: Annotated[str | None, Option(metavar="SIZE", help="The most to plan for, such as 8GB.")] = None,
+    memory: Annotated[str | None, Option(metavar="SIZE", help="The most for the whole process, such as 8GB.")] = None,
     rerun: Annotated[bool, _switch("--rerun", "Reuse nothing that an earlier run left in the folder.")] = False,
     seed: Seed = 0,
     as_json: Json = False,

@@ -25,7 +25,7 @@ from ratinglab.recommender.trained import Trained
 from ratinglab.schema import as_plain
 from ratinglab.study import checks, serving
 from ratinglab.study.recipe import RecipeFile
-from ratinglab.study.score import score_of
+from ratinglab.study.score import reading_of, score_of
 
 _LISTS = ("user", "rank", "item", "score")
 _REASONS_SHOWN = 3
@@ -109,7 +109,7 @@ def train(
 
 def score(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, as_json: bool) -> None:
     trained = load_trained(path, own.transform, own.model, streams.warn)
-    result = score_of(trained, _read_as_trained(trained, file, reading, trained.recipe["reading"]), streams.warn)
+    result = score_of(trained, _read_as_trained(trained, file, reading, reading_of(trained)), streams.warn)
     print(json.dumps(as_plain(result), indent=2) if as_json else "\n".join(result.lines()))
 
 

@@ -102,6 +102,7 @@ class RecipeFile(Schema):
     only: list[str] | None = None  # the ids of the only items that a list may hold
     without: list[str] = Field(default_factory=list)
     max_repeats: NonNegativeInt | None = None
+    gain_column: str = ""  # what a hit was weighed by. Only `score` reads it
     serve: Serve | None = None  # how it was tested, if on windows
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
     gain: float | None = None  # over the reference rule with this model, as a share of that
@@ -154,6 +155,7 @@ class RecipeFile(Schema):
             only=None if info.target.only is None else list(info.target.only),
             without=list(info.target.without),
             max_repeats=info.target.max_repeats,
+            gain_column=info.target.gain,
             serve=info.windows[-1].serve if info.windows else None,
             trend_half_life=trained.trend_half_life,
             folds=[

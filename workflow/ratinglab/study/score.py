@@ -11,6 +11,8 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import DAY, in_words, spell_moment
 from ratinglab.data.folds import Split
 from ratinglab.data.ratings import Floats
+from ratinglab.data.readers.columns import GAIN
+from ratinglab.data.readers.later import Options
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.data.splitters.windows import Untestable, Windows
 from ratinglab.data.target import EVERY_KIND
@@ -73,10 +75,19 @@ class Score:
         return "No simple list did clearly better."
 
 
+def reading_of(trained: Trained) -> Options:
+    """The options that it was trained with, and the column by which the study weighed a hit."""
+    options, gain = trained.recipe["reading"], trained.recipe.get("gain_column")
+    return options | ({"columns": [*options.get("columns", []), f"{GAIN}={gain}"]} if gain else {})
+
+
 def score_of(trained: Trained, dataset: Dataset, warn: Callable[[str], None]) -> Score:
     """`dataset` has the events before the end of training too: they are the users' histories."""
     recipe, dataset = RecipeFile.checked(trained.recipe, "The recommender's recipe"), dataset.without_test_file()
     parsed_log(dataset, trained.form, trained.ids, None, warn)  # refuses ids that are spelled otherwise
+    if recipe.gain_column and GAIN not in dataset.columns:
+        warn(f"The study weighed each hit by the column {recipe.gain_column!r}. Without it, all hits count alike.")
+        recipe = recipe.model_copy(update={"gain_column": "", "forecast": None})
     scale, metric = recipe.scale, _metric_of(recipe)
     if not scale.counts:
         dataset = replace(dataset, declared=DeclaredScale((scale.low, scale.high), scale.like))
@@ -127,12 +138,14 @@ def _later_window(trained: Trained, recipe: RecipeFile, dataset: Dataset) -> Spl
         raise RatinglabError(f"{until}, and this log has none later. Score an older model, or a newer log.")
     if is_later.all():
         raise RatinglabError(f"{until}, and this log has none of those. Give the whole log: they are the histories.")
-    start, end = (latest + float(times[is_later].min())) / 2, float(np.nextafter(times.max(), np.inf))
+    start, end = (latest + float(times[is_later].min())) / 2, float(times.max()) + 1
     windows = Windows(horizon=(end - start) / DAY, windows=1, until=end, serve=recipe.serve or "batch")
     present = {kind.casefold() for kind in dataset.kind_names()}
     kinds = [kind for kind in recipe.target if kind.casefold() in present] or recipe.target or [EVERY_KIND]
     try:
-        return windows.split(dataset, recipe.seed, 1, replace(recipe.wanted(), kinds=tuple(kinds)))
+        return windows.split(
+            dataset, recipe.seed, 1, replace(recipe.wanted(), kinds=tuple(kinds), gain=recipe.gain_column)
+        )
     except Untestable:
         raise RatinglabError(
             f"{until}. Since then, no user with a history has met an item that their list should have held. "
@@ -142,9 +155,13 @@ def _later_window(trained: Trained, recipe: RecipeFile, dataset: Dataset) -> Spl
 
 def _saved_lists(trained: Trained, evaluator: Evaluator) -> Predictions:
     """The very lists that the recommender serves, in the codes of the log."""
-    log, users = evaluator.holdout.history.log, evaluator.truth.users
-    parsed = parsed_log(log, trained.form, trained.ids, None, lambda _: None)
-    lists = trained.recommend_all(parsed, evaluator.truth.length, None).lists
-    codes = np.append(ItemIds(log.item_ids).codes_of(trained.ids.texts), NO_ITEM).astype(np.int32)
-    no_scores = np.full(len(evaluator.test), np.nan, dtype=np.float32)
-    return Predictions(Lists(codes[lists.items[users]], lists.scores[users]), no_scores, -np.inf)
+    holdout, truth = evaluator.holdout, evaluator.truth
+    logs = (parsed_log(one.log, trained.form, trained.ids, None, lambda _: None) for one in holdout.histories)
+    each = [trained.recommend_all(log, truth.length, None).lists for log in logs]
+    items, scores = (
+        np.vstack(side)[truth.moments] for side in zip(*((one.items, one.scores) for one in each), strict=True)
+    )
+    codes = np.append(ItemIds(holdout.history.log.item_ids).codes_of(trained.ids.texts), NO_ITEM).astype(np.int32)
+    lists = Lists.empty(len(items), truth.length)  # the model may know fewer items than a list holds
+    lists.items[:, : items.shape[1]], lists.scores[:, : items.shape[1]] = codes[items], scores
+    return Predictions(holdout, lists, np.full(len(evaluator.test), np.nan, dtype=np.float32), -np.inf)
