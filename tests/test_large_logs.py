@@ -53,7 +53,7 @@ def test_dropping_changes_no_other_score_and_its_advice_brings_the_arms_back(lar
 
 
 def test_neither_the_reference_nor_a_rule_that_was_named_is_dropped(large):
-    result = ratinglab.compare(RATINGS, transforms=["default", "presence"], reference="decay", **QUICK)
+    result = ratinglab.compare(RATINGS, transforms=["default", "decay"], reference="presence", **QUICK)
     assert {"presence", "decay"} <= scores(result).keys() and "none with ease" in result.dropped
 
 
@@ -66,10 +66,22 @@ def test_a_model_that_is_clearly_behind_is_dropped_whole_and_still_has_a_recipe(
     assert "learned with item-knn" in result.skipped and not any("Not run" in note for note in result.notes)
     with pytest.warns(UserWarning, match="untested.*`keep_all=True`"):
         recipe = result.recipe_for("item-knn")
-    assert (recipe.transform, recipe.model) == ("none", "item-knn") and recipe.settings["neighbors"] == 200
+    assert (recipe.transform, recipe.model) == ("none", "item-knn") and recipe.settings["neighbors"] == 100
     assert len(recipe.fit(RATINGS).recommend([0], top=3)) == 3
     named = ratinglab.compare(RATINGS, models=["default", "item-knn"], **asked)
     assert "item-knn" not in named.dropped and "learned with item-knn" not in named.skipped
+
+
+def test_a_model_is_not_dropped_for_its_score_under_one_rule(large, monkeypatch):
+    trainer = ItemKnn.trainer
+
+    def only_on_likes(model, training, context):
+        knows_nothing = training.ratings.values.min() < 4
+        return (lambda _: from_item_scores(np.ones(120))) if knows_nothing else trainer(model, training, context)
+
+    monkeypatch.setattr(plan, "DEFAULT_MODELS", ("ease", "item-knn"))
+    monkeypatch.setattr(ItemKnn, "trainer", only_on_likes)
+    assert "item-knn" not in ratinglab.compare(RATINGS, windows=2, budget=2, progress=False).dropped
 
 
 def test_small_data_and_other_splits_drop_nothing(monkeypatch):

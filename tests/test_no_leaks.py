@@ -68,7 +68,8 @@ def test_changing_test_ratings_changes_no_fit(transform, model, method, seed):
 @given(transform=st.sampled_from(["none", "wcc", "threshold", "zscore"]), method=METHODS, seed=st.integers(0, 99))
 def test_changing_test_ratings_changes_no_searched_setting(model, transform, method, seed):
     attempts = check_test_ratings_change_nothing(model, transform, method, seed, Search(3)).attempts
-    assert len(attempts) == (13 if find_model(model).is_baseline else 3)  # a simple list tries every half-life
+    # A simple list tries every half-life, and a model its defaults beside the budget.
+    assert len(attempts) in ([13] if find_model(model).is_baseline else [3, 4])
 
 
 @pytest.mark.parametrize("method", SPLITS)

@@ -2,18 +2,25 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 
+import logs
 import ratinglab
 from helpers import dataset_of, planted, split, synthetic, trial
 from ratinglab import Range
+from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.read import read_dataset
+from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm, Search
-from ratinglab.evaluation.backtest import Scoring
+from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.models.implicit_als import ImplicitAls
 from ratinglab.study.cell import Cell, run_cell
+from ratinglab.study.recipe import RecipeFile
+from ratinglab.study.results import CellResult
 
 QUIET = {"progress": False, "cores": 1}
 
@@ -137,7 +144,8 @@ def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
     assert result.recipe.settings["shrinkage"] == 500
     assert not result.trials["tried"].str.contains("shrinkage").any()
     trials = result.trials.query("repeat == 0 and model == 'item-knn'").groupby("transform").size()
-    assert (trials["none"], trials["wcc"], trials["best-threshold"]) == (5, 5, 5 + 3 + 3)
+    assert (trials["none"], trials["wcc"]) == (5 + 1, 5 + 1)  # and the default
+    assert trials["best-threshold"] > 5 + 3 + 3
     assert trials["learned"] > 5 + 5
 
 
@@ -154,6 +162,62 @@ def test_every_arm_has_a_validation_score_on_the_same_cases(splitter, validated)
         scores[rule, model] = result.repeats[0].validation_score
     assert len(cases) == 1 and min(cases)[0] > 100
     assert scores["threshold", "ease"] > scores["presence", "ease"] > scores["none", "popularity"]
+
+
+class Indifferent(ratinglab.Model):
+    """Random scores, which `level` only draws anew."""
+
+    level: float = 7
+    space = {"level": Range(0.01, 1e4, log=True)}
+
+    def fit(self, weights):
+        scores = np.random.default_rng(int(1000 * self.level)).random(weights.shape)
+        return lambda users: scores[users]
+
+
+def test_the_default_is_tried_and_seldom_left_by_luck():
+    dataset = dataset_of(synthetic(users=100))
+    arm = Arm(find_transform("none"), find_model(Indifferent), find_metric("ndcg@10"), Search())
+    folds = find_splitter("random").split(dataset, 0, 20).folds
+    choices = [one.choice for one in Backtest(dataset, folds).run(arm, Scoring([10]))]
+    assert all({"level": 7} in [attempt.of_model for attempt in one.attempts] for one in choices)
+    assert sum(one.of_model == {"level": 7} for one in choices) >= 15  # the highest trial would be it 1 time in 9
+
+
+@pytest.mark.slow
+def test_ease_keeps_its_default_score_on_movielens_100k(licensed):
+    """Its first windows favour a regularization of 250,000, which then scores 0.89 of the default."""
+    dataset = read_dataset(licensed / "ml-100k/u.data.gz", ReadOptions())
+    windows, searched = find_splitter("windows").split(dataset, 0, 5), cell_of("none", "ease")
+    results = (
+        run_cell(one, dataset, windows, 0)
+        for one in (searched, replace(searched, arm=replace(searched.arm, search=None)))
+    )
+    ours, default = (result.overall("fair", "ndcg@10").mean() for result in results)
+    assert ours > 0.97 * default
+
+
+def test_the_recipe_learns_from_the_last_window_and_keeps_the_tested_form(tmp_path):
+    """Only in the last window does everyone turn to the items of the days before it."""
+    log, until = logs.shop(), logs.START + 60 * logs.DAY
+    last = until - 7 * logs.DAY
+    rush = log[["user"]].drop_duplicates().merge(pd.DataFrame({"item": range(100, 105)}), how="cross")
+    rush = rush.assign(event="purchase", amount=1, time=np.where(rush["user"] < 10, last - 3600, until - 3600))
+    weeks = {"horizon": 7, "windows": 2, "until": until, "serve": "batch"}
+
+    def run(table, rule, model):
+        dataset = dataset_of(table)
+        windows = find_splitter("windows").with_settings(weeks).split(dataset, 0, 2, Target(("purchase",), "target"))
+        run_cell(cell_of(rule, model), dataset, windows, 0).save(tmp_path / "cell.npz")
+        return CellResult.load(tmp_path / "cell.npz")
+
+    before, after = (
+        run(table, "none", "trending") for table in (pd.concat([log, rush[rush["user"] < 10]]), pd.concat([log, rush]))
+    )
+    assert [one.chosen for one in before.repeats] == [one.chosen for one in after.repeats]
+    assert RecipeFile.of(after).model.settings["half_life"] < 2
+    assert RecipeFile.of(after).model.settings != RecipeFile.of(before).model.settings
+    assert RecipeFile.of(run(log, "presence", "ease")).model.settings["form"] == "dense"
 
 
 def test_a_choice_on_the_edge_is_flagged_in_the_answer():

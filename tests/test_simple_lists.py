@@ -72,5 +72,5 @@ def with_crawler(events):
 
 @pytest.mark.parametrize("half_life", [None, 2])
 def test_a_user_counts_once_in_the_trend(half_life):
-    once, often = (trending(dataset_of(with_crawler(events)), half_life) for events in (1, 5000))
+    once, often = (trending(dataset_of(with_crawler(events), keep_outliers=True), half_life) for events in (1, 5000))
     assert np.array_equal(once, often) and np.argmax(often) != 0

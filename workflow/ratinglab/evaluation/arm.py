@@ -43,6 +43,10 @@ class Arm:
         space = self.model.space_on(self.size) if self.size else self.model.space
         return {key: values for key, values in space.items() if key not in self.model.fixed}
 
+    def defaults(self) -> Settings:
+        """Of the model's settings that are searched."""
+        return {key: self.model.settings[key] for key in self.model_space()}
+
     def listed(self) -> list[Settings]:
         """The listed settings, less those that the user fixed."""
         free = (

@@ -14,7 +14,7 @@ from ratinglab.data.folds import Fold, Holdout
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import draw_among, generator
-from ratinglab.data.scale import DeclaredScale, Scale
+from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.large_logs import Dropped, change_if_behind, is_searched_on_sample, sample_holdout
@@ -22,7 +22,7 @@ from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Predictions, Scores
 from ratinglab.evaluation.records import WITHOUT, ExampleList, TrainingFacts, Worth
 from ratinglab.evaluation.search import Choice, Tuner, Validation
-from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials, blend_of
+from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials, blend_of, declared_scale
 from ratinglab.evaluation.truth import example_lists
 from ratinglab.models.base import Context, Diverged, Fitted, from_item_scores
 from ratinglab.threads import Memo
@@ -55,6 +55,7 @@ class FoldResult:
     examples: list[ExampleList] = field(default_factory=list)  # only where it tests what the last fold does
     validation: Validation = field(default_factory=Validation)
     to_match: Floats | None = None  # of a leading arm in the first window: its values on the validation cases
+    final: "FoldResult | None" = None  # of the last window: what the search chose after it, with no scores
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ class Backtest:
             is_validated = scoring.for_recipe and not (fold.window and before)
             validation = tuner.validation(fold, choice) if is_validated else Validation()
             values = validation.values if fold.window else None
+            if values is not None and leads and arm.transform.is_plain:
+                values = tuner.under_best_plain_rule(fold, choice).values
             if (
                 values is not None
                 and of_leader is not None
@@ -105,7 +108,23 @@ class Backtest:
                 raise Dropped(change, choice.of_model)
             result = self._test(arm, fold, scoring, choice, tuner, thread_time() - start)
             results.append(replace(result, validation=validation, to_match=values if leads else None))
+        if scoring.for_recipe and results and self.folds[-1].window:
+            results[-1] = replace(results[-1], final=self._final(arm, tuner, results[-1]))
         return results
+
+    def _final(self, arm: Arm, tuner: Tuner, last: FoldResult) -> FoldResult:
+        """One more step of the search, so that the recipe learns from the last window too."""
+        assert last.trained
+        start, (choice, half_life) = thread_time(), tuner.after(self.folds[-1])
+        chosen, trained, cutoff = arm.with_settings(choice.of_transform, choice.of_model), last.trained, last.threshold
+        if choice.of_transform != last.choice.of_transform:
+            training_set = self._training_set(chosen, tuner.on_test(self.folds[-1]).evaluator)
+            trained, cutoff = (
+                _recipe_facts(chosen, training_set, half_life),
+                chosen.transform.cutoff(training_set.holdout.past),
+            )
+        trained = replace(trained, trend_half_life=half_life, of_model=last.trained.of_model)
+        return FoldResult(last.users[:0], {}, {}, choice, cutoff, {"tune": thread_time() - start}, trained)
 
     def fit(self, arm: Arm, scoring: Scoring, fold: Fold) -> tuple[Evaluator, Training, Fitted, Predictions]:
         """An arm at its own settings on one fold, as far as its predictions."""
@@ -116,8 +135,7 @@ class Backtest:
         return evaluator, training_set.training, fitted, made
 
     def _training_set(self, arm: Arm, evaluator: Evaluator) -> TrainingSet:
-        scale = evaluator.scale
-        arm.check(DeclaredScale((scale.low, scale.high), scale.like, scale.counts))
+        arm.check(declared_scale(evaluator))
         training = self.earlier.training(evaluator) if self.earlier.training else None
         return TrainingSet(arm.rule(), arm.model, evaluator.holdout, evaluator.context, training)
 

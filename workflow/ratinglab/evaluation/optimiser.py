@@ -35,6 +35,12 @@ class Optimiser:
         """The first of the highest, less what the settings cost."""
         return self.tried[int(np.argmax(np.nan_to_num(self._net_scores(), nan=-np.inf)))][0]
 
+    def nearest_first(self) -> list[Settings]:
+        """The trials that did not fail, by their distance from the first."""
+        start = self._position(self.tried[0][0])
+        scored = [settings for settings, score in self.tried if not np.isnan(score)]
+        return sorted(scored, key=lambda settings: float(np.linalg.norm(self._position(settings) - start)))
+
     def run(self, trials: int) -> None:
         """Go on from what has been evaluated. Settings outside the space stay as they are in the best trial."""
         for _ in range(trials if self.space else 0):

@@ -26,15 +26,19 @@ from ratinglab.evaluation.metrics import Ndcg, Rmse
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
-from ratinglab.evaluation.trials import Candidate, Trials
+from ratinglab.evaluation.trials import Candidate, Trials, declared_scale
 from ratinglab.models.base import Diverged, Size, from_item_scores
 from ratinglab.threads import Memo
 from ratinglab.transforms.base import Dial, RulePart, Situation
+from ratinglab.transforms.fixed_cutoff import Threshold
+from ratinglab.transforms.plain import Log, Presence, Unchanged
 
 # In standard errors of the gain: to switch a dial on, to move one that is on, and to keep a part.
 _TO_ENTER, _TO_MOVE, _TO_STAY = 1.7, 0.7, 1.0
+_TO_LEAVE, _TO_GO_FURTHER = 1.7, 1.0  # to leave the defaults, and to pass over a trial nearer the start
 _LEAST_SHARE = 0.002  # of the score; a smaller gain is not worth a more complicated rule
 _RULE_TRIALS_A_SETTING = 3
+_PLAIN_RULES = (Unchanged(), Presence(), Log(), Threshold())
 _CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
 
 
@@ -119,10 +123,35 @@ class Tuner:
             cases = sum(len(one.evaluator.truth.users) for one in holdouts)
         return Validation(float(np.nanmean(values)), cases, values)
 
+    def under_best_plain_rule(self, fold: Fold, choice: Choice) -> Validation:
+        """The model's, so that it is not judged by one rule that may be weak. Each other rule gets two trials."""
+        found, sign = [self.validation(fold, choice)], -1 if self._arm.metric.lower_is_better else 1
+        evaluators = [one.evaluator for one in self._for_whole_search(fold)]
+        for rule in _PLAIN_RULES if evaluators else ():
+            if not isinstance(self._arm.transform, type(rule)) and rule.suits(declared_scale(evaluators[0]), True):
+                arm = replace(self._arm, transform=rule)
+                holdouts = [Trials(arm, evaluator, self._memo) for evaluator in evaluators]
+                for of_model in (choice.of_model, _first_trial(arm, holdouts[0], {})):
+                    with suppress(Diverged, Undefined):
+                        found.append(self._validated(Choice({}, of_model), holdouts))
+        return max(found, key=lambda one: -math.inf if one.score is None else sign * one.score)
+
+    def after(self, last: Fold) -> tuple[Choice, float | None]:
+        """The choice and the trend's half-life for a window that would follow the last."""
+        assert last.window
+        index, window = last.index + 1, replace(last.window, start=last.window.end)
+        following = replace(last, index=index, searched_on=index, window=window)
+        return self.choice(following if self._choices else last), self.trend_half_life(following)
+
     def _resume(self, searcher: Searcher, fold: Fold) -> Choice:
-        """A refit is the costly kind of trial, so it waits until the windows tested so far have doubled."""
+        """A refit is the costly kind of trial, so it waits until the windows tested so far have doubled.
+
+        Near the end it waits for the last window, so that the recipe has the gain.
+        """
         searched = list(self._choices)
-        may_refit = len(searched) > 1 and len(searched).bit_count() == 1 and not is_large(fold)
+        done, left = len(searched), len(self._folds) - len(self._earlier(fold))
+        is_due = not left or (done > 1 and done.bit_count() == 1 and 2 * left > done)
+        may_refit = is_due and not is_large(fold)
         first = next(one for one in self._folds if one.index == searched[0])
         may_tune = not have_enough_cases(self._windows_before(first))
         return searcher.resume(self._choices[searched[-1]], may_refit, may_tune)
@@ -168,8 +197,11 @@ class Tuner:
         return holdouts
 
     def _windows_before(self, fold: Fold) -> list[Fold]:
+        return validation_windows(self._earlier(fold))
+
+    def _earlier(self, fold: Fold) -> list[Fold]:
         start = fold.window.start if fold.window else -np.inf
-        return validation_windows([one for one in self._folds if one.window and one.window.end <= start])
+        return [one for one in self._folds if one.window and one.window.end <= start]
 
     def _on(self, fold: Fold, for_search: bool) -> Trials:
         if (key := (fold.index, for_search)) not in self._trials:
@@ -179,12 +211,10 @@ class Tuner:
         return self._trials[key]
 
     def _unsearched(self, fold: Fold) -> Choice:
-        """With no earlier window to choose on, the search's first trial stands."""
-        arm, trials = self._arm, self.on_test(fold)
-        holdout = trials.evaluator.holdout
+        """With no earlier window to choose on, the model's defaults stand, and the rule's first start."""
+        arm, holdout = self._arm, self.on_test(fold).evaluator.holdout
         rule = _rule_starts(arm, holdout.past, Situation(holdout.target, holdout.is_forecast))[0]
-        starts = arm.listed() or (arm.model.starts(holdout.past) if arm.model_space() else [])
-        return Choice(rule, starts[0] if starts else _first_trial(arm, trials, rule))
+        return Choice(rule, next(iter(arm.listed()), arm.defaults()))
 
 
 class Searcher:
@@ -206,14 +236,14 @@ class Searcher:
         arm, rules = self._arm, _rule_starts(self._arm, self._past, self._situation)
         budget = model_budget(arm)
         first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
-        best = self._highest(
-            [self._best_model(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]]
-        )
+        starts = [self._best_model(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]]
+        best = self._highest(starts)
         if self._parts:
             others = [self._objective.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
             best = self._by_coordinates(self._highest([best, *others]), budget - first)
         elif arm.searches_rule():
-            best = self._best_model(self._best_rule(rules, best), [best.of_model], budget - first + 1)
+            best = self._if_clearly_better(Candidate(self._best_rule(rules, best), best.of_model), starts[0])
+            best = self._best_model(best.of_transform, [best.of_model], budget - first + 1)
         return self._choice(best)
 
     def resume(self, last: Choice, may_refit: bool, may_tune: bool) -> Choice:
@@ -238,9 +268,7 @@ class Searcher:
         search.without_refits()
         before = search.best
         search.with_refits()
-        search.best = self._highest(
-            [search.best, self._best_model(search.best.of_transform, [search.best.of_model], model_trials + 1)]
-        )
+        search.best = self._best_model(search.best.of_transform, [search.best.of_model], model_trials + 1)
         if search.best != before:
             search.without_refits()
         return search.best
@@ -263,10 +291,36 @@ class Searcher:
         optimiser = self._optimisers.setdefault(
             str(rule), Optimiser(space, lambda one: score(Candidate(rule, one), for_a_model=True))
         )
-        for start in starts or [_first_trial(self._arm, self._objective.latest, rule)]:
+        held = [one for one in starts if one != self._arm.defaults()]  # those may lie outside the space
+        for start in held or [_first_trial(self._arm, self._objective.latest, rule)]:
             optimiser.evaluate(start)
         optimiser.run(trials - 1)
-        return Candidate(rule, optimiser.best())
+        found = Candidate(rule, optimiser.best())
+        if not space or isinstance(self._arm.metric, Rmse):  # an error is one number, from all rows
+            return found
+        # Where the score is flat, the highest trial may lie far out by luck.
+        tried = (Candidate(rule, one) for one in optimiser.nearest_first())
+        found = next((one for one in tried if self._objective.errors_behind(one, found) < _TO_GO_FURTHER), found)
+        return self._on_evidence(found, Candidate(rule, held[0]) if held else None)
+
+    def _on_evidence(self, found: Candidate, held: Candidate | None) -> Candidate:
+        """The best of many trials on few cases is often luck, so it must beat the defaults clearly, on all cases.
+
+        Settings that an earlier search chose are `held` while they stay ahead of the defaults.
+        """
+        objective, default = self._objective, Candidate(found.of_transform, self._arm.defaults())
+        if (
+            held
+            and not np.isnan(objective.score(default))
+            and objective.gain(held, default, may_give_up=False).share > 0
+        ):
+            return self._if_clearly_better(found, held, _TO_MOVE)
+        return self._if_clearly_better(found, default)
+
+    def _if_clearly_better(self, found: Candidate, kept: Candidate, errors: float = _TO_LEAVE) -> Candidate:
+        if found == kept or np.isnan(self._objective.score(kept)):
+            return found
+        return found if _is_worth(self._objective.gain(found, kept), errors) else kept
 
     def _highest(self, candidates: list[Candidate]) -> Candidate:
         if len(candidates) == 1:
@@ -298,7 +352,8 @@ def _first_trial(arm: Arm, trials: Trials, rule: Settings) -> Settings:
 
 def _edges(arm: Arm, best: Candidate) -> list[str]:
     rule, of_model = best.of_transform, best.of_model
-    edges = [key for key, one in arm.model_space().items() if of_model[key] is not None and one.is_edge(of_model[key])]
+    searched = {} if of_model == arm.defaults() else arm.model_space()
+    edges = [key for key, values in searched.items() if of_model[key] is not None and values.is_edge(of_model[key])]
     edges += [key for key, values in arm.transform.space.items() if key in rule and values.is_edge(rule[key])]
     for key in sorted({key for one in arm.listed() for key in one} & of_model.keys()):
         tried = {one[key] for one in arm.listed() if key in one}
@@ -420,6 +475,11 @@ class Objective:
         if is_hopeless:
             return Gain()
         return Gain(float(differences.mean()) / (abs(base) or 1e-9), _in_errors(differences))
+
+    def errors_behind(self, candidate: Candidate, best: Candidate) -> float:
+        """Of two trials of the model's settings, on the cases that scored them."""
+        behind = self._sign * np.concatenate([one.values(best) - one.values(candidate) for one in self._for_a_model])
+        return _in_errors(behind[~np.isnan(behind)])
 
     def refuse_if_all_failed(self) -> None:
         if self._failure and all(attempt.value is None for attempt in self.made.values()):

@@ -13,6 +13,7 @@ import numpy as np
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.folds import Holdout
 from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.protocols import Evaluator, Predictions
 from ratinglab.evaluation.ranking import model_signal
@@ -134,6 +135,11 @@ class _KeptScores(KnownUsers):
             return block
 
         return scaled if isinstance(scaled, SparseScores) else scores  # those are of too many items to be kept
+
+
+def declared_scale(evaluator: Evaluator) -> DeclaredScale:
+    scale = evaluator.scale
+    return DeclaredScale((scale.low, scale.high), scale.like, scale.counts)
 
 
 def blend_of(rule: Transform, holdout: Holdout) -> list[Signal]:

@@ -29,7 +29,7 @@ class Ease(Model):
     is_random = False
     trial_share = 0.6
     libraries = ("scipy",)
-    space = {"regularization": Range(0.1, 1e7, log=True, start=300, with_squares=True)}
+    space = {"regularization": Range(0.1, 1e7, log=True, start=300.0, with_squares=True)}
 
     regularization: PositiveFloat = 300.0
     form: Literal["auto", "dense", "sparse"] = "auto"

@@ -124,7 +124,8 @@ def gathered(info: CellInfo, trials: list[FoldResult]) -> CellResult:
         arrays[_VALIDATION] = trials[0].to_match
     if (deciding := f"fair/{info.measure.key}") in arrays:
         arrays["weight"] = _weights(~np.isnan(arrays[deciding]), by_case=bool(info.windows))
-    return CellResult(info, repeats, list(arrays), arrays.__getitem__)
+    final = _as_repeat(trials[-1].final, is_new_search=True, is_last=True) if trials and trials[-1].final else None
+    return CellResult(info, repeats, list(arrays), arrays.__getitem__, final=final)
 
 
 def _as_repeat(trial: FoldResult, is_new_search: bool, is_last: bool) -> Repeat:

@@ -134,13 +134,13 @@ class RecipeFile(Schema):
 
     @classmethod
     def of(cls, cell: CellResult) -> Self:
-        """From the last fold, which in a split by time has the most training rows."""
-        info, last = cell.info, cell.repeats[-1]
+        """With the settings that were chosen last, and so on the most rows."""
+        info, last = cell.info, cell.latest
         trained = last.trained
         assert trained is not None
         return cls(
             transform=StoredComponent.of(info.transform, trained.of_transform),
-            model=StoredComponent.of(info.model, info.settings | last.chosen),
+            model=StoredComponent.of(info.model, info.settings | last.chosen | trained.of_model),
             reads=info.reads,  # type: ignore[arg-type]
             scale=trained.scale,
             dislikes=trained.scale.dislikes_in_words(),
@@ -160,7 +160,9 @@ class RecipeFile(Schema):
             trend_half_life=trained.trend_half_life,
             folds=[
                 StoredFold(
-                    of_transform=one.trained.of_transform, of_model=info.settings | one.chosen, training_rows=rows
+                    of_transform=one.trained.of_transform,
+                    of_model=info.settings | one.chosen | one.trained.of_model,
+                    training_rows=rows,
                 )
                 for one in cell.repeats
                 if one.trained and (rows := int(one.overall["fair"].get("training_rows", 0)))
