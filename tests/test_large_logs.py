@@ -72,6 +72,7 @@ def test_a_model_that_is_clearly_behind_is_dropped_whole_and_still_has_a_recipe(
     assert "item-knn" not in named.dropped and "learned with item-knn" not in named.skipped
 
 
+@pytest.mark.slow
 def test_a_model_is_not_dropped_for_its_score_under_one_rule(large, monkeypatch):
     trainer = ItemKnn.trainer
 

@@ -113,7 +113,7 @@ def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
     settings = {"ease": {"regularization": 50}, "learned": of_fit}
     result, _ = learned_on(logs.shop(users=600, each=12), settings=settings, split="time", windows=None)
     assert (result.trials["transform"] == "learned").sum() > 10
-    assert len(fits) <= 3  # the reference's, the search's and the one that is reported
+    assert len(fits) <= 4  # of the rule and of the reference: one on the validation rows, and one that is reported
 
 
 @pytest.mark.slow

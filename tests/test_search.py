@@ -150,6 +150,7 @@ def test_every_arm_has_the_budget_and_a_fixed_setting_is_kept():
 
 
 @pytest.mark.parametrize(("splitter", "validated"), [("windows", [True, False, False]), ("kfold", [True] * 3)])
+@pytest.mark.slow
 def test_every_arm_has_a_validation_score_on_the_same_cases(splitter, validated):
     dataset = dataset_of(planted())
     folds = find_splitter(splitter).split(dataset, 0, 3)
@@ -197,6 +198,7 @@ def test_ease_keeps_its_default_score_on_movielens_100k(licensed):
     assert ours > 0.97 * default
 
 
+@pytest.mark.slow
 def test_the_recipe_learns_from_the_last_window_and_keeps_the_tested_form(tmp_path):
     """Only in the last window does everyone turn to the items of the days before it."""
     log, until = logs.shop(), logs.START + 60 * logs.DAY

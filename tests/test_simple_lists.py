@@ -26,6 +26,7 @@ def fixed_study(log, half_life, regularization, **options):
 
 
 @pytest.mark.parametrize("exclude", ["seen", "target", "none"])
+@pytest.mark.slow
 def test_every_score_is_that_of_a_plain_scorer(exclude):
     cases, values = fixed_study(SHOP, 5, 40, target="purchase", exclude=exclude, **WEEKS)
     plain = {"trending": logs.plain_trending(5), "presence": logs.plain_ease(40), "decay": logs.plain_ease(40, 5)}
@@ -45,6 +46,7 @@ def test_every_score_is_that_of_a_plain_scorer(exclude):
         ("none", 3196, {"trending": 0.1109, "own-items": 0.3119, "presence": 0.2496, "decay": 0.2592}),
     ],
 )
+@pytest.mark.slow
 def test_reference_values_on_online_retail(licensed, exclude, cases, expected):
     windows = {"horizon": "28d", "windows": 3, "until": "2011-12-01"}
     file = licensed / "online-retail/online_retail.csv.gz"
@@ -54,6 +56,7 @@ def test_reference_values_on_online_retail(licensed, exclude, cases, expected):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.slow
 def test_reference_values_on_deskdrop(licensed):
     options = {"horizon": "7d", "windows": 8, "until": "2017-02-27", "columns": "user=personId,item=contentId"}
     target = ["like", "bookmark", "follow", "comment created"]
