@@ -32,6 +32,7 @@ def simulated_arms(rng, training_noise, noise_of_repeats, users=USERS, repeats=R
 
 
 @pytest.mark.parametrize(("training_noise", "noise_of_repeats"), [(0, 0), (0, 0.7), (1, 0.7), (1, 0)])
+@pytest.mark.slow
 def test_equal_arms_rarely_differ_over_repeats(training_noise, noise_of_repeats):
     rng, alarms = np.random.default_rng(0), 0
     for _ in range(STUDIES):
@@ -44,6 +45,7 @@ def test_equal_arms_rarely_differ_over_repeats(training_noise, noise_of_repeats)
 @pytest.mark.parametrize(
     ("training_noise", "noise_of_folds", "folds"), [(0, 0.9, 5), (1, 0.9, 5), (1, 0.5, 5), (1, 0.9, 3)]
 )
+@pytest.mark.slow
 def test_equal_arms_rarely_differ_over_folds(training_noise, noise_of_folds, folds, monkeypatch):
     monkeypatch.setattr(statistics, "_DRAWS", 1000)
     rng, alarms, studies = np.random.default_rng(0), 0, 400
@@ -55,6 +57,7 @@ def test_equal_arms_rarely_differ_over_folds(training_noise, noise_of_folds, fol
     assert alarms <= stats.binom.ppf(0.975, studies, 0.05)
 
 
+@pytest.mark.slow
 def test_equal_arms_rarely_differ_when_folds_share_a_search():
     rng, alarms = np.random.default_rng(0), np.zeros(2)
     for _ in range(STUDIES):
@@ -80,6 +83,7 @@ def test_contrasts_that_resemble_each_other_count_for_less():
 
 
 @pytest.mark.parametrize(("training_noise", "effect"), [(0, 0.17), (1, 0.28)])
+@pytest.mark.slow
 def test_a_planted_effect_is_found(training_noise, effect):
     """The effect is in standard deviations of a user's mean difference."""
     rng, found = np.random.default_rng(1), 0
@@ -91,6 +95,7 @@ def test_a_planted_effect_is_found(training_noise, effect):
 
 
 @pytest.mark.parametrize(("model", "metric"), [("biased-als", "rmse"), ("implicit-als", "ndcg@10")])
+@pytest.mark.slow
 def test_one_arm_with_other_seeds_ties_with_itself(embedded, model, metric):
     folds = find_splitter("random").split(embedded, 0, REPEATS)
     cell = Cell("d", "random", "c", make_arm(model, "none", {"iterations": 4}, embedded.declared), Scoring([10]))

@@ -79,7 +79,7 @@ _PAPERS = {
 _BOTH_SIDES = "{0.value:.3f} against {0.reference_value:.3f}"
 _PLAIN = {
     "W1": ("At most 60% of users use the whole scale", "{0.estimate:.1%} of users against 60%"),
-    "W2": ("With all ratings, a larger model predicts ratings worse", f"error {_BOTH_SIDES}"),
+    "W2": ("With all ratings, the largest model predicts worse than the smallest", f"error {_BOTH_SIDES}"),
     "W3": ("With each user's below-average ratings dropped, it does not", f"error {_BOTH_SIDES}"),
     "W4": ("Dropping them predicts better at almost every size of model", "ahead at {count}"),
     "B1": ("Keeping only whether a vote is positive makes lists more precise", f"precision {_BOTH_SIDES}"),
@@ -168,6 +168,7 @@ def summary_of(tests: list[Any], titles: dict[str, str]) -> list[str]:
     for own in _grouped(main, lambda test: test.dataset):
         readings = list(dict.fromkeys(other for _, other in map(verdict_of, own) if other))
         notes = [f"[{number}] Another reading of the paper: {other}." for number, other in enumerate(readings, 1)]
+        notes += _errors_of_the_largest(own)
         notes += filter(None, (_on_counting(test) for test in own if test.claim == "B1"))
         paragraphs += [wrapped([f"The papers' claims, tested on {_tested_on(own, titles)}."])]
         paragraphs += [*_summary_tables(own, readings), wrapped(notes)]
@@ -178,6 +179,20 @@ def summary_of(tests: list[Any], titles: dict[str, str]) -> list[str]:
     notes = [words for protocol, words in protocols.items() if any(test.protocol == protocol for test in main)]
     notes += ["For more verdicts, raise `repeats` to 5."] * any(test.told == TOO_FEW_REPEATS for test in main)
     return list(filter(None, [*paragraphs, wrapped(notes)]))
+
+
+def _errors_of_the_largest(tests: list[Any]) -> Iterator[str]:
+    """W4 only counts sizes. W2 and W3 hold the errors of its two sides at the largest."""
+    for own in _grouped([test for test in tests if pd.notna(test.value)], lambda test: test.split):
+        errors = {(test.claim, test.protocol): test.value for test in own}
+        sides = [
+            f"{errors['W3', protocol]:.3f} against {errors['W2', protocol]:.3f} ({protocol})"
+            for protocol in _HOW
+            if {("W2", protocol), ("W3", protocol)} <= errors.keys()
+        ]
+        if sides:
+            where = _split_if_several(own[0], tests)
+            yield f"With the largest model{where}, dropping below-average ratings gives an error of {listed(sides)}."
 
 
 def _summary_tables(tests: list[Any], readings: list[str]) -> Iterator[str]:
