@@ -14,7 +14,7 @@ from ratinglab.data.folds import Window
 from ratinglab.data.log import ONE_KIND
 from ratinglab.data.splitters.windows import most_validation_windows
 from ratinglab.files import cache_folder
-from ratinglab.machine import available_memory, spell_bytes
+from ratinglab.machine import spell_bytes, total_memory
 from ratinglab.models.base import Size
 from ratinglab.study.cell import Cell
 from ratinglab.study.sizing import Sizing, cell_bytes, cell_seconds, search_seconds, slowness
@@ -165,7 +165,7 @@ def _expected_bytes(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -
     """A search keeps a fit for each of its validation windows, unless memory is short."""
     fits = most_validation_windows(sizing.windows)
     each = sorted(cell_bytes(cell.arm, size, fits) for cell in cells)
-    return min(_BYTES_BESIDE_THE_FITS + sum(each[-cores:]), available_memory())
+    return min(_BYTES_BESIDE_THE_FITS + sum(each[-cores:]), total_memory())
 
 
 def _windows(windows: list[Window]) -> list[tuple[str, str]]:
