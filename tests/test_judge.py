@@ -226,7 +226,7 @@ def test_logged_lists_that_win_are_kept_and_are_never_the_recipe(cell):
     assert (found.decision.outcome, found.recipe.model.name, found.recipe.transform.name) == ("keep", "ease", "wcc")
     assert (answer.headline, answer.to_apply) == (
         "Keep your lists (ours): nothing that was tried beats that.",
-        "To try the best of ours",
+        "To try the runner-up",
     )
     assert answer.details[1].startswith("Trying to beat it gave −25.0%")
     assert "cover 750 of 1,000 cases" in answer.details[2] and "because users saw them" in answer.details[2]

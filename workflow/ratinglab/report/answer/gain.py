@@ -17,7 +17,7 @@ def facts(comparison: JudgedStudy) -> dict[str, str]:
     if not against:
         return {}
     found = {
-        GAIN: _gain(comparison, against),
+        GAIN if decision.is_gain else "Score": _gain(comparison, against),
         "How sure": f"{_how_sure(comparison, against)} {_test_in_words(comparison)}.",
         "Your lists": logged_in_words(against.reference, decision) if against.reference.is_logged else "",
         COST: f"The cost: {'; '.join(map(_cost_in_words, decision.costs))}." if decision.costs else "",

@@ -93,7 +93,7 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
 
     lists, weights = commands_for(comparison.recipe, recipe)
     saving: list[Span] = [] if is_stored else ["save ", recipe, " and "]
-    lead = "To try the best of ours, " if comparison.decision.best.is_logged else "For the lists, "
+    lead = "To try the runner-up, " if comparison.decision.best.is_logged else "For the lists, "
     first = Paragraph([lead, *saving, f"run this in {folder_in_words(results)}:"], "aside")
     bound: list[Block] = []
     for model, download in downloads.items():

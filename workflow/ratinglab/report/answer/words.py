@@ -64,7 +64,7 @@ def answer_for(comparison: JudgedStudy) -> Answer:
         told[GAIN] += f" {told.pop(COST)}"
     lines = [*told.values(), *caveats(comparison)]
     answer = Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
-    return replace(answer, to_apply="To try the best of ours") if decision.best.is_logged else answer
+    return replace(answer, to_apply="To try the runner-up") if decision.best.is_logged else answer
 
 
 def _headline(comparison: JudgedStudy) -> str:
