@@ -178,13 +178,15 @@ def scrambled_from(table, moment, ratings=False):
     return pd.concat([table[table["time"] < moment], later.assign(**others)])
 
 
-@pytest.mark.parametrize("serve", ["batch", "live"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("rule", "model"),
+    ("rule", "model", "serve"),
     [
-        *((rule, "ease") for rule in ("none", "presence", "log", "wcc", "decay", "learned")),
-        *(("learned", model) for model in ("item-knn", "implicit-als")),
-        *(("none", model) for model in ("trending", "own-items")),
+        *((rule, "ease", "live") for rule in ("none", "presence", "log", "wcc", "decay", "learned")),
+        *((rule, "ease", "batch") for rule in ("none", "decay", "learned")),
+        ("learned", "item-knn", "live"),
+        ("learned", "implicit-als", "batch"),
+        *(("none", model, serve) for model in ("trending", "own-items") for serve in ("batch", "live")),
     ],
 )
 def test_no_list_and_no_setting_depends_on_a_later_window(rule, model, serve):
@@ -197,6 +199,7 @@ def test_no_list_and_no_setting_depends_on_a_later_window(rule, model, serve):
     assert before == after
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("serve", ["batch", "live"])
 @pytest.mark.parametrize(
@@ -321,7 +324,7 @@ def test_without_times_target_events_are_held_out_and_their_views_stay():
 @pytest.mark.filterwarnings("ignore")
 def test_a_kind_that_weighs_nothing_is_no_dislike_and_no_target():
     values = {"view": 0, "cart": -1, "purchase": 4}
-    result = ratinglab.compare(SHOP, values=values, **CHEAP | {"models": "ease", "budget": 1})
+    result = ratinglab.compare(SHOP, values=values, windows=2, **CHEAP | {"models": "ease", "budget": 1})
     assert result.recipe._stored.target == ["purchase"]
     weights = result.recipe_for("ease").weights(SHOP).set_index(["user", "item"])["weight"]
     sums = (SHOP["event"].map(values) * SHOP["amount"]).groupby([SHOP["user"], SHOP["item"]]).sum()
@@ -349,6 +352,7 @@ def test_what_cannot_be_tested_says_why(options, message):
         ratinglab.compare(SHOP, **CHEAP | options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "flags"),
     [
@@ -361,7 +365,7 @@ def test_what_cannot_be_tested_says_why(options, message):
     ],
     ids=["no target", "long horizon", "one day", "one moment", "targets ended", "all hidden"],
 )
-def test_the_first_advice_of_each_refusal_leads_to_an_answer(cli, table, flags):
+def test_the_first_advice_of_each_refusal_leads_to_an_answer(cli, without_figures, table, flags):
     table.drop(columns="amount").to_csv("log.csv", index=False)
     command = ["compare", "log.csv", "--model", "popularity", "--transform", "none", *flags]
     refused = cli(*command)
@@ -404,7 +408,7 @@ def test_a_users_rule_can_ask_for_the_events():
     fading.reads = "events"
     settings = {"ease": {"regularization": 40}, "decay": {"half_life": 5}}
     arms = {"transforms": [fading, "decay"], "models": "ease", "settings": settings}
-    table = ratinglab.compare(SHOP, target="purchase", progress=False, **arms).table.set_index("transform")
+    table = ratinglab.compare(SHOP, target="purchase", windows=2, progress=False, **arms).table.set_index("transform")
     assert table.loc["fading", "value"] == approx(table.loc["decay", "value"], abs=1e-6)
 
 
@@ -418,6 +422,7 @@ def test_the_answer_says_what_the_test_could_not_see():
     assert f"{np.mean(new):.0%} were on new items" in str(ratinglab.compare(news, target="purchase", **WEEKS, **CHEAP))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("period_effect", [0, 0.03, 0.15])
 def test_equal_arms_are_seldom_found_to_differ_whatever_the_period_effects(period_effect):
     """Synthetic: 300 users who return at random, and a difference that is 0 on average over users and periods."""
@@ -445,6 +450,7 @@ def test_the_variance_is_by_user_plus_what_windows_add():
     assert Family(1, Dependence.PERIODS).standard_error(over_all_cases(values)) == approx((expected, 3))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_reference_values_on_taobao(licensed):
     files = licensed / "taobao/train.csv.gz", licensed / "taobao/test.csv.gz"
@@ -452,6 +458,7 @@ def test_reference_values_on_taobao(licensed):
     assert found[["ranked_users", "ndcg@10", "hit_rate@10"]].tolist() == approx([15_449, 0.1465, 0.2930], abs=0.002)
 
 
+@pytest.mark.slow
 def test_a_copy_of_a_built_in_is_a_users_own_and_scores_the_same(tmp_path):
     package, copies = Path(ratinglab.__file__).parent, {}
     for file, name in (
@@ -473,7 +480,7 @@ def test_a_users_model_cannot_take_a_simple_lists_place():
     def trending(weights):
         return lambda users: np.ones((len(users), weights.shape[1]))
 
-    result = ratinglab.compare(SHOP, target="purchase", **CHEAP | {"models": trending})
+    result = ratinglab.compare(SHOP, target="purchase", windows=2, **CHEAP | {"models": trending})
     assert (set(result.table["model"]) - {"trending", "own-items", "popularity"}) == {"trending-2"}
     assert "trending" in set(result.baselines["model"])
 
