@@ -326,7 +326,7 @@ def test_a_kind_that_weighs_nothing_is_no_dislike_and_no_target():
     values = {"view": 0, "cart": -1, "purchase": 4}
     result = ratinglab.compare(SHOP, values=values, windows=2, **CHEAP | {"models": "ease", "budget": 1})
     assert result.recipe._stored.target == ["purchase"]
-    weights = result.recipe_for("ease").weights(SHOP).set_index(["user", "item"])["weight"]
+    weights = result.recipe_for("ease").weights(SHOP, keep_zeros=True).set_index(["user", "item"])["weight"]
     sums = (SHOP["event"].map(values) * SHOP["amount"]).groupby([SHOP["user"], SHOP["item"]]).sum()
     assert (weights[sums.index] / weights[weights > 0].mean()).tolist() == approx(
         sums / sums[sums > 0].mean(), abs=1e-5

@@ -20,6 +20,7 @@ from ratinglab.evaluation.large_logs import LARGE_LOG, SEARCHED_CASES, SEARCHED_
 from ratinglab.evaluation.logged import LoggedLists, ShownLists
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.evaluation.search import model_budget
+from ratinglab.machine import reserve_for_data
 from ratinglab.models.base import Model, Size
 from ratinglab.study.plan import Setup
 from ratinglab.study.spec import HoldoutOptions, Study, cuts_windows
@@ -118,6 +119,7 @@ def sized(
     """`lists` has a path or a table for each name."""
     study = {key: getattr(asked, key) for key in Study.model_fields if key in asked.model_fields_set}
     size, holdout = Size.of(dataset.events), holdout or HoldoutOptions()
+    reserve_for_data(data_bytes(size))
     warnings = list[str]()
     target, named = holdout.target_on(dataset), study.pop("split", None)
     split = named or _usual_split(dataset, holdout)
