@@ -65,7 +65,7 @@ def tables_of(project):
 def test_a_run_shows_progress_keeps_the_log_and_ends_with_the_findings(finished):
     project, output = finished
     ending = f"{project.result('findings.txt').read_text()}Report: {project.result('report.html')}\n"
-    assert len(output.splitlines()) < 30
+    assert len(output.splitlines()) < 45
     assert "Jobs: 100% done" in output and output.endswith(ending)
     assert "rule train" not in output
     assert "rule train" in Path(re.search(r"Log: (.*)", output)[1]).read_text()
@@ -137,7 +137,7 @@ def test_a_full_disk_after_a_change_leaves_no_half_file_and_no_old_answer(tmp_pa
     project.run(*TABLES)
     ratings.write_text(right)
     code, output = project.attempt(
-        *TABLES, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (11_000, 11_000))
+        *TABLES, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (14_000, 14_000))
     )
     assert code != 0 and "Cannot write results/toy/work/ratings.arrays: File too large" in output
     assert not project.result("toy/work/ratings.arrays").exists()

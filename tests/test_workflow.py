@@ -127,7 +127,7 @@ def test_each_job_says_what_it_did_and_heavy_ones_are_measured(finished):
 def test_a_new_checkout_a_comment_and_another_transforms_code_rerun_nothing(project, edit):
     edit("ratinglab/models/als_wr.py", "class AlsWr", "# a comment\nclass AlsWr")
     edit("rules/models.smk", "Decide what counts", "Settle what counts")
-    edit("ratinglab/transforms/own_mean.py", "return Treatment.votes(reach", "return Treatment.votes(~reach")
+    edit("ratinglab/transforms/own_mean.py", "return Treatment.votes(_reach", "return Treatment.votes(~_reach")
     assert project.run() == set()
 
 
@@ -136,8 +136,8 @@ def test_a_new_checkout_a_comment_and_another_transforms_code_rerun_nothing(proj
     [
         (
             "transforms/own_mean.py",
-            "Treatment(keep=reach_own_mean(",
-            "Treatment(values=None, keep=reach_own_mean(",
+            "Treatment(keep=_reach_own_mean(",
+            "Treatment(values=None, keep=_reach_own_mean(",
             {"transform toy random wcc"} | als("wcc") | JUDGED,
         ),
         ("models/solvers/least_squares.py", "\nclass ", "\nMORE = 1\nclass ", als("none", "wcc") | JUDGED),

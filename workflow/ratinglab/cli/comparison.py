@@ -19,6 +19,7 @@ from ratinglab.data.readers.plausible import refuse_doubtful_scale
 from ratinglab.data.titles import titles_for
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json
+from ratinglab.kernels import one_blas_thread
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Size
 from ratinglab.pipeline.config import load_config
@@ -123,7 +124,8 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
             run.results(cores, advance)
         if run.reused:
             streams.tell(run.reuse_in_words("--rerun"))
-        write_results(out, experiment, manifest, studied)
+        with one_blas_thread():  # as in a job of the workflow, so that the last digits agree
+            write_results(out, experiment, manifest, studied)
         return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0]), sources
     finally:
         os.close(held)

@@ -140,7 +140,7 @@ class Session:
         stored = [self.results / name / "work" / "ratings.arrays" for name in self.experiment.entries]
         if not self.runs_jobs or not any(map(Path.exists, stored)) or {"--forceall", "-F"} & set(sys.argv):
             return
-        if Path(".snakemake/metadata.db").exists() or any(Path(".snakemake").glob("metadata/*")):
+        if any(any(Path(".snakemake").glob(records)) for records in ("metadata/*", "metadata.db", "incomplete/*")):
             return
         with suppress(OSError, ValueError):
             if read_json(self.results / "manifest.json").items() >= json.loads(json.dumps(self.manifest)).items():

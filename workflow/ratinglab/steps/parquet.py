@@ -76,14 +76,20 @@ class FoldReader:
         self.facts: dict[int, dict[str, Any]] = {int(fold): one for fold, one in facts.items()}
 
     def columns(self, fold: int, *names: str) -> Columns:
-        parts: dict[str, list[Any]] = {name: [] for name in names}
-        for group in range(self._file.num_row_groups):
-            folds = self._file.metadata.row_group(group).column(0).statistics
-            if folds and folds.min == fold:
-                table = self._file.read_row_group(group, names, use_threads=False)
-                for name in names:
-                    parts[name] += [self._as_numbers(name, chunk) for chunk in table[name].chunks]
-        return {name: np.concatenate(some or [np.empty(0, dtype=np.int32)]) for name, some in parts.items()}
+        groups = [self._file.metadata.row_group(number) for number in range(self._file.num_row_groups)]
+        own = [k for k, group in enumerate(groups) if group.num_rows and group.column(0).statistics.min == fold]
+        count, first = sum(groups[k].num_rows for k in own), 0
+        columns = {name: np.empty(0, dtype=np.int32) for name in names}
+        for k in own:
+            table = self._file.read_row_group(k, names, use_threads=False)
+            for name in names:
+                part = np.concatenate([self._as_numbers(name, chunk) for chunk in table[name].chunks])
+                if not first:
+                    columns[name] = np.empty(count, dtype=part.dtype)
+                columns[name][first : first + len(part)] = part
+            first += len(table)
+        pa.default_memory_pool().release_unused()
+        return columns
 
     def edited(self) -> RatinglabError:
         return RatinglabError(f"{self._path} is not as its rule wrote it. Delete it, and run again.")
