@@ -74,7 +74,7 @@ class _Screen(logging.Filter):
         event, fields = getattr(record, "event", ""), vars(record)
         if event == "resources_info" and not self._has_jobs:  # jobs are about to run
             self._has_jobs = True
-            if self._is_brief and Session.latest and Session.latest.runs_jobs:
+            if self._is_brief and self._runs_jobs():
                 self._divert()
         elif event == "progress":
             self._advance(fields["done"] / fields["total"] - self._share_done)
@@ -82,7 +82,11 @@ class _Screen(logging.Filter):
         elif event in ("job_error", "group_error"):
             for job in fields.get("job_error_info", [fields]):
                 self._failed_logs += [Path(log).absolute() for log in job["log"][:1]]
-        return not (self._is_brief and event == "workflow_started")
+        is_preamble = record.levelno <= logging.INFO and self._log is None and self._runs_jobs()
+        return not (self._is_brief and (event == "workflow_started" or is_preamble))
+
+    def _runs_jobs(self) -> bool:
+        return Session.latest is not None and Session.latest.runs_jobs
 
     def interrupt(self, *_: Any) -> None:
         self._was_interrupted = True
@@ -110,6 +114,8 @@ class _Screen(logging.Filter):
         if session is None or not session.runs_jobs or (self._has_jobs and self._log is None):
             return  # Snakemake has said it all
         if has_succeeded:
+            if self._is_brief and not self._has_jobs:
+                print("Nothing to be done.", file=sys.stderr)
             for line in _warnings(session) if self._log else ():
                 print(line, file=sys.stderr)
             if session.has_report():
