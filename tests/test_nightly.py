@@ -20,7 +20,7 @@ from ratinglab.data.readers.read import read_dataset
 from ratinglab.study.recipe import Forecast, StoredComponent
 from served_cases import changed
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 DAY = 86_400
 SHOP = pd.DataFrame(synthetic.shop_log(shoppers=500), columns=synthetic.COLUMNS).astype({"quantity": float})
@@ -95,7 +95,6 @@ def test_a_row_dated_long_after_the_others_is_set_aside_and_named(train, time):
     assert Recommender.load("model.npz").trained_until.timestamp() == time
 
 
-@pytest.mark.slow
 def test_a_study_sets_it_aside_too():
     study = {"transforms": "none", "models": "popularity", "windows": 2, "cores": 1, "progress": False}
     clean, dirty = (ratinglab.compare(log, target="purchase", **study) for log in (SHOP, with_rows(time=IN_2042)))
@@ -250,6 +249,12 @@ def test_the_summary_has_three_lines(train):
     assert (done := train(SHOP)).code == 0 and "not checked against the old model" in done.err
 
 
+def test_a_sold_out_list_below_a_title_removes_its_items():
+    fitted, gone = recipe().fit(SHOP), {"item-035", "item-059", "item-111"}
+    assert gone <= set(fitted.recommend_all(SHOP, 50)["item"])
+    assert not gone & set(fitted.recommend_all(SHOP, 50, without=Path(__file__).parent / "cases/sold-out.csv")["item"])
+
+
 def test_ids_that_are_spelled_otherwise():
     numbered = SHOP.assign(item=SHOP["item"].str[5:].astype(int))
     fitted = recipe().fit(numbered)
@@ -271,7 +276,6 @@ def test_one_bad_event_does_not_stop_a_whole_logs_lists(tmp_path, bad, values):
         assert fitted.recommend_all(tmp_path / "log.csv").equals(fitted.recommend_all(SHOP))
 
 
-@pytest.mark.slow
 def test_score_is_the_studys_measure_of_the_lists_that_are_served(cli):
     start, forecast = END - 14 * DAY, Forecast(metric="ndcg@10", value=0.07, low=0.05, high=0.09, horizon=14)
     fitted = changed(recipe(), forecast=forecast).fit(SHOP, now=start)
@@ -315,7 +319,6 @@ def test_score_is_the_studys_measure_of_the_lists_that_are_served(cli):
             stale.score(log)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("serve", ["batch", "live"])
 def test_score_gives_what_a_study_of_that_window_gives(serve):
     log, start = SHOP.assign(price=SHOP["item"].str[-1].astype(int) + 1), END + 1 - 14 * DAY
@@ -330,7 +333,6 @@ def test_score_gives_what_a_study_of_that_window_gives(serve):
         assert fitted.score(SHOP).forecast is None
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "options"),
     [

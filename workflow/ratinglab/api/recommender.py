@@ -173,6 +173,6 @@ def lists_frame(ranked: Ranked, users: "pd.Index", items: "pd.Index", explain: b
 
 
 def _length(top: Any) -> int:
-    if not isinstance(top, int | np.integer) or isinstance(top, bool) or top < 1:
+    if not (type(top) is int or isinstance(top, np.integer)) or top < 1:
         raise RatinglabError(f"A list's length, `top`, must be a whole number of at least 1, not {top!r:.80}.")
     return int(top)

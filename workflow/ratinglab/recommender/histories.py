@@ -36,6 +36,7 @@ _FIELDS = frozenset({"user", "item", "event", "amount", "rating", "count", "time
 _MOST_REMEMBERED = 10_000
 _FEWEST_IDS = 5  # fewer may all be new by chance
 _ORDERS = {"first": itemgetter(0), "last": itemgetter(0), "latest": itemgetter(0, 1)}  # the rest stays as given
+_CODE, _WORTH = itemgetter(0), itemgetter(2)
 _FORMS = "A history is a list of item ids, a list of dicts such as {'item': ..., 'event': ...}, or a DataFrame"
 
 
@@ -155,6 +156,7 @@ class HistoryParser:
         self._order, self._kinds = _ORDERS.get(form.duplicates), list(form.kinds)
         self._reversal = form.kind_codes.get(REVERSAL)
         self._further, self._time = form.further_columns(), form.fields.time
+        self._unlike_seconds = self._time.unlike_seconds()
         self._shapes: dict[tuple[Any, ...], _Shape] = {}
         self._of_further = Format(time=self._time, decimal=form.fields.decimal)  # `values` and `unrated` are not theirs
         self._roles = {name: role for role, name in form.fields.columns.items() if name != role}
@@ -167,12 +169,12 @@ class HistoryParser:
         except TypeError as error:  # a field that cannot be a key
             raise RatinglabError(f"{_FORMS}, with plain values: {error}.") from None
         is_plain = len(own.events) == len(own.codes) and not self._changes_kinds(own)
-        worths: list[Hashable] | None = [event[2] for event in own.events] if is_plain else None
+        worths: list[Hashable] | None = list(map(_WORTH, own.events)) if is_plain else None
         return ParsedHistory(own.codes, worths, lambda: self._history(own))
 
     def _read(self, history: list[Any], now: float | None) -> _UsersEvents:
         known, worths, usual, number = self._ids.codes, self._worths, self._usual, self._number
-        further, (low, high) = self._further, self._time.unlike_seconds()
+        further, (low, high) = self._further, self._unlike_seconds
         events: list[Event] = []
         users, present, end = set(), None, np.inf if now is None else now
         for given in history:
@@ -200,7 +202,7 @@ class HistoryParser:
         if len(users) > 1 and len({plain_id(as_text(user).strip()) for user in users}) > 1:
             raise RatinglabError(f"This history holds the events of {len(users):,} users. Give it to `recommend_all`.")
         events.sort(key=self._order)
-        codes = list(dict.fromkeys([event[0] for event in events]))
+        codes = list(dict.fromkeys(map(_CODE, events)))
         return _UsersEvents(events, codes, present if now is None else now, users.pop() if users else 0)
 
     def _in_usual_fields(self, given: Any) -> dict[str, Any]:

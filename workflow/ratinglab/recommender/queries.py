@@ -111,7 +111,7 @@ class Batcher:
         if (worths := parsed.worths) is None or not self._weighs_events_apart:
             return self._by_rule(parsed.history(), items)
         try:
-            weights, hides = zip(*[self._weights[worth] for worth in worths], strict=True)
+            weights, hides = zip(*map(self._weights.__getitem__, worths), strict=True)
         except KeyError:
             query, hidden = self._by_rule(parsed.history(), items)
             self._remember(parsed.items, worths, query, hidden)

@@ -98,6 +98,7 @@ class TopItems:
 
     def __init__(self) -> None:
         self._orders: dict[int, tuple[Floats, Ints]] = {}  # threads may share it, since each would add the same
+        self._last: tuple[Bools | None, Bools | None] = None, None
 
     def __call__(
         self, scores: Scores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints
@@ -111,10 +112,16 @@ class TopItems:
             for first in range(0, len(users), _SPARSE_USERS):
                 rows += self._of_sparse(scores, users[first : first + _SPARSE_USERS], hidden, candidates, length, ties)
         else:
-            step = max(_SCORES_AT_ONCE // len(ties), _FEWEST_USERS)
+            step, closed = max(_SCORES_AT_ONCE // len(ties), _FEWEST_USERS), self._outside(candidates)
             for first in range(0, len(users), step):
-                rows += _of_dense(scores, users[first : first + step], hidden, candidates, length, ties)
+                rows += _of_dense(scores, users[first : first + step], hidden, closed, length, ties)
         return Lists.of(rows, length)
+
+    def _outside(self, candidates: Bools) -> Bools | None:
+        """None if every item is a candidate. Most calls have the same ones."""
+        if (last := self._last)[0] is not candidates:
+            last = self._last = candidates, None if candidates.all() else ~candidates
+        return last[1]
 
     def _of_sparse(
         self, scores: SparseScores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints
@@ -145,10 +152,12 @@ class TopItems:
         return found[:length]
 
 
-def _of_dense(scores: Scores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints) -> list[_Row]:
+def _of_dense(
+    scores: Scores, users: Ints, hidden: Ratings, closed: Bools | None, length: int, ties: Ints
+) -> list[_Row]:
     block, rows = scores(users), []
-    if np.count_nonzero(candidates) < len(candidates):
-        np.copyto(block, _OUT, where=~candidates)
+    if closed is not None:
+        np.copyto(block, _OUT, where=closed)
     for place, user in enumerate(users.tolist()):
         row = block[place]
         row[row_of(hidden, user)[0]] = _OUT

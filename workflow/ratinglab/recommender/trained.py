@@ -73,5 +73,6 @@ class Trained:
     def _with_ids(self, ranked: Ranked, explain: bool) -> list[Recommendation]:
         ids, make = self.ids.typed, tuple.__new__  # the class's own constructor takes twice as long
         items, scores = ranked.lists.items.tolist()[0], ranked.lists.scores.tolist()[0]
-        rows = zip(items, scores, ranked.reasons(ids) if explain else repeat(None), strict=False)
-        return [make(Recommendation, (ids[item], score, why)) for item, score, why in rows if item != NO_ITEM]
+        listed = items[: items.index(NO_ITEM)] if NO_ITEM in items else items
+        rows = zip(map(ids.__getitem__, listed), scores, ranked.reasons(ids) if explain else repeat(None), strict=False)
+        return list(map(make, repeat(Recommendation), rows))

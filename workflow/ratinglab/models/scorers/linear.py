@@ -127,6 +127,11 @@ class SparseLinear(ArrayScorer):
         """The columns of these rows' entries, their values times the rows' weights, and each row's count."""
         begins, ends = self.offsets[rows], self.offsets[rows + 1]
         spans, counts = list(map(slice, begins.tolist(), ends.tolist())), ends - begins
-        terms = np.concatenate([self.values[span] for span in spans])
+        terms = _joined(self.values, spans)
         terms *= weights.repeat(counts)
-        return np.concatenate([self.columns[span] for span in spans], dtype=np.intp), terms, counts
+        return _joined(self.columns, spans).astype(np.intp), terms, counts
+
+
+def _joined(array: Ints, spans: list[slice]) -> Ints:
+    """As `np.concatenate`, which takes several times as long over many short pieces."""
+    return np.frombuffer(bytearray().join(map(array.data.__getitem__, spans)), array.dtype)
