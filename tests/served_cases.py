@@ -58,7 +58,7 @@ def scored(data, rule, model, serve, exclude, settings=None, **reading):
     seen, real = [], protocols.Hits
 
     def spy(truth, lists, as_published=False):
-        seen.extend([] if as_published else [(truth, lists)])
+        seen.append(None if as_published else (truth, lists))
         return real(truth, lists, as_published)
 
     protocols.Hits = spy
@@ -67,7 +67,7 @@ def scored(data, rule, model, serve, exclude, settings=None, **reading):
         facts = trials.run(arm, Scoring([10], for_recipe=True))[0].trained
     finally:
         protocols.Hits = real
-    (truth, lists), [fold] = seen[-1], split.folds
+    (truth, lists), [fold] = seen[seen.index(None) + 1], split.folds  # the searches score no published protocol
 
     def stored(part, settings):
         return StoredComponent(name=part.name, settings=settings, source=part.users_source, digest=part.users_digest)

@@ -201,8 +201,9 @@ def test_a_failed_write_leaves_the_earlier_export_whole(export):
         {"split": "kfold", "core": 8, "transforms": "log", "reference": "log"},
     ],
 )
-def test_an_export_scores_what_the_study_scored(cli, options):
+def test_an_export_scores_what_the_study_scored(cli, monkeypatch, options):
     """EASE and nDCG in plain NumPy, from the exported files alone."""
+    monkeypatch.setattr("ratinglab.data.splitters.windows._MOMENTS_A_CASE", 1)  # an export holds one
     SHOP.rename(columns={"item": "what"}).to_csv("log.csv", index=False)
     study = {"models": "ease", "settings": {"ease.regularization": 50}, "columns": "item=what", "progress": False}
     result = ratinglab.compare("log.csv", target="purchase", exclude="seen", **study, **options)

@@ -251,8 +251,8 @@ def test_the_summary_has_three_lines(train):
 
 def test_a_sold_out_list_below_a_title_removes_its_items():
     fitted, gone = recipe().fit(SHOP), {"item-035", "item-059", "item-111"}
-    assert gone <= set(fitted.recommend_all(SHOP, 50)["item"])
-    assert not gone & set(fitted.recommend_all(SHOP, 50, without=Path(__file__).parent / "cases/sold-out.csv")["item"])
+    assert gone <= set(fitted.recommend_all(SHOP, 200)["item"])
+    assert not gone & set(fitted.recommend_all(SHOP, 200, without=Path(__file__).parent / "cases/sold-out.csv")["item"])
 
 
 def test_ids_that_are_spelled_otherwise():

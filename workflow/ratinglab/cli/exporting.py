@@ -187,9 +187,10 @@ class TestedFold:
     def in_words(self) -> str:
         recipe = self.recipe
         settings = "".join(f", {key}={value}" for key, value in recipe.model.settings.items())
+        live = " It holds one moment of each case, and the study averaged up to eight, so scores differ a little."
         return (
             f"This is --repeat {recipe.repeat} of the {len(recipe.folds)} folds that were tested, counted from 0. "
-            f"Its model was {recipe.model.name}{settings}."
+            f"Its model was {recipe.model.name}{settings}.{live if recipe.serve == 'live' else ''}"
         )
 
     def _context(self) -> Context:
