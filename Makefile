@@ -4,7 +4,7 @@ RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-search check-intervals check-decision check-latex test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-search check-nightly check-intervals check-decision check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
@@ -102,8 +102,11 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 bench-large: $(READY)  ## `compare` on 2 and 20 million synthetic events
 	$(BIN)/python -m benchmarks.large
 
-check-search: $(READY)  ## The default search beside one ten times as long
-	$(BIN)/python -m benchmarks.search_quality
+check-search: $(READY)  ## Every searched arm of the atlas beside its defaults. NAMES="ml-100k ease" picks some
+	$(BIN)/python -m benchmarks.search_quality $(NAMES)
+
+check-nightly: $(READY)  ## Replay two real logs night by night through the checks of `train`
+	$(BIN)/python -m benchmarks.nightly
 
 check-intervals: $(READY)  ## How often arms that are equal are found to differ
 	$(BIN)/python -m benchmarks.false_alarms
@@ -111,7 +114,7 @@ check-intervals: $(READY)  ## How often arms that are equal are found to differ
 check-latex: $(READY)  ## Compile the tables, methods and BibTeX of a finished run. Needs pdflatex and bibtex
 	$(BIN)/python -m tools.check_latex $(RESULTS) build/latex
 
-check-decision: $(READY)  ## How often the answer is right, in studies simulated from MovieLens 100K
+check-decision: $(READY)  ## How often the decision is right, in simulations from MovieLens 100K
 	$(BIN)/python -m benchmarks.decision
 
 bench-scale: $(READY)  ## Synthetic data up to Netflix's size, through the workflow

@@ -63,7 +63,8 @@ class Window:
             weights = as_matrix(model_input(training, Reads.WEIGHTS))
         except Undefined:
             return 0.0
-        query = as_matrix(Weighing.of(rule, Reads.WEIGHTS, past, training).query(self.holdout.known_history, rng))
+        weighing = Weighing.of(rule, Reads.WEIGHTS, past, training)
+        query = as_matrix(self.holdout.queries(lambda history: weighing.query(history, rng)))
         if arm.model.name == "implicit-als":
             query = query.maximum(0) * of_model["alpha"]
             query.eliminate_zeros()

@@ -144,7 +144,7 @@ def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
 @second_release
 def test_a_log_with_kinds_beside_a_quantity_is_compared_as_before_with_every_kind_as_the_target(release):
     assert set(release["log"]) <= set(
-        build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG, "--target", "*", "--exclude", "seen")))
+        build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG)))
     )
 
 

@@ -29,10 +29,10 @@ from ratinglab.cli.app import app
 CHECKOUT = Path(ratinglab.__file__).parents[2]
 COMMAND = [sys.executable, "-c", "from ratinglab.cli.app import main; main()"]
 COMPARE = ["compare", "synthetic.csv", "--quick", "--cores", "2", "--out", "compared"]
-COMPARE_LOG = ["compare", "log.csv", "--quick", "--json", "--out", "out/log"]
+COMPARE_LOG = ["compare", "log.csv", "--target", "*", "--exclude", "seen", "--quick", "--json", "--out", "out/log"]
 EXPORT = ["export", "synthetic.csv", "--transform", "wcc", "--format"]
 TOOLKITS = ("surprise", "lenskit", "recbole")
-_SEARCHED = ("best-threshold", "learned")  # they are applied by their recipes
+_SEARCHED = ("best-threshold", "decay", "learned")  # they are applied by their recipes
 
 
 def run(*arguments: str, folder: Path = Path()) -> str:
@@ -239,8 +239,8 @@ def _record() -> dict[str, Any]:
         "recipes": _record_recipes(),
         "cells": planned_cells(Path(), "workflow.yaml"),
         "transform": {name: transformed(name) for name in names["transforms"] if name not in _SEARCHED},
-        "split": {name: held_out(name) for name in names["splits"] if name != "given"},
-        "evaluate": {name: evaluated(name) for name in names["models"]},
+        "split": {name: held_out(name) for name in names["splits"] if name not in ("given", "windows")},
+        "evaluate": {name: evaluated(name) for name in names["models"] if name != "own-items"},
     }
 
 

@@ -255,10 +255,6 @@ class Holdout:
         """For each moment. A rule is never shown two of one user's, since it might read the one into the other."""
         return _stacked(list(map(weigh, self._known_histories)))
 
-    @property
-    def known_history(self) -> History:
-        return self._known_histories[0]
-
     @cached_property
     def _known_histories(self) -> list[History]:
         """The histories as a recommender takes them: without the items that the past lacks."""

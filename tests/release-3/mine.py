@@ -1,0 +1,2 @@
+def high(ratings):
+    return ratings[ratings.rating > 2]
