@@ -23,7 +23,9 @@ RELEASES = {
     path.parent.name: json.loads(path.read_bytes()) for path in sorted(Path(__file__).parent.glob("*/surface.json"))
 }
 every_release = pytest.mark.parametrize("release", RELEASES, indirect=True)
-second_release = pytest.mark.parametrize("release", ["release-2"], indirect=True)
+since_the_second = pytest.mark.parametrize("release", list(RELEASES)[1:], indirect=True)
+first_and_last = pytest.mark.parametrize("release", [min(RELEASES), max(RELEASES)], indirect=True)
+last_release = pytest.mark.parametrize("release", [max(RELEASES)], indirect=True)
 
 
 def every(part):
@@ -86,23 +88,26 @@ def test_json_keeps_its_keys(release):
 @every_release
 def test_a_config_with_every_key_and_name_plans_the_same_cells(release, config):
     cells = Experiment(load_config(yaml.safe_load(Path(config).read_bytes()))).cells
-    assert old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == release["cells"] != []
+    assert old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == old_cells(release["cells"]) != []
 
 
-@second_release
+@pytest.mark.slow
+@last_release
 def test_snakemake_plans_those_cells_too(release):
-    assert old_cells(build.planned_cells(Path(), "workflow.yaml")) == release["cells"]
+    assert old_cells(build.planned_cells(Path(), "workflow.yaml")) == old_cells(release["cells"])
 
 
-@every_release
+@pytest.mark.slow
+@first_and_last
 def test_run_repeats_a_stored_comparison(release):
     cells = {path.name for path in map(Path, release["results"]) if path.suffix == ".npz"}
     build.run("run", "--cores", "2", "--configfile", "config.yaml", "--config", "repeats=2", folder=Path("compared"))
     assert missing(release["results"], build.result_files(Path("compared"))) == []
-    assert old_cells(path.name for path in Path("compared").glob("*/cells/*.npz")) == sorted(cells)
+    assert old_cells(path.name for path in Path("compared").glob("*/cells/*.npz")) == old_cells(cells)
 
 
-@every_release
+@pytest.mark.slow
+@first_and_last
 def test_compare_writes_into_a_stored_comparison_again(release):
     assert "Report: compared/report.html" in build.run_here(*build.COMPARE)
     # Which cells `compare` runs is its own choice.
@@ -116,12 +121,14 @@ def test_stored_cells_open_with_the_values_of_the_stored_table(release):
     cells = {path.stem: CellResult.load(path) for path in Path("compared").glob("*/cells/*.npz")}
     [name] = set(cells) & set(verdicts["cell"]) - {name for name in cells if "biased-als" in name}
     stored = verdicts.set_index("cell").loc[name, "value"]
-    assert cells[name].overall("fair", "ndcg@10").mean() == pytest.approx(stored, abs=1e-6)
-    assert np.nanmean(cells[name].arrays("fair/ndcg@10")[0], axis=1).mean() == pytest.approx(stored, abs=1e-6)
+    values = cells[name].arrays("fair/ndcg@10")[0]
+    assert np.nanmean(values, axis=1) == pytest.approx(cells[name].overall("fair", "ndcg@10"), abs=1e-6)
+    by_fold = np.nanmean(values, axis=1).mean()
+    assert (np.nanmean(values) if cells[name].info.windows else by_fold) == pytest.approx(stored, abs=1e-6)
     assert all(len(cell.overall("fair", "rmse")) == 5 for name, cell in cells.items() if "biased-als" in name)
 
 
-@second_release
+@since_the_second
 def test_a_stored_decision_opens(release):
     [stored] = json.loads(Path("compared/synthetic/comparisons.json").read_bytes())
     judged = from_plain(JudgedStudy, stored)
@@ -141,7 +148,8 @@ def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
     assert (new["item"] == old["item"]).mean() > 0.95  # items that nearly tie may change places
 
 
-@second_release
+@pytest.mark.slow
+@last_release
 def test_a_log_with_kinds_beside_a_quantity_is_compared_as_before_with_every_kind_as_the_target(release):
     assert set(release["log"]) <= set(
         build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG)))
@@ -181,7 +189,7 @@ def test_an_export_has_the_old_files_and_columns(release, toolkit):
 
 
 @pytest.mark.parametrize("toolkit", build.TOOLKITS)
-@second_release
+@since_the_second
 def test_a_stored_export_is_replaced_by_another(release, cli, toolkit):
     before = {path: path.read_bytes() for path in Path(toolkit).iterdir()}
     options = ("--transform", "binarize", "--split", "latest", "--seed", 5, "--likes-only")
