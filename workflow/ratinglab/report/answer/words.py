@@ -304,7 +304,7 @@ def dropped_in_words(dropped: dict[str, float]) -> str:
     arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
     return (
         f"Not tested, as clearly behind on the validation windows: {arms}. "
-        "A rule is measured against learned, and a model against ease. To test them too, give `--keep-all`."
+        "Each is measured against a leading rule or model. To test them too, give `--keep-all`."
     )
 
 
