@@ -115,7 +115,8 @@ def _with_values(cell: CellResult, values: Floats, validation_score: float, vali
 
 
 def real_study(windows: int | None) -> Differences:
-    result = ratinglab.compare(shared_data(MOVIELENS["ml-100k"]), models=["ease", "item-knn"], windows=windows, cores=1)
+    options: dict[str, Any] = {"columns": "user,item,rating,time", "windows": windows, "cores": 1}
+    result = ratinglab.compare(shared_data(MOVIELENS["ml-100k"]), models=["ease", "item-knn"], **options)
     return Differences.of(result._finished.results, "windows", result.decision.measure)
 
 
