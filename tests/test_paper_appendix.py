@@ -120,7 +120,7 @@ def test_each_page_opens_on_its_own_question(atlas, papers):
     assert opening(atlas) == ("How does high_only compare with the other rules?", "across_comparison")
     assert opening(papers) == ("Do the two papers&#39; claims hold?", "claims")
     rivals = pd.read_csv(atlas / "tables/across.comparison.rivals.csv")
-    assert rivals["Rival"].tolist() == ["none", "wcc", "presence"] * 2
+    assert rivals["Rival"].tolist() == ["the best plain alternative", "none", "wcc", "presence"] * 2
 
 
 def test_the_exported_claims_name_their_dataset(papers):
