@@ -41,7 +41,8 @@ def compared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compare")
     table = synthetic(users=150, items=60)
     table.assign(user="<i>" + table["user"].astype(str)).to_csv(folder / ODD_NAME, index=False, sep=";")
-    done = shell(["ratinglab", "compare", ODD_NAME, "--quick", "--budget", "2", "--json", "--out", "my {out}"], folder)
+    study = ["--quick", "--budget", "2", "--reference", "presence"]  # which is beaten, so that the page has a gain
+    done = shell(["ratinglab", "compare", ODD_NAME, *study, "--json", "--out", "my {out}"], folder)
     return folder / "my {out}" / "report.html", json.loads(done.stdout)
 
 
@@ -94,7 +95,8 @@ def test_the_commands_run_from_the_folder_that_the_page_names(page, compared):
     for command in page.each(".command", "box => box.innerText"):
         shell(command, folder)
     assert pd.read_csv(folder / "recommendations.csv")["user"].nunique() == 150
-    assert len(pd.read_csv(folder / "weights.csv")) == 150 * 20
+    weights, rows = pd.read_csv(folder / "weights.csv"), pd.read_csv(folder.parent / ODD_NAME, sep=";")
+    assert len(weights.merge(rows)) == len(weights) >= (rows["rating"] >= 4).sum()
     assert scores.read_text() == before
 
 
