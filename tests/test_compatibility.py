@@ -88,7 +88,9 @@ def test_json_keeps_its_keys(release):
 @every_release
 def test_a_config_with_every_key_and_name_plans_the_same_cells(release, config):
     cells = Experiment(load_config(yaml.safe_load(Path(config).read_bytes()))).cells
-    assert old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == old_cells(release["cells"]) != []
+    assert (
+        old_cells(f"{name}/cells/{cell}" for name in cells for cell in cells[name]) == old_cells(release["cells"]) != []
+    )
 
 
 @pytest.mark.slow
@@ -151,9 +153,7 @@ def test_a_stored_recipe_gives_the_old_weights_and_lists(release, cli, name):
 @pytest.mark.slow
 @last_release
 def test_a_log_with_kinds_beside_a_quantity_is_compared_as_before_with_every_kind_as_the_target(release):
-    assert set(release["log"]) <= set(
-        build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG)))
-    )
+    assert set(release["log"]) <= set(build.keys_of(json.loads(build.run_here(*build.COMPARE_LOG))))
 
 
 @every("transform")

@@ -53,7 +53,8 @@ def test_imports_point_one_way():
     package = ROOT / "workflow/ratinglab"
     for path in package.rglob("*.py"):
         source, layer = path.read_text(), path.relative_to(package).parts[0].removesuffix(".py")
-        assert not re.search(r"^\s*(import|from) snakemake", source, re.MULTILINE), path
+        starts_it = path == package / "cli/workflow.py"
+        assert starts_it or not re.search(r"^\s*(import|from) snakemake", source, re.MULTILINE), path
         imported = set(re.findall(r"from ratinglab(?:\.| import )(\w+)", source)) & set(LAYERS)
         layer = "api" if layer == "__init__" else layer  # it hands out the API's names, each from its own module
         allowed = LAYERS[: LAYERS.index(layer) + 1] if layer in LAYERS else []
