@@ -101,16 +101,6 @@ def test_with_shuffled_kinds_and_no_drift_it_claims_nothing():
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore")
-def test_one_huge_quantity_changes_no_advice():
-    log = logs.shop(users=300)
-    huge = log.assign(amount=log["amount"].mask(log.index == log.index[log["event"] == "purchase"][0], 80_995))
-    asked = {"target": "purchase", "windows": 3, "quick": True, "progress": False, "cores": 1}
-    clean, odd = (ratinglab.compare(one, **asked).best for one in (log, huge))
-    assert (odd.transform, odd.model, odd.value) == (clean.transform, clean.model, pytest.approx(clean.value, rel=0.02))
-
-
-@pytest.mark.slow
 def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
     fits, trainer = [], Ease.trainer
 

@@ -242,9 +242,7 @@ class Searcher:
             others = [self._objective.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
             best = self._by_coordinates(self._highest([best, *others]), budget - first)
         elif arm.searches_rule():
-            best = Candidate(self._best_rule(rules, best), best.of_model)
-            if arm.transform.with_settings(rules[0]).settings == arm.transform.pinned(self._past).settings:
-                best = self._if_clearly_better(best, starts[0])  # which is the rule's default
+            best = self._if_clearly_better(Candidate(self._best_rule(rules, best), best.of_model), starts[0])
             best = self._best_model(best.of_transform, [best.of_model], budget - first + 1)
         return self._choice(best)
 
