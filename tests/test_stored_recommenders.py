@@ -37,17 +37,7 @@ def test_a_stored_recommender_gives_its_lists_and_does_so_once_saved_again(name,
         assert [(one.item, one.score) for one in listed] == list(zip(rows["item"], rows["score"], strict=True))
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "learned" in name])
-def test_a_stored_recipe_with_a_blend_gives_its_model(name):
-    """Its lists differ, since the trend and conversion now count each user once."""
-    stored = Recommender.load(STORED / f"{name}.npz")
-    fitted = Recipe.load(STORED / f"{name}.json").fit(data_and_lists(name, "recipe")[0])
-    for item in stored.items[:10]:
-        old, new = ({one.item: one.score for one in model.similar(item, 1000)} for model in (stored, fitted))
-        assert new == approx(old, abs=0.004)
-
-
-@pytest.mark.parametrize("name", [name for name in NAMES if "learned" not in name])
+@pytest.mark.parametrize("name", NAMES)
 def test_a_stored_recipe_gives_its_lists(name):
     data, wanted = data_and_lists(name, "recipe")
     lists = wanted[["user", "rank"]].merge(Recipe.load(STORED / f"{name}.json").recommend(data, 5))

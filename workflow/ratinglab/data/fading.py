@@ -24,8 +24,8 @@ def fades(log: Log, half_life: float | None, by_user: bool = False) -> Floats:
 
 def trending(log: Log, half_life: float | None) -> Floats:
     """Each item's sum, over users, of the fade of their latest event with it, of any kind. A crawler is one vote."""
-    items, latest = (log.by_pair(np.maximum, by_event) for by_event in (log.events.items, fades(log, half_life)))
-    return scaled_sums(np.bincount(items, latest, log.events.n_items))
+    items = log.by_pair(np.maximum, log.events.items)
+    return scaled_sums(np.bincount(items, log.votes(fades(log, half_life)), log.events.n_items))
 
 
 def scaled_sums(sums: Floats) -> Floats:

@@ -38,6 +38,7 @@ class Log:
     kinds: list[str] = field(default_factory=list)  # empty without the column KIND
     kind_values: dict[str, float] = field(default_factory=dict)  # by kind, as `values` gave them
     duplicates: str | None = None  # how a pair's events merge; None if no pair has several
+    each_event_votes: bool = False  # for what is trending. Otherwise each user votes once, by their latest event
     given_ids: tuple[Any, Any] | None = None  # of users and items, as pandas Indexes, where a table gave them types
 
     @property
@@ -82,6 +83,10 @@ class Log:
         if self.duplicates is None or not len(by_event):
             return by_event
         return operation.reduceat(by_event, np.flatnonzero(self._opens_pair))
+
+    def votes(self, by_event: Floats) -> Floats:
+        """What each pair gives to its item's trend."""
+        return self.by_pair(np.add if self.each_event_votes else np.maximum, by_event)
 
     def for_events(self, by_pair: Any) -> Any:
         """Each value of `by_pair`, which lines up with `ratings()`, repeated for each event of its pair."""

@@ -210,9 +210,12 @@ class Conversion(ItemSignal):
     def fit(cls, blend: Blend, past: History, target: Target) -> Self | None:
         if not blend.conversion:
             return None
-        pairs, marks = past.ratings, target.pairs(past)
-        targets, counts = np.bincount(pairs.items, marks, pairs.n_items), pairs.item_counts()
-        shares = (targets + _PRIOR_USERS * marks.mean()) / (counts + _PRIOR_USERS)
+        log, pairs = past.log, past.ratings
+        marks = target.marks(log, past.scale).astype(np.float64)
+        targets, counts = (
+            np.bincount(pairs.items, log.votes(by_event), pairs.n_items) for by_event in (marks, np.ones(len(marks)))
+        )
+        shares = (targets + _PRIOR_USERS * (targets.sum() / counts.sum())) / (counts + _PRIOR_USERS)
         return cls((shares / (shares[counts > 0].max() or 1)).astype(np.float32), weight=blend.conversion)
 
 

@@ -105,13 +105,14 @@ def ids_and_recipe(path: Path) -> tuple[ItemIds, dict[str, Any]]:
 def converted_recipe(recipe: dict[str, Any]) -> dict[str, Any]:
     """From format 1 or 2, whose reading options are all that is known of the data's format.
 
-    Format 1 was tested without any column of amounts, so none may change its weights.
+    Format 1 was tested without any column of amounts, so none may change its weights. Both were tested with a trend
+    that counts events, and their blends are weighed for it.
     """
     reading = dict(recipe.get("reading", {}))
     finds_amount = reading.pop("find_amount", recipe["format"] != 1)
     fields = {key: reading[key] for key in ("decimal", "values", "unrated") if key in reading}
     fields |= {"time": {"pattern": reading.get("date_format")}, "ignored": [] if finds_amount else AMOUNTS.split()}
-    return recipe | {"format": 3, "reading": reading, "fields": fields}
+    return recipe | {"format": 3, "reading": reading, "fields": fields, "each_event_votes": True}
 
 
 def _convert_format_1(facts: dict[str, Any], arrays: Arrays) -> None:

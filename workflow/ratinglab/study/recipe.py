@@ -105,6 +105,7 @@ class RecipeFile(Schema):
     gain_column: str = ""  # what a hit was weighed by. Only `score` reads it
     serve: Serve | None = None  # how it was tested, if on windows
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
+    each_event_votes: bool = False  # how the trend that was tested counts; otherwise each user votes once
     gain: float | None = None  # over the reference rule with this model, as a share of that
     gain_without_blend: float | None = None  # what the weights alone gave, where there is a blend
     forecast: Forecast | None = None

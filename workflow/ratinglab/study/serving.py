@@ -250,7 +250,8 @@ class Applied:
 
     @cached_property
     def history(self) -> History:
-        return self.dataset.without_test_file().history(scale=self.recipe.scale)
+        events = replace(self.dataset.without_test_file(), each_event_votes=self.recipe.each_event_votes)
+        return events.history(scale=self.recipe.scale)
 
     @cached_property
     def context(self) -> Context:

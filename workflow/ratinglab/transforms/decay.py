@@ -78,7 +78,7 @@ class EventCounts(Transform):
         if self.counted is not None:
             by_kind = [1.0 if kind.casefold() == self.counted.casefold() else 1e-6 for kind in log.kind_names()]
             faded *= np.array(by_kind)[log.kind_codes()]
-        return Treatment(values=log.by_pair(np.maximum, faded), scale=_ANY_WEIGHTS, overrules_scale=True)
+        return Treatment(values=log.votes(faded), scale=_ANY_WEIGHTS, overrules_scale=True)
 
     def treat_query(self, history: History, rng: np.random.Generator) -> Treatment:
         """Only the order of a user's sums matters, and their ranks survive float32 whatever the half-life."""
