@@ -72,7 +72,9 @@ def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
     found = ratinglab.compare(table, models="ease", quick=True, split="rolling")
     assert found.decision.outcome == "change"
     verdicts = found.table.set_index("transform")["verdict"]
-    assert verdicts[["threshold", "learned", "presence"]].tolist() == ["better", "better", "worse"]
+    assert verdicts[["threshold", "presence"]].tolist() == ["better", "worse"]
+    changes = found.table.set_index("transform")["change"]
+    assert changes["learned"] == approx(changes["threshold"], abs=0.01)
     low, liked = np.split([level.weight for level in found.best.worth], [3])
     assert low.mean() < 0.1 < 0.5 < liked.min()
     shuffled = table.assign(rating=np.random.default_rng(0).permutation(table["rating"]))

@@ -103,7 +103,7 @@ def test_snakemake_plans_those_cells_too(release):
 @first_and_last
 def test_run_repeats_a_stored_comparison(release):
     cells = {path.name for path in map(Path, release["results"]) if path.suffix == ".npz"}
-    build.run("run", "--cores", "2", "--configfile", "config.yaml", "--config", "repeats=2", folder=Path("compared"))
+    build.run("run", "--cores", "2", "--configfile", "config.yaml", folder=Path("compared"))
     assert missing(release["results"], build.result_files(Path("compared"))) == []
     assert old_cells(path.name for path in Path("compared").glob("*/cells/*.npz")) == old_cells(cells)
 

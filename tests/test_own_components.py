@@ -55,11 +55,10 @@ def test_twins_run_once_and_keep_their_rows():
         return cooccurrence(weights)
 
     table = compare(RATINGS, transforms=["wcc", my_wcc], models=counted).table.set_index("transform")
-    assert (len(fits), table.loc["my_wcc", "same_as"], table.loc["my_wcc", "value"]) == (
-        2 * 5,  # two distinct inputs in each window
-        "wcc",
-        table.loc["wcc", "value"],
-    )
+    assert (table.loc["my_wcc", "same_as"], table.loc["my_wcc", "value"]) == ("wcc", table.loc["wcc", "value"])
+    with_twin = len(fits)
+    compare(RATINGS, transforms="wcc", models=counted)
+    assert len(fits) == 2 * with_twin  # the twin cost no fit
 
 
 def test_a_rule_sees_training_rows_only_with_the_ids_as_given():

@@ -37,9 +37,9 @@ LAYERS = [
     "study",
     "papers",
     "report",
+    "tasks",
     "steps",
     "pipeline",
-    "tasks",
     "api",
     "cli",
 ]

@@ -5,7 +5,6 @@ import re
 import sys
 from dataclasses import asdict
 
-from snakemake.persistence import ParamsChange
 from snakemake.utils import validate
 
 # The code of this very checkout, and not another that is installed.
@@ -25,9 +24,6 @@ session = Session(workflow, config)
 experiment, exhibits, result = session.experiment, session.exhibits, session.result
 config = experiment.used_config()
 validate(config, "../schemas/config.schema.yaml", set_default=False)
-
-# In Snakemake 9.27, `--list-changes params` also lists a file of each job whose parameters have not changed.
-ParamsChange.__iter__ = lambda change: iter(change.files if change else ())
 
 ENVIRONMENT = str(ROOT / "envs" / "environment.yaml")
 
