@@ -11,13 +11,7 @@ reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 
 setup: $(READY)
 
-unschema: $(READY)  ## After a change to the config's types
-	$(BIN)/python -m tools.config_schema
-
-rule-graph: $(READY)  ## After a change to the rules. Needs Graphviz
-	$(BIN)/python -m tools.rule_graph
-
-lock: $(READY)  ## After a run was killed
+unlock: $(READY)  ## After a run was killed
 	$(BIN)/python -m snakemake --unlock
 
 $(READY): envs/requirements.txt pyproject.toml
