@@ -17,7 +17,7 @@ unlock: $(READY)  ## After a run was killed
 $(READY): envs/requirements.txt pyproject.toml
 	$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11) and 'ratinglab needs Python 3.11 or newer')"
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-compile --require-hashes --no-deps -r envs/requirements.txt
+	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r envs/requirements.txt
 	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	$(BIN)/python -m compileall -q workflow
 	touch $@
