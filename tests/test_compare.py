@@ -61,6 +61,7 @@ def test_json_and_python_give_the_same_numbers(cli):
     assert ratinglab.Recipe.load("results/recipe.json") == result.recipe
 
 
+@pytest.mark.slow
 def test_one_core_and_two_give_the_same_table():
     one, two = (ratinglab.compare(planted(users=60), budget=2, split="latest", cores=n).table for n in (1, 2))
     pd.testing.assert_frame_equal(one, two, check_exact=True)
@@ -83,6 +84,7 @@ def test_the_default_study_finds_the_planted_rule_and_none_in_shuffled_values():
     assert blind.best.transform in ("none", "presence")  # shuffled values are noise, which presence ignores
 
 
+@pytest.mark.slow
 def test_it_resumes_and_runs_only_a_users_own_code_again(cli):
     def run(*more):
         told = cli("compare", "ratings.csv", "--transform", "mine.py:likes", *SMALL, *more).err

@@ -166,6 +166,7 @@ def test_a_split_holds_out_the_old_rows(release, name):
     assert build.held_out(name) == release["split"][name]
 
 
+@pytest.mark.slow
 @every("evaluate")
 def test_a_model_gives_the_old_values(release, name):
     new = build.evaluated(name)

@@ -136,6 +136,7 @@ def test_the_class_form_may_ask_too_and_a_default_stays_a_setting(metric, value)
     assert compared(transforms=["none"], metric=metric).table["value"][0] == approx(value)
 
 
+@pytest.mark.slow
 def test_a_config_writes_the_sweep_and_each_users_values(tmp_path):
     RATINGS.assign(user="=u" + RATINGS.user.astype(str)).to_csv(tmp_path / "stars.csv", index=False)
     (tmp_path / "mine.py").write_text(RULE)

@@ -99,6 +99,7 @@ def test_the_tested_windows_play_no_part_in_what_is_dropped(large):
     assert before.dropped and before.dropped == after.dropped and scores(before) != scores(after)
 
 
+@pytest.mark.slow
 def test_the_command_says_what_it_dropped_and_leaves_a_config_that_does_the_same(large, cli):
     RATINGS.to_csv("ratings.csv", index=False)
     command = ("compare", "ratings.csv", "--quick", "--windows", 3, "--json", "--out", "answer")
@@ -128,6 +129,7 @@ def test_a_sample_holds_whole_users_and_nothing_from_after_its_window(monkeypatc
     assert holdout.past.log.times.max() < fold.window.start
 
 
+@pytest.mark.slow
 def test_a_search_on_a_sample_finds_what_was_planted_and_is_tested_on_everyone(large, monkeypatch, tmp_path):
     log = logs.shop(users=900, worth={"view": 0, "cart": 4, "purchase": 1})
     asked = {"target": "purchase", "transforms": "learned", **QUICK}

@@ -55,6 +55,7 @@ def check_test_ratings_change_nothing(model, transform, method, seed, search=Non
     return before.choice
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", FIXED_RULES)
 @settings(max_examples=8)
 @given(model=st.sampled_from(list(MODELS)), method=METHODS, seed=st.integers(0, 99))

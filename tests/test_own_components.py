@@ -83,6 +83,7 @@ def broken(ratings):
     return ratings["stars"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [

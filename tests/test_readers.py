@@ -384,6 +384,7 @@ IDS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", WRITERS)
 @given(
     ratings=st.dictionaries(st.tuples(IDS, IDS), st.integers(-40, 40).map(lambda n: n / 4), min_size=1, max_size=12),

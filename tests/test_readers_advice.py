@@ -79,6 +79,7 @@ def case(kind):
     return options, choice, right or [f"{u}0,B{i},{r}" for u, i, r in (row.split(",") for row in STARS)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", CASES)
 def test_on_the_command_line(cli, kind):
     options, choice, right = case(kind)

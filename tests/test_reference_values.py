@@ -157,6 +157,7 @@ def test_mymedialites_user_mean(u1):
     assert (overall["rmse"], overall["mae"]) == (approx(1.063, abs=5e-4), approx(0.85019, abs=5e-6))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["biased-als", "svdpp"])
 @pytest.mark.parametrize("dataset", ["ml-1m"], indirect=True)
 def test_tuned_rating_models_are_competitive(dataset, model):
@@ -177,6 +178,7 @@ def test_the_published_ranking_split(published, model, settings, expected, toler
     assert [overall[f"{metric}@10"] for metric in ("ndcg", "precision", "recall")] == approx(expected, abs=tolerance)
 
 
+@pytest.mark.slow
 def test_searched_implicit_als_reaches_irspacks(published):
     found = trial(published, "implicit-als", labels=split(published, "given"), tuned=True)
     assert found.scores["fair"].overall["ndcg@10"] >= 0.99 * 0.3305

@@ -81,6 +81,7 @@ def rerun(tmp_path):
     return tmp_path / "run"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "pattern", "replacement", "named"),
     [
@@ -101,6 +102,7 @@ def test_verify_names_what_drifted(rerun, table, pattern, replacement, named):
         reference.main("check", rerun)
 
 
+@pytest.mark.slow
 def test_verify_holds_a_cell_with_other_settings_to_its_score(rerun, capsys):
     def scale(table, column, factor):
         path = rerun / "ml-latest-small" / table
@@ -195,6 +197,7 @@ def test_a_pages_configs_make_a_plan(example_files, doc):
         assert Experiment(load_config(yaml.safe_load(block))).cells
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:OpenBLAS")
 @pytest.mark.parametrize("doc", [one for one in docs_with("python", "^import ratinglab$") if one.id != "extending.md"])
 def test_a_pages_programs_run(example_files, doc, capsys):
@@ -202,6 +205,7 @@ def test_a_pages_programs_run(example_files, doc, capsys):
     assert capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_notebook_example_runs_in_a_jupyter_kernel(example_files):
     cells = [nbformat.v4.new_code_cell(block) for block in blocks(ROOT / "docs/extending.md", "python")]
     notebook = NotebookClient(nbformat.v4.new_notebook(cells=cells), timeout=600, kernel_name="python3").execute()

@@ -97,6 +97,7 @@ def test_a_digest_tells_values_apart(one, other):
     assert len({ObjectDigest(defined("def own(): return x", x=x)).text for x in (one, other)}) == 2
 
 
+@pytest.mark.slow
 def test_a_digest_is_the_same_in_every_process():
     program = """
 import functools, numpy as np, pandas as pd, ratinglab

@@ -54,6 +54,7 @@ def blend_of(rng, count):
     return [OwnItems(weight=0.3), Trend(trend), Conversion(rng.choice([0, 0.1], count).astype(np.float32))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("blended", [False, True])
 @pytest.mark.parametrize("path", ["trained", "tried", "reported"])
 @pytest.mark.parametrize(("model", "settings"), [("ease", {"form": "sparse"}), ("item-knn", {"neighbors": 3})])

@@ -39,6 +39,7 @@ def by_arm(result):
     return dict(zip(rows["transform"] + " " + rows["model"], rows["value"], strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("exclude", ["seen", "target", "none"])
 def test_a_live_case_is_the_mean_over_its_moments_of_any_kind(exclude):
     log = SHOP[SHOP["user"] < 50]
@@ -80,6 +81,7 @@ def test_live_reference_values_on_deskdrop(licensed):
     assert (result.decision.cases, found) == (504, approx([0.074, 0.117], abs=0.015))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("serve", ["batch", "live"])
 @pytest.mark.parametrize("windows", [{"windows": 3}, {"horizon": "7d", "windows": 3}], ids=["equal events", "weeks"])
 def test_milliseconds_between_a_baskets_lines_change_nothing(serve, windows):
@@ -221,6 +223,7 @@ def by_item_share(ratings):
     return ratings.assign(weight=ratings.groupby("item")["user"].transform("size") / len(ratings))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["none", "presence", "log", "wcc", "decay", "learned", by_item_share])
 def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
     dataset, target = dataset_of(SHOP[SHOP["user"] < 60]), Target(("purchase",), "target")
