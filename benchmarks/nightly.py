@@ -46,7 +46,7 @@ def replay(name: str, folder: Path) -> int:
             events[events["time"].between(night - days * DAY if days else 0, night, "left")].to_parquet(log)
             try:
                 with redirect_stderr(said := io.StringIO()):
-                    serving.train(recipe, log, {}, serving.OwnNames(), None, model, accept_changes=False)
+                    serving.train(recipe, log, {}, serving.OwnNames(), None, model, accept_changes=False, items=None)
             except ratinglab.RatinglabError as error:
                 refused += 1
                 print(spell_moment(night), error)

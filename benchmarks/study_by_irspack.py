@@ -37,7 +37,7 @@ from ratinglab.study.results import CellResult
 from ratinglab.study.running import InMemory
 from ratinglab.study.sizing import sized
 from ratinglab.study.spec import Study
-from ratinglab.transforms.base import BLEND_PARTS, Situation
+from ratinglab.transforms.base import Situation
 from ratinglab.transforms.weights import Reads, as_matrix, model_input
 
 _CORES, _VALIDATION_WINDOWS = 2, 2
@@ -103,7 +103,7 @@ def search(arm: Arm, validation: list[Window], start: Settings, trials: int) -> 
         if arm.searches_rule():
             starts = arm.transform.starts(past, _FORECAST)
             rule = starts[trial.suggest_int("start", 0, len(starts) - 1)]
-            parts = (part for part in arm.transform.parts(past, _FORECAST) if part.name not in BLEND_PARTS)
+            parts = arm.transform.parts(past, _FORECAST)
             for dial in (dial for part in parts for dial in part.dials):
                 rule = dial.turned(rule, dial.ladder[trial.suggest_int(dial.key, 0, len(dial.ladder) - 1)])
         trial.set_user_attr("tried", tried := (rule, suggested(trial, arm.model.space)))

@@ -11,7 +11,7 @@ import pyarrow.json
 import pytest
 
 import ratinglab
-from ratinglab.data.titles import read_ids, read_titles
+from ratinglab.data.readers.items import read_ids, read_titles
 
 CASES = Path(__file__).parent / "cases"
 

@@ -16,7 +16,7 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.ranking import NO_ITEM, sweep
 from ratinglab.models.base import Fitted
-from ratinglab.recommender.ranking import TopItems
+from ratinglab.recommender.lists import TopItems
 from ratinglab.tasks import make_arm
 
 # The items' means are a 5, b 4, c 3, d 2, e 1. Ann has met only e, and her mean is 1.

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from helpers import dataset_of
-from ratinglab.data.titles import titles_for
+from ratinglab.data.readers.items import titles_for
 from ratinglab.errors import RatinglabError
 
 DATA = dataset_of(pd.DataFrame({"user": [1, 2], "WineID": [7, 12], "rating": [3, 5]}), columns={"item": "WineID"})

@@ -24,7 +24,7 @@ from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.recommender.ranking import Ranker
+from ratinglab.recommender.ranker import Ranker
 from ratinglab.report.answer.highlights import threshold_searches
 from ratinglab.study.statistics import Family, over_all_cases
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ratinglab.data.splitters.base import CustomSplitter as Splitter
     from ratinglab.evaluation.metrics import CustomMetric as Metric
     from ratinglab.models.custom import CustomModel as Model
+    from ratinglab.recommender.own_signals import CustomSignal as Signal
     from ratinglab.transforms.custom import CustomTransform as Transform
 
 __all__ = [
@@ -32,6 +33,7 @@ __all__ = [
     "Recipe",
     "Recommendation",
     "Recommender",
+    "Signal",
     "Splitter",
     "Transform",
     "compare",
@@ -50,6 +52,7 @@ _HOMES = {
     "Metric": "evaluation.metrics:CustomMetric",
     "Model": "models.custom:CustomModel",
     "Range": "components:Range",
+    "Signal": "recommender.own_signals:CustomSignal",
     "Splitter": "data.splitters.base:CustomSplitter",
     "Transform": "transforms.custom:CustomTransform",
 }

@@ -43,6 +43,7 @@ SPLITTERS = {
     "windows": "ratinglab.data.splitters.windows:Windows",
     "random": "ratinglab.data.splitters.at_random:Random",
     "kfold": "ratinglab.data.splitters.at_random:KFold",
+    "sessions": "ratinglab.data.splitters.at_random:Sessions",
     "rolling": "ratinglab.data.splitters.by_time:Rolling",
     "latest": "ratinglab.data.splitters.by_time:Latest",
     "leave-one-out": "ratinglab.data.splitters.by_time:LeaveOneOut",

@@ -20,7 +20,7 @@ from ratinglab.evaluation.metrics import HitRate, Map, Mrr
 from ratinglab.evaluation.protocols import PROTOCOLS
 from ratinglab.models.base import Context, Size, refuse_too_large
 from ratinglab.study.serving import threads_for
-from ratinglab.study.spec import HoldoutOptions, cuts_windows
+from ratinglab.study.spec import HoldoutOptions
 from ratinglab.transforms.base import Training, Transform
 
 Warn = Callable[[str], None]
@@ -66,10 +66,7 @@ def transformed(dataset: Dataset, transform: Transform, seed: int, warn: Warn) -
 
 
 def fold_of(dataset: Dataset, split: Any, holdout: HoldoutOptions, seed: int, repeat: int) -> tuple[Fold, Target]:
-    plain, target = find_splitter(split), holdout.wanted()
-    splitter = holdout.applied_to(plain)
-    if (given := holdout.of_windows()) and not cuts_windows(plain):
-        raise RatinglabError(f"--{next(iter(given))} belongs to the split 'windows', not {plain.name!r}. Leave it out.")
+    splitter, target = holdout.checked_for(find_splitter(split)), holdout.wanted()
     if target != Target() or holdout.only is not None or holdout.without or splitter.dependence is Dependence.PERIODS:
         target = holdout.target_on(dataset)
     return splitter.fold(dataset, FoldRequest(seed, repeat, target=target)), target

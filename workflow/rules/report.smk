@@ -87,7 +87,7 @@ rule report:
     params:
         step=step_command,
         shows=as_json(exhibits.on_the_page()),
-        titles=[checksum_of(path) for path, _ in exhibits.titles.values()],
+        titles=[checksum_of(path) for path, *_ in exhibits.titles.values()],
         code=code_of("report", libraries=[]),
         templates=files_digest("report/templates/*"),
     shell:

@@ -14,8 +14,8 @@ from ratinglab.api.frames import dataset_and_ids, reading_options
 from ratinglab.api.recipe import Recipe
 from ratinglab.api.wording import as_path, in_api_words, reworded, warn
 from ratinglab.data.derive import k_core
+from ratinglab.data.readers.items import titles_for
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
-from ratinglab.data.titles import titles_for
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import atomic
 from ratinglab.machine import available_cores, memory_limit
@@ -192,9 +192,8 @@ class Comparison:
         write_report(as_path(path), finished, self._quick, self._titles, reworded)
 
     def _recipe(self, stored: RecipeFile) -> Recipe:
-        return Recipe(
-            stored, self._own.get(("transform", stored.transform.name)), self._own.get(("model", stored.model.name))
-        )
+        rule, model = self._own.get(("transform", stored.transform.name)), self._own.get(("model", stored.model.name))
+        return Recipe(stored, rule, model, [self._own["signal", one.name] for one in stored.own_signals])
 
     def _answer(self) -> Answer:
         answer = answer_for(self._comparison)
@@ -219,6 +218,8 @@ def compare(
     settings: dict[str, Any] | None = None,
     reference: Any = None,
     lists: Mapping[str, Any] | None = None,
+    items: Any = None,
+    signals: Any = None,
     metric: Any = None,
     relevant: str | None = None,
     target: str | Sequence[str] | None = None,
@@ -232,6 +233,7 @@ def compare(
     windows: int | None = None,
     until: str | date | None = None,
     serve: str | None = None,
+    refresh: str | float | timedelta | None = None,
     test: Any = None,
     names: Any = None,
     core: int | None = None,
@@ -252,6 +254,9 @@ def compare(
     shape the windows of time that are tested. Lists hold `only` those items and none of `without`, each a path or item
     ids, and at most `max_repeats` of a user's own. `gain` names a column that weighs a hit, such as a price.
 
+    `items` is a table of items, with any of their titles, texts, categories, prices and first times on offer. `refresh`
+    tests counters that are renewed so often, as in "1h". `signals` are your own, for the learned ranking.
+
     `lists` gives other systems' lists by name, each a path or a table of user, item, rank and perhaps time. The
     `reference` may be such a name, or a simple list's.
 
@@ -267,16 +272,16 @@ def compare(
         {"lists": {} if lists is None else lists, "cores": cores, "seed": seed} | flags, "Arguments"
     )
     study = {"transforms": transforms, "models": models, "settings": settings, "reference": reference}
-    study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget}
+    study |= {"metric": metric, "relevant": relevant, "split": split, "budget": budget, "signals": signals}
     study["drop_behind"] = False if given.keep_all else None
     asked = Study.checked({key: value for key, value in study.items() if value is not None}, "Arguments")
-    of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
+    of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve, "refresh": refresh}
     goal = {"target": target, "exclude": exclude, "only": only, "without": without, "max_repeats": max_repeats}
     holdout = HoldoutOptions.given(goal | {"gain": gain, "core": core} | of_windows)
     checked = reading_options(options)
-    dataset, _ = dataset_and_ids(ratings, holdout.reading(checked), test)
+    dataset, _ = dataset_and_ids(ratings, holdout.reading(checked), test, items=items)
     refuse_doubtful_scale(dataset)
-    titles = {} if names is None else titles_for(dataset, names, checked.encoding)
+    titles = titles_for(dataset, names, checked.encoding, items)
     dataset = k_core(dataset, holdout.core) if holdout.core else dataset  # every fold's core lies within this
     with memory_limit(memory):
         sizing = sized(dataset, asked, given.quick, holdout, given.seed, given.lists)
@@ -295,7 +300,7 @@ def compare(
         print(run.reuse_in_words("rerun=True"), file=sys.stderr)
     if given.progress and finished.comparison.dropped:
         print(reworded(dropped_in_words(finished.comparison.dropped)), file=sys.stderr)
-    parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model))
+    parts = (part for cell in run.cells for part in (cell.arm.transform, cell.arm.model, *cell.arm.signals))
     own = {(part.kind, part.name): part for part in parts if part.users_source is not None}
     stored = StoredSplit.of(sizing.splitter.spec(), sizing.repeats, holdout.core)
     return Comparison(

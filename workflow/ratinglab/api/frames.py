@@ -23,10 +23,14 @@ def reading_options(options: dict[str, Any] | ReadOptions) -> ReadOptions:
 
 
 def read_source(
-    source: Any, options: dict[str, Any] | ReadOptions, test: Any = None, earlier: Format | None = None
+    source: Any,
+    options: dict[str, Any] | ReadOptions,
+    test: Any = None,
+    earlier: Format | None = None,
+    items: Any = None,
 ) -> Dataset:
     """The dataset of a path or a table. What the readers noticed becomes Python warnings."""
-    dataset = read_dataset(source, reading_options(options), test, earlier)
+    dataset = read_dataset(source, reading_options(options), test, earlier, items)
     for reading in dataset.readings:
         for warning in reading["warnings"]:
             warn(warning)
@@ -34,24 +38,28 @@ def read_source(
 
 
 def dataset_and_ids(
-    source: Any, options: dict[str, Any] | ReadOptions, test: Any = None, earlier: Format | None = None
+    source: Any,
+    options: dict[str, Any] | ReadOptions,
+    test: Any = None,
+    earlier: Format | None = None,
+    items: Any = None,
 ) -> tuple[Dataset, Ids]:
     """A user's own component sees the ids with the types that they came with, as every result has them."""
     checked = reading_options(options)
     source = rereadable(source, checked)
-    dataset = read_source(source, checked, test, earlier)
+    dataset = read_source(source, checked, test, earlier, items)
     ids = ids_as_given(dataset, source, checked)
     return replace(dataset, given_ids=ids), ids
 
 
 def later_dataset(
-    source: Any, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any]
+    source: Any, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any], items: Any = None
 ) -> tuple[Dataset, Ids, dict[str, Any]]:
     """Read as a recipe's data was `before`. The options that it took come last."""
     source = rereadable(source, reading_options(given))
 
     def read(options: dict[str, Any]) -> Dataset:
-        return dataset_and_ids(source, options, earlier=earlier)[0]
+        return dataset_and_ids(source, options, earlier=earlier, items=items)[0]
 
     dataset, used = read_as_before(read, before, counts, given, warn)
     assert dataset.given_ids

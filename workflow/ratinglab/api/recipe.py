@@ -42,14 +42,16 @@ class Recipe:
     Its methods take ratings as `compare` does, and read them as those were read, unless options say otherwise.
     """
 
-    def __init__(self, stored: RecipeFile, transform: Any = None, model: Any = None) -> None:
-        self._stored, self._transform, self._model = stored, transform, model
+    def __init__(self, stored: RecipeFile, transform: Any = None, model: Any = None, signals: Any = None) -> None:
+        self._stored, self._transform, self._model, self._signals = stored, transform, model, signals
 
     @classmethod
     @in_api_words
-    def load(cls, path: str | PathLike[str], *, transform: Any = None, model: Any = None) -> "Recipe":
-        """A recipe never runs code by itself. Give your own transform or model here; it is used if it won."""
-        return cls(RecipeFile.load(as_path(path)), transform, model)
+    def load(
+        cls, path: str | PathLike[str], *, transform: Any = None, model: Any = None, signals: Any = None
+    ) -> "Recipe":
+        """A recipe never runs code by itself. Give your own transform, model or signals; they are used if they won."""
+        return cls(RecipeFile.load(as_path(path)), transform, model, signals)
 
     @in_api_words
     def save(self, path: str | PathLike[str]) -> None:
@@ -87,6 +89,7 @@ class Recipe:
         self,
         ratings: Any,
         *,
+        items: Any = None,
         now: Moment = None,
         replaces: Recommender | str | PathLike[str] | None = None,
         accept_changes: bool = False,
@@ -95,16 +98,16 @@ class Recipe:
         """Train on `ratings`, or on those before `now`. The result can be saved, and asked about anyone.
 
         Unless `accept_changes`, it refuses data that is unlike the recipe's own, or unlike that of the recommender
-        that it `replaces`. That may be a path, where there need be no file yet.
+        that it `replaces`. That may be a path, where there need be no file yet. `items` is a table of items.
         """
         model = serving.model_of(self._stored, self._model)
         if isinstance(replaces, Recommender):
             old: Replaced | None = Replaced.of(replaces._trained.ids, replaces._trained.recipe)
         else:
             old = None if replaces is None else Replaced.at(as_path(replaces), warn)
-        applied = self._applied(ratings, options, now)
+        applied = self._applied(ratings, options, now, items)
         applied.check(old, accept_changes)
-        return Recommender(applied.trained(model, warn))
+        return Recommender(applied.trained(model, self._signals, warn))
 
     @in_api_words
     def weights(self, ratings: Any, *, keep_zeros: bool = False, **options: Any) -> pd.DataFrame:
@@ -136,6 +139,7 @@ class Recipe:
         ratings: Any,
         top: int = 10,
         *,
+        items: Any = None,
         only: Any = None,
         without: Any = None,
         now: Moment = None,
@@ -144,8 +148,10 @@ class Recipe:
     ) -> pd.DataFrame:
         """Train on `ratings`, and give each user's best items as user, rank, item and score."""
         length, model = _Length.checked({"top": top}, "Arguments").top, serving.model_of(self._stored, self._model)
-        applied = self._applied(ratings, options, now)
-        return lists_frame(applied.recommend(model, length, only, without, warn), *_ids(applied), explain)
+        applied = self._applied(ratings, options, now, items)
+        return lists_frame(
+            applied.recommend(model, self._signals, length, only, without, warn), *_ids(applied), explain
+        )
 
     def _weighed(self, ratings: Any, options: Options) -> serving.Applied:
         applied = self._applied(ratings, options)
@@ -153,9 +159,9 @@ class Recipe:
             warn(note)
         return applied
 
-    def _applied(self, ratings: Any, options: Options, now: Moment = None) -> serving.Applied:
+    def _applied(self, ratings: Any, options: Options, now: Moment = None, items: Any = None) -> serving.Applied:
         def read(before: Options, earlier: Format, counts: bool) -> tuple[Dataset, Options]:
-            dataset, _, used = later_dataset(ratings, before, earlier, counts, options)
+            dataset, _, used = later_dataset(ratings, before, earlier, counts, options, items)
             return dataset, used
 
         return serving.Applied.of(self._stored, self._transform, read, now, warn)

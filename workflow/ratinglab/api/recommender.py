@@ -1,6 +1,6 @@
 """A trained recommender in Python. To load it and ask it about a history needs NumPy and pydantic alone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta
 from functools import partial
 from os import PathLike
@@ -15,8 +15,11 @@ from ratinglab.models.scorers.base import Arrays, Scorer
 from ratinglab.recommender import storage
 from ratinglab.recommender.histories import HistoryParser, parsed_log
 from ratinglab.recommender.ids import item_filter
-from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked
+from ratinglab.recommender.lists import NO_ITEM, Filter
+from ratinglab.recommender.ranker import Ranked
+from ratinglab.recommender.signals import Signal
 from ratinglab.recommender.trained import Recommendation, Trained
+from ratinglab.recommender.updating import updated
 from ratinglab.transforms.base import Transform
 
 if TYPE_CHECKING:
@@ -31,20 +34,22 @@ Moment = float | str | date | None
 
 
 class Recommender:
-    """A rule, a fitted model and the blend, as the study scored them. It holds no user's id or history.
+    """A rule, a fitted model and any ranking, as the study scored them. Training leaves no user's id or history in it.
 
     `only` and `without` are item ids, or the `Path` of a file of them. They apply before a list is cut to `top`.
     Calls from several threads, and after a fork, are safe.
     """
 
     def __init__(self, trained: Trained) -> None:
-        self._trained, self._parser = trained, HistoryParser(trained.form, trained.ids)
+        self._trained, self._parser = trained, HistoryParser(trained.form, trained.history_ids)
 
     @classmethod
     @in_api_words
-    def load(cls, path: str | PathLike[str], *, transform: Any = None, model: Any = None) -> "Recommender":
-        """The file holds no code, so give your own transform or model again."""
-        return cls(load_trained(as_path(path), transform, model, warn))
+    def load(
+        cls, path: str | PathLike[str], *, transform: Any = None, model: Any = None, signals: Any = None
+    ) -> "Recommender":
+        """The file holds no code, so give your own transform, model or signals again."""
+        return cls(load_trained(as_path(path), transform, model, signals, warn))
 
     @in_api_words
     def save(self, path: str | PathLike[str]) -> None:
@@ -53,8 +58,8 @@ class Recommender:
 
     @property
     def items(self) -> list[Any]:
-        """The ids of the items that it was trained on."""
-        return [self._trained.ids.typed[code] for code in np.flatnonzero(~np.isnan(self._trained.trending))]
+        """The ids of the items that it can list."""
+        return [self._trained.ids.typed[code] for code in np.flatnonzero(self._trained.catalogue.known)]
 
     @property
     def kinds(self) -> list[str]:
@@ -108,7 +113,7 @@ class Recommender:
         moment = trained.moment(now)
         dataset = read_for_lists(partial(self._read, log, options), trained.recipe["reading"], options, warn)
         assert dataset.given_ids
-        parsed = parsed_log(dataset.without_test_file(), trained.form, trained.ids, moment, warn)
+        parsed = parsed_log(dataset.without_test_file(), trained.form, trained.history_ids, moment, warn)
         items = pd.Index(trained.ids.typed, tupleize_cols=False)
         return lists_frame(trained.recommend_all(parsed, length, allowed), dataset.given_ids[0], items, explain)
 
@@ -121,8 +126,28 @@ class Recommender:
 
     @in_api_words
     def similar(self, item: Any, top: int = 10, *, only: Any = None, without: Any = None) -> list[Recommendation]:
-        """The items that the model holds nearest to this one. Neither the rule nor the blend has a part in it."""
-        return self._trained.similar(item, _length(top), self._allowed(only, without))
+        """The items nearest to one item or to a list of them: by what users went on to, the model, and content."""
+        is_basket = isinstance(item, Iterable) and not isinstance(item, str | bytes) and getattr(item, "shape", 1) != ()
+        return self._trained.similar(list(item) if is_basket else [item], _length(top), self._allowed(only, without))
+
+    @in_api_words
+    def update(self, events: Any = None, *, items: Any = None, now: Moment = None, **options: Any) -> "Recommender":
+        """A new recommender whose counters have the latest `events`, and which lists their new items and `items`.
+
+        Nothing is fitted again, and this one still serves. An event that is sent twice counts once.
+        """
+        import pandas as pd
+
+        from ratinglab.data.readers.items import table_for_update
+        from ratinglab.data.readers.later import read_for_lists
+
+        trained, log = self._trained, None
+        events = pd.DataFrame(events) if isinstance(events, list | tuple) else events
+        if events is not None and (isinstance(events, str) or not hasattr(events, "__len__") or len(events)):
+            log = read_for_lists(partial(self._read, events, options), trained.recipe["reading"], options, warn)
+        items = pd.DataFrame(items) if isinstance(items, list | tuple) else items
+        table = table_for_update(items, trained.form.fields, trained.recipe["reading"] | options, warn)
+        return Recommender(updated(trained, log, table, trained.moment(now), warn))
 
     def _read(self, log: Any, given: dict[str, Any], before: dict[str, Any]) -> "Dataset":
         from ratinglab.api.frames import later_dataset
@@ -137,7 +162,7 @@ class Recommender:
         return f"<Recommender: {rule} with {model}, {len(self.items):,} items>"
 
 
-def load_trained(path: Path, transform: Any, model: Any, warn: Callable[[str], None]) -> Trained:
+def load_trained(path: Path, transform: Any, model: Any, signals: Any, warn: Callable[[str], None]) -> Trained:
     """What a user's own code needs is slow to import, so that waits until a file asks for it."""
 
     def rule(recipe: dict[str, Any]) -> Transform:
@@ -150,7 +175,12 @@ def load_trained(path: Path, transform: Any, model: Any, warn: Callable[[str], N
 
         return own_scorer(recipe, arrays, model, warn)
 
-    trained = storage.load(path, storage.OwnCode(rule, scorer))
+    def signal(recipe: dict[str, Any], name: str, arrays: Arrays) -> Signal:
+        from ratinglab.study.serving import own_signal
+
+        return own_signal(recipe, name, arrays, signals, warn)
+
+    trained = storage.load(path, storage.OwnCode(rule, scorer, signal))
     for kind, named in (("transform", transform), ("model", model)):
         stored = trained.recipe[kind]  # a program may offer its own object to any file
         if isinstance(named, str) and stored["source"] is None and named != stored["name"]:

@@ -20,9 +20,9 @@ _NUMBER = r"-?\d+(?:\.\d+)?(?:e[-+]?\d+)?"
 _MENTION = re.compile(
     rf"`(?P<advice>{_FLAG}[^`]*)`"
     r"""|(?<!\w)(?:'[^'\n]*'|"[^"\n]*")"""  # the user's own text, which stays as it is
-    rf"|(?<![\w/.-])(?P<bare>--split (?:random|kfold|rolling|latest|time|windows)\b|{_FLAG}(?: {_NUMBER}\b)*)"
+    rf"|(?<![\w/.-])(?P<bare>--split (?:given|random|kfold|rolling|latest|time|windows)\b|{_FLAG}(?: {_NUMBER}\b)*)"
 )
-_KEYWORDS = {"set": "settings"}
+_KEYWORDS = {"set": "settings", "add-signal": "signals"}
 _SWITCHES = ("skip_empty", "keep_outliers", "keep_all", "accept_changes")
 _MAPPINGS = ("columns", "where", "values", "settings")
 

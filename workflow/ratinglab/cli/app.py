@@ -96,6 +96,14 @@ OwnTransform = Annotated[
 OwnModel = Annotated[
     str | None, Option("--model", metavar="FILE.py:NAME", help="The recipe's model, if it is your own.")
 ]
+OwnSignals = Annotated[
+    list[str] | None,
+    Option("--add-signal", metavar="FILE.py:NAME", help="A signal of your own for the ranking. Repeatable."),
+]
+Items = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A table of items: an id, and any of title, text, categories, price, available_from."),
+]
 Top = Annotated[int, Option(min=1, metavar="N", help="The length of each list.")]
 Only = Annotated[Path | None, Option(metavar="FILE", help="List only these items: an id on each line.")]
 Without = Annotated[Path | None, Option(metavar="FILE", help="Never list these items, such as the sold-out ones.")]
@@ -114,8 +122,8 @@ Horizon = Annotated[str | None, Option(metavar="TIME", help="The length of each 
 Windows = Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 5.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Where the last window ends, not included.")]
 Serve = Annotated[
-    Literal["batch", "live"] | None,
-    Option(help="When lists are made: at each window's start, like a weekly mail, or within it, like a web page."),
+    Literal["batch", "live", "next"] | None,
+    Option(help="When lists are made: once a window, like a mail; at any time, like a web page; or before each click."),
 ]
 TestFile = Annotated[Path | None, Option(metavar="FILE", help="A test file of your own, in place of a split.")]
 Reading = dict[str, Any]
@@ -172,7 +180,7 @@ def example(
     ),
     seed: Seed = 0,
 ) -> None:
-    """Write a synthetic log of views, carts and purchases to try `compare` on, and its items' titles beside it."""
+    """Write a synthetic log of views, carts and purchases to try `compare` on, and a table of its items beside it."""
     from ratinglab.cli.commands import write_example
 
     write_example(out, seed)
@@ -253,6 +261,11 @@ def compare(
     windows: Windows = None,
     until: Until = None,
     serve: Serve = None,
+    refresh: Annotated[
+        str | None, Option(metavar="TIME", help="Test lists whose counters `update` renews so often, such as 1h.")
+    ] = None,
+    items: Items = None,
+    signals: OwnSignals = None,
     test: TestFile = None,
     names: Annotated[
         Path | None, Option(metavar="FILE", help="A table of item and title, for the report's real lists.")
@@ -283,13 +296,13 @@ def compare(
 
     study = {"transforms": transforms, "models": models, "settings": commands.parsed_settings(settings or []) or None}
     asked = study | {"reference": reference, "metric": metric, "relevant": relevant, "split": split, "budget": budget}
-    asked |= {"per_user": per_user or None, "drop_behind": False if keep_all else None}
+    asked |= {"signals": signals, "per_user": per_user or None, "drop_behind": False if keep_all else None}
     given = {key: value for key, value in asked.items() if value is not None}
     of_windows = {"horizon": horizon, "windows": windows, "until": until, "serve": serve}
     goal = {"target": target, "exclude": exclude, "only": only, "without": without, "max_repeats": max_repeats}
-    holdout = HoldoutOptions.given(goal | {"gain": gain, "core": core} | of_windows)
+    holdout = HoldoutOptions.given(goal | {"gain": gain, "core": core, "refresh": refresh} | of_windows)
     logged = comparison.parsed_lists(lists or [])
-    request = comparison.CompareRequest(file, reading, given, test, quick, seed, rerun, holdout, names, logged)
+    request = comparison.CompareRequest(file, reading, given, test, quick, seed, rerun, holdout, names, logged, items)
     with memory_limit(memory):
         comparison.compare(request, out, cores, as_json)
 
@@ -323,8 +336,10 @@ def train(
     file: File,
     recipe: Annotated[Path, Option(metavar="FILE", help="The recipe.json that `compare` left.")],
     out: Annotated[Path, Option("--out", "-o", metavar="MODEL", help="The file to write, such as model.npz.")],
+    items: Items = None,
     transform: OwnTransform = None,
     model: OwnModel = None,
+    signals: OwnSignals = None,
     now: Now = None,
     accept_changes: Annotated[
         bool, _switch("--accept-changes", "Go on although the data is unlike the recipe's, or the old model's.")
@@ -338,7 +353,30 @@ def train(
     """
     from ratinglab.cli import serving
 
-    serving.train(recipe, file, reading, serving.OwnNames(transform, model), now, out, accept_changes)
+    serving.train(recipe, file, reading, serving.OwnNames(transform, model, signals), now, out, accept_changes, items)
+
+
+@app.command(epilog=_examples("update last-hour.csv --trained model.npz --items new-items.csv -o model.npz"))
+@with_reading_options
+def update(
+    trained: Annotated[Path, Option(metavar="MODEL", help="The file that `train` or `update` wrote.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="MODEL", help="The file to write. It may be the same.")],
+    file: Annotated[Path | None, Argument(metavar="[FILE]", help="The latest events.")] = None,
+    items: Items = None,
+    transform: OwnTransform = None,
+    model: OwnModel = None,
+    signals: OwnSignals = None,
+    now: Now = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Renew a trained model's counters with the latest events, and let it list new items. Nothing is fitted again.
+
+    An event that is sent twice counts once.
+    """
+    from ratinglab.cli import serving
+
+    serving.update(trained, file, items, reading, serving.OwnNames(transform, model, signals), now, out)
 
 
 @app.command(epilog=_examples("score events.csv --trained last-week.npz"))
@@ -348,6 +386,7 @@ def score(
     trained: Annotated[Path, Option(metavar="MODEL", help="The file that `train` wrote.")],
     transform: OwnTransform = None,
     model: OwnModel = None,
+    signals: OwnSignals = None,
     as_json: Json = False,
     *,
     reading: Reading,
@@ -358,26 +397,28 @@ def score(
     """
     from ratinglab.cli import serving
 
-    serving.score(trained, file, reading, serving.OwnNames(transform, model), as_json)
+    serving.score(trained, file, reading, serving.OwnNames(transform, model, signals), as_json)
 
 
 @app.command(context_settings={"ignore_unknown_options": True}, epilog=_examples("similar model.npz 22423 85123A"))
 def similar(
     trained: Annotated[Path, Argument(metavar="MODEL", help="The file that `train` wrote.")],
     items: Annotated[list[str], Argument(metavar="ITEM...")],
+    basket: Annotated[bool, _switch("--basket", "One list for all the items together.")] = False,
     top: Top = 10,
     only: Only = None,
     without: Without = None,
     out: Output = None,
     transform: OwnTransform = None,
     model: OwnModel = None,
+    signals: OwnSignals = None,
     spreadsheet: Spreadsheet = False,
 ) -> None:
-    """Write the items that a trained model holds nearest to each ITEM, as item,rank,similar,score rows."""
+    """Write the items that are nearest to each ITEM, as item,rank,similar,score rows."""
     from ratinglab.cli import serving
 
     request = serving.ListRequest(top, out, spreadsheet, only, without)
-    serving.similar(trained, items, serving.OwnNames(transform, model), request)
+    serving.similar(trained, items, basket, serving.OwnNames(transform, model, signals), request)
 
 
 @app.command(epilog=_examples("transform ratings.csv --transform wcc -o liked.csv"))
@@ -443,6 +484,8 @@ def recommend(
     model: Annotated[str | None, Option(metavar="NAME", help=f"By default implicit-als. {_one_of(MODELS)}")] = None,
     transform: Annotated[str | None, Option(metavar="NAME", help=f"By default none. {_one_of(TRANSFORMS)}")] = None,
     settings: Settings = None,
+    items: Items = None,
+    signals: OwnSignals = None,
     top: Top = 10,
     only: Only = None,
     without: Without = None,
@@ -458,18 +501,20 @@ def recommend(
     """Write each user's best items as user,rank,item,score rows. Without --trained, it first trains on FILE."""
     from ratinglab.cli import commands, serving
 
-    request = serving.ListRequest(top, out, spreadsheet, only, without, now, explain)
+    request = serving.ListRequest(top, out, spreadsheet, only, without, now, explain, items)
+    if trained and items:
+        raise RatinglabError("A trained model holds its table of items. To add to that, run `ratinglab update`.")
     if recipe and trained:
         raise RatinglabError("A trained model holds its recipe. Give --trained or --recipe, not both.")
     if (recipe or trained) and (settings or threshold is not None or seed):
         source = "--recipe" if recipe else "--trained"
         raise RatinglabError(f"A recipe pins the settings, the threshold and the seed. Leave those out, or {source}.")
     if recipe:
-        serving.recommend_by_recipe(recipe, file, reading, serving.OwnNames(transform, model), request)
+        serving.recommend_by_recipe(recipe, file, reading, serving.OwnNames(transform, model, signals), request)
     elif trained:
-        serving.recommend_by_trained(trained, file, reading, serving.OwnNames(transform, model), request)
+        serving.recommend_by_trained(trained, file, reading, serving.OwnNames(transform, model, signals), request)
     elif request.needs_recommender():
-        raise RatinglabError("--only, --without, --now and --explain need --trained or --recipe.")
+        raise RatinglabError("--items, --only, --without, --now and --explain need --trained or --recipe.")
     else:
         choice = commands.NamedArm(model or "implicit-als", transform or "none", settings or [], threshold, seed)
         serving.recommend(file, reading, choice, request)

@@ -30,10 +30,10 @@ def write_example(log: Path, seed: int) -> None:
         raise RatinglabError(f"{log} is a folder. Give --out the name of a file.")
     if log.suffix.lower() in (".gz", ".zip", ".parquet", ".xlsx", ".json", ".jsonl"):
         raise RatinglabError("The example is a plain CSV file. Give --out a name that ends in .csv.")
-    names, events = log.with_name(f"{log.stem}-titles.csv"), synthetic.shop_log(seed)
+    names, events = log.with_name(f"{log.stem}-items.csv"), synthetic.shop_log(seed)
     tables: dict[Path, list[Sequence[object]]] = {
         log: [synthetic.COLUMNS, *events],
-        names: [("item", "title"), *synthetic.titles()],
+        names: [synthetic.ITEM_COLUMNS, *synthetic.item_table(seed)],
     }
     texts = {path: io.StringIO() for path in tables}
     for path, text in texts.items():
@@ -43,8 +43,10 @@ def write_example(log: Path, seed: int) -> None:
     for path, text in texts.items():
         write_text(path, text.getvalue())
     log_word, names_word = (f"./{path}" if str(path).startswith("-") else str(path) for path in (log, names))
-    command = ["ratinglab", "compare", log_word, "--target", "purchase", "--names", names_word, "--quick"]
-    print(f"Wrote {len(events):,} synthetic views, carts and purchases to {log}, and the items' titles to {names}.")
+    command = ["ratinglab", "compare", log_word, "--target", "purchase", "--items", names_word, "--quick"]
+    print(
+        f"Wrote {len(events):,} synthetic views, carts and purchases to {log}, and a table of their items to {names}."
+    )
     print(f"They are generated, so their answer says nothing of a real shop. Next:\n{shlex.join(command)}")
 
 

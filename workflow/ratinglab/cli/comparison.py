@@ -15,8 +15,8 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.derive import k_core
 from ratinglab.data.describe import describe
 from ratinglab.data.options import ReadOptions
+from ratinglab.data.readers.items import titles_for
 from ratinglab.data.readers.plausible import refuse_doubtful_scale
-from ratinglab.data.titles import titles_for
 from ratinglab.errors import RatinglabError
 from ratinglab.files import read_json
 from ratinglab.kernels import one_blas_thread
@@ -36,7 +36,7 @@ from ratinglab.study.sizing import Sizing, sized
 from ratinglab.study.spec import HoldoutOptions, Study
 from ratinglab.user_code import own_file
 
-_COMPONENT_KEYS = ("transforms", "models", "reference", "metric", "split")
+_COMPONENT_KEYS = ("transforms", "models", "signals", "reference", "metric", "split")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class CompareRequest:
     holdout: HoldoutOptions = field(default_factory=HoldoutOptions)
     names: Path | None = None
     lists: dict[str, Path] = field(default_factory=dict)
+    items: Path | None = None
 
     def file_name(self) -> str:
         return dataset_name(self.file.resolve().name if self.file.is_dir() else self.file.name)
@@ -59,7 +60,14 @@ class CompareRequest:
         return f"{self.file_name()}-core-{self.holdout.core}" if self.holdout.core else self.file_name()
 
     def inputs(self) -> list[Path]:
-        paths = (self.file, self.test, self.names, *self.lists.values(), *self.holdout.item_files().values())
+        paths = (
+            self.file,
+            self.test,
+            self.names,
+            self.items,
+            *self.lists.values(),
+            *self.holdout.item_files().values(),
+        )
         return [Path(path) for path in paths if path]
 
 
@@ -82,7 +90,7 @@ def compare(request: CompareRequest, out: Path, cores: int | None, print_json: b
         streams.tell(dropped_in_words(comparison.dropped))
     answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
     reading = ReadOptions(**request.reading)
-    lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, sources)[0])
+    lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, sources, request.items)[0])
     if print_json:
         words = {"answer": answer.headline, "details": answer.details, "notes": answer.notes, "command": lists}
         print(json.dumps(as_json(comparison) | words | {"recipe": str(recipe), "report": str(report)}, indent=2))
@@ -98,7 +106,10 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     holdout = request.holdout
     reading = holdout.reading(ReadOptions.checked(request.reading, "Reading options")) if holdout.gain else None
     dataset = streams.read(
-        request.file, request.reading | ({"columns": reading.columns} if reading else {}), request.test
+        request.file,
+        request.reading | ({"columns": reading.columns} if reading else {}),
+        request.test,
+        items=request.items,
     )
     refuse_doubtful_scale(dataset)
     if request.names:  # a mistake is found before the study runs
@@ -147,10 +158,11 @@ def _config(
         sources[moved] = component
         return moved
 
-    name, size, holdout = request.file_name(), Size.of(dataset.events), request.holdout
+    name, size, holdout = request.file_name(), Size.of(dataset.events), sizing.holdout
     entry = {"title": request.file.name or name, "path": within(request.file)}
     entry |= {"test": within(request.test)} if request.test else {}
     entry |= {"names": within(request.names)} if request.names else {}
+    entry |= {"item_table": within(request.items)} if request.items else {}
     entry |= {"gain": holdout.gain} if holdout.gain else {}
     options = ReadOptions.model_validate(request.reading | ({"signal": "counts"} if dataset.declared.counts else {}))
     catalog: dict[str, Any] = {name: entry | options.model_dump(mode="json", exclude_defaults=True) | vars(size)}

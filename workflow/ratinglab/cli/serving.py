@@ -1,4 +1,4 @@
-"""recommend, apply, train, score and similar: the commands that put an arm to work."""
+"""recommend, apply, train, update, score and similar: the commands that put an arm to work."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -14,14 +14,19 @@ from ratinglab.cli import streams
 from ratinglab.cli.commands import NamedArm, spelled_ids
 from ratinglab.csv_files import neutralised
 from ratinglab.data.dataset import Dataset
+from ratinglab.data.durations import spell_moment
+from ratinglab.data.readers.items import table_for_update
 from ratinglab.data.readers.later import read_for_lists
 from ratinglab.data.scale import DeclaredScale
+from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context
 from ratinglab.recommender import storage
 from ratinglab.recommender.histories import parsed_log
 from ratinglab.recommender.ids import item_filter
-from ratinglab.recommender.ranking import NO_ITEM, Filter, Ranked, Reasons
+from ratinglab.recommender.lists import NO_ITEM, Filter
+from ratinglab.recommender.ranker import Ranked, Reasons
 from ratinglab.recommender.trained import Trained
+from ratinglab.recommender.updating import updated
 from ratinglab.schema import as_plain
 from ratinglab.study import checks, serving
 from ratinglab.study.recipe import RecipeFile
@@ -37,6 +42,10 @@ class OwnNames:
 
     transform: str | None = None
     model: str | None = None
+    signals: list[str] | None = None
+
+    def load(self, path: Path) -> Trained:
+        return load_trained(path, self.transform, self.model, self.signals, streams.warn)
 
 
 @dataclass(frozen=True)
@@ -48,12 +57,13 @@ class ListRequest:
     without: Path | None = None
     now: str | None = None
     explain: bool = False
+    items: Path | None = None
 
     def needs_recommender(self) -> bool:
-        return bool(self.only or self.without or self.now or self.explain)
+        return bool(self.only or self.without or self.now or self.explain or self.items)
 
     def spare(self, *inputs: Path) -> None:
-        for source in filter(None, (*inputs, self.only, self.without)):
+        for source in filter(None, (*inputs, self.only, self.without, self.items)):
             streams.refuse_overwriting(source, self.out)
 
     def allowed(self, trained: Trained) -> Filter | None:
@@ -74,31 +84,43 @@ def recommend(file: Path, reading: dict[str, Any], choice: NamedArm, request: Li
 def recommend_by_recipe(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, request: ListRequest) -> None:
     request.spare(file, path)
     recipe = RecipeFile.load(path)
-    model, applied = serving.model_of(recipe, own.model), _read_for(recipe, file, reading, own, request.now)
-    ranked = applied.recommend(model, request.top, request.only, request.without, streams.warn)
+    model, applied = (
+        serving.model_of(recipe, own.model),
+        _read_for(recipe, file, reading, own, request.now, request.items),
+    )
+    ranked = applied.recommend(model, own.signals, request.top, request.only, request.without, streams.warn)
     _write_lists(ranked, applied.dataset.user_ids, applied.dataset.item_ids, request)
 
 
 def recommend_by_trained(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, request: ListRequest) -> None:
     request.spare(file, path)
-    trained = load_trained(path, own.transform, own.model, streams.warn)
+    trained = own.load(path)
     read = partial(_read_as_trained, trained, file, reading)
     dataset = read_for_lists(read, trained.recipe["reading"], reading, streams.warn)
-    log = parsed_log(dataset.without_test_file(), trained.form, trained.ids, trained.moment(request.now), streams.warn)
+    log = parsed_log(
+        dataset.without_test_file(), trained.form, trained.history_ids, trained.moment(request.now), streams.warn
+    )
     ranked = trained.recommend_all(log, request.top, request.allowed(trained))
     _write_lists(ranked, dataset.user_ids, list(map(str, trained.ids.typed)), request)
 
 
 def train(
-    path: Path, file: Path, reading: dict[str, Any], own: OwnNames, now: str | None, out: Path, accept_changes: bool
+    path: Path,
+    file: Path,
+    reading: dict[str, Any],
+    own: OwnNames,
+    now: str | None,
+    out: Path,
+    accept_changes: bool,
+    items: Path | None,
 ) -> None:
-    for source in (file, path):
+    for source in filter(None, (file, path, items)):
         streams.refuse_overwriting(source, out)
     recipe = RecipeFile.load(path)
-    model, applied = serving.model_of(recipe, own.model), _read_for(recipe, file, reading, own, now)
+    model, applied = serving.model_of(recipe, own.model), _read_for(recipe, file, reading, own, now, items)
     old = checks.Replaced.at(out, streams.warn)
     accepted = applied.check(old, accept_changes)
-    storage.save(applied.trained(model, streams.warn), out)
+    storage.save(applied.trained(model, own.signals, streams.warn), out)
     assert applied.recipe.profile
     bad_rows = sum(applied.dataset.readings[0][cause] for cause in ("bad_rows", "timeless"))
     verdict = f"Accepted these changes: {' '.join(accepted)}" if accepted else "The checks passed."
@@ -107,20 +129,46 @@ def train(
     streams.tell("\n".join(lines))
 
 
+def update(
+    path: Path,
+    file: Path | None,
+    items: Path | None,
+    reading: dict[str, Any],
+    own: OwnNames,
+    now: str | None,
+    out: Path,
+) -> None:
+    """`out` may be the model itself, which is replaced only once the new one is whole."""
+    if not file and not items:
+        raise RatinglabError("Give a FILE of the latest events, a table of --items, or both.")
+    for source in filter(None, (file, items)):
+        streams.refuse_overwriting(source, out)
+    old, log = own.load(path), None
+    if file:
+        log = read_for_lists(
+            partial(_read_as_trained, old, file, reading), old.recipe["reading"], reading, streams.warn
+        )
+    table = table_for_update(items, old.form.fields, old.recipe["reading"] | reading, streams.warn)
+    storage.save(new := updated(old, log, table, old.moment(now), streams.warn), out)
+    pairs, more = len(new.journal.pairs) - len(old.journal.pairs), new.catalogue.known.sum() - old.catalogue.known.sum()
+    until = "" if new.seen_until is None else f" Its counters run to {spell_moment(new.seen_until, with_clock=True)}."
+    streams.tell(f"Wrote {out}, with {more:,} new item(s) and {pairs:,} more pair(s) of a user and an item.{until}")
+
+
 def score(path: Path, file: Path, reading: dict[str, Any], own: OwnNames, as_json: bool) -> None:
-    trained = load_trained(path, own.transform, own.model, streams.warn)
+    trained = own.load(path)
     result = score_of(trained, _read_as_trained(trained, file, reading, reading_of(trained)), streams.warn)
     print(json.dumps(as_plain(result), indent=2) if as_json else "\n".join(result.lines()))
 
 
-def similar(path: Path, items: Sequence[str], own: OwnNames, request: ListRequest) -> None:
+def similar(path: Path, items: Sequence[str], is_basket: bool, own: OwnNames, request: ListRequest) -> None:
     request.spare(path)
-    trained = load_trained(path, own.transform, own.model, streams.warn)
+    trained = own.load(path)
     allowed, spell = request.allowed(trained), neutralised if request.spreadsheet else str
     rows = [
-        (spell(item), rank, spell(str(near.item)), f"{near.score:.7g}")
-        for item in items
-        for rank, near in enumerate(trained.similar(item, request.top, allowed), 1)
+        (spell(" ".join(basket)), rank, spell(str(near.item)), f"{near.score:.7g}")
+        for basket in ([items] if is_basket else [[item] for item in items])
+        for rank, near in enumerate(trained.similar(basket, request.top, allowed), 1)
     ]
     streams.write_rows(request.out, ("item", "rank", "similar", "score"), rows)
 
@@ -161,9 +209,14 @@ def _read_as_trained(trained: Trained, file: Path, reading: dict[str, Any], befo
 
 
 def _read_for(
-    recipe: RecipeFile, file: Path, reading: dict[str, Any], own: OwnNames, now: str | None = None
+    recipe: RecipeFile,
+    file: Path,
+    reading: dict[str, Any],
+    own: OwnNames,
+    now: str | None = None,
+    items: Path | None = None,
 ) -> serving.Applied:
-    read = partial(streams.read_later, file, given=reading)
+    read = partial(streams.read_later, file, given=reading, items=items)
     return serving.Applied.of(recipe, own.transform, read, now, streams.warn)
 
 

@@ -30,8 +30,14 @@ def aligned(lines: Iterable[tuple[str, str]], width: int = 10) -> str:
     return "\n".join(f"{label:<{width}}{text}" for label, text in lines)
 
 
-def read(file: Path, reading: dict[str, Any], test: Path | None = None, earlier: Format | None = None) -> Dataset:
-    dataset = read_dataset(file, ReadOptions.checked(reading, "Reading options"), test, earlier)
+def read(
+    file: Path,
+    reading: dict[str, Any],
+    test: Path | None = None,
+    earlier: Format | None = None,
+    items: Path | None = None,
+) -> Dataset:
+    dataset = read_dataset(file, ReadOptions.checked(reading, "Reading options"), test, earlier, items)
     for one in dataset.readings:
         for warning in one["warnings"]:
             tell(f"Warning: {one['file']}: {warning}")
@@ -39,10 +45,10 @@ def read(file: Path, reading: dict[str, Any], test: Path | None = None, earlier:
 
 
 def read_later(
-    file: Path, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any]
+    file: Path, before: dict[str, Any], earlier: Format, counts: bool, given: dict[str, Any], items: Path | None = None
 ) -> tuple[Dataset, dict[str, Any]]:
     """As a recipe's data was read `before`. With the options that it took."""
-    return read_as_before(partial(read, file, earlier=earlier), before, counts, given, warn)
+    return read_as_before(partial(read, file, earlier=earlier, items=items), before, counts, given, warn)
 
 
 def refuse_overwriting(source: Path, target: Path | None) -> None:

@@ -13,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ratinglab.data.items import Items
 from ratinglab.data.log import HELD_OUT, History, Log
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.readers.format import Format
@@ -42,7 +43,10 @@ def map_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     for name, (dtype, shape) in layout.items():
         offset += -offset % _ALIGNMENT
         # Copy-on-write, because Numba would compile every kernel a second time for read-only arrays.
-        arrays[name] = np.asarray(np.memmap(path, dtype, "c", offset, tuple(shape)))
+        is_empty = 0 in shape  # which cannot be mapped
+        arrays[name] = (
+            np.empty(shape, dtype) if is_empty else np.asarray(np.memmap(path, dtype, "c", offset, (*shape,)))
+        )
         offset += arrays[name].nbytes
     return facts, arrays
 
@@ -77,10 +81,10 @@ class Dataset(Log):
     @cached_property
     def events_after(self) -> Ints:
         """For each event, how many of its user's came later. Equal times are ordered by a draw for each row."""
-        assert self.times is not None
-        events = self.events
+        events, clock = self.events, self.clock
+        assert clock is not None
         ties = generator(0, "equal times").random(len(events))  # the same in every fold
-        keys, places = (ties, self.times, events.users()), np.empty(len(events), dtype=np.int64)
+        keys, places = (ties, clock, events.users()), np.empty(len(events), dtype=np.int64)
         firsts = events.offsets[np.searchsorted(events.offsets, np.arange(0, len(events), _SORTED_AT_ONCE))]
         for begin, end in pairwise([*firsts.tolist(), len(events)]):
             places[begin + np.lexsort([key[begin:end] for key in keys])] = np.arange(begin, end)
@@ -94,7 +98,7 @@ class Dataset(Log):
 
     def facts(self) -> dict[str, Any]:
         """All that `arrays` does not hold, as plain data."""
-        apart = ("events", "columns", "given_ids")
+        apart = ("events", "columns", "given_ids", "item_table")
         facts = {one.name: getattr(self, one.name) for one in fields(self) if one.name not in apart}
         return facts | {"declared": asdict(self.declared)}
 
@@ -112,4 +116,5 @@ def load(path: Path) -> Dataset:
     facts = {one.name: facts[one.name] for one in fields(Dataset) if one.name in facts}
     facts["declared"] = DeclaredScale(**facts["declared"])
     events = Ratings(columns.pop("offsets"), columns.pop("items"), columns.pop("values"), len(facts["item_ids"]))
-    return Dataset(events=events, columns=columns, **facts)
+    of_items = {one.name: columns.pop(key) for one in fields(Items) if (key := f"table {one.name}") in columns}
+    return Dataset(events=events, columns=columns, item_table=Items(**of_items) if of_items else None, **facts)

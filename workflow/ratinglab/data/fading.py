@@ -15,11 +15,16 @@ _MOST_HALVINGS = 900  # float64 holds a fade that far, and its products
 
 def fades(log: Log, half_life: float | None, by_user: bool = False) -> Floats:
     """Each event's fade, which is 1 for the latest of all, or with `by_user` for each user's latest."""
-    times, events = log.times, log.events
+    times, events = log.clock, log.events
     if times is None or half_life is None or not len(times):
         return np.ones(len(events))
     latest = events.for_rows(events.reduce_by_user(np.maximum, times, empty=0)) if by_user else times.max()
-    return np.exp2(np.maximum((times - latest) / (half_life * DAY), -_MOST_HALVINGS))
+    return fade(latest - times, half_life)
+
+
+def fade(seconds: Floats | float, half_life: Floats | float) -> Floats:
+    """After so long. An infinite half-life fades nothing."""
+    return np.exp2(-np.minimum(seconds / (half_life * DAY), _MOST_HALVINGS))
 
 
 def trending(log: Log, half_life: float | None) -> Floats:
@@ -35,7 +40,8 @@ def scaled_sums(sums: Floats) -> Floats:
 
 def half_lives(log: Log, count: int = 12) -> tuple[float, ...]:
     """Those worth trying, ascending: powers of two, in days, up to about the length of the log."""
-    if log.times is None or not (span := float(np.ptp(log.times)) / DAY):
+    if (times := log.clock) is None or not (span := float(np.ptp(times)) / DAY):
         return ()
     longest = round(np.log2(span))
-    return tuple(2.0**power for power in range(longest - count + 1, longest + 1))
+    shortest = longest - count + 1 if log.times is not None else max(longest - count + 1, -1)  # half a step
+    return tuple(2.0**power for power in range(shortest, longest + 1))

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ratinglab.data.durations import DAY
+from ratinglab.data.items import Catalogue, Items
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import Scale
+from ratinglab.threads import cached_property
 
 TIME = "time"  # float64, in seconds since 1970
 KIND = "event"  # int16, a place in `Log.kinds`
 AMOUNT = "amount"  # float64, never negative: a reversal has its size here
+ORDER = "order"  # float64: a position or a basket's number, which orders a user's events where there are no times
 HELD_OUT = "held_out"  # bool: the event is in a test file that came with the data
 
 MOMENT = 0.95  # seconds. Events that are closer happen at once, as the lines of a basket do
@@ -40,10 +42,33 @@ class Log:
     duplicates: str | None = None  # how a pair's events merge; None if no pair has several
     each_event_votes: bool = False  # for what is trending. Otherwise each user votes once, by their latest event
     given_ids: tuple[Any, Any] | None = None  # of users and items, as pandas Indexes, where a table gave them types
+    item_table: Items | None = None
 
     @property
     def times(self) -> Floats | None:
         return self.columns.get(TIME)
+
+    @property
+    def is_ordered(self) -> bool:
+        return TIME in self.columns or ORDER in self.columns
+
+    @cached_property
+    def steps_back(self) -> Ints:
+        """For each event, how many of its user's steps came later. The events of one moment or basket are one step."""
+        events, times = self.events, self.times
+        if not self.is_ordered or not len(events):
+            return np.zeros(len(events), dtype=np.int32)
+        places = np.nan_to_num(self.columns[ORDER], nan=-1e18) if times is None else times
+        order, back = np.lexsort((places, events.users())), np.empty(len(events), dtype=np.int32)
+        gaps = np.diff(places[order], prepend=0)
+        steps = np.cumsum(gaps > 0 if times is None else gaps >= MOMENT)
+        back[order] = steps[events.for_rows(events.offsets[1:] - 1)] - steps
+        return back
+
+    @property
+    def clock(self) -> Floats | None:
+        """The times. Where there is only an order, each step counts as a day, and every user's last is at 0."""
+        return self.steps_back * -DAY if self.times is None and self.is_ordered else self.times
 
     def kind_names(self) -> list[str]:
         return self.kinds or [ONE_KIND]
@@ -64,7 +89,8 @@ class Log:
     def arrays(self) -> dict[str, NDArray[Any]]:
         """All of its numbers, for files and digests."""
         events = self.events
-        return {"offsets": events.offsets, "items": events.items, "values": events.values, **self.columns}
+        of_items = {f"table {name}": one for name, one in self.item_table.arrays().items()} if self.item_table else {}
+        return {"offsets": events.offsets, "items": events.items, "values": events.values, **self.columns, **of_items}
 
     def select(self, keep: Bools) -> Self:
         columns = {name: column[keep] for name, column in self.columns.items()}
@@ -152,6 +178,10 @@ class History:
         next_moments = np.searchsorted(moments, moments + MOMENT)[places]
         until_latest = np.searchsorted(np.sort(firsts + places), log.by_pair(np.maximum, firsts + next_moments))
         return pairs.for_rows(log.events.offsets[1:]) - until_latest
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.of(self.log.events, self.log.times, self.item_ids, self.log.item_table)
 
     def of_users(self, users: Bools) -> "History":
         return History.of(self.log.select(self.log.events.for_rows(users)), self.scale, self.now)

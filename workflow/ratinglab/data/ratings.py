@@ -1,5 +1,6 @@
 """The sparse user-by-item matrix that transforms, models and metrics all work on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -22,6 +23,15 @@ class Ratings:
     items: Ints
     values: Floats
     n_items: int
+
+    @staticmethod
+    def stacked(parts: Sequence["Ratings"]) -> "Ratings":
+        """The users of each part are numbered on from those of the last."""
+        if len(parts) == 1:
+            return parts[0]
+        offsets = np.concatenate([[0], *(part.user_counts() for part in parts)]).cumsum()
+        items, values = np.concatenate([one.items for one in parts]), np.concatenate([one.values for one in parts])
+        return Ratings(offsets, items, values, parts[0].n_items)
 
     def __len__(self) -> int:
         return len(self.items)
@@ -93,6 +103,12 @@ class Ratings:
         counts = self.offsets[users + 1] - self.offsets[users]
         owners = np.repeat(np.arange(len(users)), counts)
         return np.arange(len(owners)) + (self.offsets[users] - np.cumsum(counts) + counts)[owners], owners
+
+    def of_users(self, users: Ints) -> "Ratings":
+        """Their rows alone. A user's code is their place in `users`."""
+        rows, owners = self.rows_of(users)
+        offsets = np.searchsorted(owners, np.arange(len(users) + 1))
+        return Ratings(offsets, self.items[rows], self.values[rows], self.n_items)
 
     def pairs(self) -> Ints:
         """One ascending number for each row's user and item."""

@@ -15,6 +15,8 @@ from ratinglab.data.ratings import Floats
 from ratinglab.data.sampling import generator
 
 COLUMNS = ("user", "item", "event", "quantity", "time")
+ITEM_COLUMNS = ("item", "title", "category", "price", "available_from")
+_CATEGORIES = ("coffee", "camping", "dogs", "running", "garden", "art", "baking", "cycling", "babies", "music")
 _DEPARTMENTS = (
     ("coffee beans", "coffee grinder", "espresso cups", "milk frother", "coffee filters"),
     ("tent", "sleeping bag", "camping stove", "head torch", "rucksack"),
@@ -38,8 +40,21 @@ _REPEATS, _RETURNS = 0.1, 0.015  # the shares of visits that return to something
 EventRow = tuple[str, str, str, int, str]
 
 
-def titles() -> list[tuple[str, str]]:
-    return [(_item_id(item), name) for item, name in enumerate(_NAMES)]
+def item_table(seed: int = 0) -> list[tuple[str, str, str, str, str]]:
+    """Rows of `ITEM_COLUMNS`. The last few goods come on offer after the log ends, so they have no events."""
+    rng = generator(seed, "synthetic prices")
+    prices = np.repeat(rng.lognormal(2.7, 0.7, len(_NAMES) // len(_RANGES)), len(_RANGES))
+    prices *= np.resize([0.6, 1, 0.9, 1.8], len(prices))
+    first, last = (f"{_START + timedelta(days=days):%Y-%m-%d}" for days in (0, _DAYS))
+    rows = [
+        (name, place, price, first)
+        for name, place, price in zip(_NAMES, _DEPARTMENT_OF.tolist(), prices.tolist(), strict=True)
+    ]
+    rows += [(f"Deluxe {goods[0]}", place, 49.0, last) for place, goods in enumerate(_DEPARTMENTS[:3])]
+    return [
+        (_item_id(item), name, _CATEGORIES[place], f"{price:.2f}", since)
+        for item, (name, place, price, since) in enumerate(rows)
+    ]
 
 
 def shop_log(seed: int = 0, shoppers: int = 2400) -> list[EventRow]:

@@ -7,6 +7,7 @@ from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.models.base import Model, Size
+from ratinglab.recommender.own_signals import CustomSignal
 from ratinglab.transforms.base import Transform
 
 
@@ -29,6 +30,7 @@ class Arm:
     metric: Metric  # what it is searched for and judged by
     search: Search | None = None
     size: Size | None = None  # of the training data, where that is known. It may narrow the search
+    signals: tuple[CustomSignal, ...] = ()  # the user's own, for a rule that learns a ranking
 
     def predicts_ratings(self, counts: bool) -> bool:
         return not self.model.ranks_only() and self.transform.on_scale and not counts

@@ -17,7 +17,8 @@ from ratinglab.models.base import Model
 LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
 SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
 SEARCHED_CASES = 2000
-_CLEARLY = 0.05  # of the leader's score, which may be flattered by a longer search on the same cases
+CLEARLY = 0.05  # of the leader's score, which may be flattered by a longer search on the same cases
+HOPELESSLY = 0.2  # after a third of the search
 
 
 class Dropped(Undefined):
@@ -51,8 +52,8 @@ def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, r
     return Holdout.of(dataset, fewer, target, scale, cases)
 
 
-def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool) -> float | None:
-    """As a share of the leader's score on the same cases, if even the top of its 95% interval is clearly behind."""
+def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool, margin: float) -> float | None:
+    """As a share of the leader's score on the same cases, if even the top of its 95% interval is `margin` behind."""
     if len(values) != len(of_leader):  # one of them could not be fitted
         return None
     paired = ~np.isnan(values - of_leader)
@@ -60,4 +61,4 @@ def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool) -
         return None
     changes = (values - of_leader)[paired] / score
     gain = -changes.mean() if lower_is_better else changes.mean()
-    return float(changes.mean()) if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -_CLEARLY else None
+    return float(changes.mean()) if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -margin else None

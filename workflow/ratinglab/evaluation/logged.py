@@ -16,7 +16,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model, from_item_scores
 from ratinglab.models.scorers.base import row_of
-from ratinglab.recommender.ranking import NO_ITEM, Lists
+from ratinglab.recommender.lists import NO_ITEM, Lists
 from ratinglab.transforms.base import Training
 
 _READING = {"columns": ["rating=rank"], "signal": "ratings", "duplicates": "first", "keep_outliers": True}

@@ -11,6 +11,7 @@ from ratinglab.evaluation.arm import Arm, MeaninglessArm
 from ratinglab.evaluation.metrics import Metric, Ndcg, Rmse, adopt_metric
 from ratinglab.models.base import Model
 from ratinglab.models.custom import adopt_model
+from ratinglab.recommender.own_signals import CustomSignal, adopt_signal
 from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.transforms.base import Transform
 from ratinglab.transforms.custom import adopt_transform
@@ -32,6 +33,14 @@ def find_transform(given: Any, threshold: float | str | None = None, folder: Pat
 
 def find_model(given: Any, settings: Settings | None = None, folder: Path = HERE) -> Model:
     return find(given, MODELS, adopt_model, "model", folder).with_settings(settings or {})
+
+
+def find_signal(given: Any, folder: Path = HERE) -> CustomSignal:
+    if isinstance(given, str) and ":" not in given:
+        raise RatinglabError(
+            f"The built-in signals need no naming. Name one of your own as file.py:name, not {given!r}."
+        )
+    return find(given, {}, adopt_signal, "signal", folder)
 
 
 def find_splitter(given: Any, folder: Path = HERE) -> Splitter:

@@ -24,8 +24,10 @@ from ratinglab.evaluation.truth import Hits, Truth, typical_users
 from ratinglab.models.base import Context, Fitted
 from ratinglab.models.means import offsets_from_mean
 from ratinglab.models.scorers import reached
-from ratinglab.recommender.ranking import Batch, Ranker, with_few_repeats
-from ratinglab.recommender.signals import KnownUsers, QuerySignal, Signal
+from ratinglab.recommender.counters import Changes, Journal
+from ratinglab.recommender.lists import Batch, with_few_repeats
+from ratinglab.recommender.model_scores import FixedBlend, KnownUsers, ModelScores, blended
+from ratinglab.recommender.ranker import Ranker
 from ratinglab.transforms.base import Training
 
 PROTOCOLS = ("published", "fair")
@@ -46,7 +48,7 @@ class Scores:
             self.overall[name] = float(np.nanmean(values))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Predictions:
     """All that scoring needs of a fit."""
 
@@ -57,6 +59,20 @@ class Predictions:
     covered: Bools | None = None  # of another system's lists: the moments for which it had one
 
 
+@dataclass(frozen=True)
+class Period:
+    """From one renewal of the counters to the next, with the events that came since the one before."""
+
+    places: Ints  # of its moments among the truth's
+    start: float
+    items: Ints
+    times: Floats
+    changes: Changes
+
+
+Fallback = Fitted | Predictions | None  # for the moments that an arm has no list for. By default, the most rated items
+
+
 class Evaluator:
     """A holdout, and what scoring any fit on it needs."""
 
@@ -65,26 +81,50 @@ class Evaluator:
         self.train, self.test, self.scale = holdout.past.ratings, holdout.held_out, holdout.past.scale
         self.truth = Truth(holdout, min(max(top), self.test.n_items))
         self.ties = tie_order(self.train, context.rng("ties"))
-        known = self.train.item_counts() > 0
-        self.candidates = known if holdout.rankable is None else known & holdout.rankable
+        self.allowed = np.ones(self.test.n_items, dtype=np.bool_) if holdout.rankable is None else holdout.rankable
+        self.candidates = self.allowed & (self.train.item_counts() > 0)  # of a model
+
+    @property
+    def is_renewed(self) -> bool:
+        return bool(self.holdout.window and self.holdout.window.refresh)
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        """Those that have a moment. Without renewals there is one."""
+        holdout, journal, periods, taken = self.holdout, Journal.empty(), [], -np.inf
+        log, as_of = holdout.during, holdout.as_of[self.truth.moments]
+        events = [np.empty(0, dtype=np.int64)] * 2 + [np.empty(0), np.empty(0, dtype=np.bool_)]
+        if log and log.times is not None and self.is_renewed:
+            order = np.argsort(log.times)
+            events = [
+                one[order]
+                for one in (log.events.users(), log.events.items, log.times, holdout.target.marks(log, self.scale))
+            ]
+        for start in np.unique(as_of).tolist():
+            users, items, times, is_target = (one[slice(*events[2].searchsorted([taken, start]))] for one in events)
+            (journal, changes), taken = journal.with_events(users, items, times, is_target), start
+            periods.append(Period(np.flatnonzero(as_of == start), start, items, times, changes))
+        return periods
 
     def of_trained_users(self, scores: reached.Scores) -> reached.Scores:
         """A fit's own scores, which go by user, for the holdout's moments."""
         owners = self.holdout.owners
         return (lambda moments: scores(owners[moments])) if self.holdout.further else scores
 
+    def by_moment(self, model: ModelScores) -> ModelScores:
+        return replace(model, by_user=self.of_trained_users(model.by_user)) if isinstance(model, KnownUsers) else model
+
     def predict(self, fitted: Fitted) -> Predictions:
         """From a fit's own scores of the users that it was trained on."""
-        return self.rank(fitted, KnownUsers(fitted.scores), [], self.train)
+        return self.rank(fitted, KnownUsers(fitted.scores), None, self.train)
 
-    def rank(self, fitted: Fitted, model: QuerySignal, blend: Sequence[Signal], queries: Ratings) -> Predictions:
+    def rank(self, fitted: Fitted, model: ModelScores, blend: FixedBlend | None, queries: Ratings) -> Predictions:
         """As a recommender ranks. The fallback is left to `score`, since the published protocol has none."""
         if isinstance(fitted, LoggedFit):
             return self._logged(fitted)
-        if isinstance(model, KnownUsers):
-            model = replace(model, by_user=self.of_trained_users(model.by_user))
+        model = blended(self.by_moment(model), blend)
         holdout, select = self.holdout, CompiledTopItems(fitted, self.test, self.context.threads)
-        ranker = Ranker(model, blend, self.candidates, self.ties, select=select, max_repeats=holdout.target.max_repeats)
+        ranker = Ranker(model, self.candidates, self.ties, select=select, max_repeats=holdout.target.max_repeats)
         ranked = ranker.rank(Batch(queries, holdout.hidden, self.truth.moments, met=holdout.met), self.truth.length)
         return Predictions(holdout, ranked.lists, select.predictions, fitted.floor)
 
@@ -100,12 +140,9 @@ class Evaluator:
         training: Training,
         predicts_ratings: bool,
         more: Sequence[Metric] = (),
-        fallback: Fitted | None = None,
+        fallback: Fallback = None,
     ) -> dict[str, Scores]:
-        """The usual metrics at each list length, and under the fair protocol `more` too.
-
-        A user whom the fit cannot rank for gets the `fallback`'s list, by default the most rated items.
-        """
+        """The usual metrics at each list length, and under the fair protocol `more` too."""
         truth, scores, own_rows = self.truth, made.scores, self.holdout.own_rows
         predicted, published, fair = ~np.isnan(scores), Scores(), Scores()
         as_published = Hits(truth, self._rank_rated(scores, truth.moments, made.floor), as_published=True)
@@ -118,14 +155,16 @@ class Evaluator:
             if rated not in hits:
                 lists = self._rank_rated(scores, truth.moments, made.floor) if rated else made.lists
                 unranked = self._fill(lists, rated, truth.known, fallback, made.covered)
-                fair.overall.setdefault("fallback_users", truth.count_cases(unranked, truth.known))
+                fair.overall.setdefault("fallback_users", truth.count_users(unranked, truth.known))
                 hits[rated] = Hits(truth, lists)
             fair.add_mean(metric.key, self._by_user(metric, hits[rated]))
         for first in more[:1]:
             scored_lists = hits[self.rated_only or first.rated_only].lists.items
             fair.typical_lists = scored_lists[typical_users(truth, first.relevant), : first.top]
         is_case = truth.known & (truth.wanted("liked") > 0)
-        fair.overall["ranked_users"] = truth.count_cases(is_case, is_case)
+        fair.overall["ranked_users"] = truth.count_users(is_case, is_case)
+        if self.holdout.by_step:
+            fair.overall["steps"] = int(np.count_nonzero(self._among(more[0]) if more else is_case))
         if made.covered is not None:
             fair.overall["covered_cases"] = truth.count_cases(made.covered, self._among(more[0]) if more else is_case)
         if repeated := int(np.count_nonzero(self.holdout.is_hidden[own_rows])):
@@ -149,23 +188,27 @@ class Evaluator:
             fair.overall["fallback_rows"] = int(np.count_nonzero(~predicted))
         return {"published": published, "fair": fair}
 
-    def values(self, fitted: Fitted, training: Training, metric: Metric, fallback: Fitted | None = None) -> Floats:
+    def values(self, fitted: Fitted, training: Training, metric: Metric, fallback: Fallback = None) -> Floats:
         """One metric under the fair protocol, and nothing else, for the search: each user's, or the one RMSE."""
         if isinstance(metric, Rmse):
-            scores = self._sweep(fitted, self.truth.users, with_lists=False)[1]
+            scores = self.sweep(fitted, self.truth.users, with_lists=False)[1]
             errors = self._completed(self._as_ratings(scores, training)) - self._rated.values
             return np.array([np.nan if training.off_scale else np.sqrt(np.mean(errors**2))])
         return self.list_values(fitted, metric, fallback)
 
-    def list_values(self, fitted: Fitted, metric: Metric, fallback: Fitted | None = None) -> Floats:
+    def list_values(self, fitted: Fitted, metric: Metric, fallback: Fallback = None) -> Floats:
         """`fitted` scores the holdout's moments."""
         truth, among = self.truth, self._among(metric)
         if isinstance(fitted, LoggedFit):
             made = self._logged(fitted)
         else:
-            theirs, scores = self._sweep(fitted, truth.moments[among])
+            theirs, scores = self.sweep(fitted, truth.moments[among])
             made = Predictions(self.holdout, Lists.empty(len(truth.moments), truth.length), scores, fitted.floor)
             made.lists.items[among] = theirs.items
+        return self.values_of(made, metric, fallback)
+
+    def values_of(self, made: Predictions, metric: Metric, fallback: Fallback = None) -> Floats:
+        truth, among = self.truth, self._among(metric)
         rated = self.rated_only or metric.rated_only
         lists = self._rank_rated(made.scores, truth.moments, made.floor) if rated else made.lists
         self._fill(lists, rated, among, fallback, made.covered)
@@ -192,11 +235,14 @@ class Evaluator:
         among = self.truth.known if hits.as_published else self._among(metric)
         return self.truth.by_case(np.where(among, metric.by_user(hits), np.nan))
 
-    def _sweep(self, fitted: Fitted, moments: Ints, with_lists: bool = True) -> tuple[Lists, Floats]:
+    def sweep(
+        self, fitted: Fitted, moments: Ints, with_lists: bool = True, candidates: Bools | None = None
+    ) -> tuple[Lists, Floats]:
+        listable = self.candidates if candidates is None else candidates
         holdout, length, most = self.holdout, self.truth.length if with_lists else 0, self.holdout.target.max_repeats
 
         def without(hidden: Ratings) -> tuple[Lists, Floats]:
-            return sweep(fitted, moments, hidden, self.candidates, self.test, length, self.ties, self.context.threads)
+            return sweep(fitted, moments, hidden, listable, self.test, length, self.ties, self.context.threads)
 
         lists, scores = without(holdout.hidden)
         if most is not None and most < length:
@@ -207,13 +253,19 @@ class Evaluator:
         new_scores = np.where(self.holdout.may_be_listed, scores, np.nan)
         return rank_rated(self.test, new_scores, moments, self.truth.length, self.ties, floor)
 
-    def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fitted | None, covered: Bools | None) -> Bools:
+    def _fill(self, lists: Lists, rated: bool, among: Bools, fallback: Fallback, covered: Bools | None) -> Bools:
         """Gives a list to the moments that the arm has none for, and marks them."""
         if covered is None:
             covered = (lists.items[:, 0] != NO_ITEM) & self.holdout.has_known_item[self.truth.moments]
         if (unranked := among & ~covered).any():
             moments = self.truth.moments[unranked]
-            popular, scores = self._sweep(fallback or popular_items(self.train), moments)
+            if isinstance(fallback, Predictions):
+                popular, scores = (
+                    Lists(fallback.lists.items[unranked], fallback.lists.scores[unranked]),
+                    fallback.scores,
+                )
+            else:
+                popular, scores = self.sweep(fallback or popular_items(self.train), moments)
             lists.items[unranked] = (self._rank_rated(scores, moments, -np.inf) if rated else popular).items
         return unranked
 

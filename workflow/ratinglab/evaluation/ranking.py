@@ -9,9 +9,9 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, one_blas_thread, run_all
 from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers.reached import SameScores, Scores, SparseScores
-from ratinglab.recommender.ranking import NO_ITEM as NO_ITEM
-from ratinglab.recommender.ranking import Lists as Lists
-from ratinglab.recommender.signals import KnownUsers, ModelSignal, QuerySignal
+from ratinglab.recommender.lists import NO_ITEM as NO_ITEM
+from ratinglab.recommender.lists import Lists as Lists
+from ratinglab.recommender.model_scores import AnyHistory, KnownUsers, ModelScores
 
 _SCORES_IN_BLOCK = 2**18
 _SPARSE_USERS = 128  # in a block of sparse scores
@@ -31,9 +31,9 @@ def popular_items(train: Ratings) -> Fitted:
     return from_item_scores(train.item_counts().astype(np.float64))
 
 
-def model_signal(fitted: Fitted, is_served: bool) -> QuerySignal:
+def scores_of(fitted: Fitted, is_served: bool) -> ModelScores:
     """A model that is not served, or cannot be, scores the users that it was trained on."""
-    return ModelSignal(fitted.scorer()) if is_served and fitted.scorer else KnownUsers(fitted.scores, fitted.scorer)
+    return AnyHistory(fitted.scorer()) if is_served and fitted.scorer else KnownUsers(fitted.scores, fitted.scorer)
 
 
 class CompiledTopItems:

@@ -6,6 +6,8 @@ from ratinglab.components import Settings
 from ratinglab.data.scale import Scale
 
 WITHOUT = " without "  # joins a metric's key and a part of a learned rule, for its value with that part taken away
+UNRENEWED, SOONER = " unrenewed", " renewed sooner"  # follow a metric's key, for its value at another refresh
+TIMES_SOONER = 4
 
 
 @dataclass(frozen=True)

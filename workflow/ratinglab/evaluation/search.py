@@ -15,7 +15,8 @@ from weakref import WeakSet
 import numpy as np
 
 from ratinglab.components import Settings, Undefined
-from ratinglab.data.fading import half_lives, trending
+from ratinglab.data.durations import DAY
+from ratinglab.data.fading import half_lives
 from ratinglab.data.folds import Fold
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats
@@ -26,8 +27,9 @@ from ratinglab.evaluation.metrics import Ndcg, Rmse
 from ratinglab.evaluation.optimiser import Optimiser
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.evaluation.records import Attempt
+from ratinglab.evaluation.reranking import trending_lists
 from ratinglab.evaluation.trials import Candidate, Trials, declared_scale
-from ratinglab.models.base import Diverged, Size, from_item_scores
+from ratinglab.models.base import Diverged, Fitted, Size
 from ratinglab.threads import Memo
 from ratinglab.transforms.base import Dial, RulePart, Situation
 from ratinglab.transforms.fixed_cutoff import Threshold
@@ -38,6 +40,7 @@ _TO_ENTER, _TO_MOVE, _TO_STAY = 1.7, 0.7, 1.0
 _TO_LEAVE, _TO_GO_FURTHER = 1.7, 1.0  # to leave the defaults, and to pass over a trial nearer the start
 _LEAST_SHARE = 0.002  # of the score; a smaller gain is not worth a more complicated rule
 _RULE_TRIALS_A_SETTING = 3
+_SHORTEST_HALF_LIFE = 1 / 32  # of the time for which a simple list is served. Earlier windows may be far shorter
 _PLAIN_RULES = (Unchanged(), Presence(), Log(), Threshold())
 _CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
 
@@ -60,6 +63,11 @@ class Validation:
     score: float | None = None
     cases: int = 0
     values: Floats | None = None  # of each user, NaN where they have none; or each holdout's RMSE
+
+    @classmethod
+    def of(cls, values: Floats) -> Validation:
+        cases = int(np.count_nonzero(~np.isnan(values)))
+        return cls(float(np.nanmean(values)), cases, values) if cases else cls()
 
 
 def model_budget(arm: Arm) -> int:
@@ -91,7 +99,7 @@ class Tuner:
             if not holdouts:
                 return self._unsearched(fold)
             holdout = holdouts[0].evaluator.holdout
-            situation = Situation(holdout.target, holdout.is_forecast, self.trend_half_life(fold))
+            situation = Situation(holdout.target, holdout.is_forecast, _served_for(fold))
             if not is_later:
                 self._arm = replace(self._arm, size=Size.of(self._evaluator(fold, False).train))
             searcher = Searcher(self._arm, holdouts, situation)
@@ -106,9 +114,12 @@ class Tuner:
         if fold.searched_on not in self._validations:
             self._validations[fold.searched_on] = Validation()
             with suppress(Diverged, Undefined):
-                holdouts = self._validation(fold, needs_sample(self._windows_before(fold)))
-                self._validations[fold.searched_on] = self._validated(choice, holdouts)
+                self._validations[fold.searched_on] = self._validated(choice, self.validation_trials(fold))
         return self._validations[fold.searched_on]
+
+    def validation_trials(self, fold: Fold) -> list[Trials]:
+        """The latest first."""
+        return self._validation(fold, needs_sample(self._windows_before(fold)))
 
     def _validated(self, choice: Choice, holdouts: list[Trials]) -> Validation:
         scored = [np.empty(0)]
@@ -116,12 +127,10 @@ class Tuner:
             scored.append(one.values(Candidate(choice.of_transform, choice.of_model)))
             if not choice.parts:
                 one.release()
-        values = np.concatenate(scored)
-        if not (cases := int(np.count_nonzero(~np.isnan(values)))):
-            return Validation()
-        if isinstance(self._arm.metric, Rmse):
-            cases = sum(len(one.evaluator.truth.users) for one in holdouts)
-        return Validation(float(np.nanmean(values)), cases, values)
+        found = Validation.of(np.concatenate(scored))
+        if found.cases and isinstance(self._arm.metric, Rmse):
+            return replace(found, cases=sum(len(one.evaluator.truth.users) for one in holdouts))
+        return found
 
     def under_best_plain_rule(self, fold: Fold, choice: Choice) -> Validation:
         """The model's, so that it is not judged by one rule that may be weak. Each other rule gets two trials."""
@@ -139,7 +148,10 @@ class Tuner:
     def after(self, last: Fold) -> tuple[Choice, float | None]:
         """The choice and the trend's half-life for a window that would follow the last."""
         assert last.window
-        index, window = last.index + 1, replace(last.window, start=last.window.end)
+        index, window = (
+            last.index + 1,
+            replace(last.window, start=last.window.end, end=2 * last.window.end - last.window.start),
+        )
         following = replace(last, index=index, searched_on=index, window=window)
         return self.choice(following if self._choices else last), self.trend_half_life(following)
 
@@ -163,7 +175,7 @@ class Tuner:
         return self._on(fold, for_search=False)
 
     def trend_half_life(self, fold: Fold) -> float | None:
-        """The trending list's best. A user who cannot be ranked for gets that list, and a blend starts from it."""
+        """The trending list's best. A user who cannot be ranked for gets that list."""
         if not self._arm.model.ranks_only() or (fold.window is None and not self._arm.searches_rule()):
             return None
         evaluators = [one.evaluator for one in self._validation(fold)]
@@ -174,8 +186,12 @@ class Tuner:
 
     def _trend_values(self, evaluator: Evaluator, half_life: float | None) -> Floats:
         def score() -> Floats:
-            lists = from_item_scores(trending(evaluator.holdout.past.log, half_life))
-            return evaluator.list_values(lists, Ndcg(top=self._arm.metric.top))
+            lists, metric = trending_lists(evaluator, half_life), Ndcg(top=self._arm.metric.top)
+            return (
+                evaluator.list_values(lists, metric)
+                if isinstance(lists, Fitted)
+                else evaluator.values_of(lists, metric)
+            )
 
         if (key := (evaluator.context.repeat, half_life)) not in self._trends:
             self._trends[key] = self._memo.get(lambda: (evaluator, "trend", half_life, self._arm.metric.top), score)
@@ -225,6 +241,7 @@ class Searcher:
         self._past = holdouts[0].evaluator.holdout.past
         self._optimisers: dict[str, Optimiser] = {}
         parts = arm.transform.parts(self._past, situation) if arm.searches_rule() else []
+        self._has_parts = bool(parts)  # though the user may have fixed them all
         self._parts = [free for part in parts if (free := part.but_for(arm.transform.fixed)).dials]
 
     def from_start(self) -> Choice:
@@ -238,7 +255,7 @@ class Searcher:
         first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
         starts = [self._best_model(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]]
         best = self._highest(starts)
-        if self._parts:
+        if self._has_parts:
             others = [self._objective.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
             best = self._by_coordinates(self._highest([best, *others]), budget - first)
         elif arm.searches_rule():
@@ -250,18 +267,14 @@ class Searcher:
         """For a later window, from where the last search ended. With `may_tune`, the model gets a few trials."""
         best = Candidate(last.of_transform, last.of_model)
         trials = max(model_budget(self._arm) // 4, 1) if may_tune else 0
-        if self._parts and not may_refit:
-            search = CoordinateSearch(self._objective, self._parts, best)
-            search.without_refits()
-            best = search.best
-        elif self._parts:
+        if self._parts and may_refit and not self._arm.transform.learns_ranking():  # which learns from each window
             best = self._by_coordinates(best, trials)
-        elif (may_refit and may_tune) or self._arm.model.starts(self._past):
+        elif (may_refit and may_tune) or (not self._parts and self._arm.model.starts(self._past)):
             best = self._best_model(best.of_transform, self._arm.listed() or [best.of_model], trials + 1)
         return self._choice(best)
 
     def _by_coordinates(self, start: Candidate, model_trials: int) -> Candidate:
-        """The query and the blend come first, since they decide what the training weights are good for."""
+        """The query comes first, since it decides what the training weights are good for."""
         if np.isnan(self._objective.score(start)):
             return start
         search = CoordinateSearch(self._objective, self._parts, start)
@@ -286,7 +299,10 @@ class Searcher:
     def _best_model(self, rule: Settings, starts: list[Settings], trials: int) -> Candidate:
         space = self._arm.model_space()
         if space and (every := self._arm.model.starts(self._past)):
-            return self._highest([Candidate(rule, one) for one in every])
+            shortest = self._situation.served_for * _SHORTEST_HALF_LIFE
+            return self._highest(
+                [Candidate(rule, one) for one in every if (one.get("half_life") or math.inf) >= shortest]
+            )
         score = self._objective.score  # not through `self`: a circle of references would keep the fits in memory
         optimiser = self._optimisers.setdefault(
             str(rule), Optimiser(space, lambda one: score(Candidate(rule, one), for_a_model=True))
@@ -331,6 +347,11 @@ class Searcher:
         self._objective.refuse_if_all_failed()
         attempts = list(self._objective.made.values())
         return Choice(best.of_transform, best.of_model, _edges(self._arm, best), attempts, self._parts)
+
+
+def _served_for(fold: Fold) -> float:
+    window = fold.window
+    return 0.0 if window is None else window.refresh or (window.end - window.start) / DAY
 
 
 def _rule_starts(arm: Arm, history: History, situation: Situation) -> list[Settings]:

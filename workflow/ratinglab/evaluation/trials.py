@@ -1,33 +1,31 @@
 """Trying an arm's settings on one holdout, with as little work as each change needs.
 
-A new rule needs a new `TrainingSet`, a new model a new fit, a new query new `Queries`, and a new blend none of those.
+A new rule needs a new `TrainingSet`, a new model a new fit, and a new query only new `Queries`.
 """
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from weakref import proxy
 
 import numpy as np
 
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.folds import Holdout
-from ratinglab.data.ratings import Floats, Ints, Ratings
+from ratinglab.data.ratings import Floats, Ratings
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.arm import Arm
-from ratinglab.evaluation.protocols import Evaluator, Predictions
-from ratinglab.evaluation.ranking import model_signal
+from ratinglab.evaluation.protocols import Evaluator, Fallback, Predictions
+from ratinglab.evaluation.ranking import scores_of
+from ratinglab.evaluation.reranking import renewed_lists
 from ratinglab.machine import has_room_for
 from ratinglab.models.base import Context, Fitted, Model, Size
-from ratinglab.models.scorers.reached import Scores, SparseScores
+from ratinglab.models.scorers.base import SameForAll
+from ratinglab.recommender.model_scores import FixedBlend, KnownUsers, blended
 from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
-from ratinglab.recommender.ranking import Ranker
-from ratinglab.recommender.signals import KnownUsers, Signal, blend_signals
 from ratinglab.threads import Memo, cached_property
-from ratinglab.transforms.base import BLEND_SETTINGS, Training, Transform
+from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, input_digest, model_input, rows_digest
-
-_KEPT_SCORES = 150_000_000  # float32s, for trials that change only the blend
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,7 @@ class TrainingSet:
 
     def queries(self, rule: Transform) -> "Queries":
         """`rule` may differ from the first in the settings that touch no fit."""
-        key = _key(rule, but=BLEND_SETTINGS & rule.after_fit)
+        key = str(rule.settings)
         if self._queries is None or self._queries[0] != key:
             self._queries = key, Queries(self, rule, self._model.reads)
         return self._queries[1]
@@ -78,9 +76,8 @@ class Queries:
         # Weakly, since a circle of references would keep every trial's matrices in memory.
         self._training_set: TrainingSet = proxy(training_set)
         self._rule, self._reads = rule, reads
-        serve = training_set.holdout.window.serve if training_set.holdout.window else None
+        serve = training_set.holdout.serve
         self.is_queried, self._as_trained = is_queried(rule, reads, serve), queries_are_training_rows(rule, serve)
-        self._kept: tuple[Fitted, dict[tuple[int, int], Floats]] | None = None
 
     @cached_property
     def weighing(self) -> Weighing:
@@ -99,42 +96,31 @@ class Queries:
     def digest(self) -> str:
         return "" if self._as_trained else rows_digest(self.rows)
 
-    def reported(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Predictions:
-        """Through the very signals that would be saved and served."""
-        if not (self.is_queried or blend):
-            return evaluator.predict(fitted)
-        return evaluator.rank(fitted, model_signal(fitted, is_served=True), blend, self.rows)
+    @cached_property
+    def _blend(self) -> FixedBlend | None:
+        blend, holdout = self._rule.blend(), self._training_set.holdout
+        return FixedBlend.fit(blend, holdout.past, holdout.target) if blend else None
 
-    def tried(self, evaluator: Evaluator, fitted: Fitted, blend: list[Signal]) -> Fitted:
+    def reported(self, evaluator: Evaluator, model: Model, fitted: Fitted) -> Predictions:
+        """Through the very scorer that would be saved and served."""
+        if (
+            model.is_renewed
+            and evaluator.is_renewed
+            and fitted.scorer
+            and isinstance(one := fitted.scorer(), SameForAll)
+        ):
+            return renewed_lists(evaluator, model.settings["half_life"], type(one), self.rows)
+        if not (self.is_queried or self._blend):
+            return evaluator.predict(fitted)
+        return evaluator.rank(fitted, scores_of(fitted, is_served=True), self._blend, self.rows)
+
+    def tried(self, evaluator: Evaluator, fitted: Fitted) -> Fitted:
         """The same scores but for rounding, by the model's fast kernels."""
         for_query = fitted.for_query if self.is_queried else None
         scores = for_query(self.rows) if for_query else evaluator.of_trained_users(fitted.scores)
-        if not blend:
-            return replace(fitted, scores=scores)
-        if self._kept is None or self._kept[0] is not fitted:
-            self._kept = fitted, {}
-        ranker = Ranker(_KeptScores(scores, kept=self._kept[1]), blend, evaluator.candidates, evaluator.ties)
-        return replace(fitted, scores=ranker.scores(self.rows))
-
-
-@dataclass(frozen=True, eq=False)
-class _KeptScores(KnownUsers):
-    """A model's scaled scores, kept for the trials that change only the blend."""
-
-    kept: dict[tuple[int, int], Floats] = field(default_factory=dict)
-
-    def scaled_scores(self, queries: Ratings) -> Scores:
-        scaled = super().scaled_scores(queries)
-
-        def scores(users: Ints) -> Floats:
-            key = int(users[0]), len(users)
-            if (block := self.kept.get(key)) is None:
-                block = scaled(users)
-                if (len(self.kept) + 1) * block.size <= _KEPT_SCORES and has_room_for(block.nbytes):
-                    self.kept[key] = block
-            return block
-
-        return scaled if isinstance(scaled, SparseScores) else scores  # those are of too many items to be kept
+        return replace(
+            fitted, scores=blended(KnownUsers(scores), self._blend).scores(self.rows) if self._blend else scores
+        )
 
 
 def declared_scale(evaluator: Evaluator) -> DeclaredScale:
@@ -142,19 +128,15 @@ def declared_scale(evaluator: Evaluator) -> DeclaredScale:
     return DeclaredScale((scale.low, scale.high), scale.like, scale.counts)
 
 
-def blend_of(rule: Transform, holdout: Holdout) -> list[Signal]:
-    return blend_signals(rule.blend(), holdout.past, holdout.target)
-
-
 class Trials:
-    """One arm's trials on one holdout. A trial that changes only the query or the blend costs no refit."""
+    """One arm's trials on one holdout. A trial that changes only the query costs no refit."""
 
     def __init__(
         self,
         arm: Arm,
         evaluator: Evaluator,
         memo: Memo,
-        fallback: Fitted | None = None,
+        fallback: Fallback = None,
         beside: Iterable["Trials"] = (),
     ) -> None:
         """`beside` are the arm's trials on all of its holdouts, whose fits take memory too."""
@@ -180,6 +162,14 @@ class Trials:
                 TrainingSet(rule, model, self.evaluator.holdout, self.evaluator.context),
             )
         return self._training_set[1]
+
+    def fitted(self, candidate: Candidate) -> tuple[Fitted, Queries]:
+        (rule, model), training_set = self._rule_and_model(candidate), self.training_set(candidate)
+        if self._fitted is None or self._fitted[0] != str(model.settings):
+            self._fitted = None
+            self.make_room()
+            self._fitted = str(model.settings), training_set.trainer(model)
+        return self._fitted[1], training_set.queries(rule)
 
     def adopt(self, candidate: Candidate, training_set: TrainingSet, fitted: Fitted) -> None:
         """A fit that was made elsewhere serves the trials that need no other."""
@@ -228,12 +218,10 @@ class Trials:
         queries = training_set.queries(rule)
 
         def score() -> Floats:
-            if self._fitted is None or self._fitted[0] != str(model.settings):
-                self._fitted = None
-                self.make_room()
-                self._fitted = str(model.settings), training_set.trainer(model)
-            lists = queries.tried(self.evaluator, self._fitted[1], blend_of(rule, training_set.holdout))
-            return self.evaluator.values(lists, training_set.training, metric, self._fallback)
+            evaluator, (fitted, _) = self.evaluator, self.fitted(candidate)
+            if model.is_renewed and evaluator.is_renewed:
+                return evaluator.values_of(queries.reported(evaluator, model, fitted), metric, self._fallback)
+            return evaluator.values(queries.tried(evaluator, fitted), training_set.training, metric, self._fallback)
 
         return self._memo.get(
             lambda: (
@@ -250,8 +238,4 @@ class Trials:
 
 
 def _fit_key(rule: Transform) -> str:
-    return _key(rule, but=rule.after_fit)
-
-
-def _key(rule: Transform, but: frozenset[str]) -> str:
-    return str({name: value for name, value in rule.settings.items() if name not in but})
+    return str({name: value for name, value in rule.settings.items() if name not in rule.after_fit})

@@ -30,8 +30,9 @@ class Truth:
     @cached_property
     def catalogue(self) -> int:
         """How many items can be in a list."""
-        counts, rankable = self.holdout.past.ratings.item_counts(), self.holdout.rankable
-        return int(np.count_nonzero(counts if rankable is None else counts[rankable]))
+        holdout = self.holdout
+        items = np.arange(self.test.n_items) if holdout.rankable is None else np.flatnonzero(holdout.rankable)
+        return int(np.count_nonzero(holdout.can_be_listed(items, holdout.as_of[self.moments].max())))
 
     def gains(self, relevant: Relevant, by_worth: bool = False) -> Floats:
         """What each test row counts in a list. `by_worth` weighs that by the target's gain, if it has one."""
@@ -72,6 +73,17 @@ class Truth:
         return self.test.user_sums(by_row)[self.moments]
 
     def by_case(self, by_moment: Floats) -> Floats:
+        """For each of `users`, the mean over their moments. Where each step is a case, it is scaled by their number.
+
+        So the mean over users is the mean over steps, and an interval still knows which steps are of one session.
+        """
+        means = self.by_user(by_moment)
+        if not self.holdout.by_step or np.isnan(means).all():
+            return means
+        steps = np.bincount(np.searchsorted(self.users, self.holdout.owners[self.moments]), ~np.isnan(by_moment))
+        return means * steps / steps[steps > 0].mean()
+
+    def by_user(self, by_moment: Floats) -> Floats:
         """For each of `users`, the mean over their moments that have a value."""
         if len(self.moments) == len(self.users):
             return by_moment
@@ -79,8 +91,11 @@ class Truth:
         return ratio(np.bincount(places, np.where(has_value, by_moment, 0)), np.bincount(places, has_value))
 
     def count_cases(self, marked: Bools, among: Bools) -> int:
-        """Of the cases with a moment `among` those. Each counts by the share of these that is `marked`."""
-        return round(float(np.nansum(self.by_case(np.where(among, marked, np.nan)))))
+        return int(np.count_nonzero(marked & among)) if self.holdout.by_step else self.count_users(marked, among)
+
+    def count_users(self, marked: Bools, among: Bools) -> int:
+        """Of the users with a moment `among` those. Each counts by the share of these that is `marked`."""
+        return round(float(np.nansum(self.by_user(np.where(among, marked, np.nan)))))
 
 
 class Hits:

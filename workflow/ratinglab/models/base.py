@@ -75,6 +75,7 @@ class Model(Component):
     is_random: ClassVar[bool] = True  # two seeds give two fits
     is_baseline: ClassVar[bool] = False  # advice must not lose to it
     is_logged: ClassVar[bool] = False  # its lists are another system's, so it can be compared with but not served
+    is_renewed: ClassVar[bool] = False  # it is made of the trend at its `half_life`, which new events renew
     lists_own_items: ClassVar[bool] = False  # so it means nothing where those are kept out of a list
     is_reentrant: ClassVar[bool] = True  # two fits may be in use at once
     trial_share: ClassVar[float] = 1.0  # what a trial of the search takes, as a share of `seconds`

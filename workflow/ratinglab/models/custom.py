@@ -4,11 +4,12 @@ import copy
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
 from ratinglab import user_code
+from ratinglab.data.items import padded
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.errors import RatinglabError
 from ratinglab.models.base import Context, Fitted, Model
@@ -109,6 +110,7 @@ class OwnScorer(Scorer):
 
     def __init__(self, fitted: Any, known: Bools, model: Model) -> None:
         self._fitted, self._known, self._model, self._what = fitted, known, model, f"The model {model.name!r}"
+        self._count = len(known)  # of the catalogue's items
         if not callable(getattr(fitted, "score", None)):
             raise RatinglabError(
                 f"{self._what} returned {type(fitted).__name__}, not a function from users to their scores, "
@@ -134,7 +136,12 @@ class OwnScorer(Scorer):
     def scores(self, items: Ints, weights: Floats) -> Floats:
         inside = items < len(self._known)
         query = Ratings(np.array([0, inside.sum()]), items[inside], weights[inside], len(self._known))
-        return self.together(query)(np.zeros(1, dtype=np.int64))[0]
+        return padded(self.together(query)(np.zeros(1, dtype=np.int64))[0], self._count, np.nan)
+
+    def widened(self, count: int) -> Self:
+        wider = copy.copy(self)
+        wider._count = count
+        return wider
 
     def arrays(self) -> Arrays:
         if not hasattr(self._fitted, "arrays"):

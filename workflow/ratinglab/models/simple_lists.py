@@ -21,6 +21,7 @@ class Trending(Model):
     meaning = "the same items for everyone, those that most users met lately"
     is_random = False
     is_baseline = True
+    is_renewed = True
     space = {"half_life": Range(1e-6, 1e6, log=True, bounded=True)}
 
     half_life: Days | None = None  # without one, or without times, nothing fades
@@ -54,8 +55,8 @@ class OwnItems(Trending):
         return EventCounts(half_life=self.half_life, counted=self.ties_to)
 
     def starts(self, history: History) -> list[Settings]:
-        """Without times most of a user's items tie, so it matters how ties are broken."""
-        if history.log.times is not None or "ties_to" in self.fixed:
+        """Without times or an order, most of a user's items tie, so it matters how ties are broken."""
+        if history.log.is_ordered or "ties_to" in self.fixed:
             return super().starts(history)
         return [{"half_life": None, "ties_to": kind} for kind in (None, *history.kinds)]
 

@@ -70,6 +70,7 @@ class Entry(ReadOptions, HoldoutOptions):
     path: str | None = None
     test: str | None = None
     names: str | None = None  # a table of item and title, for the report
+    item_table: str | None = None  # what `--items` takes
     lists: dict[str, str] = Field(default_factory=dict)  # by name, a table of another system's lists
     urls: Annotated[list[str], *Several] = Field(default_factory=list)
     checksum: str | None = Field(default=None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")

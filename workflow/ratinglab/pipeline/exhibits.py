@@ -186,15 +186,17 @@ def _recipes(experiment: Experiment, answered: list[str]) -> dict[str, tuple[str
     return recipes | ({"recipe.json": (answered[0], None)} if len(answered) == 1 else {})
 
 
-def _files_of_titles(experiment: Experiment) -> dict[str, tuple[Path, str]]:
-    """Each with its encoding."""
+def _files_of_titles(experiment: Experiment) -> dict[str, tuple[Path, str, bool]]:
+    """Each with its encoding, and whether it is a table of items."""
     found = {}
     for dataset in experiment.datasets:
         origin = experiment.origin(dataset).entry
         if names := experiment.entries[dataset].names or origin.names:
             if not (path := experiment.folder / Path(names).expanduser()).is_file():
                 raise RatinglabError(f"The `names` of {dataset!r} are in {names}, which does not exist or is no file.")
-            found[dataset] = path, origin.encoding
+            found[dataset] = path, origin.encoding, False
+        elif items := experiment.origin(dataset).paths.get("items"):
+            found[dataset] = experiment.folder / Path(items).expanduser(), origin.encoding, True
     return found
 
 

@@ -68,8 +68,9 @@ class Fit:
     cell: Cell
     length: int  # of the longest list that a cell scores
 
-    def listing(self) -> dict[str, int | None]:
-        return {"length": self.length, "scored_users": self.cell.scoring.scored_users}
+    def listing(self) -> dict[str, Any]:
+        signals = [asdict(signal.spec()) for signal in self.cell.arm.signals]
+        return {"length": self.length, "scored_users": self.cell.scoring.scored_users, "signals": signals}
 
 
 class Experiment:

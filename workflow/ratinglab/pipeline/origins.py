@@ -39,7 +39,7 @@ class Origin:
     def paths(self) -> dict[str, Any]:
         """The entry's own files. One that is missing may be there gzipped."""
         found = {}
-        for key, path in (("path", self.entry.path), ("test", self.entry.test)):
+        for key, path in (("path", self.entry.path), ("test", self.entry.test), ("items", self.entry.item_table)):
             if path:
                 found[key] = next((name for name in (path, f"{path}.gz") if _holds_data(self._at(name))), "")
                 if not found[key]:
@@ -53,6 +53,7 @@ class Origin:
         if holder := test or (self.entry.test_member and main):
             found = files_in(self._at(holder), self.entry.test_member or self.entry.member)
             own += [file for file in found if test or file not in own]
+        own += files_in(self._at(self.paths["items"]), None) if "items" in self.paths else []
         return own if self.entry.path or self.is_download else [EMBEDDED_RATINGS, *own]
 
     @cached_property

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, REVERSAL, TIME, History, Log
+from ratinglab.data.log import AMOUNT, KIND, ONE_KIND, ORDER, REVERSAL, TIME, History, Log
 from ratinglab.data.readers.columns import COLUMNS, Column, further_columns, is_id, plain
 from ratinglab.data.readers.format import (
     LARGEST_VALUE,
@@ -156,6 +156,7 @@ class HistoryParser:
         self._order, self._kinds = _ORDERS.get(form.duplicates), list(form.kinds)
         self._reversal = form.kind_codes.get(REVERSAL)
         self._further, self._time = form.further_columns(), form.fields.time
+        self._is_ordered = ORDER in form.fields.columns
         self._unlike_seconds = self._time.unlike_seconds()
         self._shapes: dict[tuple[Any, ...], _Shape] = {}
         self._of_further = Format(time=self._time, decimal=form.fields.decimal)  # `values` and `unrated` are not theirs
@@ -177,7 +178,7 @@ class HistoryParser:
         further, (low, high) = self._further, self._unlike_seconds
         events: list[Event] = []
         users, present, end = set(), None, np.inf if now is None else now
-        for given in history:
+        for place, given in enumerate(history):
             if type(given) is dict and usual.issuperset(given):
                 event = given
             else:
@@ -188,6 +189,8 @@ class HistoryParser:
             if (worth := worths.get(key)) is None and (worth := self._worth(key)) is None:
                 continue
             if further:
+                if self._is_ordered and is_empty(event.get(ORDER)):
+                    event = event | {ORDER: place}
                 worth += tuple(column.value(self._of_further, event.get(column.role)) for column in further)
             if when is not None and not (
                 type(when) in (int, float) and (high < when < MOST_SECONDS or 0 <= when < low)
@@ -311,11 +314,11 @@ def _records(history: Any) -> list[Any]:
 
 def parsed_log(log: Log, form: EventFormat, ids: ItemIds, now: float | None, warn: Callable[[str], None]) -> ParsedLog:
     """Without the events that are dated `now` or later, or are of unknown kinds or on unknown items."""
-    log = _in_known_kinds(log, form, warn)
+    log = in_known_kinds(log, form, warn)
     if log.times is not None and now is not None:
         log = log.select(log.times < now)
     elif log.times is None and form.has_times:
-        log = replace(log, columns=log.columns | {TIME: np.full(len(log.events), now or 0.0)})
+        log = replace(log, columns=log.columns | {TIME: np.full(len(log.events), time() if now is None else now)})
     lacking = {
         one.role: np.full(len(log.events), np.nan) for one in form.further_columns() if one.role not in log.columns
     }
@@ -333,7 +336,7 @@ def parsed_log(log: Log, form: EventFormat, ids: ItemIds, now: float | None, war
     return ParsedLog(History.of(log, form.scale, now), codes)
 
 
-def _in_known_kinds(log: Log, form: EventFormat, warn: Callable[[str], None]) -> Log:
+def in_known_kinds(log: Log, form: EventFormat, warn: Callable[[str], None]) -> Log:
     """Spelled as in training."""
     if not form.scale.counts:
         return log

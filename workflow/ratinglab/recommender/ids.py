@@ -1,17 +1,18 @@
 """Between the ids that a caller uses and the codes of a model, also for the filters `only` and `without`."""
 
 from collections.abc import Iterable
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ratinglab.data.ratings import Ints
+from ratinglab.data.ratings import Bools, Ints
 from ratinglab.data.readers.columns import plain
 from ratinglab.data.readers.format import Format, as_text, plain_id
 from ratinglab.errors import RatinglabError
-from ratinglab.recommender.ranking import Filter
+from ratinglab.recommender.lists import Filter
 
 ALMOST_NONE = 0.02  # of a log's events are on known items: then its ids are spelled otherwise, and not merely new
 
@@ -42,6 +43,12 @@ class ItemIds:
         """An unknown id gets the code after the last."""
         found = map(self.code, ids)
         return np.array([len(self.texts) if code is None else code for code in found], dtype=np.int32)
+
+    def among(self, marked: Bools) -> "ItemIds":
+        """The others are unknown, though all keep their codes."""
+        fewer, is_kept = copy(self), marked.tolist()
+        fewer.codes = {given: code for given, code in self.codes.items() if is_kept[code]}
+        return fewer
 
     def twin(self, unknown: str) -> str | None:
         """A known id that differs only in case, punctuation or leading zeros."""
@@ -74,7 +81,7 @@ def _named_items(given: Any, option: str, ids: ItemIds, form: Format) -> Iterabl
     if given is None or type(given) in (list, set):
         return given
     if isinstance(given, PathLike) or hasattr(given, "columns"):
-        from ratinglab.data.titles import item_column, read_ids  # they import Arrow, which plain ids do without
+        from ratinglab.data.readers.items import item_column, read_ids  # they import Arrow, which plain ids do without
 
         item_name = form.columns.get("item", "")
         if isinstance(given, PathLike):

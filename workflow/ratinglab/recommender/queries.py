@@ -1,6 +1,6 @@
 """From histories to queries: the weights with which a model is asked for lists."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from ratinglab.data.log import MOMENT, History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
 from ratinglab.models.scorers.base import OneUser
-from ratinglab.recommender.ranking import Batch
+from ratinglab.recommender.lists import Batch, Events
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, mean_like, query_input
 
@@ -20,12 +20,12 @@ _FIRST = np.zeros(1, dtype=np.intp)
 
 
 def is_queried(rule: Transform, reads: Reads, serve: str | None) -> bool:
-    """Else a model scores its users from their training rows, as the papers' models do. Only windows have a `serve`."""
+    """Else a model scores its users from their training rows, as the papers' models do."""
     return reads is not Reads.RATINGS and (serve is not None or rule.has_own_query())
 
 
 def queries_are_training_rows(rule: Transform, serve: str | None) -> bool:
-    return not rule.has_own_query() and serve != "live"
+    return not rule.has_own_query() and serve in (None, "batch")
 
 
 @dataclass(frozen=True)
@@ -82,8 +82,9 @@ class OneUsersHistory(History):
 class Batcher:
     """Makes the batch for parsed histories. It remembers only what any thread would, so it needs no lock."""
 
-    def __init__(self, weighing: Weighing, target: Target, n_items: int) -> None:
-        rule = weighing.rule
+    def __init__(self, weighing: Weighing, target: Target, n_items: int, kinds: Sequence[str] | None = None) -> None:
+        """`kinds` are those of the ranking, if there is one."""
+        rule, self._kinds = weighing.rule, kinds
         self._weighing, self._target, self._n_items = weighing, target, n_items
         self._draws = rule.is_control or rule.users_source is not None
         self._weighs_events_apart = not rule.needs_history() and not rule.has_own_query()
@@ -97,14 +98,23 @@ class Batcher:
         queries = replace(queries, items=queries.items[order], values=queries.values[order])
         ratings = log.history.ratings
         met = replace(ratings, items=log.items[ratings.items], n_items=self._n_items)
-        return Batch(queries, hidden, np.arange(len(counts)), np.flatnonzero(counts == 0).tolist(), met)
+        new_users = np.flatnonzero(counts == 0).tolist()
+        return Batch(queries, hidden, np.arange(len(counts)), new_users, met, self._events(*log))
 
     def of_one(self, parsed: ParsedHistory) -> Batch:
         if not parsed.items:
             return self._empty
         items = np.array(parsed.items)
         met = None if self._target.max_repeats is None else OneUser.of(items, items, self._n_items)
-        return Batch(*self._of_one(parsed, items), _FIRST, (), met)
+        if self._kinds is None:
+            return Batch(*self._of_one(parsed, items), _FIRST, (), met)
+        history = parsed.history()
+        return Batch(*self._by_rule(history, items), _FIRST, (), met, self._events(history, items))
+
+    def _events(self, history: History, codes: Ints) -> Events | None:
+        if self._kinds is None:
+            return None
+        return Events.of(history, self._target, self._kinds).recoded(codes, self._n_items)
 
     def _of_one(self, parsed: ParsedHistory, items: Ints) -> tuple[Ratings, Ratings]:
         """Most rules weigh an event by its own worth alone, and are asked only about a worth that is new."""

@@ -1,326 +1,180 @@
-"""The one way to make lists: sum the signals, hide, filter, break ties and fall back. It needs NumPy alone."""
+"""The learned ranking: signals propose candidates and describe them, and a small learned function scores those.
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+    score = weights · x + Σ over hidden units of output × max(0, inputs · x + bias)
+
+x holds the signals' columns, each clipped to the range that was learned from, and divided by its spread. Columns and
+weights are rounded to multiples of a power of two, so that every sum is exact, in whatever order BLAS adds. So no score
+depends on which other lists are made with it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ratinglab.data.items import Catalogue
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
-from ratinglab.models.scorers.base import TRENDING, OneUser, row_of
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SameScores, Scores, SparseScores
-from ratinglab.recommender.signals import HistorySignal, ItemSignal, Parts, QuerySignal, Signal
+from ratinglab.models.scorers.base import MODEL, TRENDING
+from ratinglab.recommender.candidates import Asked, Design, Pool, distinct, look_up
+from ratinglab.recommender.counters import Changes
+from ratinglab.recommender.lists import NO_ITEM, OUT, Batch, Lists
+from ratinglab.recommender.model_scores import Causes, ModelScores
+from ratinglab.recommender.signals import Own, Signal, Trend
 from ratinglab.threads import cached_property
 
-NO_ITEM = -1  # fills a list that ran out of candidates
-_OUT = np.float32(-np.inf)  # the score of an item that a list may not hold
-_SCORES_AT_ONCE, _FEWEST_USERS, _SPARSE_USERS = 2**19, 16, 64
-
-_Row = tuple[Ints, Floats]  # one user's items and their scores
-Reasons = dict[Any, float]  # what each cause adds to a score, the most first
-
-
-class Batch(NamedTuple):
-    """The users to rank for. `queries` and `hidden` may hold others too."""
-
-    queries: Ratings  # signed float32 weights, each user's items ascending
-    hidden: Ratings  # what each user's list may not hold
-    users: Ints
-    new_users: Sequence[int] = ()  # the places in `users` of those with no history
-    met: Ratings | None = None  # all of each user's items, which a ranker with `max_repeats` needs
-
-
-class Filter(NamedTuple):
-    """The items that a caller allows. The code after the last stands for any unknown item."""
-
-    only: Ints | None = None
-    without: Ints | None = None
-
-    def among(self, candidates: Bools) -> Bools:
-        allowed = np.zeros(len(candidates) + 1, dtype=np.bool_)
-        if self.only is None:
-            allowed[:-1] = candidates
-        else:
-            allowed[self.only] = True
-            allowed[:-1] &= candidates
-        if self.without is not None:
-            allowed[self.without] = False
-        return allowed[:-1]
+COLUMN_STEP, WEIGHT_STEP = 2.0**-10, 2.0**-12
+BASE = "base"  # in an explanation, the part of a score that comes from the biases
+_LISTS_AT_ONCE, _SCORES_AT_ONCE = 64, 2**22
 
 
 @dataclass(frozen=True)
-class Lists:
-    """One row for each user asked for, best item first."""
+class Ranking:
+    """All that was learned, as a recipe stores it."""
 
-    items: Ints
-    scores: Floats
+    design: Design
+    signals: dict[str, int]  # how many columns each has, in order
+    lowest: list[float]  # of each column
+    highest: list[float]
+    means: list[float]
+    spreads: list[float]
+    weights: list[float]
+    hidden: list[list[float]] = field(default_factory=list)  # each unit's inputs, bias and output
 
-    @classmethod
-    def empty(cls, users: int, length: int) -> "Lists":
-        return cls(np.full((users, length), NO_ITEM, np.int32), np.full((users, length), _OUT, np.float32))
-
-    @classmethod
-    def of(cls, rows: list[_Row], length: int) -> "Lists":
-        if len(rows) == 1 and len(rows[0][0]) == length:
-            return cls(rows[0][0][None], rows[0][1][None])
-        lists = cls.empty(len(rows), length)
-        for place, (items, scores) in enumerate(rows):
-            lists.items[place, : len(items)], lists.scores[place, : len(items)] = items, scores
-        return lists
+    def __post_init__(self) -> None:
+        rows = [self.lowest, self.highest, self.means, self.spreads, self.weights, *(unit[2:] for unit in self.hidden)]
+        if {len(row) for row in rows} != {sum(self.signals.values())}:
+            raise ValueError("its ranking's parts differ in their numbers of columns")
 
 
-class Ranked(NamedTuple):
-    """A batch's lists, with what is needed to explain them."""
+class Network:
+    """A ranking's arrays."""
 
-    lists: Lists
-    fallback_from: dict[int, int]  # by a list's place, the rank from which its items are the fallback's
-    batch: Batch
-    ranker: "Ranker"
+    def __init__(self, ranking: Ranking) -> None:
+        self._lowest, self._highest, self._spreads = (
+            np.array(one, dtype=np.float32)[:, None] for one in (ranking.lowest, ranking.highest, ranking.spreads)
+        )
+        self._means = np.array(ranking.means)[:, None] / self._spreads
+        hidden = np.array(ranking.hidden).reshape(-1, len(ranking.weights) + 2)
+        self._layer, self._biases = np.vstack([ranking.weights, hidden[:, :-2]]), hidden[:, -2, None]
+        self._outputs, ends = np.append(1, hidden[:, -1]), np.cumsum(list(ranking.signals.values()))
+        self.rows = {
+            name: slice(end - count, end) for (name, count), end in zip(ranking.signals.items(), ends, strict=True)
+        }
 
-    def reasons(self, ids: Sequence[Any]) -> Iterator[Reasons]:
-        """For each listed item of each user in turn. A cause is the id of an item of the history, or a signal."""
-        for place, user in enumerate(self.batch.users.tolist()):
-            items, scores = self.lists.items[place], self.lists.scores[place]
-            length = int(np.count_nonzero(items != NO_ITEM))
-            if ranked := self.fallback_from.get(place, length):
-                query = OneUser.of(*row_of(self.batch.queries, user), self.batch.queries.n_items)
-                yield from self.ranker.explain(query, user, items[:ranked], scores[:ranked], ids)
-            yield from ({TRENDING: score} for score in scores[ranked:length].tolist())
+    def inputs(self, columns: Floats) -> Floats:
+        scaled = columns.clip(self._lowest, self._highest)
+        scaled /= self._spreads * np.float32(COLUMN_STEP)
+        return np.multiply(np.rint(scaled, out=scaled), COLUMN_STEP, dtype=np.float64)
 
+    def scores(self, inputs: Floats) -> Floats:
+        sums = self._layer @ inputs
+        np.maximum(sums[1:] + self._biases, 0, out=sums[1:])
+        return (self._outputs @ sums).astype(np.float32)
 
-# The users' best items among the candidates that are not hidden from them: (scores, users, hidden, candidates, length,
-# ties). `TopItems` is the plain form. A study gives a compiled one, which a test holds to the same lists.
-Select = Callable[[Scores, Ints, Ratings, Bools, int, Ints], Lists]
+    def without_each(self, inputs: Floats) -> dict[str, Floats]:
+        """By signal: the scores with its inputs at their means, so that it tells no candidates apart."""
+        sums, centred, found = self._layer @ inputs, inputs - self._means, {}
+        sums[1:] += self._biases
+        for name, rows in self.rows.items():
+            fewer = sums - self._layer[:, rows] @ centred[rows]
+            np.maximum(fewer[1:], 0, out=fewer[1:])
+            found[name] = (self._outputs @ fewer).astype(np.float32)
+        return found
 
-
-class TopItems:
-    """A `Select` in NumPy. On a large catalogue it reads little more than what sparse scores reach."""
-
-    def __init__(self) -> None:
-        self._orders: dict[int, tuple[Floats, Ints]] = {}  # threads may share it, since each would add the same
-        self._last: tuple[Bools | None, Bools | None] = None, None
-
-    def __call__(
-        self, scores: Scores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints
-    ) -> Lists:
-        rows: list[_Row] = []
-        if isinstance(scores, SameScores):
-            for user in users.tolist():
-                items = self._first(scores.by_item, row_of(hidden, user)[0], candidates, length, ties)
-                rows.append((items, scores.by_item[items]))
-        elif isinstance(scores, SparseScores) and len(ties) > LARGE_CATALOGUE:
-            for first in range(0, len(users), _SPARSE_USERS):
-                rows += self._of_sparse(scores, users[first : first + _SPARSE_USERS], hidden, candidates, length, ties)
-        else:
-            step, closed = max(_SCORES_AT_ONCE // len(ties), _FEWEST_USERS), self._outside(candidates)
-            for first in range(0, len(users), step):
-                rows += _of_dense(scores, users[first : first + step], hidden, closed, length, ties)
-        return Lists.of(rows, length)
-
-    def _outside(self, candidates: Bools) -> Bools | None:
-        """None if every item is a candidate. Most calls have the same ones."""
-        if (last := self._last)[0] is not candidates:
-            last = self._last = candidates, None if candidates.all() else ~candidates
-        return last[1]
-
-    def _of_sparse(
-        self, scores: SparseScores, users: Ints, hidden: Ratings, candidates: Bools, length: int, ties: Ints
-    ) -> Iterator[_Row]:
-        reached, rest = scores.reached(users), scores.rest
-        for place, user in enumerate(users.tolist()):
-            (items, theirs), own = row_of(reached.rows, place), row_of(hidden, user)[0]
-            if reached.silent[place]:
-                yield items[:0], theirs[:0]
-                continue
-            is_open = candidates.copy()
-            is_open[own] = False
-            np.putmask(theirs, ~is_open.take(items), _OUT)
-            best, others = _highest(theirs, length), self._first(rest, items, is_open, length, ties)
-            items, theirs = np.concatenate([items[best], others]), np.concatenate([theirs[best], rest[others]])
-            yield _in_order(items, theirs, length, ties)
-
-    def _first(self, by_item: Floats, closed: Ints, candidates: Bools, length: int, ties: Ints) -> Ints:
-        """The best candidates that are not `closed`, by scores that are the same for everyone and so sorted once."""
-        if id(by_item) not in self._orders:
-            items = np.flatnonzero(by_item > _OUT)
-            self._orders[id(by_item)] = by_item, _in_order(items, by_item[items], len(items), ties)[0]
-        order, is_open = self._orders[id(by_item)][1], candidates.copy()
-        is_open[closed] = False
-        count = 8 * length
-        while len(found := order[:count][is_open.take(order[:count])]) < length and count < len(order):
-            count *= 8
-        return found[:length]
+    def slopes(self, inputs: Floats) -> tuple[Floats, Floats]:
+        """Near each candidate the function is linear: a slope for each input, and a constant."""
+        outputs = self._outputs[1:, None] * (self._layer[1:] @ inputs + self._biases > 0)
+        return self._layer[0, :, None] + self._layer[1:].T @ outputs, (self._biases * outputs).sum(axis=0)
 
 
-def _of_dense(
-    scores: Scores, users: Ints, hidden: Ratings, closed: Bools | None, length: int, ties: Ints
-) -> list[_Row]:
-    block, rows = scores(users), []
-    if closed is not None:
-        np.copyto(block, _OUT, where=closed)
-    for place, user in enumerate(users.tolist()):
-        row = block[place]
-        row[row_of(hidden, user)[0]] = _OUT
-        best = _highest(row, length)
-        rows.append(_in_order(best, row[best], length, ties))
-    return rows
+class Described(NamedTuple):
+    """The candidates of some lists of a batch."""
 
+    places: slice  # of those lists among the batch's users
+    pool: Pool
+    columns: Floats  # columns × the pool's keys
+    widths: list[int]  # how many of them each signal gave
+    is_candidate: Bools  # the others were only asked for
 
-def _in_order(items: Ints, scores: Floats, length: int, ties: Ints) -> _Row:
-    order = np.lexsort((ties[items], -scores))[:length]
-    return items[order], scores[order]
-
-
-def _highest(scores: Floats, count: int) -> Ints:
-    """The places of the `count` highest scores and of their equals, and perhaps a few more. NaN and −∞ have none."""
-    bar, size = _OUT, len(scores)
-    if count < size:  # the peaks of `count` groups reach the bar, so no score under it is needed
-        groups = min(8 * count, size)
-        peaks = np.fmax.reduce(scores[: size - size % groups].reshape(-1, groups), initial=_OUT)
-        peaks.partition(groups - count)
-        bar = peaks[groups - count]
-    return (scores >= bar if bar > _OUT else scores > _OUT).nonzero()[0]
-
-
-def with_few_repeats(best: Lists, new: Lists, users: Ints, met: Ratings, most: int) -> Lists:
-    """`best`, with only its first `most` items that the user has `met`. `new` are the best lists without any."""
-    return _merged(best, new, users, met, most)[0]
-
-
-def _merged(best: Lists, new: Lists, users: Ints, met: Ratings, most: int) -> tuple[Lists, Ints]:
-    """With the place that each item had in the two lists, laid end to end."""
-    length, is_listed = best.items.shape[1], best.items != NO_ITEM
-    is_repeat = np.isin(users[:, None].astype(np.int64) * met.n_items + best.items, met.pairs()) & is_listed
-    stays = is_listed & ~(is_repeat & (is_repeat.cumsum(axis=1) > most))
-    joins = (new.items != NO_ITEM) & (np.arange(length) >= np.count_nonzero(is_listed & ~is_repeat, axis=1)[:, None])
-    keep = np.hstack([stays, joins])  # the new items of `best` are the first of `new`
-    ranks = np.argsort(~keep, axis=1, kind="stable")[:, :length]
-    items = np.where(keep, np.hstack([best.items, new.items]), NO_ITEM)
-    scores = np.where(keep, np.hstack([best.scores, new.scores]), _OUT)
-    return Lists(np.take_along_axis(items, ranks, 1), np.take_along_axis(scores, ranks, 1)), ranks
+    def best(self, scores: Floats, length: int, ties: Ints) -> Lists:
+        owners, items = self.pool.owners[self.is_candidate], self.pool.items[self.is_candidate]
+        count = self.places.stop - self.places.start
+        ranks = np.arange(len(owners)) - owners.searchsorted(np.arange(count))[owners]
+        lists = Lists.empty(count, max(ranks.max(initial=0) + 1, length))
+        lists.items[owners, ranks], lists.scores[owners, ranks] = items, scores[self.is_candidate]
+        # One number for each: a float's bits, made to fall as it rises, and then the tie's.
+        bits = lists.scores.view(np.int32).astype(np.int64)
+        order = np.argsort(-(bits ^ (bits >> 31 & 0x7FFFFFFF)) << 32 | ties[lists.items])[:, :length]
+        items, scores = (np.take_along_axis(one, order, 1) for one in (lists.items, lists.scores))
+        return Lists(np.where(scores == OUT, np.int32(NO_ITEM), items), scores)
 
 
 @dataclass(frozen=True, eq=False)
-class Ranker:
-    """A model and the signals that are blended with it. A study scores this object, and a recommender saves it."""
+class Describer:
+    """Fitted signals, and the items as of one time."""
 
-    model: QuerySignal
-    blend: Sequence[Signal]
-    candidates: Bools  # the items that a list may hold
-    ties: Ints  # of two items with one score, the lower here wins
-    fallback: Floats | None = None  # each item's score for a user who cannot be ranked for
-    select: Select = field(default_factory=TopItems)
-    max_repeats: int | None = None  # the most items of a list that its user has met before
+    signals: Sequence[Signal]
+    design: Design
+    catalogue: Catalogue
 
-    def rank(self, batch: Batch, top: int, allowed: Filter | None = None) -> Ranked:
-        """Each user's `top` items. No list depends on who else is in the batch."""
-        if self.max_repeats is None or self.max_repeats >= top:
-            return self._rank(batch, top, allowed)
-        assert batch.met is not None
-        new, best = self._rank(batch._replace(hidden=batch.met), top, allowed), self._rank(batch, top, allowed)
-        lists, ranks = _merged(best.lists, new.lists, batch.users, batch.met, self.max_repeats)
-        length, starts = ranks.shape[1], {}
-        for place in best.fallback_from.keys() | new.fallback_from.keys():
-            of_best, of_new = (one.fallback_from.get(place, length) for one in (best, new))
-            is_ranked = np.where(ranks[place] < length, ranks[place] < of_best, ranks[place] - length < of_new)
-            starts[place] = int(np.count_nonzero(is_ranked & (lists.items[place] != NO_ITEM)))
-        return Ranked(lists, starts, batch, self)
+    def renewed(self, changes: Changes, catalogue: Catalogue) -> Self:
+        signals = [signal.renewed(changes, len(catalogue.since)) for signal in self.signals]
+        return replace(self, signals=signals, catalogue=catalogue)
 
-    def _rank(self, batch: Batch, top: int, allowed: Filter | None) -> Ranked:
-        users, length = batch.users, min(top, len(self.ties))
-        candidates = self.candidates if allowed is None else allowed.among(self.candidates)
-        if self.fallback is not None and len(batch.new_users) == len(users):
-            lists = self._fallback_lists(self.fallback, users, batch.hidden, candidates, length)
-            return Ranked(lists, dict.fromkeys(batch.new_users, 0), batch, self)
-        lists = self.select(self.scores(batch.queries), users, batch.hidden, candidates, length, self.ties)
-        # A filter may leave too few items that the model can score. Without one, only an empty list is filled.
-        ends = lists.items[:, 0 if allowed is None else -1].tolist()
-        if self.fallback is None or not (NO_ITEM in ends or batch.new_users):
-            return Ranked(lists, {}, batch, self)
-        counts = np.count_nonzero(lists.items != NO_ITEM, axis=1).tolist()
-        starts = {place: counts[place] for place, item in enumerate(ends) if item == NO_ITEM}
-        starts |= dict.fromkeys(batch.new_users, 0)
-        more = self._fallback_lists(self.fallback, users[list(starts)], batch.hidden, candidates, length)
-        for (place, start), items, scores in zip(starts.items(), more.items, more.scores, strict=True):
-            is_new = np.isin(items, lists.items[place, :start], invert=True) if start else slice(None)
-            lists.items[place, start:] = items[is_new][: length - start]
-            lists.scores[place, start:] = scores[is_new][: length - start]
-        return Ranked(lists, starts, batch, self)
+    def described(
+        self, model: ModelScores, batch: Batch, candidates: Bools, length: int, wanted: Ratings | None = None
+    ) -> Iterator[Described]:
+        """A few lists at a time. The `wanted` items of each are described too, but are no candidates for that."""
+        words = 0 if self.catalogue.vectors is None else self.catalogue.vectors.n_items
+        step = min(max(_SCORES_AT_ONCE // max(len(candidates), 2 * words), 8), _LISTS_AT_ONCE)
+        for first in range(0, len(batch.users), step):
+            users = batch.users[first : first + step]
+            asked = Asked(model, batch, users, self.catalogue, self.design, candidates, length)
+            keys = proposed = distinct(
+                np.concatenate([one for signal in self.signals for one in signal.proposals(asked)])
+            )
+            if wanted is not None:
+                keys = distinct(np.append(keys, wanted.of_users(users).pairs()))
+            pool = Pool(keys, len(candidates))
+            is_candidate = np.ones(len(keys), dtype=np.bool_) if wanted is None else look_up(proposed, keys)[1]
+            yield Described(slice(first, first + len(users)), pool, *self.columns(asked, pool), is_candidate)
 
-    def _fallback_lists(self, scores: Floats, users: Ints, hidden: Ratings, candidates: Bools, length: int) -> Lists:
-        return self._top_items(SameScores(scores), users, hidden, candidates, length, self.ties)
+    def columns(self, asked: Asked, pool: Pool) -> tuple[Floats, list[int]]:
+        each = [signal.columns(asked, pool) for signal in self.signals]
+        return np.array([column for columns in each for column in columns], dtype=np.float32), list(map(len, each))
+
+
+@dataclass(frozen=True, eq=False)
+class Reranker:
+    describer: Describer
+    ranking: Ranking
 
     @cached_property
-    def _top_items(self) -> TopItems:
-        return TopItems()
+    def network(self) -> Network:
+        return Network(self.ranking)
 
-    def scores(self, queries: Ratings) -> Scores:
-        """The weighted sum of the signals, or without a blend the model's own scores. Sparse scores stay sparse."""
-        if not self.blend:
-            return self.model.scores(queries)
-        model, common, of_history = self.model.scaled_scores(queries), self._common, self._of_history
-        others = [(signal.weight, signal.scaled_scores(queries)) for signal in self._of_query]
+    def lists(self, model: ModelScores, batch: Batch, candidates: Bools, length: int, ties: Ints) -> Lists:
+        lists = Lists.empty(len(batch.users), length)
+        for some in self.describer.described(model, batch, candidates, length):
+            best = some.best(self.network.scores(self.network.inputs(some.columns)), length, ties)
+            lists.items[some.places], lists.scores[some.places] = best.items, best.scores
+        return lists
 
-        def dense(users: Ints) -> Floats:
-            block = np.add(model(users), common, order="C")
-            for weight, scores in others:
-                block += np.float32(weight) * scores(users)
-            for signal in of_history:
-                own = _rows_of(queries, users)
-                block.reshape(-1)[own.pairs()] += np.float32(signal.weight) * signal.values(own)
-            return block
-
-        if others or not isinstance(model, SparseScores):
-            return dense
-
-        def reached(users: Ints) -> Reached:
-            rows = model.reached(users).rows
-            np.add(rows.values, common.take(rows.items), out=rows.values)
-            for signal in of_history:
-                own = _rows_of(queries, users)  # a user's own items are the first that they reach
-                places = np.arange(len(own)) + own.for_rows(rows.offsets[:-1] - own.offsets[:-1])
-                rows.values[places] += np.float32(signal.weight) * signal.values(own)
-            return Reached(rows, np.zeros(len(users), dtype=np.bool_))
-
-        return SparseScores(dense, reached, common)
-
-    @cached_property
-    def _common(self) -> Floats:
-        """The sum of the signals that are the same for everyone."""
-        terms = (np.float32(signal.weight) * signal.by_item for signal in self.blend if isinstance(signal, ItemSignal))
-        return sum(terms, np.zeros(len(self.ties), dtype=np.float32))
-
-    @cached_property
-    def _of_history(self) -> list[HistorySignal]:
-        return [signal for signal in self.blend if isinstance(signal, HistorySignal)]
-
-    @cached_property
-    def _of_query(self) -> list[QuerySignal]:
-        return [signal for signal in self.blend if isinstance(signal, QuerySignal)]
-
-    def explain(self, query: Ratings, user: int, listed: Ints, scores: Floats, ids: Sequence[Any]) -> list[Reasons]:
-        """Why each of one user's `listed` items has its score. A score's causes add up to it."""
-        parts: list[tuple[Signal, Parts]]
-        if self.blend:
-            parts = [(signal, signal.parts(query, user, listed)) for signal in (self.model, *self.blend)]
-        else:
-            parts = [(self.model, self.model.parts_of(query, listed, scores))]
-        names = list(dict.fromkeys(signal.cause for signal, _ in parts))
-        adds = np.zeros((len(query) + len(names), len(listed)), dtype=scores.dtype)
-        for signal, (by_history, rest) in parts:
-            adds[: len(query)] += np.float32(signal.weight) * by_history
-            adds[len(query) + names.index(signal.cause)] += np.float32(signal.weight) * rest
-        causes = [*(ids[item] for item in query.items.tolist()), *names]
-        order = np.argsort(-adds, axis=0, kind="stable")
-        return [
-            {causes[cause]: amount for cause, amount in zip(places, amounts, strict=True) if amount}
-            for places, amounts in zip(order.T.tolist(), np.take_along_axis(adds, order, 0).T.tolist(), strict=True)
-        ]
-
-
-def _rows_of(queries: Ratings, users: Ints) -> Ratings:
-    if isinstance(queries, OneUser):
-        return queries
-    rows, owners = queries.rows_of(users)
-    offsets = np.searchsorted(owners, np.arange(len(users) + 1))
-    return Ratings(offsets, queries.items[rows], queries.values[rows], queries.n_items)
+    def causes(self, model: ModelScores, batch: Batch, query: Ratings, user: int, listed: Ints) -> Causes:
+        """Each signal adds its inputs times their slopes. The model's part is shared out among the history's items."""
+        describer, network, back = self.describer, self.network, np.argsort(np.argsort(listed))
+        asked = Asked(model, batch, np.array([user]), describer.catalogue, describer.design, describer.catalogue.known)
+        inputs = network.inputs(describer.columns(asked, Pool(np.sort(listed), asked.n_items))[0])[:, back]
+        slopes, base = network.slopes(inputs)
+        adds = {name: (slopes * inputs)[rows].sum(axis=0) for name, rows in network.rows.items()}
+        parts = model.scaled_causes(query, user, listed).by_history
+        sizes = np.abs(parts).sum(axis=0).clip(1e-30)  # parts that cancel out explain no more than is left of them
+        by_history = parts * np.sign(parts.sum(axis=0)) / sizes * adds[MODEL]
+        adds[MODEL] = np.round(adds[MODEL] - by_history.sum(axis=0), 5)
+        if Own.name in adds:
+            by_history += (is_own := query.items[:, None] == listed) * adds[Own.name]
+            adds[Own.name] *= ~is_own.any(axis=0)
+        return Causes(
+            by_history, {TRENDING if name == Trend.name else name: one for name, one in adds.items()} | {BASE: base}
+        )

@@ -1,228 +1,349 @@
-"""Signals: each scores items, says what it adds to a score, and gives its arrays to be saved.
+"""Signals: each describes a list's candidates in a few columns, in which 0 says nothing, and may propose some.
 
-A new signal is a subclass of `ItemSignal`, `HistorySignal` or `QuerySignal` with a method `fit`, named in `SIGNALS`.
+A new one is a subclass of `Signal`, named in `SIGNALS`. It is fitted on the events before a list's window, and reads
+the list's history. So it can see nothing at or after the list's moment.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import ClassVar, Self
 
 import numpy as np
 
-from ratinglab.data.fading import trending
+from ratinglab.data.durations import DAY
+from ratinglab.data.items import padded
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.target import Target
-from ratinglab.models.scorers.base import MODEL, TRENDING, Arrays, Scorer
-from ratinglab.models.scorers.reached import Reached, Scores, SparseScores
+from ratinglab.models.scorers.base import MODEL, Arrays
+from ratinglab.recommender.candidates import LATEST_STEPS, Asked, Design, Pool, distinct
+from ratinglab.recommender.counters import Changes, Counters, ladder
 from ratinglab.threads import cached_property
-from ratinglab.transforms.base import Blend
 
-_PRIOR_USERS = 20  # at the overall share of targets, added to each item's own
-_LEAST_TREND = 1e-6  # it orders the items that no other signal tells apart
-_ZERO = np.float32(0)
+Columns = Sequence[Floats] | Floats  # each has a value for each of a pool's keys
 
-
-class Parts(NamedTuple):
-    """What a signal adds to the scores of one user's listed items."""
-
-    by_history: Floats | np.float32  # the query's items × the listed items
-    rest: Floats | np.float32  # for each listed item, what no item of the query accounts for
+_PRIOR_USERS = 10  # like everyone, added to each item's own
+_FOLLOWERS, _STEPS_AHEAD, _BRIDGES = 60, 6, 12
+_LARGEST_STEP, _LARGEST_BASKET = 8, 100  # events
+_MOST_PAIRS = 3_000_000  # of one step and the next. A longer log gives its latest
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False)
 class Signal:
-    """Its values have a largest size of 1, so that weights can be compared. Its other fields are its arrays."""
+    """Its fields are the arrays that are saved."""
 
-    name: ClassVar[str]  # in a saved file
-    weight: float = 1.0
+    name: ClassVar[str]
+    meaning: ClassVar[str]  # in the answer
 
     @classmethod
-    def fit(cls, blend: Blend, past: History, target: Target) -> Self | None:
-        """From the training events, or None if the blend has no use for it."""
+    def suits(cls, past: History, design: Design) -> bool:
+        return True
+
+    @classmethod
+    def fit(cls, past: History, target: Target, design: Design) -> Self:
+        return cls()
+
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        """Keys that a list may hold."""
+        yield from ()
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
         raise NotImplementedError
 
-    @property
-    def cause(self) -> str:
-        """What an explanation calls it."""
-        return self.name
-
-    def parts(self, query: Ratings, user: int, listed: Ints) -> Parts:
-        """Before its weight. `query` holds this user alone, and `user` is their number in the batch."""
-        raise NotImplementedError
+    def renewed(self, changes: Changes, count: int) -> Self:
+        """After more events, with `count` items in the catalogue."""
+        return self
 
     def arrays(self) -> Arrays:
-        return {field.name: getattr(self, field.name) for field in fields(self) if field.name != "weight"}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
+class Model(Signal):
+    """Its first column is the scaled score itself, which an explanation shares out among the history's items."""
+
+    name, meaning = MODEL, "the model"
+
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        for scores, count in zip(asked.model_scores, (max(80, asked.length), 30), strict=False):
+            is_sparse = isinstance(scores, Ratings)
+            yield asked.best(scores.pairs(), scores.values, count) if is_sparse else asked.best_of_block(scores, count)  # type: ignore[union-attr,arg-type]
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        scores = [
+            pool.spread(one.pairs(), [one.values])[0] if isinstance(one, Ratings) else one[pool.owners, pool.items]
+            for one in asked.model_scores
+        ]
+        return [*scores, *(np.log1p(30 * one.clip(0)) for one in scores)]
+
+
+class Habits(Signal):
+    """It is the same for all of a list's candidates, so it says only how far the other signals are to be trusted."""
+
+    name, meaning = "habits", "how active the user is"
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        items, events = (np.bincount(one, minlength=asked.count) for one in (asked.owners, asked.event_owners))
+        last = np.bincount(asked.owners, asked.steps_back == 0, asked.count)
+        habits = [*np.log1p([items, asked.steps, last]), (events - items) / (events + 2)]
+        return np.array(habits, dtype=np.float32).take(pool.owners, axis=1)
 
 
 @dataclass(frozen=True, eq=False)
-class ItemSignal(Signal):
-    """A value for each item, which is the same for everyone."""
+class Trend(Signal):
+    """An item's users and its users with a target, at several half-lives, as shares of the highest. And its age."""
 
-    by_item: Floats
+    name, meaning = "trend", "what is popular or new"
 
-    def parts(self, query: Ratings, user: int, listed: Ints) -> Parts:
-        return Parts(_ZERO, self.by_item[listed])
+    half_lives: Floats
+    votes: Floats
+    time: Floats
 
+    @classmethod
+    def fit(cls, past: History, target: Target, design: Design) -> Self:
+        periods = {"time": (1 / 256, 1 / 64, 1 / 16, 1 / 4, 1, 4), "steps": (1 / 2, 2, 8), "none": ()}[design.clock]
+        half_lives = ladder(*(design.period * share for share in periods))
+        return cls(**vars(Counters.of(past, target, half_lives, by_steps=design.clock != "time")))
 
-class HistorySignal(Signal):
-    """A value for each of the user's own items, and 0 for all others."""
-
-    def values(self, queries: Ratings) -> Floats:
-        """In float32, for each row."""
-        raise NotImplementedError
-
-    def parts(self, query: Ratings, user: int, listed: Ints) -> Parts:
-        return Parts(self.values(query)[:, None] * (query.items[:, None] == listed), _ZERO)
-
-
-class QuerySignal(Signal):
-    """A score for any item, which depends on the query. Beside other signals, each user's scores are scaled."""
-
-    def scores(self, queries: Ratings) -> Scores:
-        raise NotImplementedError
-
-    def scaled_scores(self, queries: Ratings) -> Scores:
-        """With a largest size of 1 for each user, and 0 where it cannot say or does not reach."""
-        scores = self.scores(queries)
-
-        def dense(users: Ints) -> Floats:
-            block = scores(users)
-            block /= _largest_sizes(block)
-            np.putmask(block, np.isnan(block), 0)
-            return block
-
-        if not isinstance(scores, SparseScores):
-            return dense
-        return SparseScores(dense, lambda users: _scaled(scores.reached(users)), scores.rest)
-
-    def parts(self, query: Ratings, user: int, listed: Ints) -> Parts:
-        scores = self.scores_of(query, user)
-        parts, largest = self.parts_of(query, listed, np.nan_to_num(scores[listed])), _largest_sizes(scores)
-        return Parts(parts.by_history / largest, parts.rest / largest)
-
-    def scores_of(self, query: Ratings, user: int) -> Floats:
-        return self.scores(query)(np.zeros(1, dtype=np.intp))[0]
-
-    def parts_of(self, query: Ratings, listed: Ints, scores: Floats) -> Parts:
-        """Of the listed items' `scores`, which are not scaled."""
-        return Parts(_ZERO, scores)
-
-
-def _largest_sizes(scores: Floats) -> Floats:
-    """Of each row, or 1 where it has none above 0."""
-    largest = np.fmax.reduce(np.abs(scores), -1, keepdims=True, initial=0)
-    return largest + (largest == 0)
-
-
-def _scaled(reached: Reached) -> Reached:
-    rows = reached.rows
-    np.putmask(rows.values, np.isnan(rows.values), 0)
-    largest = rows.reduce_by_user(np.maximum, np.abs(rows.values), empty=0).astype(np.float32)
-    np.divide(rows.values, rows.for_rows(largest + (largest == 0)), out=rows.values)
-    return reached
-
-
-@dataclass(frozen=True, eq=False)
-class ModelSignal(QuerySignal):
-    """A fitted model, asked about any history."""
-
-    name = MODEL
-
-    scorer: Scorer
-
-    @property
-    def cause(self) -> str:
-        return self.scorer.cause
-
-    def scores(self, queries: Ratings) -> Scores:
-        return self.scorer.for_query(queries)
-
-    def parts_of(self, query: Ratings, listed: Ints, scores: Floats) -> Parts:
-        return Parts(*self.scorer.explain(query.items, query.values, listed, scores))
-
-    def arrays(self) -> Arrays:
-        return self.scorer.arrays()
-
-
-@dataclass(frozen=True, eq=False)
-class KnownUsers(QuerySignal):
-    """Scores by the user's number, such as from their trained factors. It reads no query, and cannot be saved."""
-
-    name = MODEL
-
-    by_user: Scores
-    make_scorer: Callable[[], Scorer] | None = None  # of the same fit, to explain with
+    def renewed(self, changes: Changes, count: int) -> Self:
+        return type(self)(**vars(Counters(self.half_lives, self.votes, self.time).after(changes, count)))
 
     @cached_property
-    def _scorer(self) -> Scorer | None:
-        return self.make_scorer() if self.make_scorer else None
+    def _table(self) -> Floats:
+        votes = self.votes.reshape(-1, self.votes.shape[-1])
+        return np.log1p(1000 * (votes / votes.max(axis=1, keepdims=True).clip(1e-300)).astype(np.float32))
 
-    @property
-    def cause(self) -> str:
-        return self._scorer.cause if self._scorer else MODEL
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(-np.expm1(self._table).sum(axis=0), kind="stable")
 
-    def scores(self, queries: Ratings) -> Scores:
-        return self.by_user
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        yield asked.first(self._order, max(60, asked.length))
+        if asked.design.clock == "time":
+            yield asked.first(asked.catalogue.newest, 15)
 
-    def scores_of(self, query: Ratings, user: int) -> Floats:
-        return self.by_user(np.array([user]))[0]
-
-    def parts_of(self, query: Ratings, listed: Ints, scores: Floats) -> Parts:
-        if self._scorer is None:
-            return Parts(_ZERO, scores)
-        by_history, _ = self._scorer.explain(query.items, query.values, listed, scores)
-        rest = scores - by_history.sum(axis=0)
-        is_rounding = np.abs(rest) < 1e-4 * np.abs(by_history).sum(axis=0)
-        return Parts(by_history, np.where(is_rounding, _ZERO, rest))
-
-
-class OwnItems(HistorySignal):
-    """The weight that the query gives an item."""
-
-    name = "own"
-
-    @classmethod
-    def fit(cls, blend: Blend, past: History, target: Target) -> Self | None:
-        return cls(weight=blend.own) if blend.own else None
-
-    def values(self, queries: Ratings) -> Floats:
-        largest = queries.reduce_by_user(np.maximum, np.abs(queries.values), empty=1).astype(np.float32)
-        return queries.values / queries.for_rows(largest)
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        design, catalogue = asked.design, asked.catalogue
+        shares = self._table[: None if design.has_others else len(self.half_lives)].take(pool.items, axis=1)
+        if design.clock != "time":
+            return shares
+        age = np.fmax(catalogue.time - catalogue.since[pool.items], 0) / (design.period * DAY)
+        is_unmet = self.votes[0, -1, pool.items] == 0
+        return [*shares, np.log1p(4 / (age + 1 / 256)), is_unmet]
 
 
-class Trend(ItemSignal):
-    """An item's events, faded with age. NaN for an item that training lacks."""
+@dataclass(frozen=True, eq=False)
+class Item(Signal):
+    """How much likelier than others an item's users are to have a target event with it, and to come back to it."""
 
-    name = TRENDING
+    name, meaning = "item", "how often an item's users take it or come back to it"
+
+    lifts: Floats
 
     @classmethod
-    def fit(cls, blend: Blend, past: History, target: Target) -> Self:
-        return cls(trending(past.log, blend.trend_half_life), weight=max(blend.trend, _LEAST_TREND))
-
-
-class Conversion(ItemSignal):
-    """The share of an item's users who had a target event with it, such as its buyers for each viewer."""
-
-    name = "conversion"
+    def suits(cls, past: History, design: Design) -> bool:
+        return design.has_others or design.has_repeats
 
     @classmethod
-    def fit(cls, blend: Blend, past: History, target: Target) -> Self | None:
-        if not blend.conversion:
-            return None
-        log, pairs = past.log, past.ratings
-        marks = target.marks(log, past.scale).astype(np.float64)
-        targets, counts = (
-            np.bincount(pairs.items, log.votes(by_event), pairs.n_items) for by_event in (marks, np.ones(len(marks)))
+    def fit(cls, past: History, target: Target, design: Design) -> Self:
+        log, pairs, lifts = past.log, past.ratings, []
+        comes_back = log.by_pair(np.maximum, log.steps_back) > log.by_pair(np.minimum, log.steps_back)
+        for marks in (target.pairs(past), comes_back & (design.clock != "none")):
+            usual = max(marks.mean(), 1e-9)
+            found = np.bincount(pairs.items, marks, pairs.n_items)
+            lifts.append(np.log((found / usual + _PRIOR_USERS) / (pairs.item_counts() + _PRIOR_USERS)) * marks.any())
+        return cls(np.array(lifts, dtype=np.float32))
+
+    def renewed(self, changes: Changes, count: int) -> Self:
+        return type(self)(padded(self.lifts, count, 0))
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        return self.lifts.take(pool.items, axis=1)
+
+
+class Own(Signal):
+    """The user's events with the item: how many of each kind, how recent, and in what share of their steps."""
+
+    name, meaning = "own items", "the user's own items"
+
+    @classmethod
+    def suits(cls, past: History, design: Design) -> bool:
+        return design.has_repeats
+
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        faded = asked.by_item(np.add, 1 / (4 + asked.event_steps))
+        yield asked.best(asked.keys, faded, max(100, asked.length))
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        design, steps = asked.design, asked.event_steps
+        weights = [np.ones(len(steps)), *(asked.kinds == kind for kind in range(len(design.kinds)))]
+        weights += [asked.is_target] * (design.has_others and not design.kinds)
+        if design.clock != "none":
+            weights += [np.exp2(steps / -half_life) for half_life in (1, 4, 16)]
+        if design.clock == "time":
+            weights += [np.exp2(asked.ages / (-design.period * share)) for share in (1 / 64, 1 / 8, 1, 8)]
+        counts = asked.by_item(np.add, np.array(weights))
+        most = np.zeros(asked.count)
+        np.maximum.at(most, asked.owners, counts[0])
+        shares = [counts[0] / most[asked.owners], (counts[0] / (1 + asked.steps[asked.owners])).clip(max=1)]
+        return pool.spread(asked.keys, [counts[0] > 0, *np.log1p(counts), *shares, asked.steps_back == 0])
+
+
+class Timing(Signal):
+    """The time since the user last met the item, their usual gap, and whether it is due."""
+
+    name, meaning = "timing", "whether an item is due again"
+
+    @classmethod
+    def suits(cls, past: History, design: Design) -> bool:
+        return design.has_repeats and design.clock != "none"
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        unit = asked.design.period / 16 if asked.design.clock == "time" else 1
+        last, first = (asked.by_item(end, asked.ages) / unit for end in (np.minimum, np.maximum))
+        gap = (first - last) / (asked.by_item(np.add, np.ones(len(asked.ages))) - 1).clip(1)
+        due = 2 * np.sqrt(last * gap) / (last + gap).clip(1e-9)
+        return pool.spread(asked.keys, [np.log1p(last), np.log1p(gap), due])
+
+
+@dataclass(frozen=True, eq=False)
+class Follows(Signal):
+    """How often an item came within a few steps after the history's latest items, or before them.
+
+    A large basket's many pairs say little, so a ranking leaves it to the model. In a log of baskets, `similar` counts them.
+    """
+
+    name, meaning = "follows", "what others went on to"
+
+    offsets: Ints
+    items: Ints
+    counts: Floats  # after, before, and both as a share of the row
+
+    @classmethod
+    def suits(cls, past: History, design: Design) -> bool:
+        return design.clock != "none" and np.median(_sizes(_steps(past))) <= _LARGEST_STEP
+
+    @classmethod
+    def fit(cls, past: History, target: Target, design: Design | None = None) -> Self:
+        from scipy.sparse import csr_matrix  # slow to import, and serving does without
+
+        log, steps, count = past.log, _steps(past), past.ratings.n_items
+        sizes, clock = _sizes(steps), log.clock
+        keep = sizes <= (_LARGEST_STEP if np.median(sizes) <= _LARGEST_STEP else _LARGEST_BASKET)
+        if clock is not None and (pairs := sizes[keep].sum()) > _MOST_PAIRS:
+            keep &= clock >= np.quantile(clock[keep], 1 - _MOST_PAIRS / pairs)
+        steps, items, weights = steps[keep], log.events.items[keep], sizes[keep] ** -0.5
+        shape = steps.max(initial=0) + _STEPS_AHEAD + 1, count
+        met = csr_matrix((weights, (steps, items)), shape)
+        ahead = met / 2 + sum(
+            csr_matrix((weights / lag, (steps + lag, items)), shape) for lag in range(1, _STEPS_AHEAD + 1)
         )
-        shares = (targets + _PRIOR_USERS * (targets.sum() / counts.sum())) / (counts + _PRIOR_USERS)
-        return cls((shares / (shares[counts > 0].max() or 1)).astype(np.float32), weight=blend.conversion)
+        after = met.T.tocsr() @ ahead
+        both = (after + 1j * after.T).tocsr()
+        both.sort_indices()
+        rows = Ratings(both.indptr, both.indices, both.data, count)
+        rows = rows.select(rows.users() != rows.items)
+        strengths = rows.values.real + rows.values.imag / 2
+        shares, owners = strengths / rows.for_rows(rows.user_sums(strengths) + 1), rows.users()
+        order = np.argsort(owners - shares / 2, kind="stable")
+        kept = order[np.arange(len(rows)) - rows.for_rows(rows.offsets[:-1]) < _FOLLOWERS]
+        counts = np.array([rows.values.real[kept], rows.values.imag[kept], shares[kept]], dtype=np.float32)
+        return cls(np.searchsorted(owners[kept], np.arange(count + 1)), rows.items[kept].astype(np.int32), counts)
+
+    def renewed(self, changes: Changes, count: int) -> Self:
+        return replace(self, offsets=padded(self.offsets, count + 1, len(self.items)))
+
+    def rows_of(self, items: Ints) -> tuple[Ints, Ints]:
+        """Of those items' followers, and each one's place in `items`."""
+        return Ratings(self.offsets, self.items, self.items, 0).rows_of(items)
+
+    def _reached(self, asked: Asked) -> tuple[Pool, Floats]:
+        """Those counts from the latest steps and from the last alone, and the shares by way of the best followers."""
+        steps = asked.owners * LATEST_STEPS + asked.steps_back
+        latest = np.flatnonzero(asked.steps_back < LATEST_STEPS)
+        latest = latest[_sizes(steps[latest]) <= _LARGEST_STEP]
+        rows, places = self.rows_of(asked.items[latest])
+        keys, sources = asked.owners[latest][places] * asked.n_items + self.items[rows], latest[places]
+        near, counts = Pool(distinct(keys), asked.n_items), self.counts[:, rows]
+        direct = near.sums(keys, *(counts * asked.recency[sources]), *(counts * (asked.steps_back[sources] == 0)))
+        bridges = np.flatnonzero(asked.are_best(near.owners, direct[2], _BRIDGES))
+        rows, places = self.rows_of(near.items[bridges])
+        keys = near.owners[bridges][places] * asked.n_items + self.items[rows]
+        far = Pool(distinct(np.append(near.keys, keys)), asked.n_items)
+        return far, np.vstack(
+            [far.spread(near.keys, direct), *far.sums(keys, self.counts[2, rows] * direct[2][bridges][places])]
+        )
+
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        reached, counts = asked.once(self._reached)
+        yield asked.best(reached.keys, counts[2] + counts[6], 100)
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        reached, counts = asked.once(self._reached)
+        return np.log1p(pool.spread(reached.keys, counts) * np.array([1, 1, 100, 1, 1, 100, 500], np.float32)[:, None])
 
 
-SIGNALS: dict[str, Any] = {signal.name: signal for signal in (OwnItems, Trend, Conversion)}
+def _steps(past: History) -> Ints:
+    """For each event, a number that rises toward the past. No user's come within a few of another's."""
+    events, back = past.log.events, past.log.steps_back
+    spans = events.reduce_by_user(np.maximum, back, empty=0).astype(np.int64) + _STEPS_AHEAD + 1
+    return events.for_rows(spans.cumsum() - spans) + back
 
 
-def blend_signals(blend: Blend | None, past: History, target: Target) -> list[Signal]:
-    """Those that a rule's blend adds to the model."""
-    fitted = (signal.fit(blend, past, target) for signal in SIGNALS.values()) if blend else ()
-    return [signal for signal in fitted if signal is not None]
+def _sizes(steps: Ints) -> Ints:
+    return np.bincount(steps)[steps]
+
+
+class Content(Signal):
+    """The cosine between an item's words and those of the history, and of its latest steps, by TF-IDF."""
+
+    name, meaning = "content", "likeness of content"
+
+    @classmethod
+    def suits(cls, past: History, design: Design) -> bool:
+        return bool(past.log.item_table and len(past.log.item_table.words))
+
+    def proposals(self, asked: Asked) -> Iterator[Ints]:
+        """Among new items, since the model knows the others."""
+        keys = (np.arange(asked.count)[:, None] * asked.n_items + asked.catalogue.newest).ravel()
+        yield asked.best(keys, self._likeness(asked, Pool(keys, asked.n_items), [0.05 + asked.recency])[0], 15)
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        whole = 1 + 2 * asked.by_item(np.maximum, asked.is_target)
+        return np.log1p(20 * self._likeness(asked, pool, [whole, asked.recency][: 1 + (asked.design.clock != "none")]))
+
+    def _likeness(self, asked: Asked, pool: Pool, weighings: list[Floats]) -> Floats:
+        vectors, found = asked.catalogue.vectors, []
+        assert vectors is not None
+        (rows, sources), (theirs, places) = vectors.rows_of(asked.items), vectors.rows_of(pool.items)
+        owners, size = asked.owners[sources], vectors.n_items
+        words, wanted = owners * size + vectors.items[rows], pool.owners[places] * size + vectors.items[theirs]
+        for weights in weighings:
+            terms = vectors.values[rows] * weights[sources]
+            profiles = np.bincount(words, terms, asked.count * size)
+            lengths = np.sqrt(np.bincount(owners, terms * profiles[words], asked.count)).clip(1e-9)
+            found.append(
+                np.bincount(places, profiles[wanted] * vectors.values[theirs], len(pool)) / lengths[pool.owners]
+            )
+        return np.array(found)
+
+
+class Price(Signal):
+    """An item's price, and how far that is from those of the history."""
+
+    name, meaning = "price", "the price"
+
+    @classmethod
+    def suits(cls, past: History, design: Design) -> bool:
+        return bool(past.log.item_table and not np.isnan(past.log.item_table.prices).all())
+
+    def columns(self, asked: Asked, pool: Pool) -> Columns:
+        assert asked.catalogue.table
+        own, prices = (np.log1p(asked.catalogue.table.prices[items]) for items in (asked.items, pool.items))
+        sums, counts = (np.bincount(asked.owners, one, asked.count) for one in (np.nan_to_num(own), ~np.isnan(own)))
+        usual = (sums / np.where(counts > 0, counts, np.nan))[pool.owners]
+        return np.nan_to_num([prices, np.abs(prices - usual)])
+
+
+SIGNALS: dict[str, type[Signal]] = {
+    signal.name: signal for signal in (Model, Habits, Trend, Item, Own, Timing, Follows, Content, Price)
+}

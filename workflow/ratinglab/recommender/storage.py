@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ratinglab.data.items import Catalogue, Items
 from ratinglab.data.readers.columns import AMOUNTS
 from ratinglab.data.readers.format import Format
 from ratinglab.data.scale import Scale
@@ -22,10 +23,12 @@ from ratinglab.errors import RatinglabError
 from ratinglab.files import atomic, check_format
 from ratinglab.models.scorers import SCORERS, USERS_OWN, restored_scorer
 from ratinglab.models.scorers.base import MODEL, Arrays, Scorer
+from ratinglab.recommender.counters import Counters, Journal
 from ratinglab.recommender.histories import EventFormat
 from ratinglab.recommender.ids import ItemIds
+from ratinglab.recommender.model_scores import FixedBlend
 from ratinglab.recommender.queries import Weighing
-from ratinglab.recommender.signals import SIGNALS, ItemSignal
+from ratinglab.recommender.signals import SIGNALS, Signal
 from ratinglab.recommender.trained import Trained
 from ratinglab.registry import TRANSFORMS
 from ratinglab.transforms.base import Transform
@@ -33,6 +36,7 @@ from ratinglab.transforms.weights import Reads
 
 FORMAT = 2
 _RULES = TRANSFORMS | {"event-counts": "ratinglab.transforms.decay:EventCounts"}
+_KEPT = ("table", "counters", "journal")
 _FACTS = "ratinglab-recommender"
 _HOW = "`ratinglab train` writes one, as does `Recipe.fit(...).save(...)`."
 _DAMAGE = (zipfile.BadZipFile, EOFError, TokenError, SyntaxError, ValueError, LookupError, TypeError, AttributeError)
@@ -43,6 +47,7 @@ class OwnCode(NamedTuple):
 
     rule: Callable[[dict[str, Any]], Transform]
     scorer: Callable[[dict[str, Any], Arrays], Scorer]
+    signal: Callable[[dict[str, Any], str, Arrays], Signal]
 
 
 def save(trained: Trained, target: Path) -> None:
@@ -50,14 +55,27 @@ def save(trained: Trained, target: Path) -> None:
     arrays = {"ties": trained.ties, "trending": trained.trending}
     if weighing.item_factors is not None:
         arrays["item_factors"] = weighing.item_factors
-    for signal in (trained.ranker.model, *trained.blend):
-        arrays |= {f"{signal.name}.{name}": array for name, array in signal.arrays().items()}
+    catalogue, blend, terms = trained.catalogue, trained.blend, trained.blend.by_item if trained.blend else {}
+    groups = {MODEL: trained.scorer.arrays()} | {name: {"by_item": values} for name, (_, values) in terms.items()}
+    groups |= {f"signal {name}": signal.arrays() for name, signal in trained.signals.items()}
+    groups["catalogue"] = {
+        "since": catalogue.since,
+        "time": np.array(catalogue.time),
+        "is_trained": catalogue.is_trained,
+    }
+    groups |= {
+        name: vars(one)
+        for name, one in zip(_KEPT, (catalogue.table, trained.counters, trained.journal), strict=True)
+        if one
+    }
+    arrays |= {f"{group}.{name}": array for group, own in groups.items() for name, array in own.items()}
     facts = {
         "recipe": trained.recipe,
         "rule": None if rule.users_source is not None else {"name": rule.name, "settings": rule.settings},
         "mean_like": weighing.mean_like,
         "scorer": trained.scorer.kind,
-        "blend": {signal.name: signal.weight for signal in trained.blend},
+        "blend": ({"own": blend.own} if blend else {}) | {name: weight for name, (weight, _) in terms.items()},
+        "signals": list(trained.signals),
         "target": asdict(trained.target),
         "events": {name: one for name, one in asdict(trained.form).items() if name != "fields"},  # as in the recipe
         "latest": trained.latest,
@@ -73,14 +91,21 @@ def load(path: Path, own: OwnCode) -> Trained:
             _convert_format_1(facts, arrays)
         recipe, ids, stored, kind = facts["recipe"], ItemIds(**facts["items"]), facts["rule"], facts["scorer"]
         lacks_rule = stored and stored["name"] not in _RULES
-        if lacks_rule or kind not in (*SCORERS, USERS_OWN) or facts["blend"].keys() - SIGNALS.keys():
+        weights, names = dict(facts["blend"]), facts.get("signals", ())
+        users_own = [one["name"] for one in recipe.get("own_signals", ())]
+        lacks_signal = weights.keys() - {"own", "trending", "conversion"} or {*names} - {*SIGNALS, *users_own}
+        if lacks_rule or kind not in (*SCORERS, USERS_OWN) or lacks_signal:
             raise RatinglabError(f"{path} holds a rule or a model that this ratinglab lacks. Upgrade to read it.")
         rule = resolve_name(_RULES[stored["name"]])().with_settings(stored["settings"]) if stored else own.rule(recipe)
-        of_model = _arrays_of(MODEL, arrays)
+        of_model, of_own = _arrays_of(MODEL, arrays), weights.pop("own", 0.0)
+        terms = {name: (weight, arrays[f"{name}.by_item"]) for name, weight in weights.items()}
+        table, counters, journal = (_arrays_of(name, arrays) for name in _KEPT)
+        signals = {name: _arrays_of(f"signal {name}", arrays) for name in names}
+        scorer = own.scorer(recipe, of_model) if kind == USERS_OWN else restored_scorer(kind, of_model)
         trained = Trained(
             weighing=Weighing(rule, Reads(recipe["reads"]), facts["mean_like"], arrays.get("item_factors")),
-            scorer=own.scorer(recipe, of_model) if kind == USERS_OWN else restored_scorer(kind, of_model),
-            blend=[SIGNALS[name](weight=weight, **_arrays_of(name, arrays)) for name, weight in facts["blend"].items()],
+            scorer=scorer.widened(len(ids)) if kind == USERS_OWN else scorer,
+            blend=FixedBlend(of_own, terms) if terms else None,
             target=Target.from_plain(facts["target"]),
             ties=arrays["ties"],
             trending=arrays["trending"],
@@ -90,6 +115,13 @@ def load(path: Path, own: OwnCode) -> Trained:
             ),
             recipe=recipe,
             latest=facts["latest"],
+            catalogue=_catalogue(ids, arrays, Items(**table) if table else None),
+            signals={
+                name: own.signal(recipe, name, one) if name in users_own else SIGNALS[name](**one)
+                for name, one in signals.items()
+            },
+            counters=Counters(**counters) if counters else None,
+            journal=Journal(**journal) if journal else Journal.empty(),
         )
         _check_sizes(trained)
         return trained
@@ -127,14 +159,27 @@ def _convert_format_1(facts: dict[str, Any], arrays: Arrays) -> None:
         arrays |= {"trending.by_item": arrays.pop("trend"), "conversion.by_item": arrays.pop("conversion")}
 
 
-def _arrays_of(signal: str, arrays: Arrays) -> Arrays:
-    return {name.removeprefix(f"{signal}."): one for name, one in arrays.items() if name.startswith(f"{signal}.")}
+def _arrays_of(group: str, arrays: Arrays) -> Arrays:
+    return {name.removeprefix(f"{group}."): one for name, one in arrays.items() if name.startswith(f"{group}.")}
+
+
+def _catalogue(ids: ItemIds, arrays: Arrays, table: Items | None) -> Catalogue:
+    if not (own := _arrays_of("catalogue", arrays)):  # an earlier release knew only which items it was trained on
+        is_trained = ~np.isnan(arrays["trending"])
+        own = {"since": np.where(is_trained, -np.inf, np.nan), "time": np.array(-np.inf), "is_trained": is_trained}
+    vectors = table.vectors(own["is_trained"]) if table else None
+    return Catalogue(ids.typed, own["since"], float(own["time"]), own["is_trained"], table, vectors)
 
 
 def _check_sizes(trained: Trained) -> None:
     first_scores = trained.scorer.scores(np.zeros(1, dtype=np.int32), np.ones(1, dtype=np.float32))
     by_item = [trained.ties, trained.trending, trained.weighing.item_factors, first_scores]
-    by_item += [signal.by_item for signal in trained.blend if isinstance(signal, ItemSignal)]
+    by_item += [
+        trained.catalogue.since,
+        *(values for _, values in (trained.blend.by_item.values() if trained.blend else ())),
+    ]
+    if trained.ranking and not trained.ranking.signals.keys() <= trained.signals.keys():
+        raise ValueError("it lacks a signal of its ranking")
     if {one.shape for one in by_item if one is not None} | {(len(trained.ids.typed),)} != {(len(trained.ids),)}:
         raise ValueError("its parts differ in their numbers of items")
 

@@ -8,7 +8,8 @@ import yaml
 
 from ratinglab.csv_files import write_csv
 from ratinglab.data.dataset import load
-from ratinglab.data.titles import read_titles
+from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.items import read_item_table, read_titles
 from ratinglab.files import atomic, read_json, write_text
 from ratinglab.report.answer.advice import Answered, strength
 from ratinglab.report.answer.tables import comparison_tables
@@ -128,7 +129,7 @@ def write_page(
     figures: list[tuple[str, str | None, str]],
     tables: list[tuple[str, str, TableKind]],
     across: list[str],
-    titles: dict[str, tuple[Path, str]],
+    titles: dict[str, tuple[Path, str, bool]],
 ) -> None:
     """`figures` has each one's dataset, study and name, and `titles` each dataset's file of titles and its encoding."""
     run = RunResults(root, inputs)
@@ -159,7 +160,7 @@ def _dataset_part(
     data: DatasetResults,
     figures: list[tuple[str, str | None, str]],
     tables: list[tuple[str, str, TableKind]],
-    titles: tuple[Path, str] | None,
+    titles: tuple[Path, str, bool] | None,
 ) -> DatasetPart:
     pictures: dict[str | None, dict[str, Picture]] = defaultdict(dict)  # by study; those of the data have none
     for dataset, study, name in figures:
@@ -170,7 +171,14 @@ def _dataset_part(
         for dataset, study, kind in tables
         if dataset == data.name and kind in (TableKind.AUDIT, TableKind.CONTRASTS)
     ]
-    names = read_titles(titles[0], data.summary["readings"], titles[1]) if titles else {}
+    names: dict[str, str] = {}
+    if titles:
+        (path, encoding, is_table), readings = titles, data.summary["readings"]
+        names = (
+            read_item_table(path, Format.found_in(readings), encoding).titles
+            if is_table
+            else read_titles(path, readings, encoding)
+        )
     answers = [_answered(data, one, pictures[one.study], names) for one in data.comparisons]
     sample, entry, limits = data.setting("scored_users"), data.origin | data.entry, list(_limits(data))
     return DatasetPart(data.name, data.title, data.summary, pictures[None], answers, sample, entry, limits, experiments)

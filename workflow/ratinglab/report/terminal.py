@@ -9,8 +9,8 @@ from typing import Any, TextIO
 
 from tqdm import tqdm
 
-from ratinglab.data.durations import DAY, spell_moment
-from ratinglab.data.folds import Window
+from ratinglab.data.durations import DAY, in_words, spell_moment
+from ratinglab.data.folds import SERVED, Window
 from ratinglab.data.log import ONE_KIND
 from ratinglab.data.splitters.windows import most_validation_windows
 from ratinglab.files import cache_folder
@@ -176,5 +176,7 @@ def _windows(windows: list[Window]) -> list[tuple[str, str]]:
         f"{spell_moment(one.start, with_clock)} to {spell_moment(one.end, with_clock)}: {one.cases:,} cases"
         for one in windows
     )
-    served = "in batch" if windows[0].serve == "batch" else "live"
+    served = SERVED[windows[0].serve] + (
+        f", renewed every {in_words(windows[0].refresh)}" if windows[0].refresh else ""
+    )
     return [("Served", served), *(("" if place else "Windows", span) for place, span in enumerate(spans))]

@@ -8,10 +8,11 @@ from pkgutil import resolve_name
 from typing import Any
 
 from ratinglab.data.durations import DAY, spell_moment
+from ratinglab.data.folds import SERVED
 from ratinglab.data.log import ONE_KIND, REVERSAL
 from ratinglab.evaluation.records import Worth
 from ratinglab.registry import TRANSFORMS
-from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy
+from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, LearnedPart
 from ratinglab.study.statistics import Verdict
 from ratinglab.transforms.base import Transform
 
@@ -185,7 +186,7 @@ def of_events(text: str, comparison: JudgedStudy) -> str:
     return re.sub(r"\brating(?=s?\b)", comparison.event_word, text)
 
 
-def part_label(name: str, comparison: JudgedStudy) -> str:
+def part_label(part: LearnedPart, comparison: JudgedStudy) -> str:
     labels = {
         "kinds": "the kind of event",
         "ratings": "each rating's weight",
@@ -194,12 +195,9 @@ def part_label(name: str, comparison: JudgedStudy) -> str:
         "age": "fading in training",
         "recency": f"a user's latest {comparison.event_word}s",
         "popularity": "an item's popularity",
-        "own items": "mixing in own items",
-        "trend": "mixing in the trend" if comparison.windows else "mixing in the popular",
-        "conversion": "mixing in conversion",
-        "blend": "all mixing together",
+        "blend": "all signals beside the model",
     }
-    return labels.get(name, name)
+    return part.signal or labels.get(part.name, part.name)
 
 
 def hit_event(comparison: JudgedStudy) -> str:
@@ -284,8 +282,8 @@ def size_in_words(summary: dict[str, Any]) -> str:
 
 def split_in_words(comparison: JudgedStudy) -> str:
     if not comparison.windows:
-        return comparison.split
-    return f"{comparison.split}, served {'in batch' if comparison.windows[0].serve == 'batch' else 'live'}"
+        return f"{comparison.split}, served {SERVED['next']}" if comparison.by_step else comparison.split
+    return f"{comparison.split}, served {SERVED[comparison.windows[0].serve]}"
 
 
 def scoring_in_words(comparison: JudgedStudy, facts: StudyFacts) -> str:

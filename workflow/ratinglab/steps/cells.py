@@ -1,6 +1,7 @@
 """From a split to a cell's results: transform, train and evaluate, or search."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from time import thread_time
 from typing import Any
@@ -15,6 +16,8 @@ from ratinglab.evaluation.protocols import Evaluator, Predictions
 from ratinglab.files import read_json, write_json
 from ratinglab.models.base import Context, Size, refuse_too_large
 from ratinglab.models.custom import adopt_model
+from ratinglab.recommender.own_signals import adopt_signal
+from ratinglab.recommender.ranking import Ranking
 from ratinglab.steps import parquet
 from ratinglab.steps.job import log
 from ratinglab.study.cell import cell_from_plain, run_cell
@@ -58,9 +61,11 @@ def train(
     dataset, split = load(ratings), Split.load(folds)
     arm = Arm(rebuilt(rule, adopt_transform, "transform"), rebuilt(model, adopt_model, "model"), Ndcg())
     refuse_too_large([arm.model], Size.of(dataset.events), in_study=True)
-    arms = [arm] * len(split.folds)
+    arms: list[tuple[Arm, Ranking | None]] = [(arm, None)] * len(split.folds)
     if searched:
-        arms = [arm.with_settings(one.chosen_for_transform, one.chosen) for one in CellResult.load(searched).repeats]
+        signals = tuple(rebuilt(Spec(**one), adopt_signal, "signal") for one in listing["signals"])
+        arm, repeats = replace(arm, signals=signals), CellResult.load(searched).repeats
+        arms = [(arm.with_settings(one.chosen_for_transform, one.chosen), one.ranking) for one in repeats]
     earlier = EarlierSteps(_stored_training(training_set, arm.transform, dataset, split))
     backtest = Backtest(dataset, split.folds, seed, threads, target=split.target, earlier=earlier)
     scoring, spent = Scoring([listing["length"]], scored_users=listing["scored_users"]), []
@@ -69,10 +74,10 @@ def train(
         parquet.writing(predictions, dataset) as of_predictions,
         parquet.writing(lists, dataset) as of_lists,
     ):
-        for number, (fold, arm) in enumerate(zip(split.folds, arms, strict=False)):
+        for number, (fold, (arm, ranking)) in enumerate(zip(split.folds, arms, strict=False)):
             start = thread_time()
             try:
-                evaluator, training, fitted, made = backtest.fit(arm, scoring, fold)
+                evaluator, training, fitted, made = backtest.fit(arm, scoring, fold, ranking)
             except Undefined as reason:  # `evaluate` meets it again, and decides whether that is a failure
                 log.warning("Warning: %s cannot be trained on fold %d. %s", model.name, number, reason)
                 break

@@ -30,12 +30,12 @@ def download(receipt: Path, archive: dict[str, Any]) -> None:
 
 
 def read(ratings: Path, source: dict[str, Any], options: dict[str, Any]) -> None:
-    """`source` has a `download` or a `path`, and any `test` file. With neither, it is the embedded ratings."""
-    path, test = (Path(source[key]).expanduser() if key in source else None for key in ("path", "test"))
+    """`source` has a `download` or a `path`, and any `test` and `items`. By default it is the embedded ratings."""
+    path, test, table = (Path(source[key]).expanduser() if key in source else None for key in ("path", "test", "items"))
     if source["download"]:
         path = fetch(**source["download"])  # fetches again only if the cache was emptied since
     checked = ReadOptions(**options)
-    dataset = read_dataset(path or EMBEDDED_RATINGS, checked, test)
+    dataset = read_dataset(path or EMBEDDED_RATINGS, checked, test, items=table)
     if dataset.declared.counts and not checked.reads_log():
         raise RatinglabError(
             "The file holds events or counts, not ratings. Add `signal: counts` to its catalogue entry."

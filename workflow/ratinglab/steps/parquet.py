@@ -179,8 +179,11 @@ def add_factors(file: FoldWriter, fold: int, users: Floats, items: Floats) -> No
 
 
 def _moments(holdout: Holdout, moments: Ints) -> Columns:
-    """In a live window a user has several, which their times tell apart."""
+    """In a live window a user has several, which their times tell apart. Tested steps are numbered from 0."""
     columns = {"user": holdout.owners[moments]}
+    if holdout.by_step:
+        sizes = [history.ratings.n_users for history in holdout.histories]
+        return columns | {"moment": np.repeat(np.arange(len(sizes)), sizes)[moments]}
     is_live = holdout.window is not None and holdout.window.serve == "live"
     return columns | {"moment": holdout.times[moments]} if is_live and holdout.times is not None else columns
 

@@ -20,7 +20,7 @@ class Page(Schema):
     figures: list[tuple[str, str | None, str]]
     tables: list[tuple[str, str, TableKind]]
     across: list[str]
-    titles: dict[str, tuple[Path, str]]
+    titles: dict[str, tuple[Path, str, bool]]
 
 
 def figure(results: list[Path], png: Path, pdf: Path, shows: Figure) -> None:

@@ -21,6 +21,7 @@ from ratinglab.evaluation.metrics import adopt_metric
 from ratinglab.evaluation.search import model_budget
 from ratinglab.models.base import Size
 from ratinglab.models.custom import adopt_model
+from ratinglab.recommender.own_signals import adopt_signal
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo, Drop, Repeat
 from ratinglab.threads import Memo
 from ratinglab.transforms.custom import adopt_transform
@@ -43,7 +44,7 @@ class Cell:
 
     def parts(self) -> list[Component]:
         """Those that its results depend on."""
-        own = [self.arm.transform, self.arm.model, self.arm.metric, *self.scoring.more]
+        own = [self.arm.transform, self.arm.model, self.arm.metric, *self.arm.signals, *self.scoring.more]
         return [*own, *self.leader.parts()] if self.leader else own
 
 
@@ -101,6 +102,8 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         windows_left_out=split.left_out,
         target=split.target,
         is_searched_on_sample=arm.is_searched() and is_searched_on_sample(arm.model, split.lead_in),
+        by_step=any(fold.by_step for fold in split.folds),
+        own_signals=[ComponentInfo(one.spec(), one.meaning) for one in arm.signals],
     )
 
 
@@ -143,6 +146,8 @@ def _as_repeat(trial: FoldResult, is_new_search: bool, is_last: bool) -> Repeat:
         trial.examples if is_last else [],
         trial.validation.score,
         trial.validation.cases,
+        trial.ranking,
+        trial.signals,
     )
 
 
@@ -157,6 +162,7 @@ def cell_as_plain(cell: Cell) -> dict[str, Any]:
     arm, scoring = cell.arm, cell.scoring
     plain = vars(cell) | {
         "arm": [asdict(part.spec()) for part in (arm.transform, arm.model, arm.metric)],
+        "signals": [asdict(signal.spec()) for signal in arm.signals],
         "leader": cell.leader and cell_as_plain(cell.leader),
         "search": arm.search and asdict(arm.search),
         "scoring": vars(scoring) | {"more": [asdict(metric.spec()) for metric in scoring.more]},
@@ -171,6 +177,7 @@ def cell_from_plain(plain: dict[str, Any]) -> Cell:
         rebuilt(model, adopt_model, "model"),
         rebuilt(metric, adopt_metric, "metric"),
         plain["search"] and Search(**plain["search"]),
+        signals=tuple(rebuilt(Spec(**spec), adopt_signal, "signal") for spec in plain["signals"]),
     )
     more = [rebuilt(Spec(**spec), adopt_metric, "metric") for spec in plain["scoring"]["more"]]
     scoring = Scoring(**plain["scoring"] | {"more": more})

@@ -41,6 +41,7 @@ class LearnedPart:
     folds_on: int
     adds: Change  # on the test rows, against the same rule without it
     is_gain: bool = False  # what it adds is on the good side of 0
+    signal: str = ""  # in words, if it is a signal of the ranking and no part of the rule
 
 
 @dataclass(frozen=True)
@@ -229,6 +230,7 @@ class JudgedStudy:
     dropped: dict[str, float] = field(default_factory=dict)  # arms and models, with their change on validation windows
     is_searched_on_sample: bool = False
     windows_left_out: list[Window] = field(default_factory=list)  # as empty or short
+    by_step: bool = False  # each step of a session is a case
 
     def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":
         """With how the data was read and split in its recipes."""

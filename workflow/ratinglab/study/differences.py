@@ -22,7 +22,7 @@ from ratinglab.study.contrasts import (
 )
 from ratinglab.study.results import CellResult
 from ratinglab.study.statistics import Interval, Verdict, mean, user_count
-from ratinglab.transforms.base import BLEND, BLEND_PARTS
+from ratinglab.transforms.base import BLEND
 from ratinglab.transforms.plain import Unchanged
 
 PROTOCOL = "fair"
@@ -79,6 +79,8 @@ class Differences:
     def cases(self) -> int:
         first = next(iter(self.references.values()))
         values = self.values[first.info.name]
+        if first.info.by_step:
+            return int(first.overall(PROTOCOL, "steps")[: 1 if first.info.is_one_test else None].sum())
         return int(np.count_nonzero(~np.isnan(values[:1] if first.info.is_one_test else values)))
 
     def has_intervals(self, fewest_users: int) -> bool:
@@ -177,20 +179,25 @@ class Differences:
         return [cell for cell in self.arms if cell.model == model]
 
     def _parts(self, cell: CellResult) -> list[LearnedPart]:
-        """Their intervals hold together."""
+        """Their intervals hold together. Beside a ranking, the rule's parts are measured on the model alone."""
         prefix, last = f"{self.measure.key}{WITHOUT}", cell.repeats[-1]
         names = [key.removeprefix(prefix) for key in last.overall[PROTOCOL] if key.startswith(prefix)]
         without = {name: by_user(cell, PROTOCOL, prefix + name) for name in names}
-        differences = {  # on a very large log, a part that needs a refit is taken away in the last window alone
-            name: by_user(cell, PROTOCOL, self.measure.key, among=~np.isnan(values)) - values
+        of_model = {name for name in names if last.ranking and name not in (BLEND, *last.signals)}
+        differences = {  # some are taken away for a sample of users, or in the last window alone
+            name: by_user(cell, PROTOCOL, prefix + BLEND if name in of_model else self.measure.key, ~np.isnan(values))
+            - values
             for name, values in without.items()
         }
         family, parts = family_for([cell], list(differences.values())), []
         for name, difference in differences.items():
-            found, among = family.interval(difference), BLEND_PARTS if name == BLEND else (name,)
-            is_on, *on = (any(repeat.parts.get(one) for one in among) for repeat in (cell.latest, *cell.repeats))
+            found = family.interval(difference)
+            is_on, *on = (
+                one.parts.get(name, name == BLEND or name in last.signals) for one in (cell.latest, *cell.repeats)
+            )
             adds = self.change(found, mean(without[name]), self.measure.lower_is_better)
-            parts.append(LearnedPart(name, is_on, sum(on), adds, self.sign * found.estimate > 0))
+            is_gain = self.sign * found.estimate > 0
+            parts.append(LearnedPart(name, is_on, sum(on), adds, is_gain, last.signals.get(name, "")))
         return parts
 
     @property
@@ -251,7 +258,11 @@ class Differences:
 
     def _twin(self, cell: CellResult) -> str:
         def fits(one: CellResult) -> list[object]:
-            inputs = [(facts.digest, facts.query_digest) for repeat in one.repeats if (facts := repeat.trained)]
+            inputs = [
+                (facts.digest, facts.query_digest, repeat.ranking)
+                for repeat in one.repeats
+                if (facts := repeat.trained)
+            ]
             return [one.model, inputs, [repeat.chosen for repeat in one.repeats]]
 
         if cell not in self.arms or not cell.repeats[0].trained:

@@ -76,6 +76,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         unseen=_unseen(cells[0]) if cells else {},
         dropped={_dropped_name(info, decision): info.drop.change for info in dropped if info.drop},
         is_searched_on_sample=any(cell.info.is_searched_on_sample for cell in cells),
+        by_step=any(cell.info.by_step for cell in cells),
         windows_left_out=cells[0].info.windows_left_out if cells else [],
         **_users_words(summary),
         **_of_the_advice(decision, by_name, study.delta),

@@ -14,9 +14,10 @@ from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm, MeaninglessArm, Search
 from ratinglab.evaluation.backtest import Scoring
-from ratinglab.evaluation.lookup import find_metric, find_model, find_transform, usual_metric
+from ratinglab.evaluation.lookup import find_metric, find_model, find_signal, find_transform, usual_metric
 from ratinglab.evaluation.metrics import HitRate, Map, Metric, Mrr, Ndcg, Rmse
 from ratinglab.models.base import Model
+from ratinglab.recommender.signals import SIGNALS
 from ratinglab.registry import MODELS, TRANSFORMS
 from ratinglab.study.cell import Cell
 from ratinglab.study.contrasts import StudyOutline
@@ -28,6 +29,7 @@ ArmName = tuple[str, str]  # its rule's and its model's
 Kind = TypeVar("Kind", bound=Component)
 DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "decay", "learned")
 DEFAULT_MODELS = ("ease", "item-knn", "implicit-als")
+_OTHER_PARTS = ("blend", "kinds", "amounts", "repeats", "ratings", "age", "recency", "popularity", "base", "trending")
 _RATING_TRANSFORMS = ("none", "wcc", "threshold")
 _RATING_MODEL = "biased-als"
 _LIST_BASELINES = ("popularity", "trending", "own-items")
@@ -238,6 +240,11 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
     stock_models = [_RATING_MODEL] if for_ratings else DEFAULT_MODELS
     models = _fixed([find_model(one, folder=setup.folder) for one in _spelled_out(study.models, stock_models)], study)
     skipped: dict[str, str] = {}
+    signals = tuple(find_signal(one, setup.folder) for one in study.signals)
+    if signals and not any(transform.learns_ranking() for transform in transforms):
+        raise RatinglabError("A signal is weighed by the ranking of the rule learned. Give that among the transforms.")
+    if len({*SIGNALS, *_OTHER_PARTS, *(one.name for one in signals)}) < len(SIGNALS) + len(_OTHER_PARTS) + len(signals):
+        raise RatinglabError(f"Give each signal a name of its own, and none of {', '.join([*SIGNALS, *_OTHER_PARTS])}.")
 
     def block(transforms: list[Transform], models: list[Model], metric: Metric, reference: str) -> Block:
         arms = []
@@ -245,6 +252,7 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
             if model.rule(transform) is not transform and transform.name != reference:
                 continue  # a simple list weighs events in its own way, so every rule would give it the same score
             arm = Arm(transform, model, metric, Search(study.budget, setup.listed.get(model.name, [])))
+            arm = replace(arm, signals=signals) if transform.learns_ranking() else arm
             try:
                 arm.check(setup.declared)
             except MeaninglessArm as reason:

@@ -27,6 +27,8 @@ from ratinglab.data.scale import Scale
 from ratinglab.data.target import Exclude, Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
+from ratinglab.recommender.ranking import Ranking
+from ratinglab.recommender.signals import Content, Price
 from ratinglab.recommender.storage import converted_recipe
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo
@@ -103,14 +105,17 @@ class RecipeFile(Schema):
     without: list[str] = Field(default_factory=list)
     max_repeats: NonNegativeInt | None = None
     gain_column: str = ""  # what a hit was weighed by. Only `score` reads it
-    serve: Serve | None = None  # how it was tested, if on windows
+    serve: Serve | None = None  # how it was tested, if on windows or by step
     trend_half_life: Days | None = None  # of the list for a user who cannot be ranked for
     each_event_votes: bool = False  # how the trend that was tested counts; otherwise each user votes once
     gain: float | None = None  # over the reference rule with this model, as a share of that
-    gain_without_blend: float | None = None  # what the weights alone gave, where there is a blend
+    gain_without_blend: float | None = None  # what the weights alone gave, where there are other signals
     forecast: Forecast | None = None
     split: StoredSplit | None = None
     folds: list[StoredFold] = Field(default_factory=list)
+    refresh: Days | None = None  # how often it was renewed in the test
+    own_signals: list[StoredComponent] = Field(default_factory=list)
+    ranking: Ranking | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -157,7 +162,10 @@ class RecipeFile(Schema):
             without=list(info.target.without),
             max_repeats=info.target.max_repeats,
             gain_column=info.target.gain,
-            serve=info.windows[-1].serve if info.windows else None,
+            serve=info.windows[-1].serve if info.windows else "next" if info.by_step else None,
+            refresh=info.windows[-1].refresh if info.windows else None,
+            own_signals=[StoredComponent.of(one, one.spec.fixed) for one in info.own_signals if last.ranking],
+            ranking=last.ranking,
             trend_half_life=trained.trend_half_life,
             folds=[
                 StoredFold(
@@ -185,6 +193,9 @@ class RecipeFile(Schema):
     def wanted(self) -> Target:
         only = None if self.only is None else tuple(self.only)
         return Target(tuple(self.target), self.exclude, only, tuple(self.without), self.max_repeats)
+
+    def needs_items(self) -> bool:
+        return bool(self.ranking and self.ranking.signals.keys() & {Content.name, Price.name})
 
     def kinds(self) -> list[str]:
         """Of event: those of its data or, in a recipe with no profile, those that its rule weighs."""

@@ -22,7 +22,9 @@ from ratinglab.data.ratings import Floats
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, ExampleList, Measure, TrainingFacts
 from ratinglab.files import atomic, check_format
+from ratinglab.recommender.ranking import Ranking
 from ratinglab.schema import from_plain
+from ratinglab.transforms.base import BLEND
 
 FORMAT = 2
 FOLDER_FORMAT = 1  # of a results folder, which its manifest states
@@ -78,6 +80,8 @@ class CellInfo:
     drop: Drop | None = None
     is_searched_on_sample: bool = False  # of users, in the first window
     windows_left_out: list[Window] = field(default_factory=list)
+    by_step: bool = False
+    own_signals: list[ComponentInfo] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -96,6 +100,8 @@ class Repeat:
     # first of the windows, those of the windows before the test.
     validation_score: float | None = None
     validation_cases: int = 0
+    ranking: Ranking | None = None
+    signals: dict[str, str] = field(default_factory=dict)  # those beside the rule's parts, each in words
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,6 +172,8 @@ class CellResult:
         if "info" in facts:
             rule = facts["info"]["transform"]
             rule.setdefault("is_plain", rule["spec"]["source"] in _PLAIN_IN_OLD_FILES)
+        for repeat in facts["repeats"]:
+            _migrate_blend(repeat)
         info = from_plain(CellInfo, facts["info"]) if "info" in facts else _from_outline(facts["cell"])
         repeats = [from_plain(Repeat, repeat) for repeat in facts["repeats"]]
         final = from_plain(Repeat, facts["final"]) if facts.get("final") else None
@@ -177,6 +185,13 @@ def _migrate_first_format(facts: dict[str, Any]) -> None:
         repeat["trained"] = repeat.pop("pins", None)
     for side, key in (("transform", "is_control"), ("model", "is_baseline")) if "info" in facts else ():
         facts["info"][side][key] = facts["info"][side].pop("aside")
+
+
+def _migrate_blend(repeat: dict[str, Any]) -> None:
+    """Earlier releases searched a fixed blend among the rule's parts."""
+    terms = {"own items": "the user's own items", "trend": "what is popular", "conversion": "conversion"}
+    if signals := {name: words for name, words in terms.items() if name in repeat.get("parts", ())}:
+        repeat["signals"], repeat["parts"][BLEND] = signals, any(repeat["parts"][name] for name in signals)
 
 
 def _read_array(path: Path, name: str) -> Any:

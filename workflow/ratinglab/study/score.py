@@ -9,7 +9,7 @@ import numpy as np
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import DAY, in_words, spell_moment
-from ratinglab.data.folds import Split
+from ratinglab.data.folds import SERVED, Serve, Split
 from ratinglab.data.ratings import Floats
 from ratinglab.data.readers.columns import GAIN
 from ratinglab.data.readers.later import Options
@@ -24,7 +24,8 @@ from ratinglab.evaluation.metrics import Metric, Ndcg, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Predictions
 from ratinglab.recommender.histories import parsed_log
 from ratinglab.recommender.ids import ItemIds
-from ratinglab.recommender.ranking import NO_ITEM, Lists
+from ratinglab.recommender.lists import NO_ITEM, Lists
+from ratinglab.recommender.queries import ParsedLog
 from ratinglab.recommender.trained import Trained
 from ratinglab.study.recipe import Forecast, RecipeFile
 from ratinglab.study.serving import threads_for
@@ -44,11 +45,11 @@ class Score:
     start: str  # the end of training, in UTC
     end: str
     days: float
-    serve: str
+    serve: Serve
     forecast: Forecast | None
 
     def lines(self) -> list[str]:
-        served = "in batch" if self.serve == "batch" else "live"
+        served = SERVED[self.serve]
         lists = ", ".join(f"{name} {value:.4f}" for name, value in self.baselines.items())
         return [
             f"{self.metric} is {self.value:.4f} on {self.cases:,} cases, served {served} in the {in_words(self.days)} "
@@ -103,7 +104,7 @@ def score_of(trained: Trained, dataset: Dataset, warn: Callable[[str], None]) ->
     names = [name for name in _SIMPLE_LISTS if not (find_model(name).lists_own_items and recipe.exclude == "seen")]
     theirs = {name: values(simple, name, Search() if split.lead_in else None)[is_case] for name in names}
     gains = {name: (one - ours[is_case]) * (-1 if metric.lower_is_better else 1) for name, one in theirs.items()}
-    assert dataset.times is not None and trained.latest is not None
+    assert dataset.times is not None and trained.seen_until is not None
     last = float(dataset.times.max())
     return Score(
         metric=metric.key,
@@ -111,9 +112,9 @@ def score_of(trained: Trained, dataset: Dataset, warn: Callable[[str], None]) ->
         cases=int(np.count_nonzero(is_case)),
         baselines={name: float(one.mean()) for name, one in theirs.items()},
         behind=[name for name, gain in gains.items() if gain.mean() > 2 * gain.std() / np.sqrt(len(gain))],
-        start=spell_moment(trained.latest, with_clock=True),
+        start=spell_moment(trained.seen_until, with_clock=True),
         end=spell_moment(last, with_clock=True),
-        days=(last - trained.latest) / DAY,
+        days=(last - trained.seen_until) / DAY,
         serve=recipe.serve or "batch",
         forecast=recipe.forecast if recipe.forecast and recipe.forecast.metric == metric.key else None,
     )
@@ -129,7 +130,7 @@ def _metric_of(recipe: RecipeFile) -> Metric:
 
 
 def _later_window(trained: Trained, recipe: RecipeFile, dataset: Dataset) -> Split:
-    if (latest := trained.latest) is None:
+    if (latest := trained.seen_until) is None:
         raise RatinglabError("This model was trained without times, so no event is known to come after its training.")
     if (times := dataset.times) is None:
         raise RatinglabError(f"`score` needs times. {dataset.why_no_times}")
@@ -156,8 +157,10 @@ def _later_window(trained: Trained, recipe: RecipeFile, dataset: Dataset) -> Spl
 def _saved_lists(trained: Trained, evaluator: Evaluator) -> Predictions:
     """The very lists that the recommender serves, in the codes of the log."""
     holdout, truth = evaluator.holdout, evaluator.truth
-    logs = (parsed_log(one.log, trained.form, trained.ids, None, lambda _: None) for one in holdout.histories)
-    each = [trained.recommend_all(log, truth.length, None).lists for log in logs]
+    each = []
+    for one in holdout.histories:
+        history, codes = parsed_log(one.log, trained.form, trained.history_ids, None, lambda _: None)
+        each.append(trained.recommend_all(ParsedLog(replace(history, now=one.now), codes), truth.length, None).lists)
     items, scores = (
         np.vstack(side)[truth.moments] for side in zip(*((one.items, one.scores) for one in each), strict=True)
     )

@@ -1,9 +1,10 @@
 """A recipe at work on later data: its weights, the lists of its users, and a recommender that can be saved."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from time import time
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,6 +14,7 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import spell_moment
 from ratinglab.data.fading import trending
 from ratinglab.data.folds import Serve
+from ratinglab.data.items import Catalogue
 from ratinglab.data.log import History
 from ratinglab.data.profile import Profile
 from ratinglab.data.ratings import Floats, Ints, Ratings
@@ -22,21 +24,28 @@ from ratinglab.data.scale import Scale
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
-from ratinglab.evaluation.lookup import find_model, find_splitter, find_transform
-from ratinglab.evaluation.ranking import CompiledTopItems, model_signal, tie_order
+from ratinglab.evaluation.lookup import find_model, find_signal, find_splitter, find_transform
+from ratinglab.evaluation.ranking import CompiledTopItems, scores_of, tie_order
+from ratinglab.evaluation.reranking import fit_signals
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Context, Fitted, Model, Size, refuse_too_large
 from ratinglab.models.custom import TO_BE_SAVED
 from ratinglab.models.scorers.base import Arrays, Scorer, row_of
+from ratinglab.recommender.counters import Counters, ladder
 from ratinglab.recommender.histories import EventFormat
 from ratinglab.recommender.ids import ItemIds, item_filter
+from ratinglab.recommender.lists import NO_ITEM, Batch, Events, Filter, Lists
+from ratinglab.recommender.model_scores import FixedBlend, blended
+from ratinglab.recommender.own_signals import CustomSignal, OwnSignal
 from ratinglab.recommender.queries import Weighing, is_queried, queries_are_training_rows
-from ratinglab.recommender.ranking import NO_ITEM, Batch, Filter, Lists, Ranked, Ranker
-from ratinglab.recommender.signals import Signal, blend_signals
+from ratinglab.recommender.ranker import Ranked, Ranker
+from ratinglab.recommender.ranking import Describer, Ranking, Reranker
+from ratinglab.recommender.signals import Follows, Signal
 from ratinglab.recommender.trained import Trained
 from ratinglab.registry import MODELS, SPLITTERS, TRANSFORMS
 from ratinglab.study.checks import Replaced, changes_in, refusal
 from ratinglab.study.recipe import RecipeFile, StoredComponent, StoredSplit
+from ratinglab.study.spec import as_list
 from ratinglab.transforms.base import Training, Transform
 from ratinglab.transforms.weights import Reads, model_input
 from ratinglab.user_code import has_changed
@@ -59,6 +68,18 @@ def model_of(recipe: RecipeFile, named: Any = None) -> Model:
 
 def splitter_of(split: StoredSplit, named: Any = None) -> Splitter:
     return _pinned(find_splitter(_to_load(split.splitter, named, "split", SPLITTERS)), split.splitter)
+
+
+def signals_of(recipe: RecipeFile, named: Any) -> list[CustomSignal]:
+    """The user's own that its ranking has. A program may offer others too."""
+    given = {one.name: one for one in map(find_signal, as_list(named or []))} if recipe.own_signals else {}
+    for stored in recipe.own_signals:
+        if stored.name not in given:
+            raise RatinglabError(
+                f"The recipe's signal {stored.name!r} is your own code, which a recipe never runs by itself. "
+                f"Name it with --add-signal, as file.py:{stored.name} or, in Python, as the object."
+            )
+    return [_pinned(given[stored.name], stored) for stored in recipe.own_signals]
 
 
 def rule_of(recipe: RecipeFile, named: Any = None) -> Transform:
@@ -100,14 +121,14 @@ def _pinned(component: Kind, stored: StoredComponent) -> Kind:
 def without_blend(recipe: RecipeFile, rule: Transform) -> str:
     """For those who take the weights to a model of their own: what they leave behind, if anything."""
     gain, alone, blend = recipe.gain, recipe.gain_without_blend, rule.blend()
-    if blend is None:
+    if blend is None and recipe.ranking is None:
         return ""
-    terms = {"the user's own items": blend.own, "what is trending": blend.trend, "conversion": blend.conversion}
-    blended = " and ".join(name for name, share in terms.items() if share)
     measured = (
         "" if gain is None or alone is None else f" Of the tested gain, {gain:+.1%}, they alone gave {alone:+.1%}."
     )
-    return f"The recipe also blends the model's scores with {blended}, which weights cannot carry.{measured}"
+    return (
+        f"The recipe also ranks by signals beside the model, such as the trend, which weights cannot carry.{measured}"
+    )
 
 
 def change_of(given: Component, tested: StoredComponent) -> str:
@@ -130,6 +151,14 @@ def own_scorer(plain: dict[str, Any], arrays: Arrays, named: Any, warn: Warn) ->
     return model.restored(arrays)
 
 
+def own_signal(plain: dict[str, Any], name: str, arrays: Arrays, named: Any, warn: Warn) -> Signal:
+    recipe = RecipeFile.checked(plain, "The recommender's recipe")
+    place = [one.name for one in recipe.own_signals].index(name)
+    signal = signals_of(recipe, named)[place]
+    _point_out_change(signal, recipe.own_signals[place], warn)
+    return OwnSignal(signal, arrays["by_item"])
+
+
 def _require(named: Any, kind: str, stored: StoredComponent) -> None:
     if named is None:
         raise RatinglabError(
@@ -138,7 +167,7 @@ def _require(named: Any, kind: str, stored: StoredComponent) -> None:
         )
 
 
-def _point_out_change(given: Transform | Model, stored: StoredComponent, warn: Warn) -> None:
+def _point_out_change(given: Component, stored: StoredComponent, warn: Warn) -> None:
     if has_changed(given, stored.digest):
         warn(f"The code of {stored.name!r} has changed since this recommender was trained. Train it again.")
 
@@ -155,6 +184,9 @@ class FinalArm:
     target: Target = field(default_factory=Target)
     serve: Serve | None = None  # how it was tested, if on windows
     trend_half_life: float | None = None
+    ranking: Ranking | None = None
+    own_signals: Sequence[CustomSignal] = ()
+    now: float | None = None
 
     @cached_property
     def fitted(self) -> Fitted:
@@ -168,8 +200,22 @@ class FinalArm:
         return Weighing.of(self.rule, self.model.reads, self.history, self.training)
 
     @cached_property
-    def blend(self) -> list[Signal]:
-        return blend_signals(self.rule.blend(), self.history, self.target)
+    def blend(self) -> FixedBlend | None:
+        return FixedBlend.fit(blend, self.history, self.target) if (blend := self.rule.blend()) else None
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        """As of a given moment it is that of a backtest, which lists no item that has neither an event nor a time."""
+        if self.now is not None:
+            return self.history.catalogue.offering(self.now)
+        return self.history.catalogue.offering(time()).with_undated(-np.inf)
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        if not (ranking := self.ranking):
+            return {}
+        fitted = fit_signals(ranking.signals, self.own_signals, self.history, self.target, ranking.design)
+        return dict(zip(ranking.signals, fitted, strict=True))
 
     def trending(self) -> Floats:
         return trending(self.history.log, self.trend_half_life)
@@ -180,16 +226,23 @@ class FinalArm:
     def recommend(self, top: int, allowed: Filter | None, warn: Warn) -> Ranked:
         """The lists of the users that it was trained on, made as the study made them."""
         ratings, fitted, counts = self.history.ratings, self.fitted, self.history.ratings.item_counts()
-        is_served = is_queried(self.rule, self.model.reads, self.serve) or bool(self.blend)
+        is_served = is_queried(self.rule, self.model.reads, self.serve) or bool(self.blend or self.ranking)
         fallback = self.trending() if is_served else counts.astype(np.float32)
         select = CompiledTopItems(fitted, ratings.select(np.zeros(len(ratings), dtype=np.bool_)), self.context.threads)
+        known, ranking, reranker, events = counts > 0, self.ranking, None, None
+        if ranking:
+            known, events = (
+                self.catalogue.known,
+                Events.of(replace(self.history, now=self.now), self.target, ranking.design.kinds),
+            )
+            reranker = Reranker(Describer(list(self.signals.values()), ranking.design, self.catalogue), ranking)
         model, candidates = (
-            model_signal(fitted, is_served),
-            (counts > 0) & self.target.allowed(self.history.log.item_ids),
+            blended(scores_of(fitted, is_served), self.blend),
+            self.target.allowed(self.history.log.item_ids),
         )
-        ranker = Ranker(model, self.blend, candidates, self.ties(), fallback, select, self.target.max_repeats)
-        new_users = np.flatnonzero(ratings.user_counts() == 0).tolist()
-        batch = Batch(self._queries(), self.target.hidden(self.history), np.arange(ratings.n_users), new_users, ratings)
+        ranker = Ranker(model, known & candidates, self.ties(), fallback, select, self.target.max_repeats, reranker)
+        users, new_users = np.arange(ratings.n_users), np.flatnonzero(ratings.user_counts() == 0).tolist()
+        batch = Batch(self._queries(), self.target.hidden(self.history), users, new_users, ratings, events)
         ranked = ranker.rank(batch, top, allowed)
         if allowed is None:
             _point_out_gaps(ranked, "the trending list" if is_served else "the most rated items, scored by count", warn)
@@ -231,6 +284,7 @@ class Applied:
     options: Options  # that the data was read with
     tested: RecipeFile  # as the study left it
     as_read: Dataset  # with the events from `now` on
+    now: float | None
 
     @classmethod
     def of(cls, recipe: RecipeFile, transform: Any, read: ReadLater, now: Any, warn: Warn) -> "Applied":
@@ -241,9 +295,9 @@ class Applied:
         if not recipe.scale.counts and not options.get("keep_outliers"):
             used = _near_the_scale(used, recipe.scale, warn)
         if now is not None:
-            used = _before(used, later.fields.time.seconds(now))
+            used = _before(used, now := later.fields.time.seconds(now))
             later = later.model_copy(update={"profile": Profile.of(used)})
-        applied = cls(later, rule, used, options, recipe, dataset)
+        applied = cls(later, rule, used, options, recipe, dataset, now)
         for warning in applied._warnings():
             warn(warning)
         return applied
@@ -269,8 +323,20 @@ class Applied:
         kinds = tuple(spelled.get(kind.casefold(), kind) for kind in self.recipe.target)
         return replace(self.recipe.wanted(), kinds=kinds)
 
-    def _with_model(self, model: Model) -> FinalArm:
-        tested = self.target, self.recipe.serve, self.recipe.trend_half_life
+    def _with_model(self, model: Model, signals: Any) -> FinalArm:
+        recipe = self.recipe
+        if recipe.needs_items() and not self.dataset.item_table:
+            raise RatinglabError(
+                "This recipe's ranking reads a table of items. Give that with --items, as to `compare`."
+            )
+        tested = (
+            self.target,
+            recipe.serve,
+            recipe.trend_half_life,
+            recipe.ranking,
+            signals_of(recipe, signals),
+            self.now,
+        )
         return FinalArm(self.transform, model, self.history, self.training, self.context, *tested)
 
     def weights(self) -> Ratings:
@@ -305,14 +371,14 @@ class Applied:
             raise refusal(changes)
         return changes
 
-    def recommend(self, model: Model, top: int, only: Any, without: Any, warn: Warn) -> Ranked:
+    def recommend(self, model: Model, signals: Any, top: int, only: Any, without: Any, warn: Warn) -> Ranked:
         allowed = None
         if only is not None or without is not None:
             allowed = item_filter(only, without, self._item_ids(), self.recipe.fields)
-        return self._with_model(model).recommend(top, allowed, warn)
+        return self._with_model(model, signals).recommend(top, allowed, warn)
 
-    def trained(self, model: Model, warn: Warn) -> Trained:
-        arm, recipe, times = self._with_model(model), self.recipe, self.history.log.times
+    def trained(self, model: Model, signals: Any, warn: Warn) -> Trained:
+        arm, recipe, times = self._with_model(model, signals), self.recipe, self.history.log.times
         if arm.fitted.scorer is None:
             raise RatinglabError(_why_not_saved(model))
         if arm.rule.users_source is not None and _looks_across_users(arm):
@@ -320,7 +386,13 @@ class Applied:
                 f"The rule {arm.rule.name!r} weighs a user's events by other users' too. A recommender shows it one "
                 "history at a time, so its queries differ from its training weights."
             )
-        used = {"transform": _with_digest(recipe.transform, arm.rule), "model": _with_digest(recipe.model, model)}
+        used: dict[str, Any] = {
+            "transform": _with_digest(recipe.transform, arm.rule),
+            "model": _with_digest(recipe.model, model),
+        }
+        own = [_with_digest(*one) for one in zip(recipe.own_signals, arm.own_signals, strict=True)]
+        needs_follows = self.history.log.is_ordered and Follows.name not in arm.signals  # for `similar`
+        half_lives = ladder(recipe.trend_half_life, model.settings["half_life"] if model.is_renewed else None)
         return Trained(
             weighing=arm.weighing,
             scorer=arm.fitted.scorer(),
@@ -337,8 +409,11 @@ class Applied:
                 self.tested.kinds(),
                 recipe.reading.get("duplicates"),
             ),
-            recipe=recipe.model_copy(update=used).model_dump(mode="json"),
+            recipe=recipe.model_copy(update=used | {"own_signals": own}).model_dump(mode="json"),
             latest=None if times is None else float(times.max()),
+            catalogue=arm.catalogue,
+            signals=arm.signals | ({Follows.name: Follows.fit(self.history, arm.target)} if needs_follows else {}),
+            counters=Counters.of(self.history, arm.target, half_lives),
         )
 
     def _item_ids(self) -> ItemIds:
@@ -390,7 +465,7 @@ def _before(dataset: Dataset, now: float) -> Dataset:
     return dataset.select(earlier)
 
 
-def _with_digest(stored: StoredComponent, used: Transform | Model) -> StoredComponent:
+def _with_digest(stored: StoredComponent, used: Component) -> StoredComponent:
     return stored if used.users_source is None else stored.model_copy(update={"digest": used.users_digest})
 
 

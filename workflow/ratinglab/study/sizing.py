@@ -23,7 +23,7 @@ from ratinglab.evaluation.search import model_budget
 from ratinglab.machine import reserve_for_data
 from ratinglab.models.base import Model, Size
 from ratinglab.study.plan import Setup
-from ratinglab.study.spec import HoldoutOptions, Study, cuts_windows
+from ratinglab.study.spec import HoldoutOptions, Study
 from ratinglab.study.statistics import FEWEST_USERS
 
 _BYTES_A_RATING = 72
@@ -31,6 +31,7 @@ _RULE_TRIALS_A_START = 7  # `learned` has three starts and about twenty such tri
 _SHUFFLE_SECONDS = 0.0005  # on the core for which models state their seconds
 _SAMPLE, _QUICK_SAMPLE = 20_000, 5_000  # users that are scored
 _WITHOUT_WINDOWS = "For a test that is no forecast, give `--split kfold` and no option of the windows."
+_EVENTS_A_VISIT, _LONGEST_VISIT = 12, 6 * 3600  # the most of a typical one, and seconds
 _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
 
 
@@ -122,6 +123,13 @@ def sized(
     reserve_for_data(data_bytes(size))
     warnings = list[str]()
     target, named = holdout.target_on(dataset), study.pop("split", None)
+    if not named and not holdout.serve and not holdout.refresh and _are_visits(dataset):
+        holdout = holdout.model_copy(update={"serve": "next"})
+        otherwise = "`--split leave-one-out`" if dataset.times is None else "`--serve live`"
+        otherwise = "`--split given`" if dataset.held_out is not None else otherwise
+        warnings.append(
+            f"These look like short visits, so each next step is tested. If they are not, give {otherwise}."
+        )
     split = named or _usual_split(dataset, holdout)
     splitter, windows = _checked_splitter(split, dataset, holdout), []
     if splitter.dependence is Dependence.PERIODS:
@@ -137,7 +145,7 @@ def sized(
                 raise RatinglabError(f"{reason} {_WITHOUT_WINDOWS}") from None
             warnings.append(f"{reason} So the split is kfold, which is no forecast.")
             split, splitter, windows = "kfold", holdout.applied_to(find_splitter("kfold")), []
-    if windows and size.rows >= large_logs.LARGE_LOG:
+    if (windows or splitter.uses_test_file) and size.rows >= large_logs.LARGE_LOG:
         study = {"drop_behind": True} | study
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
@@ -161,16 +169,31 @@ def _logged(name: str, source: Any, dataset: Dataset, windows: list[Window]) -> 
 def _usual_split(dataset: Dataset, holdout: HoldoutOptions) -> str:
     if dataset.held_out is not None:
         return "given"
-    return "windows" if "time" in dataset.readings[0]["columns"] or holdout.of_windows() else "kfold"
+    if "time" in dataset.readings[0]["columns"] or holdout.needs_windows():
+        return "windows"
+    return "sessions" if holdout.serve == "next" else "leave-one-out" if dataset.is_ordered else "kfold"
+
+
+def _are_visits(dataset: Dataset) -> bool:
+    """Users have few events, mostly one at a time, and with times nine in ten of them never come back."""
+    events, times = dataset.events, dataset.times
+    counts = events.user_counts()
+    if not dataset.declared.counts or not dataset.is_ordered or np.median(counts[counts > 0]) > _EVENTS_A_VISIT:
+        return False
+    steps = 1 + events.reduce_by_user(np.maximum, dataset.steps_back, empty=-1)
+    if np.count_nonzero(steps > 1) < FEWEST_USERS or steps.sum() < 0.8 * len(events):
+        return False
+    if times is None:
+        return True
+    spans = events.reduce_by_user(np.maximum, times, empty=0) - events.reduce_by_user(np.minimum, times, empty=0)
+    return bool(np.quantile(spans[steps > 1], 0.9) < min(_LONGEST_VISIT, np.ptp(times) / 10))
 
 
 def _checked_splitter(split: Any, dataset: Dataset, holdout: HoldoutOptions) -> Splitter:
     plain = find_splitter(split)
     if dataset.held_out is not None and not plain.uses_test_file:
         raise RatinglabError("A test file is the split. Leave out --split, or the test file.")
-    splitter = holdout.applied_to(plain)
-    if (given := holdout.of_windows()) and not cuts_windows(plain):
-        raise RatinglabError(f"--{next(iter(given))} belongs to the split 'windows', not {plain.name!r}. Leave it out.")
+    splitter = holdout.checked_for(plain)
     splitter.check_times(dataset)
     return splitter
 

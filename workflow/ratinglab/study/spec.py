@@ -33,7 +33,7 @@ DEFAULT = "default"  # among transforms or models: the stock ones that suit the 
 Paper = Literal["first-paper", "second-paper"]
 Threshold = float | Annotated[str, Field(pattern=r"^(like|\d+(\.\d+)?%)$")]
 _OF_TARGET = ("target", "exclude", "only", "without", "max_repeats", "gain")
-_OF_WINDOWS = ("horizon", "windows", "until", "serve")
+_OF_WINDOWS = ("horizon", "windows", "until", "serve", "refresh")
 
 
 def as_list(value: Any) -> list[Any]:
@@ -70,6 +70,7 @@ class Study(Schema):
     models: Annotated[list[Any], *Several] = Field(default=[DEFAULT], min_length=1)
     settings: dict[str, Settings] = Field(default_factory=dict)  # fixed, by the name of a model or a transform
     reference: Any = None  # the user's own: a rule, a simple list, or the name of another system's lists
+    signals: Annotated[list[Any], *Several] = Field(default_factory=list)  # the user's own, for the learned ranking
     metric: Any = None  # by default the first of `metrics`, or nDCG@10
     relevant: Literal["liked", "own-mean", "graded"] | None = None
     budget: PositiveInt | None = None
@@ -102,7 +103,7 @@ class Study(Schema):
     @model_validator(mode="after")
     def _has_one_form(self) -> Self:
         if self.grids is not None and (
-            both := self.model_fields_set & {"transforms", "models", "settings", "reference", "sweep"}
+            both := self.model_fields_set & {"transforms", "models", "settings", "reference", "signals", "sweep"}
         ):
             raise ValueError(f"`{min(both)}` belongs in each grid of a study that has `grids`")
         if plain := [key for key in self.sweep if "." not in key]:
@@ -136,6 +137,7 @@ class HoldoutOptions(Schema):
     windows: PositiveInt | None = None
     until: datetime | None = None
     serve: Serve | None = None
+    refresh: Days | None = None
 
     @classmethod
     def given(cls, options: dict[str, Any]) -> "HoldoutOptions":
@@ -170,9 +172,23 @@ class HoldoutOptions(Schema):
         settings = {key: getattr(self, key) for key in _OF_WINDOWS if getattr(self, key) is not None}
         return settings | ({"until": seconds_of(self.until)} if self.until else {})
 
+    def needs_windows(self) -> bool:
+        return bool(self.of_windows()) and self.of_windows() != {"serve": "next"}
+
+    def checked_for(self, plain: Splitter) -> Splitter:
+        """`applied_to` it, if it takes all that was given."""
+        splitter = self.applied_to(plain)
+        if self.needs_windows() and not cuts_windows(plain):
+            option = next(key for key, value in self.of_windows().items() if value != "next")
+            raise RatinglabError(f"--{option} belongs to the split 'windows', not {plain.name!r}. Leave it out.")
+        if self.serve == "next" and not (cuts_windows(plain) or splitter.is_by_step()):
+            raise RatinglabError(f"--serve next takes the split windows, sessions or a test file, not {plain.name!r}.")
+        return splitter
+
     def applied_to(self, splitter: Splitter) -> Splitter:
-        """One that cuts no windows takes only the core."""
+        """One that cuts no windows takes only the core, and perhaps a test by step."""
         of_windows = self.of_windows() if cuts_windows(splitter) else {}
+        of_windows |= {"serve": "next"} if self.serve == "next" and "serve" in splitter.settings else {}
         return splitter.with_settings(of_windows | ({"training_core": self.core} if self.core else {}))
 
 
@@ -186,7 +202,7 @@ def _item_ids(option: str, given: str | list[str] | None, dataset: Dataset) -> t
         return None
     known = set(dataset.item_ids)
     if isinstance(given, str):
-        from ratinglab.data.titles import read_ids  # it imports Arrow, which most jobs do without
+        from ratinglab.data.readers.items import read_ids  # it imports Arrow, which most jobs do without
 
         given = read_ids(Path(given).expanduser(), dataset.format.columns.get("item", ""), known)
     elif given and known.isdisjoint(given):

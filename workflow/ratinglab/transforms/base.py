@@ -1,7 +1,7 @@
 """What every transform is given, and what it gives back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,7 +12,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.data.target import Target
 
-BLEND, BLEND_PARTS = "blend", ("own items", "trend", "conversion")  # the names of those parts in stored results
+BLEND = "blend"  # in stored results, the part that stands for all signals but the model
 Restore = Callable[[Ints, Floats], Floats]  # users' predictions, back on the rating scale
 
 
@@ -22,7 +22,7 @@ class Situation:
 
     target: Target = field(default_factory=Target)
     is_forecast: bool = False
-    trend_half_life: float | None = None  # the trending list's best, on the same validation rows
+    served_for: float = 0.0  # days, until a list's counters are next renewed
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,6 @@ class RulePart:
 
     def keys(self) -> set[str]:
         return {*self.off, *(dial.key for dial in self.dials)}
-
-    def is_of_blend(self) -> bool:
-        return self.keys() <= BLEND_SETTINGS
 
     def but_for(self, fixed: Settings) -> "RulePart":
         """Without the settings that the user fixed."""
@@ -118,16 +115,13 @@ class Training:
 class Blend:
     """score = model(query) + own × query + trend × trending + conversion × the item's share of target events.
 
-    Each of the four is scaled to a largest size of 1.
+    Each of the four is scaled to a largest size of 1. These weights are fixed, in place of a learned ranking.
     """
 
     own: float = 0.0
     trend: float = 0.0
     trend_half_life: float | None = None
     conversion: float = 0.0
-
-
-BLEND_SETTINGS = frozenset(setting.name for setting in fields(Blend))
 
 
 class Transform(Component):
@@ -145,7 +139,7 @@ class Transform(Component):
     leads: ClassVar[bool] = False  # it can be any of the fixed rules, so those far behind it need no test
     tuned_starts: ClassVar[int] = 1  # so many of its first `starts` each get a search of the model's settings
     needs_forecast: ClassVar[bool] = False  # a generated list holds it only where the split is one
-    after_fit: ClassVar[frozenset[str]] = frozenset()  # its settings that touch only the query or the blend
+    after_fit: ClassVar[frozenset[str]] = frozenset()  # its settings that touch only the query or the scores
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
         raise NotImplementedError
@@ -164,6 +158,10 @@ class Transform(Component):
 
     def blend(self) -> Blend | None:
         return None
+
+    def learns_ranking(self) -> bool:
+        """Signals beside the model reorder its lists, by weights that are learned on validation rows."""
+        return False
 
     def parts(self, history: History, situation: Situation) -> list[RulePart]:
         """If it has any, the search turns their dials one at a time, in place of its `search_space`."""

@@ -30,18 +30,18 @@ def _doublings(first: int, last: int) -> tuple[float, ...]:
 
 
 _WORTH = (*(-one for one in reversed(_doublings(-4, 3))), 0.0, *_doublings(-5, 5))
-_SHARE = _doublings(-5, 6)
+_OF_BLEND = frozenset({"own", "trend", "conversion"})
 
 
 class Learned(Transform):
-    """A pair's value, faded with age, and a blend of the model with two simple lists.
+    """A pair's value, faded with age, for a model whose candidates a learned ranking then reorders.
 
         evidence   e = Σ over the pair's events of weight(kind) × amount^`amounts`
         value      v = sign(e) |e|^`repeats`
         training   v × fade(`half_life`) × (the item's users)^−`popularity`
         query      v × fade(`query_half_life`) × (1 + the user's later events)^−`recency` × the same
 
-    A pair's fade is the mean of its events', by the size of their weights. `Blend` has the score.
+    A pair's fade is the mean of its events', by the size of their weights.
 
     A rating's value lies on two straight lines with a step between them. From the step up, it is 1 at θ and `top` at
     the top of the scale. Under it, it runs from `bottom` at the bottom of the scale to `below` at θ. The step lies at
@@ -60,7 +60,7 @@ class Learned(Transform):
     is_searched = True
     leads = True
     tuned_starts = 3
-    after_fit = frozenset({"query_half_life", "recency", "own", "trend", "trend_half_life", "conversion"})
+    after_fit = _OF_BLEND | {"query_half_life", "recency", "trend_half_life"}
 
     bottom: float = 0
     below: float = 0
@@ -91,6 +91,9 @@ class Learned(Transform):
         if not (self.own or self.trend or self.conversion):
             return None
         return Blend(self.own, self.trend, self.trend_half_life if self.trend else None, self.conversion)
+
+    def learns_ranking(self) -> bool:
+        return _OF_BLEND.isdisjoint(self.fixed)
 
     def item_factors(self, history: History) -> Floats | None:
         return np.maximum(history.ratings.item_counts(), 1.0) ** -self.popularity if self.popularity else None
@@ -150,7 +153,7 @@ class Learned(Transform):
         else:
             of_value = [_curve_part(self._curves(history)[0])]
         of_time = _time_parts(history) if situation.is_forecast else []
-        return [*_blend_parts(history, situation), *of_time, *of_value, _popularity_part()]
+        return [*of_time, *of_value, _popularity_part()]
 
     def starts(self, history: History, situation: Situation) -> list[Settings]:
         if not history.scale.counts:
@@ -254,20 +257,6 @@ def _time_parts(history: History) -> list[RulePart]:
         RulePart("recency", of_query, {"query_half_life": None, "recency": 0.0}),
         RulePart("age", (Dial("half_life", ladder, (ladder[-3], ladder[-6]), rest=None),), {"half_life": None}),
     ]
-
-
-def _blend_parts(history: History, situation: Situation) -> list[RulePart]:
-    """Their highest probes are the simple lists themselves, with the model left to break ties."""
-    target, parts = situation.target, []
-    if target.exclude != "seen":
-        parts.append(RulePart("own items", (Dial("own", _SHARE, (0.25, 2.0, 32.0)),), {"own": 0.0}))
-    trend = [Dial("trend", _SHARE, (0.25, 2.0, 32.0), needs={"trend_half_life": situation.trend_half_life})]
-    if situation.is_forecast:
-        trend.append(Dial("trend_half_life", half_lives(history.log), rest=None))
-    parts.append(RulePart("trend", tuple(trend), {"trend": 0.0}))
-    if target.kinds and set(history.kinds) - {REVERSAL, *target.kinds}:
-        parts.append(RulePart("conversion", (Dial("conversion", _SHARE, (0.125, 1.0)),), {"conversion": 0.0}))
-    return parts
 
 
 def _popularity_part() -> RulePart:

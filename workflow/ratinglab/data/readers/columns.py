@@ -61,7 +61,7 @@ _DECLARED = (
             "voterid raterid readerid playerid listenerid",
         ),
         less_usual="personid householdid clientid accountid buyerid shopperid userpseudoid anonymousid distinctid "
-        "email",
+        "email session sessionid visit visitid",
         holds="words",
     ),
     Column(

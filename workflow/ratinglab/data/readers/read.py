@@ -10,29 +10,57 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ratinglab.data.dataset import PLAIN_INTEGER, Dataset
+from ratinglab.data.dataset import PLAIN_INTEGER, Dataset, are_plain_integers
 from ratinglab.data.log import AMOUNT, HELD_OUT, KIND, REVERSAL, opens_pair
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.profile import Profile
 from ratinglab.data.ratings import Bools, Ints, Ratings
 from ratinglab.data.readers import plausible
-from ratinglab.data.readers.columns import WEIGHTS, further_columns, is_named
+from ratinglab.data.readers.columns import GAIN, WEIGHTS, further_columns, is_named, without_gain
 from ratinglab.data.readers.containers import is_path
 from ratinglab.data.readers.events import Events, all_one_kind, plain_ids, read_events, values_by_kind
 from ratinglab.data.readers.format import Format
+from ratinglab.data.readers.items import read_item_table, with_items
 from ratinglab.data.readers.layout import BY_POSITION
-from ratinglab.data.readers.roles import Clues, Reading
+from ratinglab.data.readers.roles import Clues, MissingColumn, Reading
 from ratinglab.data.readers.rows import Coded, request_for
 from ratinglab.data.readers.tables import TypedTable, as_arrow, in_memory, is_list, texts, whole
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.errors import RatinglabError
 
 
-def read_dataset(source: Any, options: ReadOptions, test: Any = None, earlier: Format | None = None) -> Dataset:
-    """`source` and `test` are each a path or a table. Without `test`, a `test_member` is looked for in `source`.
+def read_dataset(
+    source: Any, options: ReadOptions, test: Any = None, earlier: Format | None = None, items: Any = None
+) -> Dataset:
+    """`source`, `test` and `items` are each a path or a table.
 
-    `earlier` is the format of the data that this follows. It settles what this data leaves open.
+    Without `test`, a `test_member` is looked for in `source`. `earlier` is the format of the data that this follows. It
+    settles what this data leaves open. A column for the gain that the events lack is looked for among the `items`.
     """
+    if items is None:
+        return _read_events(source, options, test, earlier)
+    columns, lacking = options.columns or [], None
+    try:
+        dataset = _read_events(source, options, test, earlier)
+    except MissingColumn as error:
+        if without_gain(columns) == columns:
+            raise
+        without = options.model_copy(update={"columns": without_gain(columns) or None})
+        dataset, lacking = _read_events(source, without, test, earlier), error
+    table = read_item_table(items, dataset.format, options.encoding)
+    dataset = with_items(dataset, table)
+    dataset.readings[0]["warnings"] += table.warnings
+    if lacking is None:
+        return dataset
+    name = next(entry for entry in columns if entry not in without_gain(columns)).partition("=")[2]
+    if (numbers := table.numbers(name)) is None:
+        raise MissingColumn(f"{lacking} The table of items has none either.")
+    gains = dict(zip(table.ids, numbers.tolist(), strict=True))
+    by_item = np.array([gains.get(item, np.nan) for item in dataset.item_ids])
+    return replace(dataset, columns=dataset.columns | {GAIN: by_item[dataset.events.items]})
+
+
+def _read_events(source: Any, options: ReadOptions, test: Any, earlier: Format | None) -> Dataset:
     sources = [(source, options)]
     if test is not None or options.test_member:
         test_options = options.model_copy(update={"member": options.test_member or options.member})
@@ -258,7 +286,7 @@ def rereadable(source: Any, options: ReadOptions) -> Any:
 def ids_as_given(dataset: Dataset, source: Any, options: ReadOptions) -> tuple[Any, Any]:
     """pandas Indexes of the id for each user code and each item code, with the types that they came with.
 
-    A file's ids are text, as is one that only a test file has.
+    A file's ids are text. One that only a test file or a table of items has is text too, unless all are integers.
     """
     import pandas as pd  # slow to import, and only the Python API needs it
 
@@ -279,8 +307,11 @@ def ids_as_given(dataset: Dataset, source: Any, options: ReadOptions) -> tuple[A
             is_plain = pa.types.is_primitive(distinct.type) and not distinct.null_count
             distinct = distinct.to_pandas() if is_plain else pd.Series(distinct.to_pylist(), dtype=object)
         if places.null_count:
-            pairs = zip(ids, places.to_pylist(), strict=True)
-            return pd.Index([text if at is None else distinct.iloc[at] for text, at in pairs])
+            pairs, values = zip(ids, places.to_pylist(), strict=True), distinct.tolist()
+            are_numbers = all(type(one) is int for one in values) and are_plain_integers(ids)
+            return pd.Index(
+                [values[at] if at is not None else int(text) if are_numbers else text for text, at in pairs]
+            )
         return pd.Index(distinct.iloc[np.array(places)].infer_objects(), tupleize_cols=False).rename(None)
 
     columns = dataset.format.columns

@@ -327,6 +327,10 @@ def _by_other_names(roles: Roles, reading: Reading) -> None:
     guess("item")
     for role in ("time", *(column.role for column in further_columns())):
         guess(role)
+    for at in roles.spare() if "user" in positions and not {"time", "order"} & {*positions, *roles.absent} else ():
+        is_as_before = table.label(at) == reading.clues.earlier.columns.get("order")
+        if is_as_before or (is_named(table.label(at), "order") and _only_rises(roles, at, times=0)):
+            positions["order"] = at
     has_kinds = any(is_named(table.last_name(at), EVENT_KINDS) for at in roles.spare())
     if table.nested and not has_kinds and not positions.keys() & {"rating", "event", "amount"}:
         guess("rating")
@@ -524,8 +528,8 @@ def _name_times(roles: Roles, spare: list[int], reading: Reading) -> None:
         )
 
 
-def _only_rises(roles: Roles, at: int) -> bool:
-    """Within each user, as the number of an order does."""
+def _only_rises(roles: Roles, at: int, times: int = 5) -> bool:
+    """Within each user, as the number of an order does, and at least so many `times`."""
     latest: dict[str, float] = {}
     steps = []
     for row in roles.table.rows:
@@ -533,7 +537,7 @@ def _only_rises(roles: Roles, at: int) -> bool:
         if number is not None:
             steps.append(number - latest.get(user, number))
             latest[user] = number
-    return sum(step > 0 for step in steps) >= 5 and min(steps) >= 0
+    return sum(step > 0 for step in steps) >= times and min(steps, default=-1) >= 0
 
 
 def _may_hold_values(table: Preview, at: int) -> bool:
@@ -546,7 +550,11 @@ def _may_hold_values(table: Preview, at: int) -> bool:
 
 def _without_values(roles: Roles, spare: list[int], options: ReadOptions, reading: Reading) -> None:
     table = roles.table
-    rising = [at for at in spare if _may_hold_values(table, at) and _only_rises(roles, at)]
+    rising = [
+        at
+        for at in spare
+        if _may_hold_values(table, at) and (_only_rises(roles, at) or is_named(table.label(at), "order"))
+    ]
     likely = [at for at in spare if _may_hold_values(table, at) and at not in rising][:_MOST_NAMED]
 
     def are_kinds_by_name(at: int) -> bool:

@@ -38,3 +38,24 @@ class KFold(Splitter):
         held = np.zeros(len(ratings), dtype=np.bool_)
         held[shuffled[request.index :: request.count]] = True
         return dataset.for_events(held)
+
+
+class Sessions(Splitter):
+    name = "sessions"
+    meaning = (
+        "whole sessions are dealt into folds at random, and each step is foretold from the steps before it. It is no "
+        "forecast"
+    )
+    dependence = Dependence.PARTITION
+
+    def is_by_step(self) -> bool:
+        return True
+
+    def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
+        if request.count < 2:
+            raise RatinglabError("The split 'sessions' needs `repeats` of 2 or more: they are its folds.")
+        dealt = generator(request.seed, "folds").permutation(dataset.events.n_users) % request.count
+        return dataset.events.for_rows(dealt == request.index)
+
+    def usual_folds(self, rows: int, quick: bool) -> int:
+        return 3 if quick or rows >= 500_000 else 5

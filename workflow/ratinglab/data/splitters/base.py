@@ -11,14 +11,16 @@ from ratinglab import user_code
 from ratinglab.components import Component, Undefined
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.derive import core_members
-from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split, comes_later
+from ratinglab.data.folds import FIT, TEST, UNUSED, VALIDATION, Dependence, Fold, Split, comes_later, follows_in_order
 from ratinglab.data.ratings import Bools
-from ratinglab.data.sampling import draw_within_users, generator, share_of
+from ratinglab.data.sampling import draw_among, draw_within_users, generator, share_of
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError
 
 TEST_SHARE = 0.2
 VALIDATION_SHARE = 0.125  # of train, which makes 70/10/20
+_VALIDATION_SESSIONS = 4000  # at most
+_NAME_THE_ORDER = "If a column numbers each user's steps, give `--columns order=NAME`."
 _PARTS = ("train", "test", "unused")
 
 
@@ -65,6 +67,11 @@ def latest_of_all(dataset: Dataset, share: float) -> Bools:
     return dataset.times > np.quantile(dataset.times, 1 - share, method="lower")
 
 
+def last_step(dataset: Dataset) -> Bools:
+    """Of each user who has an earlier one."""
+    return (dataset.steps_back == 0) & dataset.events.for_rows(dataset.events.user_sums(dataset.steps_back) > 0)
+
+
 class Splitter(Component):
     """A built-in is a subclass with `test_rows`, and a line in `registry.SPLITTERS`. It never looks at a rating."""
 
@@ -72,12 +79,16 @@ class Splitter(Component):
     dependence: ClassVar[Dependence] = Dependence.INDEPENDENT
     uses_test_file: ClassVar[bool] = False
     needs_times: ClassVar[bool] = False
+    takes_order: ClassVar[bool] = False  # in place of times
     is_forecast: ClassVar[bool] = False  # it trains on nothing that came after a test event
 
     training_core: PositiveInt | None = None  # k: each fold keeps the users and items of its training rows' k-core
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         raise NotImplementedError
+
+    def is_by_step(self) -> bool:
+        return False
 
     def validation_rows(self, train: Dataset, request: FoldRequest) -> Bools | None:
         """None leaves it to the test rows: the latest events if those are a forecast, and else a random share."""
@@ -127,11 +138,18 @@ class Splitter(Component):
         validation = self.validation_rows(past, request)
         if validation is None and comes_later(dataset, test, train):
             validation = latest if (latest := latest_of_all(past, VALIDATION_SHARE)).any() else None
+        if validation is None and self.is_by_step():
+            sessions = past.events.user_sums(past.steps_back) > 0
+            size = min(round(np.count_nonzero(sessions) * VALIDATION_SHARE), _VALIDATION_SESSIONS)
+            validation = past.events.for_rows(draw_among(sessions, size, request.rng("validation")))
+        if validation is None and follows_in_order(dataset, test, train):
+            validation = last_step(past)
         if validation is None:
             validation = random_share(past, request.target, VALIDATION_SHARE, request.rng("validation"))
         labels = np.where(test, TEST, UNUSED).astype(np.int8)
         labels[train] = np.where(validation, np.int8(VALIDATION), np.int8(FIT))
-        return Fold(labels, request.index, self.searched_on(request), self.rankable_items(dataset, request))
+        rankable = self.rankable_items(dataset, request)
+        return Fold(labels, request.index, self.searched_on(request), rankable, by_step=self.is_by_step())
 
     def split(self, dataset: Dataset, seed: int, count: int, target: Target | None = None) -> Split:
         target = (target or Target()).on(dataset)
@@ -142,7 +160,9 @@ class Splitter(Component):
         return Split(self.name, self.meaning, self.dependence, folds, target=target)
 
     def check_times(self, dataset: Dataset) -> None:
-        if self.needs_times and dataset.times is None:
+        if self.is_by_step() and not dataset.is_ordered:
+            raise RatinglabError(f"--serve next needs times or an order. {dataset.why_no_times} {_NAME_THE_ORDER}")
+        if self.needs_times and dataset.times is None and not (self.takes_order and dataset.is_ordered):
             raise RatinglabError(
                 f"The split {self.name!r} needs times. {dataset.why_no_times} Or choose --split kfold."
             )

@@ -6,7 +6,15 @@ from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Dependence
 from ratinglab.data.ratings import Bools, Ints
 from ratinglab.data.sampling import draw_within_users, generator, share_of
-from ratinglab.data.splitters.base import TEST_SHARE, VALIDATION_SHARE, FoldRequest, Splitter, drawn, latest_of_all
+from ratinglab.data.splitters.base import (
+    TEST_SHARE,
+    VALIDATION_SHARE,
+    FoldRequest,
+    Splitter,
+    drawn,
+    last_step,
+    latest_of_all,
+)
 from ratinglab.data.target import Target
 
 _LEAD = 5  # stretches' worth of each user's history that `rolling` never tests, and that one search serves
@@ -25,7 +33,7 @@ def _latest_share(dataset: Dataset, share: float) -> Bools:
 class Latest(Splitter):
     name = "latest"
     meaning = "each user's latest fifth is held out. Other users' later events are trained on, so it is no forecast"
-    needs_times = True
+    needs_times = takes_order = True
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         return _latest_share(dataset, TEST_SHARE)
@@ -43,7 +51,7 @@ class Rolling(Splitter):
         "on, so it is no forecast"
     )
     dependence = Dependence.PARTITION
-    needs_times = True
+    needs_times = takes_order = True
 
     def test_and_unused_rows(self, dataset: Dataset, request: FoldRequest) -> tuple[Bools, Bools | None]:
         later = self._from_stretch(dataset, request.index + 1, request.count)
@@ -67,7 +75,7 @@ class Rolling(Splitter):
 
 class LeaveOneOut(Splitter):
     name = "leave-one-out"
-    meaning = "each user's last rating is held out, or a random one where there are no times. It is no forecast"
+    meaning = "each user's last rating or basket is held out, or without any order a random one. It is no forecast"
 
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         return self._one_each(dataset, request.target, request.rng("test"))
@@ -78,6 +86,8 @@ class LeaveOneOut(Splitter):
     def _one_each(self, dataset: Dataset, target: Target, rng: np.random.Generator) -> Bools:
         if dataset.times is not None:
             return (dataset.events_after == 0) & dataset.events.for_rows(dataset.events.user_counts() > 1)
+        if dataset.is_ordered:
+            return last_step(dataset)
 
         def draw(part: Dataset) -> Bools:
             ratings = part.ratings()

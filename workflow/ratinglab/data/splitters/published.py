@@ -1,5 +1,7 @@
 """The splits that the two papers and their datasets prescribe."""
 
+from typing import Literal
+
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
@@ -60,6 +62,14 @@ class Given(Splitter):
     meaning = "the test file is held out"
     uses_test_file = True
 
+    serve: Literal["next"] | None = None
+
+    def usual_folds(self, rows: int, quick: bool) -> int:
+        return 5 if rows < 500_000 else 1  # they differ in their seeds alone, which matter little on so much data
+
+    def is_by_step(self) -> bool:
+        return self.serve is not None
+
     def test_rows(self, dataset: Dataset, request: FoldRequest) -> Bools:
         if dataset.held_out is None:
             raise RatinglabError("The split 'given' needs a test file: --test, or `test` in the catalogue entry.")
@@ -68,7 +78,7 @@ class Given(Splitter):
             ("user", dataset.user_ids, (train.user_counts(), test.user_counts())),
             ("item", dataset.item_ids, (train.item_counts(), test.item_counts())),
         ):
-            if not np.minimum(*counts).any():
+            if not np.minimum(*counts).any() and not (role == "user" and self.serve):
                 known, unknown = (ids[int(np.argmax(one > 0))] for one in counts)
                 raise RatinglabError(
                     f"No {role} of the test ratings is in the training ratings, so no model could be tested. "

@@ -43,6 +43,7 @@ _MOMENTS_A_CASE, _LISTS_A_WINDOW = 8, 16_000  # at most. Over very many cases, f
 _SERVED = {
     "batch": "lists are made at each window's start",
     "live": "lists are made at moments when their user is active, from all that the user has done until then",
+    "next": "each step is foretold from its user's steps before it",
 }
 
 
@@ -61,6 +62,7 @@ class Windows(Splitter):
     windows: PositiveInt | None = None  # by default the study's number of folds, or as many as the log has room for
     until: float | None = None  # in seconds, not included; by default just after the last event
     serve: Serve | None = None  # by default batch, unless that would score under half of the users with a target
+    refresh: Days | None = None
 
     def usual_folds(self, rows: int, quick: bool) -> int:
         """Ten show a gain far more often than five. A tiny log would leave them empty, and a large one takes long."""
@@ -78,10 +80,15 @@ class Windows(Splitter):
     def split(self, dataset: Dataset, seed: int, count: int, target: Target | None = None) -> Split:
         self.check_times(dataset)
         log, target = dataset.without_test_file(), (target or Target()).on(dataset)
-        cutter = _Cutter(log, _moment_times(log), target, seed, self.training_core)
+        cutter = _Cutter(log, _moment_times(log), target, seed, self.training_core, self.refresh)
         times = np.sort(np.floor(cutter.times))  # whole seconds, so that no edge parts events a hair apart
         edges = self._edges(times, count)
-        serve = self.serve or cutter.usual_serve(
+        if self.refresh and self.serve == "batch":
+            raise RatinglabError(
+                "--refresh renews lists within a window, and --serve batch makes none there. Give live."
+            )
+        serve = self.serve or ("live" if self.refresh else None)
+        serve = serve or cutter.usual_serve(
             self.model_copy(update={"windows": None})._edges(times, _WINDOWS_TO_CHOOSE_SERVE)
         )
         tested, left_out = list[Fold](), list[Window]()
@@ -103,7 +110,8 @@ class Windows(Splitter):
             assert before.window
             fold.labels[fold.train & (cutter.times >= before.window.start)] = VALIDATION  # for an export
         folds, lead_in = ([beside_test_file(fold, dataset) for fold in some] for some in (folds, lead_in))
-        meaning = f"{self.meaning}; {_SERVED[serve]}"
+        renewed = f"; counters and items are renewed every {in_words(self.refresh)}" if self.refresh else ""
+        meaning = f"{self.meaning}; {_SERVED[serve]}{renewed}"
         return Split(self.name, meaning, self.dependence, folds, "", target, lead_in, left_out)
 
     def _edges(self, times: Floats, count: int) -> list[float]:
@@ -197,6 +205,7 @@ class _Cutter:
     target: Target
     seed: int
     core: int | None
+    refresh: float | None
 
     def usual_serve(self, edges: list[float]) -> Serve:
         batch, live, with_target = self.users(edges)
@@ -221,12 +230,12 @@ class _Cutter:
             own[users], is_served[users] = drawn[0], True
             labels[(labels == TEST) & (self.log.times < events.for_rows(own))] = RECENT
             moments = Moments(users, drawn[1:]) if len(drawn) > 1 else None
-        if self.core:
+        if self.core and serve != "next":
             labels[~events.for_rows(is_served)] = UNUSED
-        window = Window(start, end, serve, cases=0)
-        fold = Fold(labels, index, index, window=window, moments=moments)
+        window = Window(start, end, serve, 0, self.refresh)
+        fold = Fold(labels, index, index, window=window, moments=moments, by_step=serve == "next")
         if fold.train.any():
-            window = replace(window, cases=int(Holdout.of(self.log, fold, self.target, scale).cases().sum()))
+            window = replace(window, cases=Holdout.of(self.log, fold, self.target, scale).count_cases())
         return replace(fold, window=window), window
 
     def _labels(self, start: float, end: float) -> tuple[Ints, Scale]:

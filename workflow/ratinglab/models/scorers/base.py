@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ratinglab.data.items import padded
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.models.scorers.reached import Reached, SameScores, Scores, SparseScores
 
@@ -37,6 +38,12 @@ class OneUser(Ratings):
 
     def with_values(self, values: NDArray[Any]) -> Self:
         return type(self)(self.offsets, self.items, values.astype(np.float64, copy=False), self.n_items)
+
+    def rows_of(self, users: Ints) -> tuple[Ints, Ints]:
+        return np.arange(len(self.items)), np.zeros(len(self.items), dtype=np.int64)
+
+    def of_users(self, users: Ints) -> Self:
+        return self
 
     def pairs(self) -> Ints:
         return self.items
@@ -85,6 +92,10 @@ class Scorer:
         """A new float32 array: how near every item is to this one, and NaN where the model cannot say."""
         return self.scores(np.array([item], dtype=np.int32), np.ones(1, dtype=np.float32))
 
+    def widened(self, count: int) -> Self:
+        """For a catalogue that has grown to `count` items. It cannot score the new ones."""
+        raise NotImplementedError
+
     def arrays(self) -> Arrays:
         """All that it needs. Numbers only."""
         raise NotImplementedError
@@ -97,6 +108,10 @@ class Scorer:
 @dataclass(frozen=True, eq=False)
 class ArrayScorer(Scorer):
     """Its fields are its arrays."""
+
+    def widened(self, count: int) -> Self:
+        arrays = self.arrays()
+        return self.restored(arrays | {"known": padded(arrays["known"], count, False)})
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -118,6 +133,9 @@ class SameForAll(ArrayScorer):
 
     def scores(self, items: Ints, weights: Floats) -> Floats:
         return self.by_item.copy()
+
+    def widened(self, count: int) -> Self:
+        return type(self)(padded(self.by_item, count, np.nan))
 
     def for_query(self, query: Ratings) -> Scores:
         return SameScores(self.by_item)

@@ -88,7 +88,7 @@ class SparseLinear(ArrayScorer):
             return dense
         terms = self._lengths.take(query.items, mode="clip").sum()
         is_sparse = reaches_few(len(self.known), terms / max(np.count_nonzero(query.user_counts()), 1))
-        return SparseScores(dense, reached, self.rest) if is_sparse else dense
+        return SparseScores(dense, reached, self.rest, is_rest_zero=True) if is_sparse else dense
 
     @cached_property
     def rest(self) -> Floats:

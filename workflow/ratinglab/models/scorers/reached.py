@@ -33,6 +33,7 @@ class SparseScores:
     dense: Scores
     reached: Callable[[Ints], Reached]
     rest: Floats  # each item's score for a user who does not reach it
+    is_rest_zero: bool = False  # or NaN
 
     def __call__(self, users: Ints) -> Floats:
         return self.dense(users)

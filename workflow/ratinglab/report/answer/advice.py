@@ -142,9 +142,7 @@ def _figure_numbers(name: str, comparison: JudgedStudy) -> str:
     if name == "fading":
         return " ".join(f"{where}: half after {in_words(days)}." for where, days in half_lives_of(decision).items())
     if name == "parts":
-        return " ".join(
-            f"{part_label(one.name, comparison)}: {change_in_words(one.adds)}." for one in used_parts(decision)
-        )
+        return " ".join(f"{part_label(one, comparison)}: {change_in_words(one.adds)}." for one in used_parts(decision))
     if name == "who_gains":
         return f"For all users, {change_in_words(decision.against.change)}." if decision.against else ""
     if name == "worth":

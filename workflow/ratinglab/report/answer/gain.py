@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ratinglab.data.durations import DAY, spell_moment
+from ratinglab.data.durations import DAY, in_words, spell_moment
+from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED
 from ratinglab.report.wording import counted, listed, model_label, percent, rule_class, rule_name
 from ratinglab.study.comparison import ArmResult, Contrast, Cost, Decision, JudgedStudy
 from ratinglab.study.decision import ONLINE_POWER
@@ -21,6 +22,7 @@ def facts(comparison: JudgedStudy) -> dict[str, str]:
         "How sure": f"{_how_sure(comparison, against)} {_test_in_words(comparison)}.",
         "Your lists": logged_in_words(against.reference, decision) if against.reference.is_logged else "",
         COST: f"The cost: {'; '.join(map(_cost_in_words, decision.costs))}." if decision.costs else "",
+        "Freshness": _freshness(comparison),
         "New items": _on_new_items(comparison, against),
         "Next step": _online_test(against),
     }
@@ -87,7 +89,7 @@ def _how_sure(comparison: JudgedStudy, against: Contrast) -> str:
 
 
 def _test_in_words(comparison: JudgedStudy) -> str:
-    cases, windows = f"{comparison.decision.cases:,} cases", comparison.windows
+    cases, windows = f"{comparison.decision.cases:,} {'steps' if comparison.by_step else 'cases'}", comparison.windows
     if windows:
         with_clock = windows[-1].end - windows[0].start < 3 * DAY
         start, end = (spell_moment(moment, with_clock) for moment in (windows[0].start, windows[-1].end))
@@ -135,6 +137,18 @@ def _on_new_items(comparison: JudgedStudy, against: Contrast) -> str:
     beside = "" if best in arms else f", where {best.model} scores {best.described[new]:.3f}"
     repeats = "repeats" if comparison.target.exclude == "none" else "items that the user had met"
     return f"On {repeats}, nDCG@{decision.measure.top} is {on_met}; on new items, {on_new}{beside}."
+
+
+def _freshness(comparison: JudgedStudy) -> str:
+    if not comparison.windows or not (every := comparison.windows[0].refresh):
+        return ""
+    best, key = comparison.decision.best, comparison.decision.measure.key
+    if key + SOONER not in best.described:
+        return "This advice has no counters to renew, so `update` gains it little."
+    return (
+        f"Renewed every {in_words(every)}, it scores {best.value:.3f}; every {in_words(every / TIMES_SOONER)}, "
+        f"{best.described[key + SOONER]:.3f}; only once a window, {best.described[key + UNRENEWED]:.3f}."
+    )
 
 
 def _online_test(against: Contrast) -> str:

@@ -7,7 +7,7 @@ from ratinglab.data.log import REVERSAL
 from ratinglab.report.wording import has_kinds, rule_class
 from ratinglab.study.comparison import ArmResult, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
-from ratinglab.transforms.base import BLEND, BLEND_PARTS
+from ratinglab.transforms.base import BLEND
 
 _MOST_KINDS = 12
 
@@ -73,9 +73,7 @@ def learned_arm(decision: Decision) -> ArmResult | None:
 def used_parts(decision: Decision) -> list[LearnedPart]:
     """Those that some fold used, the one that adds most first."""
     parts = [part for part in arm.parts if part.folds_on or part.is_on] if (arm := learned_arm(decision)) else []
-    if sum(part.name in BLEND_PARTS and part.is_on for part in parts) < 2:
-        parts = [part for part in parts if part.name != BLEND]
-    known = (part for part in parts if part.adds.estimate is not None)
+    known = (part for part in parts if part.adds.estimate is not None and part.name != BLEND)
     return sorted(known, key=lambda part: abs(part.adds.estimate or 0) * (-1 if part.is_gain else 1))
 
 
@@ -110,7 +108,6 @@ def half_lives_of(decision: Decision) -> dict[str, float]:
         found = {
             "In training": rule.get("half_life"),
             "In a user's history": rule.get("query_half_life"),
-            "In the trend": rule.get("trend_half_life") if rule.get("trend") else None,
         }
     return {where: days for where, days in found.items() if days}
 

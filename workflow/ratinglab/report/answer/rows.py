@@ -5,6 +5,7 @@ from typing import Any
 
 from ratinglab.data.durations import spell_moment
 from ratinglab.data.folds import Window
+from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED
 from ratinglab.report.answer.tables import scores_table
 from ratinglab.report.answer.words import Answer
 from ratinglab.report.table import TableCell
@@ -73,6 +74,26 @@ def _against(contrast: Contrast) -> dict[str, Any]:
     }
 
 
+def _refresh(comparison: JudgedStudy) -> dict[str, float | None] | None:
+    """The advice's score as tested, never renewed, and renewed sooner. `every` is in days."""
+    if not comparison.windows or not (every := comparison.windows[0].refresh):
+        return None
+    best, key = comparison.decision.best, comparison.decision.measure.key
+    unrenewed, sooner = (best.described.get(key + other) for other in (UNRENEWED, SOONER))
+    return {
+        "every": every,
+        "value": best.value,
+        "unrenewed": unrenewed,
+        "sooner": sooner,
+        "sooner_every": every / TIMES_SOONER,
+    }
+
+
+def _similar(arm: ArmResult) -> dict[str, float] | None:
+    keys = {"pairs": "similar_pairs", "hit_rate": "similar_hits", "co_views": "co_view_hits"}
+    return {name: arm.described[key] for name, key in keys.items()} if "similar_hits" in arm.described else None
+
+
 def as_json(comparison: JudgedStudy) -> dict[str, Any]:
     decision = comparison.decision
     return {
@@ -96,7 +117,9 @@ def as_json(comparison: JudgedStudy) -> dict[str, Any]:
         "shown": decision.shown,
         "split": comparison.split,
         "tests": 1 if comparison.is_one_test else comparison.folds,
-        "serve": comparison.windows[0].serve if comparison.windows else None,
+        "serve": comparison.windows[0].serve if comparison.windows else "next" if comparison.by_step else None,
+        "refresh": _refresh(comparison),
+        "similar": _similar(decision.best),
         "target": list(comparison.target.kinds),
         "exclude": comparison.target.exclude,
         "windows": window_rows(comparison),

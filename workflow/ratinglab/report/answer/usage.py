@@ -15,28 +15,58 @@ _IF_BOUND = "If you cannot change your model"
 
 
 def commands(
-    recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions, sources: dict[str, str] | None = None
+    recipe: RecipeFile,
+    recipe_path: str,
+    file: str,
+    reading: ReadOptions,
+    sources: dict[str, str] | None = None,
+    items: Path | None = None,
 ) -> list[list[str]]:
     """The words of two commands: one writes lists, and one the weights for a model of the user's own.
 
     `sources` replaces the recipe's own `file.py:name`, for commands that are to run in another folder.
     """
     file, recipe_path, flags, rule, model = _words(recipe, recipe_path, file, reading, sources)
+    ranking = [*_items(items), *_signals(recipe, sources)]
     return [
-        ["ratinglab", "recommend", file, *flags, "--recipe", recipe_path, *rule, *model, "-o", "recommendations.csv"],
+        [
+            "ratinglab",
+            "recommend",
+            file,
+            *flags,
+            "--recipe",
+            recipe_path,
+            *rule,
+            *model,
+            *ranking,
+            "-o",
+            "recommendations.csv",
+        ],
         ["ratinglab", "apply", recipe_path, file, *flags, *rule, "-o", "weights.csv"],
     ]
 
 
-def _serving_commands(recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions) -> list[list[str]]:
+def _serving_commands(
+    recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions, items: Path | None = None
+) -> list[list[str]]:
     """One saves a recommender, and one writes its lists. There are none for a model that may not be saved."""
     if not _can_be_saved(recipe):
         return []
     file, recipe_path, flags, rule, _ = _words(recipe, recipe_path, file, reading, None)
+    rule += _signals(recipe, None)
     return [
-        ["ratinglab", "train", file, *flags, "--recipe", recipe_path, *rule, "-o", "model.npz"],
+        ["ratinglab", "train", file, *flags, "--recipe", recipe_path, *rule, *_items(items), "-o", "model.npz"],
         ["ratinglab", "recommend", file, *flags, "--trained", "model.npz", *rule, "-o", "recommendations.csv"],
     ]
+
+
+def _items(items: Path | None) -> list[str]:
+    return ["--items", f"./{items}" if str(items).startswith("-") else str(items)] if items else []
+
+
+def _signals(recipe: RecipeFile, sources: dict[str, str] | None) -> list[str]:
+    named = (str(one.source) for one in recipe.own_signals)
+    return [word for source in named for word in ("--add-signal", (sources or {}).get(source, source))]
 
 
 def _can_be_saved(recipe: RecipeFile) -> bool:
@@ -85,10 +115,11 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
         by_model = [_for_model(model, download) for model, download in downloads.items()]
         return Usage([Paragraph(own)], [_what_a_recipe_is(recipe), Collapsed(_IF_BOUND, by_model)])
     reading = ReadOptions(**{key: origin[key] for key in ReadOptions.model_fields if key in origin})
+    items = Path(origin["item_table"]).expanduser() if origin.get("item_table") else None
 
     def commands_for(one: RecipeFile, download: Download, folder: str = "", make: Any = commands) -> list[Command]:
         path = Path(results, comparison.dataset, folder, download.file_name) if is_stored else download.file_name
-        every = make(one, str(path), str(Path(origin["path"]).expanduser()), reading)
+        every = make(one, str(path), str(Path(origin["path"]).expanduser()), reading, items=items)
         return [Command(list(map(shlex.quote, words))) for words in every]
 
     lists, weights = commands_for(comparison.recipe, recipe)
@@ -113,7 +144,7 @@ def python_usage(comparison: JudgedStudy) -> Usage:
     data, recipe = f"{comparison.event_word}s", _download(comparison.recipe, "recipe.json")
     first: list[Span] = ["Save ", recipe, " and run this, with the ", Code(data), " and the reading options that you "]
     first += ["gave to ", Code("compare"), ".", *_own_parts(comparison.recipe)]
-    saving = f'recipe.fit({data}).save("model.npz")  # for ratinglab.Recommender.load'
+    saving = f'recipe.fit({data}{_with_items(comparison.recipe)}).save("model.npz")  # for ratinglab.Recommender.load'
     bound: list[Block] = []
     for model, one in _other_recipes(comparison).items():
         bound += [_for_model(model, _download(one, f"{model}.json"), _own_parts(one)), _python(one, model, data)]
@@ -133,10 +164,16 @@ def _to_serve(*steps: Block) -> list[Block]:
 def _python(recipe: RecipeFile, stem: str, data: str) -> Listing:
     parts = (("transform", recipe.transform), ("model", recipe.model))
     given = "".join(f", {kind}=my_{kind}" for kind, part in parts if part.source)
+    given += ", signals=my_signals" * bool(recipe.own_signals)
     load = f"recipe = ratinglab.Recipe.load({json.dumps(f'{stem}.json')}{given})"
     return Listing(
-        "Python that applies the recipe", f"import ratinglab\n{load}\nlists = recipe.recommend({data}, top=10)"
+        "Python that applies the recipe",
+        f"import ratinglab\n{load}\nlists = recipe.recommend({data}{_with_items(recipe)}, top=10)",
     )
+
+
+def _with_items(recipe: RecipeFile) -> str:
+    return ", items=items" * recipe.needs_items()
 
 
 def _own_parts(recipe: RecipeFile) -> list[Span]:

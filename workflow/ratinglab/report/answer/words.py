@@ -12,6 +12,7 @@ from ratinglab.data.durations import DAY, in_words
 from ratinglab.data.log import REVERSAL
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
+from ratinglab.models.scorers.base import MODEL
 from ratinglab.registry import METRICS
 from ratinglab.report.answer.gain import COST, GAIN, beside_plain, facts, logged_in_words, reference_in_words
 from ratinglab.report.wording import (
@@ -21,6 +22,7 @@ from ratinglab.report.wording import (
     counted,
     edges_in_words,
     full_name,
+    listed,
     model_label,
     part_label,
     percent,
@@ -32,7 +34,7 @@ from ratinglab.report.wording import (
 )
 from ratinglab.study.comparison import ArmResult, Change, Contrast, Decision, JudgedStudy, LearnedPart, Outcome
 from ratinglab.study.statistics import Verdict
-from ratinglab.transforms.base import BLEND, BLEND_PARTS
+from ratinglab.transforms.base import BLEND
 
 _UNSTEADY = 4  # the ratio between a number's extremes over the windows
 _RELEVANT = {"_own_mean": "at or above the user's own mean", "_graded": "in proportion to its rating"}
@@ -43,6 +45,7 @@ _HIDDEN = {
 }
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
 _HEADLINE_ROOM = 190  # characters
+_MATTERS = 0.02  # of the score, for a signal to be named first
 _LARGE_SHARE = 0.1  # of the targets
 
 
@@ -60,7 +63,7 @@ def answer_for(comparison: JudgedStudy) -> Answer:
         headline = f"{_keep(comparison)}: there is too little data to test a change."
         return Answer(headline, [decision.why_too_little])
     told = facts(comparison)
-    if len(told) > _MOST_DETAILS:
+    if len(told) > _MOST_DETAILS and {GAIN, COST} <= told.keys():
         told[GAIN] += f" {told.pop(COST)}"
     lines = [*told.values(), *caveats(comparison)]
     answer = Answer(_headline(comparison), lines[:_MOST_DETAILS], lines[_MOST_DETAILS:] + notes_for(comparison))
@@ -98,20 +101,27 @@ def _keep(comparison: JudgedStudy) -> str:
 
 
 def _learned_advice(arm: ArmResult, comparison: JudgedStudy) -> str:
-    """As many of a learned rule's findings as fit, the weightiest first. Every other part that is on is named."""
-    parts = sorted(found_parts(arm), key=lambda part: part.name == "repeats")  # which says least by itself
+    """The signals that matter, and as many of the rule's findings as fit. Every other part that is on is named."""
+    parts = [part for part in found_parts(arm) if not part.signal]
+    parts.sort(key=lambda part: part.name == "repeats")  # which says least by itself
     findings = [(part.name, one) for part in parts for one in sentences(part, arm, comparison)]
     findings += [("", one) for one in what_does_not_matter(arm, comparison)]
-    model, blends = model_label(arm.model), any(part.name in BLEND_PARTS for part in parts)
-    use = f"Use that with {model}" if blends else f"Train {model} on that"  # a blend follows training
+    model, rule = model_label(arm.model), f"(rule: {rule_name(arm)})"
+    lead, use = "", f" Train {model} on that {rule}."
+    if signals := [part for part in found_parts(arm) if part.signal]:
+        mattering = [part for part in signals if part.is_gain and abs(part.adds.estimate or 0) >= _MATTERS] or signals[
+            :1
+        ]
+        named = listed([model if part.name == MODEL else part.signal for part in mattering[:4]])
+        lead, use = f"Use {model} with a learned ranking {rule}. It goes most by {named}. ", ""
 
     def with_first(count: int) -> str:
-        names, told = zip(*findings[:count], strict=True)
-        others = "; ".join(part_label(part.name, comparison) for part in parts if part.name not in names)
-        also = f" Other parts: {others}." if others else ""
-        return f"{' '.join(told)}{also} {use} (rule: {rule_name(arm)})."
+        told = dict.fromkeys(name for name, _ in findings[:count])
+        others = "; ".join(part_label(part, comparison) for part in parts if part.name not in told)
+        also = [f"The rule also weighs: {others}."] if others else []
+        return f"{lead}{' '.join([*(one for _, one in findings[:count]), *also])}{use}".strip()
 
-    versions = [with_first(count) for count in range(len(findings), 0, -1)]
+    versions = [with_first(count) for count in range(len(findings), -1 if lead else 0, -1)]
     return next((one for one in versions if len(one) <= _HEADLINE_ROOM), versions[-1]) if versions else ""
 
 
@@ -143,10 +153,13 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
         if arm.is_logged and decision.against and arm.cell != decision.against.reference.cell:
             yield logged_in_words(arm, decision)
     if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
-        yield f"What no list could find: of the targets, {', and '.join(large)}."
+        is_stale = windows and windows[0].serve != "batch" and not windows[0].refresh
+        renew = " To test lists that take in new items, give `--refresh 1h`."
+        renew *= bool(is_stale and comparison.unseen["on_new_items"] >= _LARGE_SHARE)
+        yield f"What no list could find: of the targets, {', and '.join(large)}.{renew}"
     if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
         yield f"The windows cover only {in_words(tested)}, too short to speak for next week. Export a longer log."
-    if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve == "live":
+    if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve != "batch":
         yield "A model knows only its training users, and a live test has new ones. To test it, give `--split rolling`."
     if decision.outcome is Outcome.CHANGE and (names := unsteady(decision.best)):
         yield f"Unsteady from {'window to window' if windows else 'fold to fold'}: {', '.join(names[:3])}."
@@ -159,6 +172,7 @@ def notes_for(comparison: JudgedStudy, drawn: Collection[ArmResult] = ()) -> lis
     return [
         *_what_is_measured(comparison),
         *_what_was_learned(comparison, drawn),
+        *_similar_items(decision.best),
         *_rivals(decision),
         *_for_each_model(decision),
         *_disagreements(decision),
@@ -233,6 +247,15 @@ def _what_was_learned(comparison: JudgedStudy, drawn: Collection[ArmResult]) -> 
             yield f"What each {kind} weighs under {arm_name(arm)}, on average: {worth_in_words(arm.worth)}."
         for line in _part_lines(arm, comparison, is_advised):
             yield line if is_advised else f"With {arm_name(arm)}, which is not the advice: {line}"
+
+
+def _similar_items(arm: ArmResult) -> Iterator[str]:
+    if "similar_hits" in (found := arm.described):
+        yield (
+            f"Given one item, the ten of `similar` held the user's next item in {percent(found['similar_hits'], '')} "
+            f"of cases, and the ten that share most users with it in {percent(found['co_view_hits'], '')}. "
+            f"That is on {found['similar_pairs']:,.0f} steps of the last test."
+        )
 
 
 def _rivals(decision: Decision) -> Iterator[str]:
@@ -347,13 +370,7 @@ def sentences(part: LearnedPart, arm: ArmResult, study: JudgedStudy) -> list[str
     if part.name == "popularity":
         times = 10 ** -settings["popularity"]
         return [f"An item with ten times the users weighs {times:.2g} times as much."]
-    if part.name == "own items":
-        return [f"Mix in each user's own items, {_beside_model(settings['own'])}."]
-    if part.name == "conversion":
-        return [f"Mix in how often each item's events are targets, {_beside_model(settings['conversion'])}."]
-    half_life = settings.get("trend_half_life")
-    trend = f"what is trending (half-life {in_words(half_life)})" if half_life else "what is popular"
-    return [f"Mix in {trend}, {_beside_model(settings['trend'])}."]
+    return [f"Rank by {part.signal}."]
 
 
 def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> list[str]:
@@ -372,7 +389,8 @@ def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterato
     for part in found_parts(arm):
         if is_advised or part.adds.verdict is Verdict.BETTER:
             words = " ".join(sentences(part, arm, study))
-            effect = f"Taking this away changes the score by {change_in_words(_reversed(part.adds))}."
+            score = "the model's own score" if not part.signal and any(one.signal for one in arm.parts) else "the score"
+            effect = f"Taking this away changes {score} by {change_in_words(_reversed(part.adds))}."
             yield f"{words} {effect if part.folds_on else 'Only the last search chose this, so it is untested.'}"
     if is_advised and (unused := what_does_not_matter(arm, study)):
         yield " ".join(unused)
@@ -397,7 +415,7 @@ def unsteady(arm: ArmResult) -> list[str]:
         "age": lambda one: {"": one["half_life"]} if one.get("half_life") else {},
     }
     names = []
-    for part in found_parts(arm):
+    for part in (part for part in found_parts(arm) if not part.signal):
         by_fold = list(map(numbers.get(part.name, lambda one: {}), arm.transform_settings_by_fold))
         moved = [key for key in by_fold[-1] if _has_moved([one[key] for one in by_fold if key in one])]
         if part.name == "kinds" and moved:
@@ -443,11 +461,3 @@ def _recency(settings: Settings, event: str) -> Iterator[str]:
         yield f"In a user's history, halve each {event}'s weight every {in_words(half_life)}."
     if power := settings.get("recency"):
         yield f"Favour a user's latest {event}s: the tenth latest counts {10**-power:.0%} of the latest."
-
-
-def _beside_model(weight: float) -> str:
-    if weight == 1:
-        return "as strongly as the model"
-    return (
-        f"{weight:g} times as strongly as the model" if weight > 1 else f"at 1/{1 / weight:g} of the model's strength"
-    )

@@ -147,9 +147,7 @@ def fading(comparison: JudgedStudy) -> Figure:
 
 def parts(comparison: JudgedStudy) -> Figure:
     decision = comparison.decision
-    lines = [
-        Line(part_label(part.name, comparison) + "*" * (not part.is_on), part.adds) for part in used_parts(decision)
-    ]
+    lines = [Line(part_label(part, comparison) + "*" * (not part.is_on), part.adds) for part in used_parts(decision)]
     if not lines or not (arm := learned_arm(decision)):
         return forest([])
     role = "The advice" if arm.cell == decision.best.cell else "Not the advice"

@@ -1,0 +1,68 @@
+"""A test of `similar`: given an item of one step, do its ten nearest hold an item of the user's next step?"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import numpy as np
+
+from ratinglab.data.dataset import Dataset
+from ratinglab.data.folds import UNUSED, Fold
+from ratinglab.data.ratings import Floats, Ints
+from ratinglab.evaluation.protocols import Evaluator
+from ratinglab.models.scorers.base import OneUser, Scorer
+from ratinglab.recommender.lists import TopItems
+from ratinglab.recommender.signals import Follows
+from ratinglab.recommender.similar import nearness
+from ratinglab.transforms.weights import as_matrix
+
+_TOP, _PAIRS, _SCORES = 10, (300, 2000), 4_000_000  # a larger catalogue gets fewer pairs
+
+
+@dataclass(frozen=True)
+class SimilarTest:
+    evaluator: Evaluator
+    pairs: list[tuple[int, Ints]]  # an item, and the other items of the next step
+    follows: Follows
+    by_co_views: float  # the share of hits of the items that share most users with the item
+
+    @classmethod
+    def of(cls, dataset: Dataset, fold: Fold, evaluator: Evaluator) -> Self | None:
+        past, events = evaluator.holdout.past, dataset.events
+        rows = np.flatnonzero((fold.labels != UNUSED) & events.for_rows(events.user_sums(fold.test) > 0))
+        steps = events.users()[rows].astype(np.int64) << 32 | dataset.steps_back[rows]
+        order = np.argsort(steps[fold.test[rows]])
+        tested, wanted = steps[fold.test[rows]][order], events.items[rows][fold.test[rows]][order]
+        firsts, ends = (tested.searchsorted(steps - 1, side) for side in ("left", "right"))
+        asked = np.flatnonzero((ends > firsts) & evaluator.candidates[events.items[rows]])
+        most = int(np.clip(_SCORES // events.n_items, *_PAIRS))
+        pairs = []
+        for place in evaluator.context.rng("similar").permutation(asked)[:most]:
+            item, following = int(events.items[rows[place]]), wanted[firsts[place] : ends[place]]
+            pairs += [(item, following)] if (following != item).any() else []
+        if not pairs:
+            return None
+        met = as_matrix(past.ratings.with_values(np.ones(len(past.ratings))))
+        by_item = met.T.tocsr()
+        co_views = _hit_rate(pairs, lambda item: (by_item[item] @ met).toarray()[0], evaluator)
+        return cls(evaluator, pairs, Follows.fit(past, evaluator.holdout.target), co_views)
+
+    def scores(self, scorer: Scorer) -> dict[str, float]:
+        catalogue = self.evaluator.holdout.past.catalogue
+        ours = _hit_rate(
+            self.pairs, lambda item: nearness(np.array([item]), scorer, self.follows, catalogue), self.evaluator
+        )
+        return {"similar_pairs": len(self.pairs), "similar_hits": ours, "co_view_hits": self.by_co_views}
+
+
+def _hit_rate(pairs: list[tuple[int, Ints]], near: Callable[[int], Floats], evaluator: Evaluator) -> float:
+    select, first = TopItems(), np.arange(1)
+
+    @cache
+    def nearest(item: int) -> set[int]:
+        scores, itself = near(item), OneUser.of(np.array([item]), np.ones(1), len(evaluator.ties))
+        block = np.where(scores > 0, scores, np.nan).astype(np.float32)[None]
+        return set(select(lambda _: block, first, itself, evaluator.candidates, _TOP, evaluator.ties).items[0].tolist())
+
+    return float(np.mean([not nearest(item).isdisjoint(following.tolist()) for item, following in pairs]))
