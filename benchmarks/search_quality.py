@@ -100,6 +100,7 @@ def main(names: list[str]) -> None:
         arms = [cell for cell in atlas.studied_cells(name) if cell.arm.model.ranks_only() and cell.arm.is_searched()]
         for splitter in atlas.splitters[name].values():
             split, memo = splitter.split(dataset, 0, atlas.repeats(name), atlas.entry(name).wanted()), Memo()
+            split = replace(split, folds=split.folds[:1]) if split.is_one_test() else split
             cells = [cell for cell in arms if cell.split == split.name and cell.arm.model.name in models]
             passed += [passes(cell, dataset, split, memo) for cell in cells]
     print(f"{sum(passed)} of {len(passed)} arms pass.")

@@ -15,7 +15,7 @@ from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.registry import MODELS, SPLITTERS, TRANSFORMS
 
 TABLE = synthetic().assign(time=lambda table: 10**9 + table.index * 7 % 101)
-SPLITS = sorted(set(SPLITTERS) - {"given", "windows"})  # windows have tests of their own
+SPLITS = sorted(set(SPLITTERS) - {"given", "windows", "sessions"})  # a test user's history is known in the last two
 METHODS = st.sampled_from(SPLITS)
 FIXED_RULES = [name for name in TRANSFORMS if not find_transform(name).is_searched]
 

@@ -28,7 +28,7 @@ pytestmark = pytest.mark.slow
 
 SHOP = pd.DataFrame(synthetic.shop_log(shoppers=300), columns=synthetic.COLUMNS)
 ODD_TITLE = "<i>{{ 1 }}</i> & `--top 5` "
-TITLES = {item: ODD_TITLE + title for item, title in synthetic.titles()}
+TITLES = {item: ODD_TITLE + title for item, title, *_ in synthetic.item_table()}
 STUDY = {"target": "purchase", "models": ["ease"], "budget": 2, "progress": False, "cores": 1}
 
 

@@ -185,7 +185,7 @@ def test_a_bad_history_names_its_fault(history, message):
         lambda one: one.recommend([{"item": 101, "time": [1, 2]}]),
         lambda one: one.recommend([{"item": 101, "amount": 10**400}]),
         lambda one: one.recommend([{"item": 101, "time": 10**400}]),
-        lambda one: one.similar([101, 102]),
+        lambda one: one.similar([[101], 102]),
         lambda one: one.recommend_all(VISIT[0]),
         lambda one: one.score(7),
     ],

@@ -15,15 +15,16 @@ from ratinglab.models.scorers.base import OneUser, row_of
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, SparseScores
 from ratinglab.models.solvers import linear as solvers
 from ratinglab.models.solvers.item_knn import ItemKnnSolver
-from ratinglab.recommender import ranking
-from ratinglab.recommender.ranking import Batch, Filter, Ranker, TopItems
-from ratinglab.recommender.signals import Conversion, KnownUsers, ModelSignal, OwnItems, Trend
+from ratinglab.recommender import lists as selection
+from ratinglab.recommender.lists import Batch, Filter, TopItems
+from ratinglab.recommender.model_scores import AnyHistory, Blended, FixedBlend, KnownUsers
+from ratinglab.recommender.ranker import Ranker
 from test_scorers import fitted_on, queries_like, weights_of
 from test_solvers import as_ratings, everyone
 
 
 def choose_sparse_scores(monkeypatch, is_sparse):
-    for module in (scorers, ranking):
+    for module in (scorers, selection):
         monkeypatch.setattr(module, "LARGE_CATALOGUE", 0 if is_sparse else 10**6)
     for module in (scorers, solvers):
         monkeypatch.setattr(module, "reaches_few", lambda items, terms: is_sparse)
@@ -51,7 +52,7 @@ def test_many_equal_scores_fall_to_the_drawn_order(length):
 
 def blend_of(rng, count):
     trend = rng.choice([np.nan, -0.1, 0, 0.2, 0.5], count).astype(np.float32)
-    return [OwnItems(weight=0.3), Trend(trend), Conversion(rng.choice([0, 0.1], count).astype(np.float32))]
+    return FixedBlend(0.3, {"trending": (1, trend), "conversion": (1, rng.choice([0, 0.1], count).astype(np.float32))})
 
 
 @pytest.mark.slow
@@ -69,7 +70,7 @@ def test_sparse_scores_give_the_lists_of_dense_ones(monkeypatch, model, settings
         path
     ]
     if blended:
-        scores = Ranker(KnownUsers(scores), blend_of(rng, count), None, np.arange(count)).scores(query)
+        scores = Blended(KnownUsers(scores), blend_of(rng, count)).scores(query)
     assert isinstance(scores, SparseScores)
 
     hidden, wanted = query.select(rng.random(len(query)) < 0.5), as_ratings(queries_like(weights))
@@ -91,8 +92,8 @@ def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch
     monkeypatch.setattr(solvers, "_DENSE_SCORER_ITEMS", 0)
     weights, rng = weights_of("sparse"), np.random.default_rng(0)
     count, scorer = weights.shape[1], fitted_on(weights, "ease", form="sparse").scorer()
-    trending, blend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32), blend_of(rng, count) * blended
-    ranker = Ranker(ModelSignal(scorer), blend, ~np.isnan(trending), rng.permutation(count), trending)
+    trending, blend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32), blend_of(rng, count)
+    ranker = Ranker(Blended(AnyHistory(scorer), blend) if blended else AnyHistory(scorer), ~np.isnan(trending), rng.permutation(count), trending)
     asked = as_ratings(np.where(rng.random(weights.shape) < 0.05, queries_like(weights), np.nan))
     for user in range(60):
         items, values = row_of(asked, user)

@@ -30,10 +30,11 @@ def write_example(log: Path, seed: int) -> None:
         raise RatinglabError(f"{log} is a folder. Give --out the name of a file.")
     if log.suffix.lower() in (".gz", ".zip", ".parquet", ".xlsx", ".json", ".jsonl"):
         raise RatinglabError("The example is a plain CSV file. Give --out a name that ends in .csv.")
-    names, events = log.with_name(f"{log.stem}-items.csv"), synthetic.shop_log(seed)
+    names, events, items = log.with_name(f"{log.stem}-items.csv"), synthetic.shop_log(seed), synthetic.item_table(seed)
     tables: dict[Path, list[Sequence[object]]] = {
         log: [synthetic.COLUMNS, *events],
-        names: [synthetic.ITEM_COLUMNS, *synthetic.item_table(seed)],
+        names: [synthetic.ITEM_COLUMNS, *items],
+        log.with_name(f"{log.stem}-titles.csv"): [row[:2] for row in (synthetic.ITEM_COLUMNS, *items)],
     }
     texts = {path: io.StringIO() for path in tables}
     for path, text in texts.items():

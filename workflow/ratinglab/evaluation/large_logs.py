@@ -52,7 +52,7 @@ def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, r
     return Holdout.of(dataset, fewer, target, scale, cases)
 
 
-def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool, margin: float) -> float | None:
+def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool, margin: float = CLEARLY) -> float | None:
     """As a share of the leader's score on the same cases, if even the top of its 95% interval is `margin` behind."""
     if len(values) != len(of_leader):  # one of them could not be fitted
         return None
