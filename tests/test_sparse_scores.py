@@ -93,7 +93,12 @@ def test_a_served_list_from_what_is_reached_is_that_from_every_score(monkeypatch
     weights, rng = weights_of("sparse"), np.random.default_rng(0)
     count, scorer = weights.shape[1], fitted_on(weights, "ease", form="sparse").scorer()
     trending, blend = rng.choice([np.nan, 0, 0.2, 0.5], count).astype(np.float32), blend_of(rng, count)
-    ranker = Ranker(Blended(AnyHistory(scorer), blend) if blended else AnyHistory(scorer), ~np.isnan(trending), rng.permutation(count), trending)
+    ranker = Ranker(
+        Blended(AnyHistory(scorer), blend) if blended else AnyHistory(scorer),
+        ~np.isnan(trending),
+        rng.permutation(count),
+        trending,
+    )
     asked = as_ratings(np.where(rng.random(weights.shape) < 0.05, queries_like(weights), np.nan))
     for user in range(60):
         items, values = row_of(asked, user)

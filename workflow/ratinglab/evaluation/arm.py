@@ -21,6 +21,7 @@ class Search:
 
     budget: int | None = None  # trials for the model's settings; by default 4, and 4 more for each that is searched
     listed: list[Settings] = field(default_factory=list)  # if there are any, these are tried, and no others
+    start: Settings = field(default_factory=dict)  # the model's, from another arm's search, so that a short one will do
 
 
 @dataclass(frozen=True)

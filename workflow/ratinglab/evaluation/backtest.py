@@ -16,7 +16,7 @@ from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
-from ratinglab.evaluation.arm import Arm, Search
+from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.large_logs import (
     CLEARLY,
     HOPELESSLY,
@@ -29,7 +29,7 @@ from ratinglab.evaluation.metrics import Metric, Rmse
 from ratinglab.evaluation.protocols import Evaluator, Fallback, Predictions, Scores
 from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED, WITHOUT, ExampleList, TrainingFacts, Worth
 from ratinglab.evaluation.reranking import Learner, at_other_refresh, trending_lists
-from ratinglab.evaluation.search import Choice, Tuner, Validation, model_budget
+from ratinglab.evaluation.search import Choice, Tuner, Validation, shortened
 from ratinglab.evaluation.similar_items import SimilarTest
 from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials, declared_scale
 from ratinglab.evaluation.truth import example_lists
@@ -109,7 +109,7 @@ class Backtest:
                 results.append(replace(results[-1], seconds=dict.fromkeys(results[-1].seconds, 0.0)))
                 continue
             start = thread_time()
-            if of_leader is not None and not before and not arm.transform.learns_ranking():
+            if of_leader is not None and not before and arm.search and not arm.search.start:
                 self._first_heat(arm, scoring, of_leader, leads)
             choice = results[-1].choice if is_same_test else tuner.choice(fold)
             is_validated = scoring.for_recipe and not (fold.window and before)
@@ -130,8 +130,8 @@ class Backtest:
 
     def _first_heat(self, arm: Arm, scoring: Scoring, of_leader: Floats, leads: bool) -> None:
         """A third of the search, whose trials the whole search then finds done."""
-        if arm.search and not arm.search.listed and arm.model_space():
-            short, fold = replace(arm, search=Search(max(model_budget(arm) // 3, 2))), self.folds[0]
+        if arm.model_space():
+            short, fold = shortened(arm, {}), self.folds[0]
             tuner = Tuner(short, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
             choice = tuner.choice(fold)
             _raced(short, tuner, fold, choice, tuner.validation(fold, choice), of_leader, leads, HOPELESSLY)

@@ -1,16 +1,18 @@
 """Learning a ranking from earlier lists: a softmax over each list's candidates should find its relevant ones.
 
 The weights are pulled toward the best single column, and the hidden units toward nothing. That pull is the same for any
-number of cases, so on thin data little else is left.
+number of cases, so on thin data little else is left. There, the weights also move back toward that column unless what
+is learned from each half of the users beats it on the other half.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from math import erf, sqrt
 from typing import Self
 
 import numpy as np
 
-from ratinglab.data.ratings import Floats
+from ratinglab.data.ratings import Floats, Ints
 from ratinglab.recommender.candidates import Design
 from ratinglab.recommender.ranking import WEIGHT_STEP, Described, Ranking
 
@@ -30,9 +32,12 @@ class Examples:
     offsets: Floats  # lists × WIDTH: the log of how many candidates each stands for
     gains: Floats  # likewise: what finding each would add to the list's score
     shares: Floats  # of each list in its case
+    users: Ints  # of each list
 
     @classmethod
-    def sampled(cls, described: Described, gains: Floats, shares: Floats, rng: np.random.Generator) -> Self:
+    def sampled(
+        cls, described: Described, gains: Floats, shares: Floats, users: Ints, rng: np.random.Generator
+    ) -> Self:
         """`gains` are those of the pool's keys, and `shares` those of its lists, with 0 to leave one out."""
         owners, is_relevant = described.pool.owners, (gains > 0) & described.is_candidate
         relevant, every = (np.bincount(owners, one, len(shares)) for one in (is_relevant, described.is_candidate))
@@ -53,6 +58,7 @@ class Examples:
             np.full(shape, _ABSENT, dtype=np.float32),
             np.zeros(shape, dtype=np.float32),
             shares[is_used],
+            users[is_used],
         )
         made.columns[places], made.offsets[places] = described.columns[:, rows].T, np.log(stands_for)
         made.gains[places] = gains[rows] * stands_for
@@ -78,20 +84,40 @@ def learn(examples: Examples, design: Design, signals: dict[str, int], rng: np.r
     cases = float(examples.shares.sum())
     prior = _best_single(inputs, examples.offsets, gains)
     layer, biases, outputs = _descend(inputs, examples.offsets, gains, prior, cases, rng)
+    if cases < _CASES_FOR_HIDDEN:
+        layer[:, 0] = prior + _trust(inputs, examples, gains, prior, rng) * (layer[:, 0] - prior)
     units = np.column_stack([layer[:, 1:].T, biases - (means / spreads) @ layer[:, 1:], outputs])
     weights, hidden = (np.round(one.astype(np.float64) / WEIGHT_STEP) * WEIGHT_STEP for one in (layer[:, 0], units))
     lows, highs, usual, scales = ([float(f"{x:.5g}") for x in one] for one in (lowest, highest, means, spreads))
     return Ranking(design, signals, lows, highs, usual, scales, weights.tolist(), hidden[hidden[:, -1] != 0].tolist())
 
 
+def _trust(inputs: Floats, examples: Examples, gains: Floats, prior: Floats, rng: np.random.Generator) -> float:
+    """From 0 to 1: the square of the chance that learned weights beat the `prior` on users that they have not seen."""
+    users = np.unique(examples.users, return_inverse=True)[1]
+    ahead, offsets = np.zeros(len(inputs)), examples.offsets
+    for half in (users % 2 == 0, users % 2 == 1) if users.any() else ():
+        weights = _descend(inputs[~half], offsets[~half], gains[~half], prior, examples.shares[~half].sum(), rng)[0]
+        values = _values(inputs[half] @ np.column_stack([weights[:, 0], prior]), offsets[half], gains[half])
+        ahead[half] = values[:, 0] - values[:, 1]
+    by_user = np.bincount(users, ahead)
+    return ((1 + erf(by_user.sum() / (sqrt(2 * np.sum(by_user**2)) or 1))) / 2) ** 2
+
+
+def _values(scores: Floats, offsets: Floats, gains: Floats) -> Floats:
+    """Lists × ways to score them: much like nDCG, from the ranks that the sample suggests."""
+    lists, places = np.nonzero(gains)
+    ranks = (np.exp(offsets[lists])[:, None] @ (np.sign(scores[lists] - scores[lists, places][:, None]) + 1))[:, 0] / 2
+    values = np.zeros((len(scores), scores.shape[2]))
+    np.add.at(values, lists, gains[lists, places, None] / (3 + ranks))
+    return values
+
+
 def _best_single(inputs: Floats, offsets: Floats, gains: Floats) -> Floats:
     """Weights that are 0 but for the column which ranks best alone. Its weight is the likeliest of a few."""
     some = slice(None, None, 1 + len(inputs) // 500)
     inputs, offsets, gains, weights = inputs[some], offsets[some], gains[some], np.zeros(inputs.shape[2], np.float32)
-    lists, places = np.nonzero(gains)
-    others, own, stands_for = inputs[lists], inputs[lists, places][:, None], np.exp(offsets[lists])[:, None]
-    ranks = (stands_for @ (np.sign(others - own) + 1))[:, 0] / 2
-    column = int((gains[lists, places] @ (1 / (3 + ranks))).argmax())
+    column = int(_values(inputs, offsets, gains).sum(axis=0).argmax())
 
     def loss(weight: float) -> float:
         logits = weight * inputs[:, :, column]

@@ -79,9 +79,7 @@ class Reranking:
     def examples(self, metric: Metric) -> list[Examples]:
         shares, rng = self._shares(metric), self._evaluator.context.rng("examples")
         described = self._described(np.flatnonzero(shares), self._batch.hidden)
-        return [
-            Examples.sampled(some, self._gains(places, some, metric), shares[places], rng) for places, some in described
-        ]
+        return [self._sampled(places, some, metric, shares, rng) for places, some in described]
 
     def lists(self, ranking: Ranking, metric: Metric | None = None) -> Reranked:
         """With a `metric`, the lists are also kept as examples, and some are made again without each signal."""
@@ -106,7 +104,7 @@ class Reranking:
                         rows, at = self._test_rows(places, some)
                         scores[rows] = each[""][at]
                     if is_first and metric and holdout.window:
-                        examples.append(Examples.sampled(some, self._gains(places, some, metric), shares[places], rng))
+                        examples.append(self._sampled(places, some, metric, shares, rng))
             return lists
 
         lists, most = made(holdout.hidden, True), holdout.target.max_repeats
@@ -148,13 +146,15 @@ class Reranking:
         at, found = some.pool.places(owners * test.n_items + test.items[rows])
         return rows[found], at[found]
 
-    def _gains(self, places: Ints, some: Described, metric: Metric) -> Floats:
-        """Of the pool's keys, as shares of the most that their list could gain."""
+    def _sampled(
+        self, places: Ints, some: Described, metric: Metric, shares: Floats, rng: np.random.Generator
+    ) -> Examples:
+        """A candidate's gain is a share of the most that its list could gain."""
         truth, (rows, at), gains = self._evaluator.truth, self._test_rows(places, some), np.zeros(len(some.pool))
         ideal = truth.ideal(metric.relevant)[places, : metric.top]
         most = (ideal / np.log2(2 + np.arange(ideal.shape[1]))).sum(axis=1)
         gains[at] = truth.gains(metric.relevant, by_worth=True)[rows] / most[some.pool.owners[at]].clip(1e-30)
-        return gains
+        return Examples.sampled(some, gains, shares[places], truth.holdout.owners[truth.moments[places]], rng)
 
 
 class Learner:

@@ -21,7 +21,7 @@ from ratinglab.data.folds import Fold
 from ratinglab.data.log import History
 from ratinglab.data.ratings import Floats
 from ratinglab.data.splitters.windows import have_enough_cases, validation_windows
-from ratinglab.evaluation.arm import Arm
+from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.large_logs import is_large, is_searched_on_sample, needs_sample
 from ratinglab.evaluation.metrics import Ndcg, Rmse
 from ratinglab.evaluation.optimiser import Optimiser
@@ -76,6 +76,11 @@ def model_budget(arm: Arm) -> int:
         return 0
     space = arm.model_space()
     return (arm.search.budget or 4 + 4 * len(space)) if space else max(len(arm.listed()), 1)
+
+
+def shortened(arm: Arm, start: Settings) -> Arm:
+    """With a third of the trials, perhaps from where another arm's search ended."""
+    return replace(arm, search=Search(max(model_budget(arm) // 3, 2), start=start)) if arm.model_space() else arm
 
 
 class Tuner:
@@ -253,10 +258,13 @@ class Searcher:
         arm, rules = self._arm, _rule_starts(self._arm, self._past, self._situation)
         budget = model_budget(arm)
         first = (budget + 1) // 2 if arm.searches_rule() and arm.model_space() else budget
-        starts = [self._best_model(rule, arm.listed(), first) for rule in rules[: arm.transform.tuned_starts]]
+        tuned, firsts = arm.transform.tuned_starts, arm.listed()
+        if arm.search and arm.search.start:
+            tuned, firsts = 1, [arm.search.start, _first_trial(arm, self._objective.latest, rules[0])]
+        starts = [self._best_model(rule, firsts, first) for rule in rules[:tuned]]
         best = self._highest(starts)
         if self._has_parts:
-            others = [self._objective.latest.moved_along(best, rule) for rule in rules[arm.transform.tuned_starts :]]
+            others = [self._objective.latest.moved_along(best, rule) for rule in rules[tuned:]]
             best = self._by_coordinates(self._highest([best, *others]), budget - first)
         elif arm.searches_rule():
             best = self._if_clearly_better(Candidate(self._best_rule(rules, best), best.of_model), starts[0])

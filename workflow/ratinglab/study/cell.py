@@ -18,7 +18,7 @@ from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.backtest import Backtest, EarlierSteps, FoldResult, Scoring
 from ratinglab.evaluation.large_logs import Dropped, is_searched_on_sample
 from ratinglab.evaluation.metrics import adopt_metric
-from ratinglab.evaluation.search import model_budget
+from ratinglab.evaluation.search import model_budget, shortened
 from ratinglab.models.base import Size
 from ratinglab.models.custom import adopt_model
 from ratinglab.recommender.own_signals import adopt_signal
@@ -60,6 +60,8 @@ def run_cell(
 ) -> CellResult:
     """`leader` is the result of `cell.leader`."""
     of_leader = leader.read_array(_VALIDATION) if leader and _VALIDATION in leader.array_names else None
+    if leader and leader.repeats and leader.model == cell.arm.model.name:
+        cell = replace(cell, arm=shortened(cell.arm, leader.repeats[0].chosen))
     info, start = describe_cell(cell, dataset, split), thread_time()
     try:
         if split.why_no_folds:
