@@ -4,7 +4,7 @@ RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-search check-nightly check-intervals check-decision check-latex test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-accuracy check-search check-nightly check-intervals check-decision check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
@@ -88,6 +88,7 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 	.venv-bench/bin/python -m benchmarks.als_iteration
 	.venv-bench/bin/python -m benchmarks.sparse_ease
 	$(BIN)/python -m benchmarks.reading
+	$(BIN)/python -m benchmarks.freshness
 	$(BIN)/python -m benchmarks.overhead
 	$(BIN)/python -m benchmarks.study
 	$(BIN)/python -m benchmarks.query_trials
@@ -95,6 +96,9 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 
 bench-large: $(READY)  ## `compare` on 2 and 20 million synthetic events
 	$(BIN)/python -m benchmarks.large
+
+check-accuracy: $(READY)  ## The default `compare` on real logs and published splits. NAMES="tafeng" picks some
+	$(BIN)/python -m benchmarks.accuracy $(NAMES)
 
 check-search: $(READY)  ## Every searched arm of the atlas beside its defaults. NAMES="ml-100k ease" picks some
 	$(BIN)/python -m benchmarks.search_quality $(NAMES)

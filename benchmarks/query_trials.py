@@ -1,4 +1,4 @@
-"""A trial that changes only the query or the blend, beside one that refits EASE, on a window of MovieLens 1M."""
+"""A trial that changes only the query, beside one that refits EASE, on a window of MovieLens 1M."""
 
 from statistics import median
 from time import process_time
@@ -36,8 +36,7 @@ def main() -> None:
     with one_blas_thread():
         refit = seconds("top", [1.1, 1.2, 1.4, 2, 3])
         print(f"A trial that refits: {refit:.2f} s of CPU.")
-        for what, key in (("query", "recency"), ("blend", "trend")):
-            print(f"One that changes the {what}: {seconds(key, [0.1, 0.2, 0.3, 0.5, 1]) / refit:.2f} of that.")
+        print(f"One that changes the query: {seconds('recency', [0.1, 0.2, 0.3, 0.5, 1]) / refit:.2f} of that.")
 
 
 if __name__ == "__main__":

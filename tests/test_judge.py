@@ -177,7 +177,7 @@ def test_a_likely_gain_is_advised_without_being_called_shown(cell):
     decision = found.decision
     assert (decision.best.transform, decision.shown) == ("wcc", False)
     assert decision.against.change.low < 0 and 0.8 < decision.chance_better < 0.975
-    assert answer_for(found).details[1].startswith("Likely, but not shown: 95% interval −")
+    assert answer_for(found).details[1].startswith("Likely, but it could be chance: 95% interval −")
 
 
 @pytest.mark.slow
@@ -245,7 +245,9 @@ def test_a_reference_near_zero_gets_hits_and_no_percentage(cell):
     found = judged(cells)
     details = answer_for(found).details
     assert details[0].endswith("30.0 hits in 100 lists against 0.3, too near 0 for a percentage.")
-    assert details[1].startswith("Shown: chance of a gain over 99%.") and as_json(found)["against"]["change"] is None
+    assert (
+        details[1].startswith("A sure gain: chance of a gain over 99%.") and as_json(found)["against"]["change"] is None
+    )
 
 
 def test_an_online_test_of_the_size_that_is_given_has_its_power(cell):

@@ -74,7 +74,7 @@ def test_it_recovers_a_planted_order_of_kinds_and_a_harmful_kind():
     assert result.best == arm and result.decision.shown
     words = " ".join([str(result), *result.notes])
     assert "A hide counts against an item." in words and "A purchase is worth" in words
-    assert "Amount does not matter." in words
+    assert "Ignore the amount: it adds nothing." in words
 
 
 @pytest.mark.slow

@@ -85,8 +85,13 @@ $defs:
         default: null
       serve:
         anyOf:
-        - enum: [batch, live]
+        - enum: [batch, live, next]
           type: string
+        - {type: 'null'}
+        default: null
+      refresh:
+        anyOf:
+        - {gt: 0, type: number}
         - {type: 'null'}
         default: null
       columns:
@@ -223,6 +228,11 @@ $defs:
         - {type: 'null'}
         default: null
       names:
+        anyOf:
+        - {type: string}
+        - {type: 'null'}
+        default: null
+      item_table:
         anyOf:
         - {type: string}
         - {type: 'null'}
@@ -369,6 +379,11 @@ $defs:
         additionalProperties: {additionalProperties: true, type: object}
         type: object
       reference: {default: null}
+      signals:
+        anyOf:
+        - items: &id017 {}
+          type: array
+        - *id017
       metric: {default: null}
       relevant:
         anyOf:
@@ -386,10 +401,10 @@ $defs:
       sweep:
         additionalProperties:
           anyOf:
-          - items: &id017 {}
+          - items: &id018 {}
             minItems: 2
             type: array
-          - *id017
+          - *id018
         type: object
       against:
         anyOf:
@@ -410,29 +425,29 @@ $defs:
       top:
         anyOf:
         - default: [10]
-          items: &id018 {exclusiveMinimum: 0, type: integer}
+          items: &id019 {exclusiveMinimum: 0, type: integer}
           minItems: 1
           type: array
-        - *id018
+        - *id019
       protocols:
         anyOf:
         - default: [published, fair]
-          items: &id019
+          items: &id020
             enum: [published, fair]
             type: string
           minItems: 1
           type: array
-        - *id019
-      metrics:
-        anyOf:
-        - items: &id020 {type: string}
-          type: array
         - *id020
-      figures:
+      metrics:
         anyOf:
         - items: &id021 {type: string}
           type: array
         - *id021
+      figures:
+        anyOf:
+        - items: &id022 {type: string}
+          type: array
+        - *id022
       claims:
         anyOf:
         - enum: [first-paper, second-paper]
@@ -463,16 +478,16 @@ additionalProperties: false
 properties:
   datasets:
     anyOf:
-    - items: &id022 {type: string}
-      minItems: 1
-      type: array
-    - *id022
-  features:
-    anyOf:
-    - items: &id023 {exclusiveMinimum: 0, type: integer}
+    - items: &id023 {type: string}
       minItems: 1
       type: array
     - *id023
+  features:
+    anyOf:
+    - items: &id024 {exclusiveMinimum: 0, type: integer}
+      minItems: 1
+      type: array
+    - *id024
   seed: {minimum: 0, type: integer}
   repeats: {exclusiveMinimum: 0, type: integer}
   delta: {exclusiveMaximum: 1, minimum: 0, type: number}
@@ -486,19 +501,19 @@ properties:
   tuning:
     additionalProperties:
       anyOf:
-      - items: &id024
+      - items: &id025
           additionalProperties: {type: number}
           type: object
         type: array
-      - *id024
+      - *id025
     type: object
   results: {pattern: '^[\w./][\w./-]*$', type: string}
   quick: {default: false, type: boolean}
   depends_on:
     anyOf:
-    - items: &id025 {type: string}
+    - items: &id026 {type: string}
       type: array
-    - *id025
+    - *id026
   catalog:
     additionalProperties: {$ref: '#/$defs/Entry'}
     type: object

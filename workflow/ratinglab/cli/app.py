@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Callable
+from copy import copy
 from functools import wraps
 from importlib.metadata import version
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import typer
 from typer import Argument, Option
@@ -68,6 +69,25 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return with_options
 
 
+def in_groups(groups: dict[str, str]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Shows a command's options under those headings, in that order. The others stay where they are."""
+
+    def grouped(command: Callable[..., None]) -> Callable[..., None]:
+        left, placed = dict(signature(command).parameters), []
+        for heading, names in groups.items():
+            for one in map(left.pop, names.split()):
+                kind, option = get_args(one.annotation)
+                option = copy(option)  # other commands share it
+                option.rich_help_panel = heading
+                placed.append(one.replace(annotation=Annotated[kind, option]))
+        parameters = [one.replace(kind=Parameter.KEYWORD_ONLY) for one in (*placed, *left.values())]
+        command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {one.name: one.annotation for one in parameters}
+        return command
+
+    return grouped
+
+
 def _one_of(names: dict[str, str]) -> str:
     return f"One of {', '.join(names)}, or your own as file.py:name."
 
@@ -119,7 +139,7 @@ Exclude = Annotated[
     Option(help="Which of a user's items their list may not hold. By default seen, or with --target, target."),
 ]
 Horizon = Annotated[str | None, Option(metavar="TIME", help="The length of each window, such as 7d.")]
-Windows = Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 5.")]
+Windows = Annotated[int | None, Option(min=1, metavar="N", help="How many windows to test; usually 10.")]
 Until = Annotated[str | None, Option(metavar="DATE", help="Where the last window ends, not included.")]
 Serve = Annotated[
     Literal["batch", "live", "next"] | None,
@@ -203,6 +223,15 @@ def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
         "compare plays.tsv --signal counts --quick --out plays",
         "compare ratings.csv --transform wcc --transform mine.py:rule --model ease --metric recall@20",
     )
+)
+@in_groups(
+    {
+        "What most people need": "target horizon items quick out",
+        "What a list should find": "exclude only without max_repeats gain metric relevant",
+        "How it is tested": "serve refresh windows until split test core seed",
+        "What is compared": "reference lists transforms models signals settings budget keep_all",
+        "Output and resources": "as_json names per_user cores memory rerun",
+    }
 )
 @with_reading_options
 def compare(

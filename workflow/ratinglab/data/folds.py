@@ -108,6 +108,7 @@ class Split:
     target: Target = field(default_factory=Target)
     lead_in: list[Fold] = field(default_factory=list)  # windows before the first, only ever used to choose settings
     left_out: list[Window] = field(default_factory=list)  # those with no case, and one that the log ends early in
+    events_after_until: int = 0
 
     def is_one_test(self) -> bool:
         return all(self.folds[0].tests_the_same(fold) for fold in self.folds[1:])

@@ -209,7 +209,7 @@ class Timing(Signal):
 class Follows(Signal):
     """How often an item came within a few steps after the history's latest items, or before them.
 
-    A large basket's many pairs say little, so a ranking leaves it to the model. In a log of baskets, `similar` counts them.
+    A large basket's many pairs say little, so a ranking leaves it to the model. Only `similar` counts a log of those.
     """
 
     name, meaning = "follows", "what others went on to"

@@ -320,8 +320,9 @@ def claims_section(run: RunResults, figures: set[str]) -> Section:
     delta = f" is the least change that matters: {100 * run.config['delta']:g}% of the reference's score."
     terms = Paragraph(["An ", Term("arm"), " is one side of a comparison. ", Term("δ"), delta])
     numbers = Table(f"The numbers behind each claim, on {_tested_on(tests, run.titles)}.", rows)
-    blocks += [
+    blocks = [
         TableBlock("claims.verdicts", claims_table(run), as_cards=True, links=links),
+        *blocks,
         Collapsed(
             "The numbers behind each claim", [terms, TableBlock(_NUMBERS, numbers, as_cards=True, is_wordy=True)]
         ),

@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ratinglab.data.log import ONE_KIND
+from ratinglab.data.log import ONE_KIND, REVERSAL
 from ratinglab.report.answer.advice import Answered, advice_sections, first_screen
 from ratinglab.report.answer.evidence import evidence_blocks
 from ratinglab.report.answer.words import answer_for
@@ -158,6 +158,10 @@ def _data(data: DatasetPart, setting_like: Sequence[Span]) -> list[Block]:
     summary, has_scale = data.summary, not is_log(data.summary)
     blocks: list[Block] = [Facts(list(summary_lines(summary, has_scale)))]
     blocks += [Paragraph(warning, "warning") for reading in summary["readings"] for warning in reading["warnings"]]
+    if REVERSAL in summary.get("events", ()):
+        blocks.append(Paragraph(["A ", Term("reversal"), " is an event with a negative amount, such as a return."]))
+    if later := max((one.comparison.events_after_until for one in data.answers), default=0):
+        blocks.append(Paragraph(f"`--until` left {counted(later, 'later event')} out of the study."))
     if has_scale and summary["scale"]["like"] is not None:
         blocks.append(Paragraph([_like_threshold(summary["scale"]), " ", *setting_like]))
     return [*blocks, *_first_rows(data.name, summary), Collapsed("The data in figures", data.figures)]

@@ -227,7 +227,8 @@ FIGURES = {
     "parts": FigureKind(
         THE_ANSWER,
         "What each part adds",
-        "The learned rule against the same rule without one part, on test rows, with 95% intervals. Parts can stand in "
+        "The score against that without one signal or one part of the rule, on test rows, with 95% intervals. Beside "
+        "signals, the rule's parts are measured on the model alone. Parts can stand in "
         "for each other, so these do not add up. A part that never earned its place is left out, and * marks one that "
         "an earlier test used and the recipe does not.",
         "Dot chart of what each part of the learned rule adds, with its interval.",

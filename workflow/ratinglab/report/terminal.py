@@ -91,6 +91,8 @@ def summary_lines(summary: dict[str, Any], with_scale: bool = True) -> Iterator[
     rows = "pairs" if is_log(summary) else "counts" if scale["counts"] else "ratings"
     events = f"{sum(summary['events'].values()):,} events of " if is_log(summary) else ""
     yield "Size", f"{events}{summary['ratings']:,} {rows}, {summary['users']:,} users, {summary['items']:,} items"
+    if times := next((one["profile"]["times"] for one in summary["readings"] if one.get("profile")), None):
+        yield "Dates", f"{spell_moment(times[0])} to {spell_moment(times[-1])}"
     if is_log(summary) and list(summary["events"]) != [ONE_KIND]:
         yield "Events", _listed(summary["events"], _MOST_KINDS)
     a_user, an_item = (summary["ratings"] / summary[side] for side in ("users", "items"))

@@ -104,6 +104,7 @@ def describe_cell(cell: Cell, dataset: Dataset, split: Split) -> CellInfo:
         windows_left_out=split.left_out,
         target=split.target,
         is_searched_on_sample=arm.is_searched() and is_searched_on_sample(arm.model, split.lead_in),
+        events_after_until=split.events_after_until,
         by_step=any(fold.by_step for fold in split.folds),
         own_signals=[ComponentInfo(one.spec(), one.meaning) for one in arm.signals],
     )

@@ -230,6 +230,7 @@ class JudgedStudy:
     dropped: dict[str, float] = field(default_factory=dict)  # arms and models, with their change on validation windows
     is_searched_on_sample: bool = False
     windows_left_out: list[Window] = field(default_factory=list)  # as empty or short
+    events_after_until: int = 0
     by_step: bool = False  # each step of a session is a case
 
     def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":

@@ -76,6 +76,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         unseen=_unseen(cells[0]) if cells else {},
         dropped={_dropped_name(info, decision): info.drop.change for info in dropped if info.drop},
         is_searched_on_sample=any(cell.info.is_searched_on_sample for cell in cells),
+        events_after_until=cells[0].info.events_after_until if cells else 0,
         by_step=any(cell.info.by_step for cell in cells),
         windows_left_out=cells[0].info.windows_left_out if cells else [],
         **_users_words(summary),
@@ -102,7 +103,7 @@ def _why_too_little(decision: Decision, cells: list[CellResult], study: StudyRes
         rows = "items" if summary["scale"]["counts"] else "ratings"
         return (
             f"Each user has too few {rows}, {a_user:.1f} on average: a user needs some to train on, one to choose "
-            "settings with and one to test on. Collect more for each user, or keep those who have five with --core 5."
+            "settings with and one to test on. Collect more: about five for each of a few hundred users will do."
         )
     if not decision.arms and study.skipped:
         return next(iter(study.skipped.values()))

@@ -80,6 +80,7 @@ class CellInfo:
     drop: Drop | None = None
     is_searched_on_sample: bool = False  # of users, in the first window
     windows_left_out: list[Window] = field(default_factory=list)
+    events_after_until: int = 0
     by_step: bool = False
     own_signals: list[ComponentInfo] = field(default_factory=list)
 

@@ -110,9 +110,10 @@ class Windows(Splitter):
             assert before.window
             fold.labels[fold.train & (cutter.times >= before.window.start)] = VALIDATION  # for an export
         folds, lead_in = ([beside_test_file(fold, dataset) for fold in some] for some in (folds, lead_in))
+        later = int(np.count_nonzero(cutter.times >= edges[-1]))
         renewed = f"; counters and items are renewed every {in_words(self.refresh)}" if self.refresh else ""
         meaning = f"{self.meaning}; {_SERVED[serve]}{renewed}"
-        return Split(self.name, meaning, self.dependence, folds, "", target, lead_in, left_out)
+        return Split(self.name, meaning, self.dependence, folds, "", target, lead_in, left_out, later)
 
     def _edges(self, times: Floats, count: int) -> list[float]:
         """The first window's start, and each window's end."""

@@ -7,7 +7,7 @@ from functools import cached_property
 from ratinglab.data.durations import in_words
 from ratinglab.data.log import ONE_KIND
 from ratinglab.evaluation.records import ExampleEvent, ExampleList, Worth
-from ratinglab.report.answer.gain import COST, facts, hits_in_100_lists, spelled_hits
+from ratinglab.report.answer.gain import COST, facts
 from ratinglab.report.answer.highlights import (
     challengers,
     half_lives_of,
@@ -190,18 +190,11 @@ def strength(decision: Decision) -> tuple[str, str]:
 def _bars(decision: Decision) -> Bars:
     """A gain's bar is that of the declared contrast, and so of what led before each fold."""
     arms, measure, against = with_roles(decision), decision.measure, decision.against
-    values = [found for _, arm in arms if (found := hits_in_100_lists(arm, measure.top)) is not None]
-    has_hits = len(values) == len(arms)
-    values = values if has_hits else [arm.value for _, arm in arms]
+    values = [arm.value for _, arm in arms]
     if against and decision.is_gain:
-        values[0] = (against.hits if has_hits and against.hits else against.scores)[0]
-    if has_hits:
-        heading, texts = f"Hits in 100 lists of {measure.top}", spelled_hits(*values)
-    else:
-        heading = f"{measure.label} ({which_is_better(measure.lower_is_better)})"
-        texts = [f"{value:.4f}" for value in values]
-    bars = zip(arms, values, texts, strict=True)
-    return Bars(heading, [Bar(role, full_name(arm), value, text) for (role, arm), value, text in bars])
+        values[0] = against.scores[0]
+    bars = [Bar(role, full_name(arm), value, f"{value:.4f}") for (role, arm), value in zip(arms, values, strict=True)]
+    return Bars(f"{measure.label} ({which_is_better(measure.lower_is_better)})", bars)
 
 
 def _no_cost(decision: Decision) -> str:
@@ -221,7 +214,10 @@ def _terms(comparison: JudgedStudy) -> str:
     simple = (
         f" The list {arm.model} is {arm.model_meaning}." if (arm := decision.simple_list) and arm.model_meaning else ""
     )
-    return f"{hit_in_words(comparison)} Only users who had one to find are counted. {plain}{simple} {offline}"
+    score = f" {decision.measure.label} is {decision.measure.meaning}." if decision.measure.meaning else ""
+    names = "A name such as “none with ease” is a rule with a model; the rule none changes nothing."
+    whose = "Only users who had one to find are counted."
+    return f"{hit_in_words(comparison)} {whose}{score} {names} {plain}{simple} {offline}"
 
 
 def advice_sections(answered: Answered) -> list[Section]:
@@ -244,10 +240,14 @@ def _what_was_learned(answered: Answered) -> list[Block]:
     comparison, best = answered.comparison, answered.comparison.decision.best
     said = [what_counts(comparison)] if comparison.decision.outcome is not Outcome.BASELINE else []
     if best.parts and comparison.decision.outcome is Outcome.CHANGE:
-        said += [
-            one for part in found_parts(best) if part.name != "ratings" for one in sentences(part, best, comparison)
-        ]
-        said += what_does_not_matter(best, comparison)
+        of_rule = [part for part in found_parts(best) if part.name != "ratings" and not part.signal]
+        said += [one for part in of_rule for one in sentences(part, best, comparison)]
+        said += what_does_not_matter(best, comparison).values()
+        if signals := [part.signal for part in found_parts(best) if part.signal]:
+            said.append(
+                f"A learned ranking then orders each list's candidates by {len(signals)} signals. From the one that "
+                f"adds most, they are: {'; '.join(signals)}."
+            )
     figures = [figure for name in ("worth", "fading", "parts") for figure in answered.figures(name)]
     return [Paragraph(text), *figures] if (text := " ".join(filter(None, said))) else [*figures]
 
@@ -334,9 +334,13 @@ def _real_lists(answered: Answered) -> list[Block]:
         name, user = _PLACES[place] if len({one[0].items_met for one in users}) == len(_PLACES) else "A user", lists[0]
         heading = f"{name}, with {counted(user.items_met, 'item')} in their history"
         blocks.append(SideBySide(heading, [_history(user, answered), *columns, _targets(lists, answered)]))
+    if not any(any(one.is_hit) for lists in users for one in lists):
+        found = comparison.decision.best.described.get(f"hit_rate@{comparison.decision.measure.top}")
+        share = "" if found is None else f" Of all the advice's lists, {found:.0%} had one."
+        blocks.append(Paragraph(f"None of these lists has a hit, which is common: users take few items.{share}"))
     if not answered.titles:
         blocks.append(
-            Paragraph("These are the items' ids. For titles, give `--names` a table of item and title.", "aside")
+            Paragraph("These are the items' ids. For titles, give `--items` a table of item and title.", "aside")
         )
     return blocks
 

@@ -88,7 +88,8 @@ def _method(comparison: JudgedStudy) -> Paragraph:
     how = f": {meaning}" if meaning else f", by the split {comparison.split}"
     spans: list[Span] = [f"Each model was tested on {comparison.event_word}s that it was not trained on{how}. "]
     if comparison.windows:
-        spans += ["A ", Term("case"), " is one user in one window, and a score is the mean over all cases. "]
+        case = "one step of a user" if comparison.by_step else "one user in one window"
+        spans += ["A ", Term("case"), f" is {case}, and a score is the mean over all cases. "]
     if comparison.is_one_test:
         spans.append("This is one test, so its intervals allow for chance in the users alone. ")
     elif not comparison.windows and comparison.folds > 1:
@@ -123,7 +124,7 @@ def _left_out(comparison: JudgedStudy) -> Iterator[Block]:
 
 def _unseen_blocks(comparison: JudgedStudy) -> list[Block]:
     causes = {
-        "on_new_items": "were on items that are new since training. No list can hold those, so they lower every score.",
+        "on_new_items": "were on items that were not known yet. No list can hold those, so they lower every score.",
         "of_new_users": "were by users with no history. Those users were left out.",
         "hidden": f"were on items that `--exclude {comparison.target.exclude}` keeps out of that user's list. "
         "They do not count.",

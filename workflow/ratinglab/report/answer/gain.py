@@ -82,7 +82,7 @@ def _how_sure(comparison: JudgedStudy, against: Contrast) -> str:
     if change.low is not None:
         sure = f"95% interval {percent(change.low)} to {percent(change.high)}, {sure}"
     if decision.is_gain:
-        return f"{'Shown' if decision.shown else 'Likely, but not shown'}: {sure}."
+        return f"{'A sure gain' if decision.shown else 'Likely, but it could be chance'}: {sure}."
     gave = _side_by_side(against, decision.measure.label) if change.estimate is None else percent(change.estimate)
     too_small = f", but a change must gain {comparison.delta * 100:g}%" if chance >= LEAST_CHANCE else ""
     return f"Trying to beat it gave {gave} ({sure}){too_small}."

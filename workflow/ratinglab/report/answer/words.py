@@ -45,6 +45,7 @@ _HIDDEN = {
 }
 _MOST_DETAILS = 5  # with the headline, the command and the report, that makes eight lines
 _HEADLINE_ROOM = 190  # characters
+_SUM_AMOUNTS = ("none", "log")
 _MATTERS = 0.02  # of the score, for a signal to be named first
 _LARGE_SHARE = 0.1  # of the targets
 
@@ -105,7 +106,11 @@ def _learned_advice(arm: ArmResult, comparison: JudgedStudy) -> str:
     parts = [part for part in found_parts(arm) if not part.signal]
     parts.sort(key=lambda part: part.name == "repeats")  # which says least by itself
     findings = [(part.name, one) for part in parts for one in sentences(part, arm, comparison)]
-    findings += [("", one) for one in what_does_not_matter(arm, comparison)]
+    unused, against = what_does_not_matter(arm, comparison), comparison.decision.against
+    reference = against.reference if against and against.reference in comparison.decision.arms else None
+    # The reference sums the amounts, so to stop doing that is a change, and perhaps the largest.
+    stops = [unused.pop("amounts")] if "amounts" in unused and reference and reference.transform in _SUM_AMOUNTS else []
+    findings = [*(("", one) for one in stops), *findings, *(("", one) for one in unused.values())]
     model, rule = model_label(arm.model), f"(rule: {rule_name(arm)})"
     lead, use = "", f" Train {model} on that {rule}."
     if signals := [part for part in found_parts(arm) if part.signal]:
@@ -121,7 +126,7 @@ def _learned_advice(arm: ArmResult, comparison: JudgedStudy) -> str:
         also = [f"The rule also weighs: {others}."] if others else []
         return f"{lead}{' '.join([*(one for _, one in findings[:count]), *also])}{use}".strip()
 
-    versions = [with_first(count) for count in range(len(findings), -1 if lead else 0, -1)]
+    versions = [with_first(count) for count in range(len(findings), -1 if lead and not stops else 0, -1)]
     return next((one for one in versions if len(one) <= _HEADLINE_ROOM), versions[-1]) if versions else ""
 
 
@@ -266,7 +271,10 @@ def _rivals(decision: Decision) -> Iterator[str]:
         yield f"On this data, {best.transform} is the same as {some_of(twins)}."
     tied = [arm_name(arm) for arm in decision.arms if arm.tied_with_best]
     if len(tied) > 1:
-        yield f"Tied for the highest score: {some_of(tied)}."
+        yield (
+            f"With all pairs compared at once, these cannot be told from the highest score: {some_of(tied)}. "
+            "That is a stricter test than the answer's one comparison, and does not make them equal."
+        )
     if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
         yield (
             f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
@@ -373,15 +381,15 @@ def sentences(part: LearnedPart, arm: ArmResult, study: JudgedStudy) -> list[str
     return [f"Rank by {part.signal}."]
 
 
-def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> list[str]:
+def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> dict[str, str]:
     """Of the parts that people set by hand, those that earned no place."""
     words = {
         "kinds": "The kind of event does not matter.",
-        "amounts": f"{capitalized(study.amount_word)} does not matter.",
+        "amounts": f"Ignore the {study.amount_word}: it adds nothing.",
         "repeats": "Repeats do not matter.",
         "age": "Age does not matter in training.",
     }
-    return [words[part.name] for part in arm.parts if part.name in words and not part.is_on]
+    return {part.name: words[part.name] for part in arm.parts if part.name in words and not part.is_on}
 
 
 def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator[str]:
@@ -393,7 +401,7 @@ def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterato
             effect = f"Taking this away changes {score} by {change_in_words(_reversed(part.adds))}."
             yield f"{words} {effect if part.folds_on else 'Only the last search chose this, so it is untested.'}"
     if is_advised and (unused := what_does_not_matter(arm, study)):
-        yield " ".join(unused)
+        yield " ".join(unused.values())
 
 
 def _reversed(change: Change) -> Change:

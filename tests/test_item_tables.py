@@ -1,13 +1,14 @@
-"""Items' titles, as users really keep them."""
+"""Tables of items and of their titles, as users really keep them."""
 
 import gzip
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
 from helpers import dataset_of
-from ratinglab.data.readers.items import titles_for
+from ratinglab.data.readers.items import read_item_table, titles_for, with_items
 from ratinglab.errors import RatinglabError
 
 DATA = dataset_of(pd.DataFrame({"user": [1, 2], "WineID": [7, 12], "rating": [3, 5]}), columns={"item": "WineID"})
@@ -69,3 +70,42 @@ def test_a_file_that_cannot_be_used_gets_the_cause(tmp_path, content, cause):
     (tmp_path / "names").write_bytes(content)
     with pytest.raises(RatinglabError, match=cause):
         found(tmp_path / "names")
+
+
+def items_in(tmp_path, content):
+    (tmp_path / "items").write_text(content)
+    return with_items(DATA, read_item_table(tmp_path / "items", DATA.format, "utf-8"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Goods\n\nItem;Name;Type;Price;Available from\n7;RED tea;drink;1.200,50;13.02.2024\n\n99;Cup;;;01.03.2024\n",
+        'published,price,title,tags,WineID\n1707782400,"$1,200.50",Red tea,Drink,7.0\n2024-03-01,NA,cup,,99\n',
+        '[{"id": 7, "title": "Red tea", "tags": "drink", "price": 1200.5, "since": "2024-02-13"},'
+        ' {"id": 99, "title": "Cup", "since": "March 1, 2024"}]',
+    ],
+)
+def test_a_table_of_items_is_the_same_however_it_was_saved(tmp_path, content):
+    clean = "item,title,category,price,available_from\n7,Red tea,drink,1200.5,2024-02-13\n99,Cup,,,2024-03-01\n"
+    wanted, found = (items_in(tmp_path, one) for one in (clean, content))
+    assert found.item_ids == ["7", "12", "99"] and np.diff(found.item_table.offsets).tolist() == [3, 0, 1]
+    assert (found.item_table.prices[0], found.item_table.offered[2]) == (1200.5, 1_709_251_200)
+    np.testing.assert_equal(found.item_table.arrays(), wanted.item_table.arrays())
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "no rows"),
+        ("item,title\n007,Tea\n", "No id of --items is in the data.*'007', and the data '7'"),
+        ("item,title\n7,Tea\n7.0,Cup\n", "the id '7' twice"),
+        ("item,price\n7,2.50\n12,on request\n", "the 'price' of '12' is 'on request'"),
+        ("item,price\n7,-1\n", "0 or more"),
+        ("item,available_from\n7,soon\n", "'available_from'.*'soon' is no time"),
+        ("item,available_from\n7,01/02/2024\n", "day or month first"),
+    ],
+)
+def test_a_bad_table_of_items_gets_the_cause(tmp_path, content, cause):
+    with pytest.raises(RatinglabError, match=cause):
+        items_in(tmp_path, content)
