@@ -433,7 +433,10 @@ def _rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, f
     if not scale.counts:
         low = train.select(scale.is_low(train.values))
         liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
-        facts |= {"low_ratings": len(low), "low_ratings_liked": _shared_rows(low, liked)}
+        facts |= {
+            "low_ratings": len(low),
+            "low_ratings_liked": len(low) if liked is train else _shared_rows(low, liked),
+        }
     return facts
 
 

@@ -153,8 +153,9 @@ def read_training(file: FoldReader, fold: int, rule: Transform, evaluator: Evalu
     columns = file.columns(fold, "user", "item", "rating", *facts["given"])
     offsets = np.searchsorted(columns["user"], np.arange(past.ratings.n_users + 1, dtype=np.int32))
     rows = Ratings(offsets, columns["item"], columns["rating"].astype(np.float64, copy=False), past.ratings.n_items)
+    is_unchanged = all(np.array_equal(one, vars(past.ratings)[name]) for name, one in vars(rows).items())
     training = Training(
-        rows,
+        past.ratings if is_unchanged else rows,  # so that a large dataset is not held twice
         Scale(**facts["scale"]),
         dislikes=columns.get("dislike"),
         weights=columns.get("weight"),
