@@ -41,7 +41,14 @@ def main() -> None:
     log = events(_USERS, _EVENTS, _START, _DAYS * 24 * _HOUR, rng)
     titles = [f"w{item // 50} x{item % 997} y{item % 89} z{item % 7}" for item in range(_ITEMS)]
     items = pd.DataFrame({"item": range(_ITEMS), "title": titles, "price": rng.lognormal(2, 1, _ITEMS).round(2)})
-    rule = {"half_life": None, "query_half_life": None, "recency": 0, "popularity": 0, "kinds": {}, "repeats": 0}
+    rule: dict[str, Any] = {
+        "half_life": None,
+        "query_half_life": None,
+        "recency": 0,
+        "popularity": 0,
+        "kinds": {},
+        "repeats": 0,
+    }
     fixed = {"learned": rule, "ease": {"regularization": 30}}
     small = log[log["user"] < 3000]
     options: dict[str, Any] = {"target": "purchase", "windows": 2, "models": "ease", "settings": fixed, "items": items}

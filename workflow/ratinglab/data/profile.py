@@ -16,7 +16,7 @@ class Profile:
     events: int
     users: int
     items: int
-    columns: list[str]  # those of time, event, amount and rating that it has
+    columns: list[str]  # those of time, order, event, amount and rating that it has
     kinds: dict[str, int]  # the events of each kind, in a log that has kinds
     times: list[float]  # the first, the last, and those that cut the events into equal parts
     typical: float  # the median amount or rating
@@ -29,7 +29,7 @@ class Profile:
         if times is not None:
             between = np.quantile(times[::step], np.linspace(0, 1, _TIMES)[1:-1], method="lower")
             cuts = [float(times.min()), *between.tolist(), float(times.max())]
-        has = {"time": times is not None, "event": "event" in roles}
+        has = {"time": times is not None, "order": times is None and log.is_ordered, "event": "event" in roles}
         has["amount" if counts else "rating"] = "amount" in roles or "rating" in roles
         return cls(
             events=len(events),

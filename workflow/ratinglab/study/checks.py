@@ -77,7 +77,7 @@ def refusal(changes: list[str]) -> RatinglabError:
 
 def _changes(before: Profile, log: Profile, recipe: RecipeFile, name: str) -> Changes:
     for column in before.columns:
-        if column not in log.columns:
+        if column not in log.columns and not (column == "order" and "time" in log.columns):
             yield column, f"It has no usable {column} column, and {name} had one."
     if "amount" in log.columns and "amount" not in before.columns:
         yield "amount", f"It has a column of amounts, and {name} had none. To ignore it, give `--columns amount=-`."

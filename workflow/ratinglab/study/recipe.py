@@ -28,7 +28,7 @@ from ratinglab.data.target import Exclude, Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.files import read_json, write_json
 from ratinglab.recommender.ranking import Ranking
-from ratinglab.recommender.signals import Content, Price
+from ratinglab.recommender.signals import SIGNALS, Content, Price
 from ratinglab.recommender.storage import converted_recipe
 from ratinglab.schema import Schema
 from ratinglab.study.results import CellInfo, CellResult, ComponentInfo
@@ -123,6 +123,13 @@ class RecipeFile(Schema):
         """Here and not in `load`, since a stored decision holds recipes too."""
         is_old = isinstance(given, dict) and given.get("format") in (1, 2)
         return converted_recipe(given) if is_old and isinstance(given.get("reading", {}), dict) else given
+
+    @model_validator(mode="after")
+    def _has_its_signals(self) -> Self:
+        known = [*SIGNALS, *(one.name for one in self.own_signals)]
+        for name in (name for name in (self.ranking.signals if self.ranking else ()) if name not in known):
+            raise unknown("signal", name, known)
+        return self
 
     @field_validator("scale")
     @classmethod

@@ -28,6 +28,7 @@ from ratinglab.study.statistics import FEWEST_USERS
 
 _BYTES_A_RATING = 72
 _RULE_TRIALS_A_START = 7  # `learned` has three starts and about twenty such trials
+_SECONDS_A_RANKED_LIST, _LISTS_AN_EVENT, _MOST_LISTS = 1e-3, 0.07, 40_000
 _SHUFFLE_SECONDS = 0.0005  # on the core for which models state their seconds
 _SAMPLE, _QUICK_SAMPLE = 20_000, 5_000  # users that are scored
 _WITHOUT_WINDOWS = "For a test that is no forecast, give `--split kfold` and no option of the windows."
@@ -38,6 +39,8 @@ _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
 def cell_seconds(arm: Arm, size: Size, splitter: Splitter, repeats: int, scored_users: int | None = None) -> float:
     """On one core of a middling machine."""
     tested = repeats * _fit_and_lists(arm.model, size, scored_users)
+    if arm.transform.learns_ranking():
+        tested += _SECONDS_A_RANKED_LIST * min(size.rows * _LISTS_AN_EVENT, _MOST_LISTS * repeats)
     return tested + search_seconds(arm, size, splitter, repeats, scored_users)
 
 
