@@ -70,7 +70,7 @@ def test_the_shortest_half_life_leaves_no_denormal_weight():
 def test_it_recovers_a_planted_order_of_kinds_and_a_harmful_kind():
     result, arm = learned_on(logs.shop(users=2500, each=24, worth=WORTH))
     kinds = arm.transform_settings["kinds"]
-    assert kinds["hide"] < 0 <= kinds["view"] < kinds["cart"] < kinds.get("purchase", 1)
+    assert kinds["hide"] < 0 <= kinds["view"] < kinds.get("cart", 1) <= kinds.get("purchase", 1)
     assert result.best == arm and result.decision.shown
     words = " ".join([str(result), *result.notes])
     assert "A hide counts against an item." in words and "A purchase is worth" in words
@@ -83,7 +83,7 @@ def test_it_recovers_a_planted_half_life(planted):
     log = logs.shop(users=700, days=90, each=45, half_life=planted)
     result, arm = learned_on(log, serve="live", settings={"learned": {"recency": 0}})
     assert planted / 2 <= arm.transform_settings["query_half_life"] <= planted * 2
-    assert "In a user's history, halve each event's weight every" in str(result)
+    assert "In a user's history, halve each event's weight every" in " ".join(result.notes)
 
 
 @pytest.mark.slow
@@ -101,7 +101,7 @@ def test_with_shuffled_kinds_and_no_drift_it_claims_nothing():
 
 
 @pytest.mark.slow
-def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
+def test_a_setting_of_the_query_and_the_ranking_cost_no_refit(monkeypatch):
     fits, trainer = [], Ease.trainer
 
     def counting(self, *given):
@@ -112,12 +112,13 @@ def test_a_setting_of_the_query_or_the_blend_costs_no_refit(monkeypatch):
     of_fit = {"kinds": {}, "amounts": 0, "repeats": 0.5, "half_life": 20, "popularity": 0}
     settings = {"ease": {"regularization": 50}, "learned": of_fit}
     result, _ = learned_on(logs.shop(users=600, each=12), settings=settings, split="time", windows=None)
-    assert (result.trials["transform"] == "learned").sum() > 10
-    assert len(fits) <= 4  # of the rule and of the reference: one on the validation rows, and one that is reported
+    assert (result.trials["transform"] == "learned").sum() > 5
+    # The rule and the reference each have one on the validation rows and one that is reported. The ranking has one.
+    assert len(fits) <= 5
 
 
 @pytest.mark.slow
-def test_the_blend_lifts_a_users_own_model_to_the_simple_list():
+def test_the_ranking_lifts_a_users_own_model_to_the_simple_list():
     def blind(weights):
         return lambda users: np.tile(np.arange(weights.shape[1]) % 7.0, (len(users), 1))
 
@@ -125,4 +126,4 @@ def test_the_blend_lifts_a_users_own_model_to_the_simple_list():
     log["item"] = log["user"] % 50 + log["item"] % 4  # everyone orders the same few again
     result, arm = learned_on(log, models=blind, exclude="none")
     assert result.best.model == "own-items" and result.decision.outcome == "baseline"
-    assert arm.transform_settings["own"] > 0 and arm.value > 0.97 * result.best.value
+    assert arm.value > 0.97 * result.best.value

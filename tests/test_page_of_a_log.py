@@ -191,7 +191,7 @@ def test_from_the_example_to_each_command_on_its_page_and_new_titles_rerun_nothi
 
     cells = {path: path.stat().st_mtime_ns for path in Path("results").glob("*/cells/*.npz")}
     pd.Series(TITLES).to_csv("my shop's-titles.csv", header=False)
-    assert cli(*command).code == 0
+    assert cli(*command, "--names", "my shop's-titles.csv").code == 0
     assert cells == {path: path.stat().st_mtime_ns for path in cells} != {}
     page = Path("results/report.html").read_text()
     assert "<bdi>&lt;i&gt;" in page

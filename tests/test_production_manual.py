@@ -50,7 +50,7 @@ def test_the_manuals_page_from_a_log_to_a_web_handler(cli, monkeypatch):
     Path("model.npz").write_bytes(b"PK, and then the disk was full")
     assert served() == [one.item for one in wanted]
     log_and_recipe = ("synthetic-shop.csv", "--recipe", "answer/recipe.json")
-    cli("train", *log_and_recipe, "--now", "2024-03-01", "-o", "model.npz")
+    cli("train", *log_and_recipe, "--items", "synthetic-shop-items.csv", "--now", "2024-03-01", "-o", "model.npz")
     assert served() != [one.item for one in wanted]
     assert cli("export", *log_and_recipe, "--format", "recbole", "-o", "out").code == 0
 

@@ -37,7 +37,8 @@ def recall(lists):
 @pytest.mark.filterwarnings("ignore:OpenBLAS")
 @pytest.mark.parametrize("transform", ["none", "wcc-shrunk", "binarize", "zscore", "random-drop", "decay", "learned"])
 def test_plain_implicit_gets_the_studys_score(transform):
-    result = recipe_of(transform, "implicit-als", metric="recall@10", settings={"implicit-als.features": 8})
+    unranked = {"learned.trend": 0} if transform == "learned" else {}  # `implicit` knows nothing of a ranking
+    result = recipe_of(transform, "implicit-als", metric="recall@10", settings={"implicit-als.features": 8} | unranked)
     recipe = result.recipe_for("implicit-als")
     data, settings = recipe.matrices(TRAIN), recipe.settings
     model = AlternatingLeastSquares(

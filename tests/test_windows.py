@@ -24,7 +24,6 @@ from ratinglab.evaluation.arm import Arm, Search
 from ratinglab.evaluation.backtest import Backtest, Scoring
 from ratinglab.evaluation.lookup import find_metric, find_model, find_splitter, find_transform
 from ratinglab.evaluation.protocols import Evaluator
-from ratinglab.recommender.ranker import Ranker
 from ratinglab.report.answer.highlights import threshold_searches
 from ratinglab.study.statistics import Family, over_all_cases
 
@@ -149,27 +148,25 @@ def test_the_core_is_that_of_the_past_alone(options):
 
 
 def scores_until(table, moment, rule, model, serve, target):
-    """Every score of every list that was made before the moment, by user and window."""
+    """Every list, with its scores, that was made before the moment, by user and window."""
     dataset, made = dataset_of(table), {}
     splitter = find_splitter("windows").with_settings(WEEKS | {"serve": serve})
     split = splitter.split(dataset, 0, 3, target)
-    rank = Evaluator.rank
+    score, ids = Evaluator.score, np.array(dataset.item_ids)
 
-    def record(evaluator, fitted, model, blend, queries):
-        holdout = evaluator.holdout
+    def record(evaluator, predictions, *others):
+        holdout, lists = evaluator.holdout, predictions.lists
         if holdout.window.end <= moment:
-            users, known = np.flatnonzero(holdout.cases()), holdout.past.ratings.item_counts() > 0
-            scores = Ranker(model, blend, evaluator.candidates, evaluator.ties).scores(queries)
-            for user, row in zip(users, scores(users), strict=True):
-                made[dataset.user_ids[user], holdout.window.start] = row[known].tobytes()
-        return rank(evaluator, fitted, model, blend, queries)
+            for user, items, scores in zip(evaluator.truth.users, lists.items, lists.scores, strict=False):
+                made[dataset.user_ids[user], holdout.window.start] = ids[items[items >= 0]].tolist(), scores.tobytes()
+        return score(evaluator, predictions, *others)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Evaluator, "rank", record)
+        patch.setattr(Evaluator, "score", record)
         transform = find_transform(rule)
         arm = Arm(transform, find_model(model), find_metric("ndcg"), Search(2))
         trials = Backtest(dataset, split.folds, target=split.target, lead_in=split.lead_in)
-        choices = [one.choice for one in trials.run(arm, Scoring([10], for_recipe=True))]
+        choices = [(one.choice, one.ranking) for one in trials.run(arm, Scoring([60], for_recipe=True))]
     return made, choices
 
 
@@ -240,16 +237,16 @@ def test_a_live_list_depends_on_nothing_after_its_own_moment(rule):
     early = np.flatnonzero(dataset.events.user_sums(fold.test & ~later) * dataset.events.user_sums(fold.history))
 
     def scores(dataset, fold):
-        seen, rank = [], Ranker.rank
+        seen, score = [], Evaluator.score
 
-        def record(ranker, batch, top):
-            seen.append(ranker.scores(batch.queries)(early))
-            return rank(ranker, batch, top)
+        def record(evaluator, made, *others):
+            seen.append(made.lists.scores[evaluator.truth.moments.searchsorted(early)])
+            return score(evaluator, made, *others)
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(Ranker, "rank", record)
+            patch.setattr(Evaluator, "score", record)
             arm = Arm(find_transform(rule), find_model("ease"), find_metric("ndcg"), Search(2))
-            Backtest(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([10]))
+            Backtest(dataset, [fold], target=target, lead_in=split.lead_in).run(arm, Scoring([60]))
         return seen[0]
 
     assert len(early) > 10

@@ -9,7 +9,7 @@ from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED
 from ratinglab.report.answer.tables import scores_table
 from ratinglab.report.answer.words import Answer
 from ratinglab.report.table import TableCell
-from ratinglab.report.wording import arm_name, full_name
+from ratinglab.report.wording import arm_name, full_name, rule_class
 from ratinglab.study.comparison import ArmResult, Contrast, Decision, JudgedStudy, Outcome
 
 COLUMNS = (
@@ -60,7 +60,8 @@ def _learned(arm: ArmResult) -> dict[str, Any]:
         | {"low": part.adds.low, "high": part.adds.high}
         for part in arm.parts
     ]
-    return {"transform": arm.transform, "model": arm.model, "settings": arm.transform_settings, "parts": parts}
+    settings = rule_class(arm.transform)().settings | arm.transform_settings
+    return {"transform": arm.transform, "model": arm.model, "settings": settings, "parts": parts}
 
 
 def _against(contrast: Contrast) -> dict[str, Any]:
