@@ -75,3 +75,15 @@ def test_the_manuals_questions_about_a_file_of_ones_own(cli):
     assert len(answers) == 4 and all(answer["cases"] >= 30 for answer in answers.values())
     offers_own_items = {name for name, answer in answers.items() if "own-items" in str(answer["baselines"])}
     assert offers_own_items == {"articles", "with-repeats", "published"}
+
+
+def test_the_readmes_answer_is_the_real_one(cli):
+    readme = (ROOT / "README.md").read_text()
+    cli("example")
+    done = cli(*shlex.split(re.search("ratinglab example && ratinglab (.*)", readme)[1]))
+    shown, number = re.search("```text\n(.*?)```", readme, re.DOTALL)[1], r"\d+(?:\.\d+)?"
+    assert re.sub(number, "#", done.out).strip() == re.sub(number, "#", shown).strip()
+    printed, promised = ([float(one) for one in re.findall(number, text)] for text in (done.out, shown))
+    assert printed == pytest.approx(
+        promised, rel=0.1
+    )  # a ranking is learned in float32, which processors round differently

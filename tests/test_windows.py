@@ -68,16 +68,19 @@ def test_a_live_case_is_the_mean_over_its_moments_of_any_kind(exclude):
 
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
-def test_live_reference_values_on_deskdrop(licensed):
+@pytest.mark.parametrize(
+    ("refresh", "values"), [(None, [0.074, 0.117]), ("24h", [0.252, 0.339]), ("1h", [0.415, 0.435])]
+)
+def test_live_reference_values_on_deskdrop(licensed, refresh, values):
     result = ratinglab.compare(
         licensed / "deskdrop/users_interactions.csv.gz",
         columns="user=personId,item=contentId",
         target=["like", "bookmark", "follow", "comment created"],
         settings={name: {"half_life": "1d"} for name in ("trending", "own-items")},
-        **{"horizon": "7d", "windows": 8, "until": "2017-02-27", "serve": "live"} | CHEAP,
+        **{"horizon": "7d", "windows": 8, "until": "2017-02-27", "serve": "live", "refresh": refresh} | CHEAP,
     )
     found = [by_arm(result)[f"none {name}"] for name in ("trending", "own-items")]
-    assert (result.decision.cases, found) == (504, approx([0.074, 0.117], abs=0.015))
+    assert (result.decision.cases, found) == (504, approx(values, abs=0.015))
 
 
 @pytest.mark.slow

@@ -135,7 +135,7 @@ class Trend(Signal):
 class Item(Signal):
     """How much likelier than others an item's users are to have a target event with it, and to come back to it."""
 
-    name, meaning = "item", "how often an item's users take it or come back to it"
+    name, meaning = "item", "conversion and repeats"
 
     lifts: Floats
 
@@ -191,7 +191,7 @@ class Own(Signal):
 class Timing(Signal):
     """The time since the user last met the item, their usual gap, and whether it is due."""
 
-    name, meaning = "timing", "whether an item is due again"
+    name, meaning = "timing", "when an item is due"
 
     @classmethod
     def suits(cls, past: History, design: Design) -> bool:
