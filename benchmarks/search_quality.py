@@ -1,6 +1,6 @@
 """Every searched arm of the atlas beside its default settings, on the test rows.
 
-    python -m benchmarks.search_quality [DATASET | MODEL]...
+    python -m benchmarks.search_quality [DATASET | MODEL | RULE]...
 
 An arm passes if it scores at least 0.97 of its defaults, or if the 95% interval of the difference reaches 0. Without
 names it runs every dataset and every searched model that ranks, which takes hours.
@@ -24,7 +24,7 @@ from ratinglab.files import EMBEDDED_RATINGS, ROOT
 from ratinglab.kernels import one_blas_thread
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
-from ratinglab.registry import MODELS
+from ratinglab.registry import MODELS, TRANSFORMS
 from ratinglab.study.cell import Cell, run_cell
 from ratinglab.threads import Memo
 
@@ -91,13 +91,15 @@ def passes(cell: Cell, dataset: Dataset, split: Split, memo: Memo) -> bool:
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - {*_ATLAS["datasets"], *MODELS}:
-        sys.exit(f"{min(unknown)} is no model, and none of {', '.join(_ATLAS['datasets'])}.")
+    if unknown := set(names) - {*_ATLAS["datasets"], *MODELS, *TRANSFORMS}:
+        sys.exit(f"{min(unknown)} is no model or rule, and none of {', '.join(_ATLAS['datasets'])}.")
     models, passed = [name for name in names if name in MODELS] or list(MODELS), []
-    for name in [name for name in names if name not in MODELS] or _ATLAS["datasets"]:
+    rules = [name for name in names if name in TRANSFORMS]
+    for name in [name for name in names if name in _ATLAS["datasets"]] or _ATLAS["datasets"]:
         atlas = atlas_of(name)
         dataset = read(atlas, name)
         arms = [cell for cell in atlas.studied_cells(name) if cell.arm.model.ranks_only() and cell.arm.is_searched()]
+        arms = [cell for cell in arms if not rules or cell.arm.transform.name in rules]
         for splitter in atlas.splitters[name].values():
             split, memo = splitter.split(dataset, 0, atlas.repeats(name), atlas.entry(name).wanted()), Memo()
             split = replace(split, folds=split.folds[:1]) if split.is_one_test() else split

@@ -55,7 +55,7 @@ def commands() -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for name, command in group.commands.items():
         found[name], declared = {}, inspect.signature(command.callback).parameters
-        for position, parameter in enumerate(command.params):
+        for position, parameter in enumerate(sorted(command.params, key=lambda one: one.param_type_name == "option")):
             flags = parameter.opts if parameter.param_type_name == "option" else [f"argument {position + 1}"]
             facts = {key: getattr(parameter, key) for key in ("required", "multiple", "nargs")}
             found[name] |= dict.fromkeys(flags, facts | {"choices": _choices(declared[parameter.name].annotation)})
