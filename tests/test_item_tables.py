@@ -82,6 +82,7 @@ def items_in(tmp_path, content):
     [
         "Goods\n\nItem;Name;Type;Price;Available from\n7;RED tea;drink;1.200,50;13.02.2024\n\n99;Cup;;;01.03.2024\n",
         'published,price,title,tags,WineID\n1707782400,"$1,200.50",Red tea,Drink,7.0\n2024-03-01,NA,cup,,99\n',
+        "item,title,category,price,available_from\n7,Red \uff54\uff45\uff41,drink,1200.5,45335\n99,Cup,,,45352\n,,,,\n",
         '[{"id": 7, "title": "Red tea", "tags": "drink", "price": 1200.5, "since": "2024-02-13"},'
         ' {"id": 99, "title": "Cup", "since": "March 1, 2024"}]',
     ],
@@ -92,6 +93,11 @@ def test_a_table_of_items_is_the_same_however_it_was_saved(tmp_path, content):
     assert found.item_ids == ["7", "12", "99"] and np.diff(found.item_table.offsets).tolist() == [3, 0, 1]
     assert (found.item_table.prices[0], found.item_table.offered[2]) == (1200.5, 1_709_251_200)
     np.testing.assert_equal(found.item_table.arrays(), wanted.item_table.arrays())
+
+
+def test_an_item_with_a_year_alone_is_on_offer_from_its_last_day(tmp_path):
+    by_year, by_day = (items_in(tmp_path, f"item,available_from\n7,{one}\n") for one in ("2024", "2024-12-31"))
+    assert by_year.item_table.offered[0] == by_day.item_table.offered[0]
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 from zlib import crc32
 
 import numpy as np
@@ -41,6 +42,7 @@ _OFFERED = (
 _MOST_TITLES = 10  # lines above a header
 _MOST_WORDS = 100  # of an item
 _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\W_]{2,}")  # Chinese and Japanese have no spaces
+_YEAR = re.compile(r"(19|20)\d\d")
 _TWO_COLUMNS = "Give --names a table with the columns item and title."
 
 
@@ -136,7 +138,8 @@ def _distinct_ids(cells: list[str]) -> list[str]:
 
 
 def _hashed_words(text: str) -> list[int]:
-    return [crc32(word.encode()) for word in dict.fromkeys(_WORD.findall(text.casefold()))][:_MOST_WORDS]
+    words = _WORD.findall(normalize("NFKC", text).casefold())
+    return [crc32(word.encode()) for word in dict.fromkeys(words)][:_MOST_WORDS]
 
 
 def _amounts(cells: list[str], name: str, ids: list[str]) -> Floats:
@@ -155,6 +158,9 @@ def _amounts(cells: list[str], name: str, ids: list[str]) -> Floats:
 
 def _times(cells: list[str], name: str, of_events: TimeFormat) -> Floats:
     """Whether the day comes first is settled by the whole column, or else as in the events."""
+    if of_events.numbers != "since a start":  # as seconds, a year or a spreadsheet day would mean 1970
+        of_events = replace(of_events, numbers="spreadsheet days")
+        cells = [f"{cell}-12-31" if _YEAR.fullmatch(cell) else cell for cell in cells]
     distinct = [cell for cell in dict.fromkeys(cells) if cell and not looks_missing(cell)]
 
     def seconds(form: TimeFormat) -> Floats:

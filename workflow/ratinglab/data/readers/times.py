@@ -129,7 +129,7 @@ def _of_numbers(numbers: Floats, reading: Reading) -> Floats:
         clues.time, first = replace(clues.time, numbers="spreadsheet days"), spelled(of_spreadsheet_days(lowest))
         reading.warn(f"Read the times as a spreadsheet's days, so that {lowest:.10g} is {first}.")
         return np.asarray(of_spreadsheet_days(numbers))
-    if lowest < 21_000_000 and 10_000_000 < highest < 400_000_000:  # some would pass for dates such as 20240213
+    if lowest < 21_000_000 and highest < 400_000_000:  # some would pass for dates such as 20240213, or for years
         clues.time = replace(clues.time, numbers="since a start")
     unit = units_per_second(max(highest, -lowest))
     return numbers if unit == 1 else numbers / unit
