@@ -64,7 +64,8 @@ def _agrees(column: str, old: Row, new: Row) -> bool:
     if before == after or column in _FOLLOW_FROM_NUMBERS:
         return True
     in_float32 = old.get("features") or old.get("tuned") == "True"
-    tolerance = _LIST_ROUNDING if in_float32 and "@" in old["metric"] else _ROUNDING
+    is_of_lists = "@" in (metric := old.get("metric", "")) or metric == "similar_hits"
+    tolerance = _LIST_ROUNDING if in_float32 and is_of_lists else _ROUNDING
     if column in _NUMBERS:
         return bool(before and after) and math.isclose(float(before), float(after), rel_tol=0, abs_tol=tolerance)
     # A bound that moved across 0 within the tolerance changes the verdict, and is no drift.
