@@ -70,7 +70,9 @@ def at_defaults(cell: Cell) -> Cell:
 
 def shares_by_user(cell: Cell, dataset: Dataset, split: Split, memo: Memo) -> Floats:
     """Each scored user's part of the reported score."""
-    cell = replace(cell, scoring=replace(cell.scoring, more=[], for_recipe=False), may_skip=False, leader=None)
+    cell = replace(
+        cell, scoring=replace(cell.scoring, more=[], for_recipe=False), may_skip=False, parent=None, rival=None
+    )
     values, weights = run_cell(cell, dataset, split, 0, memo=memo).arrays(f"fair/{cell.arm.metric.key}", "weight")
     return np.nansum(values * weights, axis=0)[weights.any(axis=0)]
 

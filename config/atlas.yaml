@@ -21,6 +21,7 @@ datasets:
 studies:
   comparison:
     figures: []
+    drop_behind: false
     transforms: # one more line, such as `- mine.py:rule`, puts your rule into every table
       - default
 

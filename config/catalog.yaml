@@ -21,6 +21,7 @@ catalog:
     like: 4
     split: random
     study_splits: { comparison: windows }
+    drop_behind: other-models # EASE is tested with every rule
     users: 671
     items: 9066
     rows: 100004
@@ -29,6 +30,7 @@ catalog:
   ml-100k: &download
     <<: *movielens
     title: MovieLens 100K
+    drop_behind: false
     terms: Research use, under the conditions in the archive's README. Do not pass it on.
     embedded: false
     urls:

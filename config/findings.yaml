@@ -1,4 +1,4 @@
-# What `make findings` adds to atlas.yaml. With implicit-als too, the atlas takes hours on two cores.
+# What `make findings` adds to atlas.yaml. With every rule for every model, the atlas takes hours on two cores.
 studies:
   comparison:
-    models: [ease, item-knn]
+    drop_behind: other-models

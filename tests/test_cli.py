@@ -115,6 +115,11 @@ def test_help_names_every_model_and_transform_and_shows_examples(cli):
     assert set(MODELS) | set(TRANSFORMS) <= {word.strip(",.") for word in text.split()}
 
 
+@pytest.mark.parametrize("command", [[], ["compare"], ["train"], ["run"], ["export"]])
+def test_help_shows_no_switch_taking_a_value(cli, command):
+    assert "--help" in (text := cli(*command, "--help").out) and "<bool>" not in text
+
+
 def test_help_loads_no_numerical_library():
     probe = "import sys, ratinglab.cli.app; print({'numpy', 'pandas', 'snakemake'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

@@ -13,7 +13,7 @@ import ratinglab
 from helpers import dataset_of, planted
 from ratinglab.data.target import Target
 from ratinglab.evaluation import large_logs
-from ratinglab.evaluation.large_logs import change_if_behind, sample_holdout
+from ratinglab.evaluation.large_logs import MAY_WIN, NOT_CLEARLY_BEHIND, change_if_behind, sample_holdout
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.models.base import from_item_scores
 from ratinglab.models.item_knn import ItemKnn
@@ -28,6 +28,7 @@ QUICK = {"quick": True, "windows": 3, "progress": False}
 @pytest.fixture
 def large(monkeypatch):
     monkeypatch.setattr(large_logs, "LARGE_LOG", 1000)
+    monkeypatch.setattr(large_logs, "RACED_LOG", 1000)
 
 
 def scores(result):
@@ -36,10 +37,17 @@ def scores(result):
 
 def test_an_arm_is_dropped_only_if_its_whole_interval_is_clearly_behind():
     leader, noise = np.full(400, 0.5), np.resize([0.1, -0.1], 400)  # the interval is ±2% of the leader's score
-    assert change_if_behind(0.92 * leader + noise, leader, lower_is_better=False) == approx(-0.08)
-    assert change_if_behind(1.08 * leader + noise, leader, lower_is_better=True) == approx(0.08)
+    assert change_if_behind(0.92 * leader + noise, leader, False, NOT_CLEARLY_BEHIND) == approx(-0.08)
+    assert change_if_behind(1.08 * leader + noise, leader, True, NOT_CLEARLY_BEHIND) == approx(0.08)
     for values, of_leader in ((0.94 * leader + noise, leader), (1.5 * leader, leader), (0 * leader[:29], leader[:29])):
-        assert change_if_behind(values, of_leader, lower_is_better=False) is None
+        assert change_if_behind(values, of_leader, False, NOT_CLEARLY_BEHIND) is None
+
+
+def test_another_model_goes_on_with_learned_only_if_it_may_gain_something():
+    leader, noise = np.full(400, 0.5), np.resize([0.1, -0.1], 400)  # the standard error is 1%
+    assert change_if_behind(0.99 * leader + noise, leader, False, MAY_WIN) == approx(-0.01)
+    assert change_if_behind(1.01 * leader + noise, leader, False, MAY_WIN) is None
+    assert change_if_behind(0.99 * leader + 5 * noise, leader, False, MAY_WIN) is None
 
 
 def test_dropping_changes_no_other_score_and_its_advice_brings_the_arms_back(large):
@@ -63,7 +71,7 @@ def test_a_model_that_is_clearly_behind_is_dropped_whole_and_still_has_a_recipe(
     asked = {"windows": 2, "budget": 2, "progress": False}
     result = ratinglab.compare(RATINGS, **asked)
     assert result.dropped["item-knn"] < -0.05 and set(result.table["model"]) == {"ease"}
-    assert "learned with item-knn" in result.skipped and not any("Not run" in note for note in result.notes)
+    assert "learned with item-knn" in result.skipped and "wcc with item-knn" in result.skipped
     with pytest.warns(UserWarning, match="untested.*`keep_all=True`"):
         recipe = result.recipe_for("item-knn")
     assert (recipe.transform, recipe.model) == ("none", "item-knn") and recipe.settings["neighbors"] == 100
@@ -87,8 +95,30 @@ def test_a_model_is_not_dropped_for_its_score_under_one_rule(large, monkeypatch)
 
 def test_small_data_and_other_splits_drop_nothing(monkeypatch):
     assert not ratinglab.compare(RATINGS, **QUICK).dropped
-    monkeypatch.setattr(large_logs, "LARGE_LOG", 1000)
+    monkeypatch.setattr(large_logs, "RACED_LOG", 1000)
     assert not ratinglab.compare(RATINGS, split="kfold", quick=True, progress=False).dropped
+    assert not ratinglab.compare(RATINGS, transforms=["default", "zscore"], **QUICK).dropped
+
+
+@pytest.mark.slow
+def test_the_race_leaves_the_advice_and_its_reference_as_they_are(monkeypatch):
+    monkeypatch.setattr(large_logs, "RACED_LOG", 1000)
+    monkeypatch.setattr(plan, "DEFAULT_MODELS", ("ease", "item-knn"))
+    log, asked = logs.shop(users=500), {"target": "purchase", "windows": 3, "progress": False}
+    raced, whole = (ratinglab.compare(log, keep_all=keep_all, **asked) for keep_all in (False, True))
+    assert len(raced.table) < len(whole.table) and raced.best.transform == whole.best.transform
+    assert raced.best.value == approx(whole.best.value, rel=0.03)
+    assert raced.decision.against.reference.value == approx(whole.decision.against.reference.value, rel=0.03)
+
+
+def test_a_config_can_race_only_the_other_models_and_never_on_folds_that_share_rows():
+    def cells(split):
+        study = {"studies": {"comparison": {"split": split}}, "catalog": {"ml-latest-small": {"studies": "comparison"}}}
+        return Experiment(load_config(study)).cells["ml-latest-small"].values()
+
+    assert {cell.arm.model.name for cell in cells("windows") if cell.rival} == {"item-knn", "implicit-als"}
+    assert sum(cell.arm.model.name == "ease" for cell in cells("windows")) == 8
+    assert not any(cell.awaited() for cell in cells("kfold"))
 
 
 def test_the_tested_windows_play_no_part_in_what_is_dropped(large):
@@ -107,10 +137,10 @@ def test_the_command_says_what_it_dropped_and_leaves_a_config_that_does_the_same
     assert json.loads(outcome.out)["dropped"] == ratinglab.compare("ratings.csv", **QUICK).dropped
     overrides = yaml.safe_load(Path("answer/config.yaml").read_text())
     told = (outcome.err, Path("answer/report.html").read_text())
-    assert all("clearly behind" in text and "presence with ease" in text for text in told)
+    assert all("unlikely to win" in text and "presence with ease" in text for text in told)
 
     cells = Experiment(load_config(overrides), Path("answer")).cells["ratings"].values()
-    assert sum(cell.leader is not None for cell in cells) == 6
+    assert sum(cell.rival is not None for cell in cells) == 6
 
     again = json.loads(cli(*command, "--keep-all").out)
     assert not again["dropped"] and len(again["table"]) == 8

@@ -17,8 +17,9 @@ import ratinglab
 from ratinglab.data import synthetic
 from ratinglab.evaluation.records import Attempt
 from ratinglab.report.answer.advice import strength
+from ratinglab.report.answer.words import found_parts, sentences
 from ratinglab.report.figures.comparison import fading, parts, windows, worth
-from ratinglab.report.wording import full_name
+from ratinglab.report.wording import full_name, part_label
 from ratinglab.study.comparison import Change, LearnedPart, Outcome
 from ratinglab.study.judge import check_search
 from ratinglab.study.statistics import Verdict
@@ -207,6 +208,33 @@ def test_from_the_example_to_each_command_on_its_page_and_new_titles_rerun_nothi
         applied |= {Path(word).name: Path(word).read_bytes() for word in copied if word.endswith(".json")}.items()
     assert applied == {(name, base64.b64decode(content)) for name, content in offered.items()}
     assert len(applied) > 1
+
+
+@pytest.mark.parametrize("rows", [400, 1500])
+def test_every_command_on_the_page_of_a_tiny_log_runs_on_that_log(cli, monkeypatch, rows):
+    pd.DataFrame(synthetic.shop_log()[:rows], columns=synthetic.COLUMNS).to_csv("tiny.csv", index=False)
+    command = ["compare", "tiny.csv", "--target", "purchase", "--quick", "--cores", "1"]
+    assert (first := cli(*command)).code == 0 and "--core " not in first.out
+    assert rows > 400 or "about five for each of a few hundred users will do" in first.out
+    page = Path("results/report.html").read_text()
+    assert cli(*shlex.split(first.out.splitlines()[-2].partition(": ratinglab ")[2])).code == 0
+    for advice in set(re.findall(r"<code>(--(?:budget|refresh|split) \w+)</code>", page)):
+        assert (outcome := cli(*command, *advice.split(), "--out", advice.split()[0][2:])).code == 0, outcome.err
+    monkeypatch.chdir("results")
+    for line in map(words, re.findall(r'<pre class="command">(.*?)</pre>', page)[:-1]):  # the last repeats the run
+        assert (outcome := cli(*shlex.split(line)[1:])).code == 0, outcome.err
+
+
+def test_the_headline_names_every_difference_from_the_reference():
+    result = ratinglab.compare(SHOP, transforms=["learned"], reference="none", windows=3, **STUDY)
+    best, headline = result.best, str(result).splitlines()[0]
+    assert result.decision.is_gain and "EASE with a learned ranking" in headline
+    assert ("Ignore the quantity" in headline) == ("amounts" not in [part.name for part in found_parts(best)])
+    of_rule = [part for part in found_parts(best) if not part.signal]
+    comparison = result._finished.comparison
+    for part in of_rule:
+        assert any(said in headline for said in (part_label(part, comparison), *sentences(part, best, comparison)))
+    assert of_rule
 
 
 def test_the_example_is_seeded_and_overwrites_nothing_else(cli, monkeypatch):

@@ -7,7 +7,7 @@ import subprocess
 import pandas as pd
 import pytest
 
-from ratinglab.report.table import Table, TableCell, latex, markdown, number, plain_csv, with_interval
+from ratinglab.report.table import Table, TableCell, file_as_shown, latex, markdown, number, plain_csv, with_interval
 
 SMALL = Table(
     "Scores.",
@@ -33,6 +33,12 @@ def test_a_csv_holds_plain_numbers():
     rows = pd.read_csv(io.StringIO(plain_csv(SMALL)))
     assert list(rows) == ["Rule", "Score", "Change", "Change: low", "Change: high", "For scripts"]
     assert rows.iloc[0, :5].tolist() == ["wcc", 0.18224, 0.015, -0.01, 0.04]
+
+
+def test_the_page_saves_the_columns_that_it_shows_and_names_a_percentage():
+    rows = pd.read_csv(io.StringIO(file_as_shown(SMALL, "small", "csv")))
+    assert list(rows) == ["Rule", "Score", "Change (%)", "Change (%): low", "Change (%): high"]
+    assert rows.iloc[0].tolist() == ["wcc", 0.18224, 1.5, -1, 4]
 
 
 def test_people_get_the_text_with_its_bold_and_marks():

@@ -165,9 +165,9 @@ def search_of(wildcards):
     return cell_files([cell] if cell.arm.is_searched() else [])
 
 
-def leader_of(wildcards):
-    """On a large log, a cell is dropped if it is clearly behind this one on the validation windows."""
-    return cell_files(filter(None, [cell_of(wildcards).leader]))
+def rivals_of(wildcards):
+    """With `drop_behind`, a cell is not tested if it falls behind these on the validation rows."""
+    return cell_files(cell_of(wildcards).awaited())
 
 
 def cell_job(wildcards):

@@ -99,7 +99,7 @@ rule evaluate:
         training_set=training_set_of,
         ratings=result("{dataset}/work/ratings.arrays"),
         folds=folds_of,
-        leader=leader_of,
+        rivals=rivals_of,
     output:
         scores=result("{dataset}/cells/{cell}.npz"),
     log:
@@ -119,7 +119,7 @@ rule evaluate:
     shell:
         "{params.step} evaluate --predictions {input.predictions:q} --lists {input.lists:q} --seconds {input.seconds:q}"
         " --training-set {input.training_set:q} --ratings {input.ratings:q} --folds {input.folds:q}"
-        " --leader {input.leader:q} --cell {params.cell:q} --seed {params.seed} --scores {output.scores:q} --log {log:q}"
+        " --rivals {input.rivals:q} --cell {params.cell:q} --seed {params.seed} --scores {output.scores:q} --log {log:q}"
 
 
 rule search:
@@ -131,7 +131,7 @@ rule search:
         training_set=training_set_of,
         ratings=result("{dataset}/work/ratings.arrays"),
         folds=folds_of,
-        leader=leader_of,
+        rivals=rivals_of,
         lists=logged_lists_of,  # only for a cell that scores another system's
     output:
         scores=result("{dataset}/cells/{cell}.npz"),
@@ -154,5 +154,5 @@ rule search:
         code=code_of("search", lambda wildcards: cell_of(wildcards).parts()),
     shell:
         "{params.step} search --training-set {input.training_set:q} --ratings {input.ratings:q} --folds {input.folds:q}"
-        " --leader {input.leader:q} --cell {params.cell:q} --seed {params.seed} --threads {threads}"
+        " --rivals {input.rivals:q} --cell {params.cell:q} --seed {params.seed} --threads {threads}"
         " --scores {output.scores:q} --log {log:q}"

@@ -295,6 +295,11 @@ $defs:
             type: array
           - *id010
         type: object
+      drop_behind:
+        anyOf:
+        - {type: boolean}
+        - {const: other-models, type: string}
+        default: false
       split_time:
         anyOf:
         - {format: date-time, type: string}
@@ -397,7 +402,11 @@ $defs:
         - {type: 'null'}
         default: null
       split: {default: null}
-      drop_behind: {default: false, type: boolean}
+      drop_behind:
+        anyOf:
+        - {type: boolean}
+        - {const: other-models, type: string}
+        default: false
       sweep:
         additionalProperties:
           anyOf:

@@ -163,7 +163,7 @@ class Comparison:
 
     @property
     def dropped(self) -> dict[str, float]:
-        """The arms and models that were clearly behind on the validation windows, and by what share."""
+        """The arms and models that were unlikely to win, each with its change from a leading arm before the test."""
         return self._comparison.dropped
 
     @property
@@ -181,6 +181,8 @@ class Comparison:
             raise unknown("model", str(model), self._comparison.recipes_by_model)
         if model in self.dropped:
             warn(f"{model} was dropped, so its recipe is the reference rule, untested. To test it, give `--keep-all`.")
+        elif any(arm.endswith(f" with {model}") for arm in self.dropped) and model != self.best.model:
+            warn(f"Some rules were not tested with {model}, as another model was ahead. Give `--model {model}`.")
         return self._recipe(self._comparison.recipes_by_model[model])
 
     @in_api_words
@@ -264,7 +266,7 @@ def compare(
     or a function or class of your own. `settings` fixes settings, as in `{"ease": {"regularization": 500}}`.
     `cache` is a folder in which finished arms are kept, and `rerun` makes them all again. `memory` is the most to
     plan for, as in "8GB". `names` gives the items' titles for the report, as a path, a table or a dict.
-    On large data, default arms that are clearly behind on validation windows are not tested, unless `keep_all`.
+    From 50,000 events on, default arms that are unlikely to win are not tested, unless `keep_all`.
     `options` are the reading options.
     """
     flags = {"quick": quick, "keep_all": keep_all, "progress": progress, "rerun": rerun}

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from copy import copy
-from functools import wraps
+from functools import partial, wraps
 from importlib.metadata import version
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 from typer import Argument, Option
+from typer.core import TyperCommand, TyperGroup
 
 from ratinglab.errors import RatinglabError
 from ratinglab.registry import METRICS, MODELS, SPLITTERS, TRANSFORMS
@@ -153,13 +154,30 @@ def _examples(*lines: str) -> str:
     return "\n\n".join(["Examples:", *(f"  ratinglab {line}" for line in lines)])
 
 
+class _PlainHelp:
+    def get_help_option(self, ctx: Any) -> Any:
+        if option := super().get_help_option(ctx):  # type: ignore[misc]
+            option.metavar = ""  # or the help would show it taking a <bool>
+        return option
+
+
+class _PlainCommand(_PlainHelp, TyperCommand):
+    pass
+
+
+class _PlainGroup(_PlainHelp, TyperGroup):
+    pass
+
+
 app = typer.Typer(
     help="What is each rating, view or purchase worth to a recommender? Ask your data, or reproduce two papers on it.",
     epilog=_examples("example", "compare events.csv --target purchase", "compare ratings.csv", "run --cores 4"),
+    cls=_PlainGroup,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+_command = partial(app.command, cls=_PlainCommand)
 
 
 def _print_version(is_asked: bool) -> None:
@@ -177,7 +195,7 @@ def _options(
     pass
 
 
-@app.command(
+@_command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     epilog=_examples(
         "run --cores 4", "run --configfile config/papers.yaml", "run --config 'features=[2,10]' --dry-run"
@@ -193,7 +211,7 @@ def run(context: typer.Context) -> None:
     raise typer.Exit(workflow.run(context.args))
 
 
-@app.command(epilog=_examples("example", "example -o data/synthetic-log.csv"))
+@_command(epilog=_examples("example", "example -o data/synthetic-log.csv"))
 def example(
     out: Annotated[Path, Option("--out", "-o", metavar="FILE", help="The CSV file to write.")] = Path(
         "synthetic-shop.csv"
@@ -206,7 +224,7 @@ def example(
     write_example(out, seed)
 
 
-@app.command(epilog=_examples("inspect ratings.csv", "inspect plays.tsv --signal counts --json"))
+@_command(epilog=_examples("inspect ratings.csv", "inspect plays.tsv --signal counts --json"))
 @with_reading_options
 def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
     """Show how a file is read, and what is in it."""
@@ -215,7 +233,7 @@ def inspect(file: File, as_json: Json = False, *, reading: Reading) -> None:
     commands.inspect(file, reading, as_json)
 
 
-@app.command(
+@_command(
     epilog=_examples(
         "compare ratings.csv",
         "compare events.csv --target purchase --horizon 7d",
@@ -308,7 +326,7 @@ def compare(
     per_user: Annotated[bool, _switch("--per-user", "Write each user's scores into tables/.")] = False,
     quick: Annotated[bool, _switch("--quick", "One model and a short search.")] = False,
     keep_all: Annotated[
-        bool, _switch("--keep-all", "On large data too, test the arms that are clearly behind on validation.")
+        bool, _switch("--keep-all", "Also test the arms that are unlikely to win. It takes longer.")
     ] = False,
     cores: Annotated[int | None, Option(min=1, metavar="N", help="By default, all.")] = None,
     memory: Annotated[str | None, Option(metavar="SIZE", help="The most for the whole process, such as 8GB.")] = None,
@@ -336,7 +354,7 @@ def compare(
         comparison.compare(request, out, cores, as_json)
 
 
-@app.command(epilog=_examples("apply results/recipe.json ratings.csv -o weights.csv"))
+@_command(epilog=_examples("apply results/recipe.json ratings.csv -o weights.csv"))
 @with_reading_options
 def apply(
     recipe: Annotated[Path, Argument(metavar="RECIPE", help="The recipe.json that `compare` left.")],
@@ -359,7 +377,7 @@ def apply(
     serving.apply(recipe, file, reading, serving.OwnNames(transform), out, spreadsheet, keep_zeros)
 
 
-@app.command(epilog=_examples("train events.csv --recipe results/recipe.json -o model.npz"))
+@_command(epilog=_examples("train events.csv --recipe results/recipe.json -o model.npz"))
 @with_reading_options
 def train(
     file: File,
@@ -385,7 +403,7 @@ def train(
     serving.train(recipe, file, reading, serving.OwnNames(transform, model, signals), now, out, accept_changes, items)
 
 
-@app.command(epilog=_examples("update last-hour.csv --trained model.npz --items new-items.csv -o model.npz"))
+@_command(epilog=_examples("update last-hour.csv --trained model.npz --items new-items.csv -o model.npz"))
 @with_reading_options
 def update(
     trained: Annotated[Path, Option(metavar="MODEL", help="The file that `train` or `update` wrote.")],
@@ -408,7 +426,7 @@ def update(
     serving.update(trained, file, items, reading, serving.OwnNames(transform, model, signals), now, out)
 
 
-@app.command(epilog=_examples("score events.csv --trained last-week.npz"))
+@_command(epilog=_examples("score events.csv --trained last-week.npz"))
 @with_reading_options
 def score(
     file: File,
@@ -429,7 +447,7 @@ def score(
     serving.score(trained, file, reading, serving.OwnNames(transform, model, signals), as_json)
 
 
-@app.command(context_settings={"ignore_unknown_options": True}, epilog=_examples("similar model.npz 22423 85123A"))
+@_command(context_settings={"ignore_unknown_options": True}, epilog=_examples("similar model.npz 22423 85123A"))
 def similar(
     trained: Annotated[Path, Argument(metavar="MODEL", help="The file that `train` wrote.")],
     items: Annotated[list[str], Argument(metavar="ITEM...")],
@@ -450,7 +468,7 @@ def similar(
     serving.similar(trained, items, basket, serving.OwnNames(transform, model, signals), request)
 
 
-@app.command(epilog=_examples("transform ratings.csv --transform wcc -o liked.csv"))
+@_command(epilog=_examples("transform ratings.csv --transform wcc -o liked.csv"))
 @with_reading_options
 def transform(
     file: File,
@@ -468,7 +486,7 @@ def transform(
     commands.transform(file, reading, transform, threshold, seed, out, spreadsheet)
 
 
-@app.command(epilog=_examples("evaluate train.csv test.csv --model als-wr --transform wcc --set features=20 --json"))
+@_command(epilog=_examples("evaluate train.csv test.csv --model als-wr --transform wcc --set features=20 --json"))
 @with_reading_options
 def evaluate(
     train: Annotated[Path, Argument(metavar="TRAIN")],
@@ -498,7 +516,7 @@ def evaluate(
     commands.evaluate(train, test, reading, choice, protocol, top or [10], candidates, wanted, as_json)
 
 
-@app.command(
+@_command(
     epilog=_examples(
         "recommend ratings.csv --recipe results/recipe.json -o lists.csv",
         "recommend visits.csv --trained model.npz --without sold-out.txt --explain",
@@ -549,7 +567,7 @@ def recommend(
         serving.recommend(file, reading, choice, request)
 
 
-@app.command(
+@_command(
     epilog=_examples(
         "export events.csv --recipe results/recipe.json --format lenskit -o tested",
         "export ratings.csv --format surprise --transform wcc -o for-surprise",

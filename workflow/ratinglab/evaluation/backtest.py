@@ -13,11 +13,14 @@ from ratinglab.data.folds import Fold, Holdout
 from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.target import Target
+from ratinglab.evaluation import large_logs
 from ratinglab.evaluation.arm import Arm
 from ratinglab.evaluation.final_fit import FinalFit, profile_of, recipe_facts, rule_facts
 from ratinglab.evaluation.large_logs import (
-    CLEARLY,
-    HOPELESSLY,
+    MAY_WIN,
+    NOT_CLEARLY_BEHIND,
+    NOT_HOPELESS,
+    Bar,
     Dropped,
     change_if_behind,
     is_searched_on_sample,
@@ -90,8 +93,8 @@ class Backtest:
         self.dataset, self.folds, self.seed, self.threads, self.lead_in = dataset, folds, seed, threads, lead_in
         self.memo, self.target = memo or Memo(keeps=False), target or Target().on(dataset)
 
-    def run(self, arm: Arm, scoring: Scoring, of_leader: Floats | None = None, leads: bool = False) -> list[FoldResult]:
-        """An arm that `leads` keeps its values `to_match`. Given those, one that is clearly behind is `Dropped`."""
+    def run(self, arm: Arm, scoring: Scoring, of_rival: Floats | None = None, leads: bool = False) -> list[FoldResult]:
+        """An arm that `leads` keeps its values `to_match`. Given its rival's, one that falls behind is `Dropped`."""
         results: list[FoldResult] = []
         tuner = Tuner(arm, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
         learner: Learner | None = None
@@ -102,19 +105,20 @@ class Backtest:
                 results.append(replace(results[-1], seconds=dict.fromkeys(results[-1].seconds, 0.0)))
                 continue
             start = thread_time()
-            if of_leader is not None and not before and arm.search and not arm.search.start:
-                self._first_heat(arm, scoring, of_leader, leads)
+            if of_rival is not None and not before and arm.search and not arm.search.start:
+                self._first_heat(arm, scoring, of_rival, leads)
             choice = results[-1].choice if is_same_test else tuner.choice(fold)
-            is_validated = scoring.for_recipe and not (fold.window and before)
+            is_validated = scoring.for_recipe and not (fold.window and before) and self._may_validate(arm, fold)
             validation = tuner.validation(fold, choice) if is_validated else Validation()
             if before and not fold.window and (is_same_test or fold.searched_on == before.searched_on):
                 ranking = results[-1].ranking
             elif before and fold.window:
-                ranking = learner.ranking(generator(self.seed, "ranking", fold.index)) if learner else None
+                ranking = learner.for_next_window(generator(self.seed, "ranking", fold.index)) if learner else None
             else:
                 learner, ranking, ranked = self._first_ranking(arm, fold, choice, tuner, is_validated)
             validation = ranked if ranking and is_validated else validation
-            values = None if before else _raced(arm, tuner, fold, choice, validation, of_leader, leads, CLEARLY)
+            bar = MAY_WIN if arm.transform.leads else NOT_CLEARLY_BEHIND  # only there are both sides flattered alike
+            values = None if before else _raced(arm, tuner, fold, choice, validation, of_rival, leads, bar)
             seconds, to_match = {"tune": thread_time() - start}, values if leads else None
             chosen = FoldResult(
                 choice=choice, seconds=seconds, validation=validation, to_match=to_match, ranking=ranking
@@ -124,13 +128,18 @@ class Backtest:
             results[-1] = replace(results[-1], final=self._final(arm, tuner, learner, results[-1]))
         return results
 
-    def _first_heat(self, arm: Arm, scoring: Scoring, of_leader: Floats, leads: bool) -> None:
+    def _may_validate(self, arm: Arm, fold: Fold) -> bool:
+        """On a large log, an untuned model is not fitted twice in each fold. Its other folds say which arm leads."""
+        is_cheap = arm.is_searched() or arm.model.is_baseline or len(fold.labels) < large_logs.LARGE_LOG
+        return is_cheap or fold.window is not None or all(map(fold.tests_the_same, self.folds))
+
+    def _first_heat(self, arm: Arm, scoring: Scoring, of_rival: Floats, leads: bool) -> None:
         """A third of the search, whose trials the whole search then finds done."""
         if arm.model_space():
             short, fold = shortened(arm, {}), self.folds[0]
             tuner = Tuner(short, partial(self._evaluator, scoring), self.memo, [*self.lead_in, *self.folds])
             choice = tuner.choice(fold)
-            _raced(short, tuner, fold, choice, tuner.validation(fold, choice), of_leader, leads, HOPELESSLY)
+            _raced(short, tuner, fold, choice, tuner.validation(fold, choice), of_rival, leads, NOT_HOPELESS)
 
     def _first_ranking(
         self, arm: Arm, fold: Fold, choice: Choice, tuner: Tuner, is_validated: bool
@@ -277,17 +286,17 @@ def _raced(
     fold: Fold,
     choice: Choice,
     validation: Validation,
-    of_leader: Floats | None,
+    of_rival: Floats | None,
     leads: bool,
-    margin: float,
+    bar: Bar,
 ) -> Floats | None:
     """The values on the validation cases that the arm's followers must match, unless it is `Dropped` itself."""
     values = validation.values
     if values is not None and leads and arm.transform.is_plain:
         values = tuner.under_best_plain_rule(fold, choice).values
-    if values is None or of_leader is None:
+    if values is None or of_rival is None:
         return values
-    if change := change_if_behind(values, of_leader, arm.metric.lower_is_better, margin):
+    if change := change_if_behind(values, of_rival, arm.metric.lower_is_better, bar):
         raise Dropped(change, choice.of_model)
     return values
 

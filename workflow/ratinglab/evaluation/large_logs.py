@@ -1,7 +1,8 @@
-"""How the search on windows is kept affordable where a fit takes long."""
+"""How a study is kept affordable: arms race on the first validation rows, and a large log is searched on a sample."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +15,29 @@ from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
 from ratinglab.models.base import Model
 
+RACED_LOG = 50_000  # events. A smaller study takes too little time to be worth leaving anything out
 LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
 SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
 SEARCHED_CASES = 2000
-CLEARLY = 0.05  # of the leader's score, which may be flattered by a longer search on the same cases
-HOPELESSLY = 0.2  # after a third of the search
+
+
+class Bar(NamedTuple):
+    """An arm stays in the race if its gain over its rival, plus some standard errors, reaches a share of the score."""
+
+    errors: float
+    share: float
+
+
+NOT_HOPELESS = Bar(1.96, -0.2)  # after a third of the search
+NOT_CLEARLY_BEHIND = Bar(1.96, -0.05)  # the rival may be flattered by a longer search on the same cases
+MAY_WIN = Bar(0.67, 0.01)  # one chance in four of a gain that is worth having
 
 
 class Dropped(Undefined):
     """An arm is not worth testing."""
 
     def __init__(self, change: float, of_model: Settings) -> None:
-        super().__init__("It was clearly behind on the validation windows.")
+        super().__init__("It was unlikely to win, by the first validation rows.")
         self.change, self.of_model = change, of_model
 
 
@@ -52,13 +64,13 @@ def sample_holdout(dataset: Dataset, fold: Fold, target: Target, scale: Scale, r
     return Holdout.of(dataset, fewer, target, scale, cases)
 
 
-def change_if_behind(values: Floats, of_leader: Floats, lower_is_better: bool, margin: float = CLEARLY) -> float | None:
-    """As a share of the leader's score on the same cases, if even the top of its 95% interval is `margin` behind."""
-    if len(values) != len(of_leader):  # one of them could not be fitted
+def change_if_behind(values: Floats, of_rival: Floats, lower_is_better: bool, bar: Bar) -> float | None:
+    """As a share of the rival's score on the same cases, if it misses the bar."""
+    if len(values) != len(of_rival):  # one of them could not be fitted
         return None
-    paired = ~np.isnan(values - of_leader)
-    if np.count_nonzero(paired) < 30 or not (score := abs(of_leader[paired].mean())):
+    paired = ~np.isnan(values - of_rival)
+    if np.count_nonzero(paired) < 30 or not (score := abs(of_rival[paired].mean())):
         return None
-    changes = (values - of_leader)[paired] / score
-    gain = -changes.mean() if lower_is_better else changes.mean()
-    return float(changes.mean()) if gain + 1.96 * changes.std(ddof=1) / np.sqrt(len(changes)) < -margin else None
+    changes = (values - of_rival)[paired] / score
+    gain, error = -changes.mean() if lower_is_better else changes.mean(), changes.std(ddof=1) / np.sqrt(len(changes))
+    return float(changes.mean()) if gain + bar.errors * error < bar.share else None

@@ -31,6 +31,7 @@ from ratinglab.threads import Memo
 
 _MOST_KINDS = 4
 _MOST_WINDOWS, _ENOUGH_LISTS = 20, 5000  # to learn from
+_NEW_ENOUGH = 0.25  # of those lists, for the ranking to be learned again between two windows
 _EXAMPLES_A_WINDOW, _EXAMPLES = 2500, 15_000  # lists
 _WEIGHED_A_WINDOW, _WEIGHED = 600, 5000  # lists on which each signal's worth is measured
 
@@ -164,6 +165,8 @@ class Learner:
         self._arm, self._memo, self._examples = arm, memo, list[Examples]()
         self._design: Design | None = None
         self._widths: dict[str, int] = {}
+        self._latest: Ranking | None = None
+        self._unlearned = 0  # lists
 
     def on(self, evaluator: Evaluator, fitted: Fitted, queries: Ratings, ranking: Ranking | None = None) -> Reranking:
         """Without a `ranking`, the first holdout settles the design and the signals."""
@@ -185,6 +188,7 @@ class Learner:
         if examples := reranking.examples(self._arm.metric) if examples is None else examples:
             self._widths = dict(zip(self._widths, reranking.widths, strict=True))
             self._examples.append(Examples.joined(examples))
+            self._unlearned += len(self._examples[-1])
         while len(self._examples) > _MOST_WINDOWS or sum(map(len, self._examples[1:])) >= _ENOUGH_LISTS:
             del self._examples[0]
 
@@ -192,7 +196,12 @@ class Learner:
         """None if no list had a relevant candidate."""
         if self._design is None or not any(map(len, self._examples)):
             return None
-        return learn(Examples.joined(self._examples), self._design, self._widths, rng)
+        self._latest, self._unlearned = learn(Examples.joined(self._examples), self._design, self._widths, rng), 0
+        return self._latest
+
+    def for_next_window(self, rng: np.random.Generator) -> Ranking | None:
+        is_due = self._unlearned >= _NEW_ENOUGH * sum(map(len, self._examples))
+        return self.ranking(rng) if is_due else self._latest
 
 
 def renewed_lists(

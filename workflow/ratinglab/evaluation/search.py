@@ -40,6 +40,7 @@ _TO_ENTER, _TO_MOVE, _TO_STAY = 1.7, 0.7, 1.0
 _TO_LEAVE, _TO_GO_FURTHER = 1.7, 1.0  # to leave the defaults, and to pass over a trial nearer the start
 _LEAST_SHARE = 0.002  # of the score; a smaller gain is not worth a more complicated rule
 _RULE_TRIALS_A_SETTING = 3
+_SHORT_BUDGET = 4  # a search of no more trials is not taken up again in later windows
 _SHORTEST_HALF_LIFE = 1 / 32  # of the time for which a simple list is served. Earlier windows may be far shorter
 _PLAIN_RULES = (Unchanged(), Presence(), Log(), Threshold())
 _CASES_FOR_A_MODEL, _WINDOWS_FOR_A_MODEL = 300, 2  # its settings change a score smoothly, so few cases show the way
@@ -170,7 +171,7 @@ class Tuner:
         is_due = not left or (done > 1 and done.bit_count() == 1 and 2 * left > done)
         may_refit = is_due and not is_large(fold)
         first = next(one for one in self._folds if one.index == searched[0])
-        may_tune = not have_enough_cases(self._windows_before(first))
+        may_tune = model_budget(self._arm) > _SHORT_BUDGET and not have_enough_cases(self._windows_before(first))
         return searcher.resume(self._choices[searched[-1]], may_refit, may_tune)
 
     def on_test(self, fold: Fold) -> Trials:

@@ -83,6 +83,7 @@ class Entry(ReadOptions, HoldoutOptions):
     items: PositiveInt | None = None
     split: Annotated[list[str], *Several] = Field(default=["random"], min_length=1)
     study_splits: dict[str, Annotated[list[str], *Several]] = Field(default_factory=dict)
+    drop_behind: bool | Literal["other-models"] = False  # for the studies that do not say
     split_time: datetime | None = None
     repeats: PositiveInt | None = None
     scored_users: PositiveInt | None = None

@@ -124,6 +124,8 @@ class Experiment:
 
     def _add_study(self, dataset: str, name: str) -> PlannedStudy:
         config, study, entry = self.config, self.config.studies[name], self.entries[dataset]
+        if "drop_behind" not in study.model_fields_set:
+            study = study.model_copy(update={"drop_behind": entry.drop_behind})
         try:
             named = [study.split] if study.split else entry.study_splits.get(name) or entry.split
             splitters = [self._splitter(one, entry) for one in named]
@@ -149,7 +151,7 @@ class Experiment:
             for data in [self._derived(dataset, derivation) for derivation in block.derived] or [dataset]:
                 for splitter in splitters:
                     self.splitters[data][splitter.name] = splitter
-                    grids[grid] += cells_of(plan, block, data, splitter.name, self.judging(data))
+                    grids[grid] += cells_of(plan, block, data, splitter, self.judging(data))
             for cell in grids[grid]:
                 self._add_cell(cell)
         return PlannedStudy(plan, [splitter.name for splitter in splitters], grids)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ratinglab.report.atlas_tables import atlas_tables, model_title, relations
+from ratinglab.report.atlas_tables import atlas_tables, gains_sentence, model_title, relations
 from ratinglab.report.blocks import Block, Bullets, Collapsed, Figure, Paragraph, Picture, Section, TableBlock
 from ratinglab.report.figures.atlas import atlas_figures
 from ratinglab.report.registry import (
@@ -75,6 +75,7 @@ class _Parts:
             return [Paragraph("No dataset gave a result.")]
         first, *others = across.models
         return [
+            *(Paragraph(text, "finding") for text in [gains_sentence(across)] if text),
             Paragraph(" ".join(["A rule that wins on one dataset may lose on the next.", *relations(across)])),
             Bullets([model_sentence(model) for model in across.models]),
             *self._model(first),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from statistics import median
 
 from ratinglab.report.answer.tables import marks_note, score_entry
 from ratinglab.report.registry import (
@@ -440,9 +441,22 @@ def _simple_lists_table(across: Across) -> Table:
         f"Each change is from the best simple list: first of the best model under the rule {first.reference}, then "
         f"under the rule that is advised for it. Brackets hold 95% intervals that hold over all pairs. "
         f"The declared gain is the answer's own, over the best plain alternative or the user's reference. {LEGEND} "
-        f"{simple_lists_sentence(across)}"
+        f"{gains_sentence(across)} {simple_lists_sentence(across)}"
     )
     return Table(f"Simple lists against the models, in {first.measure.label}.", list(map(_list_row, judged)), note)
+
+
+def gains_sentence(across: Across) -> str:
+    decisions = [one.comparison.decision for one in across.datasets]
+    gains = [one.against.change.estimate for one in decisions if one.against]
+    if not (known := [gain for gain in gains if gain is not None]):
+        return ""
+    usual, least, most = (spelled(of(known), "+.1%") for of in (median, min, max))
+    return (
+        f"Over the best plain alternative or your own reference, the answers' median gain is {usual}, in a range from "
+        f"{least} to {most}. Of {len(gains)} datasets, the gain is sure on {sum(one.shown for one in decisions)}, and "
+        f"there is none worth having on {sum(not one.is_gain for one in decisions if one.against)}."
+    )
 
 
 def simple_lists_sentence(across: Across) -> str:

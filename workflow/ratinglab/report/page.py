@@ -34,7 +34,7 @@ from ratinglab.report.blocks import (
 )
 from ratinglab.report.references import bibtex, methods_paragraph
 from ratinglab.report.registry import DATA_FIGURES, REFERENCES, TableKind, methods_name
-from ratinglab.report.table import Row, Table, number, table_file
+from ratinglab.report.table import Row, Table, file_as_shown, number
 from ratinglab.report.terminal import is_log, summary_lines
 from ratinglab.report.wording import counted
 
@@ -279,7 +279,7 @@ def _html(sections: list[Section], reword: Callable[[str], str], **top: object) 
         top,
         sections=sections,
         numbers=_numbers(sections),
-        table_file=table_file,
+        table_file=file_as_shown,
         size_of=_size_of,
         narrow=_NARROW_INCHES * _DOTS_AN_INCH,
         style=style,

@@ -167,6 +167,30 @@ def table_file(table: Table, name: str, suffix: str) -> str:
     return latex(table, f"tab:{name}") if suffix == "tex" else {"csv": plain_csv, "md": markdown}[suffix](table)
 
 
+def file_as_shown(table: Table, name: str, suffix: str) -> str:
+    """What the page saves. Its CSV has only the page's columns, and a percentage stays one."""
+
+    def as_shown(column: str) -> tuple[str, list[TableCell]]:
+        entries = [TableCell.of(row.get(column, "")) for row in table.rows]
+        is_share = any("%" in one.text and isinstance(one.value, float) for one in entries)
+        extras = ["low", "high"] * any("[" in one.text and "low" in one.more for one in entries)
+
+        def scaled(value: Plain) -> Plain:
+            return 100 * value if is_share and isinstance(value, float) else value
+
+        return column + " (%)" * is_share, [
+            TableCell(one.text, scaled(one.value), {key: scaled(one.more.get(key)) for key in extras})
+            for one in entries
+        ]
+
+    if suffix == "csv":
+        columns = dict(map(as_shown, table.columns))
+        table = replace(
+            table, rows=[dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        )
+    return table_file(table, name, suffix)
+
+
 def plain_csv(table: Table) -> str:
     """Each field is one number or one text, and a share is a fraction: 0.03 is 3%."""
     rows: list[dict[str, Plain]] = [{} for _ in table.rows]

@@ -155,7 +155,7 @@ def _expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int)
     work = (fitted, sizing.splitter, sizing.repeats, sizing.scored_users)
     whole = [cell_seconds(cell.arm, *work) for cell in cells]
     shortest = [
-        seconds if cell.leader is None else 0 if cell.leader.leader else search_seconds(cell.arm, *work)
+        seconds if cell.rival is None else search_seconds(cell.arm, *work)
         for cell, seconds in zip(cells, whole, strict=True)
     ]
     alone, factor = _SECONDS_TO_REPORT + _SECONDS_TO_READ_A_ROW * size.rows, slowness()

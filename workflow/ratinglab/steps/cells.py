@@ -102,7 +102,7 @@ def evaluate(
     predictions: Path,
     lists: Path,
     seconds: Path,
-    leader: Path | None,
+    rivals: list[Path],
     scores: Path,
     cell: dict[str, Any],
     seed: int,
@@ -114,7 +114,7 @@ def evaluate(
         return parquet.read_predictions(*files, _number(split, evaluator), evaluator)
 
     is_whole = len(files[0].facts) == len(split.folds)
-    result = _run(dataset, split, training_set, stored if is_whole else None, leader, cell, seed, 1)
+    result = _run(dataset, split, training_set, stored if is_whole else None, rivals, cell, seed, 1)
     for repeat, spent in zip(result.repeats, read_json(seconds), strict=False):
         repeat.seconds["fit"] = spent
     result.save(scores)
@@ -124,13 +124,13 @@ def search(
     ratings: Path,
     folds: Path,
     training_set: Path | None,
-    leader: Path | None,
+    rivals: list[Path],
     scores: Path,
     cell: dict[str, Any],
     seed: int,
     threads: int,
 ) -> None:
-    _run(load(ratings), Split.load(folds), training_set, None, leader, cell, seed, threads).save(scores)
+    _run(load(ratings), Split.load(folds), training_set, None, rivals, cell, seed, threads).save(scores)
 
 
 def _run(
@@ -138,7 +138,7 @@ def _run(
     split: Split,
     training_set: Path | None,
     predictions: Callable[[Evaluator], Predictions] | None,
-    leader: Path | None,
+    rivals: list[Path],
     plain: dict[str, Any],
     seed: int,
     threads: int,
@@ -146,8 +146,7 @@ def _run(
     cell = cell_from_plain(plain)
     refuse_too_large([cell.arm.model], Size.of(dataset.events), in_study=True)
     earlier = EarlierSteps(_stored_training(training_set, cell.arm.transform, dataset, split), predictions)
-    of_leader = CellResult.load(leader) if leader else None
-    result = run_cell(cell, dataset, split, seed, threads, leader=of_leader, earlier=earlier)
+    result = run_cell(cell, dataset, split, seed, threads, awaited=list(map(CellResult.load, rivals)), earlier=earlier)
     if result.info.skipped:
         log.info("It was not tested. %s", result.info.skipped)
     measure = result.info.measure

@@ -19,6 +19,7 @@ from scipy.special import stdtrit
 from ratinglab.data.ratings import Floats
 from ratinglab.evaluation.records import Measure
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome
+from ratinglab.study.race import LEFT_OUT
 from ratinglab.study.statistics import LEVEL, Interval, Verdict
 from ratinglab.transforms.plain import Unchanged
 
@@ -115,9 +116,14 @@ def by_model(datasets: list[Studied]) -> list[ModelRows]:
     for is_primary in (True, False):
         decisions = [one.comparison.decision if is_primary else one.comparison.rating_decision for one in datasets]
         arms = sorted((arm for one in decisions if one for arm in one.arms), key=lambda arm: (arm.place, arm.model))
-        models = dict.fromkeys(arm.model for arm in arms)
+        models = [model for model in dict.fromkeys(arm.model for arm in arms) if not _only_raced(model, datasets)]
         tables += [_model_rows(model, is_primary, datasets, decisions) for model in models]
     return tables
+
+
+def _only_raced(model: str, datasets: list[Studied]) -> bool:
+    """It was tested only where it did well, so its table would flatter."""
+    return all(LEFT_OUT in _skipped(one.comparison, model).values() for one in datasets)
 
 
 def _model_rows(model: str, is_primary: bool, datasets: list[Studied], decisions: list[Decision | None]) -> ModelRows:

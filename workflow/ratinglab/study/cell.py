@@ -28,7 +28,7 @@ from ratinglab.transforms.custom import adopt_transform
 from ratinglab.user_code import rebuilt
 
 _VALIDATION = "validation"
-_MODEL_DROPPED = "Its model was clearly behind on the validation windows."
+_MODEL_DROPPED = "Its model was clearly behind on the first validation rows."
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,17 @@ class Cell:
     arm: Arm
     scoring: Scoring
     may_skip: bool = False  # if it is undefined on the data, that is its result, and no error
-    leader: "Cell | None" = None  # it is dropped if it is clearly behind that cell on the validation windows
-    leads: bool = False  # it is another's leader
+    parent: "Cell | None" = None  # its search starts where that cell's ended, and it is dropped if that one is
+    rival: "Cell | None" = None  # it is dropped if it falls behind that cell on the first validation rows
+    leads: bool = False  # it is another's rival
+
+    def awaited(self) -> list["Cell"]:
+        return [cell for cell in (self.parent, self.rival) if cell]
 
     def parts(self) -> list[Component]:
         """Those that its results depend on."""
         own = [self.arm.transform, self.arm.model, self.arm.metric, *self.arm.signals, *self.scoring.more]
-        return [*own, *self.leader.parts()] if self.leader else own
+        return [*own, *(part for cell in self.awaited() for part in cell.parts())]
 
 
 def run_cell(
@@ -55,21 +59,23 @@ def run_cell(
     seed: int,
     threads: int = 1,
     memo: Memo | None = None,
-    leader: CellResult | None = None,
+    awaited: Sequence[CellResult] = (),
     earlier: EarlierSteps | None = None,
 ) -> CellResult:
-    """`leader` is the result of `cell.leader`."""
-    of_leader = leader.read_array(_VALIDATION) if leader and _VALIDATION in leader.array_names else None
-    if leader and leader.repeats and leader.model == cell.arm.model.name:
-        cell = replace(cell, arm=shortened(cell.arm, leader.repeats[0].chosen))
+    """`awaited` are the results of `cell.awaited()`."""
+    by_name = {result.info.name: result for result in awaited}
+    parent, rival = (by_name[one.name] if one else None for one in (cell.parent, cell.rival))
+    of_rival = rival.read_array(_VALIDATION) if rival and _VALIDATION in rival.array_names else None
+    if parent and parent.repeats:
+        cell = replace(cell, arm=shortened(cell.arm, parent.repeats[0].chosen))
     info, start = describe_cell(cell, dataset, split), thread_time()
     try:
         if split.why_no_folds:
             raise Undefined(split.why_no_folds)
-        if leader and (leader.info.drop or leader.info.skipped == _MODEL_DROPPED):
+        if parent and parent.info.drop:
             raise Undefined(_MODEL_DROPPED)
         trials = Backtest(dataset, split.folds, seed, threads, memo, split.target, split.lead_in, earlier)
-        return gathered(info, trials.run(cell.arm, cell.scoring, of_leader, cell.leads))
+        return gathered(info, trials.run(cell.arm, cell.scoring, of_rival, cell.leads))
     except Dropped as reason:
         drop = Drop(reason.change, reason.of_model, thread_time() - start)
         return gathered(replace(info, skipped=str(reason), drop=drop), [])
@@ -166,7 +172,8 @@ def cell_as_plain(cell: Cell) -> dict[str, Any]:
     plain = vars(cell) | {
         "arm": [asdict(part.spec()) for part in (arm.transform, arm.model, arm.metric)],
         "signals": [asdict(signal.spec()) for signal in arm.signals],
-        "leader": cell.leader and cell_as_plain(cell.leader),
+        "parent": cell.parent and cell_as_plain(cell.parent),
+        "rival": cell.rival and cell_as_plain(cell.rival),
         "search": arm.search and asdict(arm.search),
         "scoring": vars(scoring) | {"more": [asdict(metric.spec()) for metric in scoring.more]},
     }
@@ -184,10 +191,9 @@ def cell_from_plain(plain: dict[str, Any]) -> Cell:
     )
     more = [rebuilt(Spec(**spec), adopt_metric, "metric") for spec in plain["scoring"]["more"]]
     scoring = Scoring(**plain["scoring"] | {"more": more})
-    leader = plain["leader"] and cell_from_plain(plain["leader"])
-    return Cell(
-        plain["dataset"], plain["split"], plain["name"], arm, scoring, plain["may_skip"], leader, plain["leads"]
-    )
+    parent, rival = (plain[key] and cell_from_plain(plain[key]) for key in ("parent", "rival"))
+    dataset, split, name = (plain[key] for key in ("dataset", "split", "name"))
+    return Cell(dataset, split, name, arm, scoring, plain["may_skip"], parent, rival, plain["leads"])
 
 
 def code_behind(

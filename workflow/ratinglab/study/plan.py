@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ratinglab.components import Component, Settings
 from ratinglab.data.scale import DeclaredScale
+from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Exclude
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.arm import Arm, MeaninglessArm, Search
@@ -21,11 +22,11 @@ from ratinglab.recommender.signals import SIGNALS
 from ratinglab.registry import MODELS, TRANSFORMS
 from ratinglab.study.cell import Cell
 from ratinglab.study.contrasts import StudyOutline
+from ratinglab.study.race import LEFT_OUT, ArmName, may_race, name_of, race
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
 from ratinglab.transforms.base import Transform
 from ratinglab.user_code import renamed
 
-ArmName = tuple[str, str]  # its rule's and its model's
 Kind = TypeVar("Kind", bound=Component)
 DEFAULT_TRANSFORMS = ("none", "presence", "log", "wcc", "threshold", "binarize", "best-threshold", "decay", "learned")
 DEFAULT_MODELS = ("ease", "item-knn", "implicit-als")
@@ -65,35 +66,6 @@ def _spelled(value: Any) -> str:
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
-def leaders_for(study: Study, arms: list[Arm], reference: str, first_model: str) -> dict[ArmName, ArmName]:
-    """A plain rule follows the reference, and any other `learned`. A model follows `first_model`, by its plain rules.
-
-    A model's arms are dropped together, so that the advice for a model never depends on the others. Nothing that the
-    study names, or fixes a setting of, is dropped.
-    """
-    rules, models = {arm.transform.name: arm.transform for arm in arms}, {arm.model.name: arm.model for arm in arms}
-    leading = next((arm.transform.name for arm in arms if arm.transform.leads), None)
-    stock_rules = [name for name in _only_by_default(rules, study.transforms) if name != study.against]
-    stock_models = _only_by_default(models, study.models)
-    may_drop_models = len(stock_rules) == len(rules)
-    leaders: dict[ArmName, ArmName] = {}
-    for model in models:
-        if leading:
-            followers = [rule for rule in stock_rules if rule not in (leading, reference)]
-            leaders |= {(rule, model): (reference if rules[rule].is_plain else leading, model) for rule in followers}
-        if leading and may_drop_models and leading != reference and model in stock_models and model != first_model:
-            leaders[reference, model] = reference, first_model
-            leaders[leading, model] = reference, model
-    planned = {(arm.transform.name, arm.model.name) for arm in arms}
-    return {arm: leader for arm, leader in leaders.items() if {arm, leader} <= planned}
-
-
-def _only_by_default(parts: Mapping[str, Component], asked: list[Any]) -> list[str]:
-    named = {one if isinstance(one, str) else getattr(one, "name", "") for one in asked}
-    stock = (name for name, part in parts.items() if part.users_source is None and not part.fixed)
-    return [name for name in stock if name not in named] if DEFAULT in named else []
-
-
 class GridMistake(RatinglabError):
     def __init__(self, grid: str, reason: str) -> None:
         super().__init__(f"grids.{grid}: {reason}")
@@ -121,7 +93,7 @@ class Block:
     arms: list[Arm]
     reference: str = "none"
     derived: list[str] = field(default_factory=list)
-    leaders: dict[ArmName, ArmName] = field(default_factory=dict)  # an arm clearly behind its leader is not tested
+    rivals: dict[ArmName, ArmName] = field(default_factory=dict)  # an arm that falls behind its rival is not tested
 
 
 @dataclass(frozen=True)
@@ -275,7 +247,9 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
         raise RatinglabError(f"{own[0]} lists what `--exclude seen` keeps out. Give `--exclude none`, or a --target.")
     main = block(transforms, models, metric, reference)
     if study.drop_behind:
-        main = replace(main, leaders=leaders_for(study, main.arms, reference, stock_models[0]))
+        rivals, left_out = race(study, main.arms, reference, stock_models[0])
+        main = replace(main, arms=[arm for arm in main.arms if name_of(arm) not in left_out], rivals=rivals)
+        skipped |= {" with ".join(arm): LEFT_OUT for arm in left_out}
     blocks = {"rating" if for_ratings else "ranking": main}
     blocks |= baselines(simple_lists, metric)
     on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]
@@ -433,26 +407,21 @@ class Judging:
     delta: float = 0.01
 
 
-def cells_of(plan: StudyPlan, block: Block, dataset: str, split: str, judging: Judging) -> list[Cell]:
+def cells_of(plan: StudyPlan, block: Block, dataset: str, splitter: Splitter, judging: Judging) -> list[Cell]:
+    split, rivals = splitter.name, block.rivals if may_race(splitter) else {}
     scoring = Scoring(plan.top, judging.candidates, judging.scored_users, plan.more, for_recipe=plan.gives_answer)
     cells = [
         Cell(dataset, split, cell_name(split, arm, plan.is_comparison), arm, scoring, may_skip=plan.is_comparison)
         for arm in block.arms
     ]
-    by_arm = {(cell.arm.transform.name, cell.arm.model.name): cell for cell in cells}
+    by_arm = {name_of(cell.arm): cell for cell in cells}
 
-    def linked(arm: tuple[str, str]) -> Cell:
-        leader = linked(block.leaders[arm]) if arm in block.leaders else None
-        return replace(by_arm[arm], leader=leader, leads=arm in block.leaders.values())
+    def linked(arm: ArmName) -> Cell:
+        rival = linked(rivals[arm]) if arm in rivals else None
+        parent = linked((block.reference, arm[1])) if rival and arm[0] != block.reference else None
+        return replace(by_arm[arm], parent=parent, rival=rival, leads=arm in rivals.values())
 
-    return list(map(linked, by_arm)) if block.leaders else cells
-
-
-def leaders_first(cells: Iterable[Cell]) -> list[Cell]:
-    def depth(cell: Cell) -> int:
-        return 1 + depth(cell.leader) if cell.leader else 0
-
-    return sorted(cells, key=depth)
+    return list(map(linked, by_arm)) if rivals else cells
 
 
 def merged(cell: Cell, other: Cell) -> Cell:
@@ -467,7 +436,8 @@ def merged(cell: Cell, other: Cell) -> Cell:
         cell,
         scoring=scoring,
         may_skip=cell.may_skip and other.may_skip,
-        leader=other.leader and cell.leader,
+        parent=other.parent and cell.parent,
+        rival=other.rival and cell.rival,
         leads=cell.leads or other.leads,
     )
 

@@ -51,7 +51,7 @@ class ComponentInfo:
 class Drop:
     """What the search found of an arm that was too far behind to be tested."""
 
-    change: float  # from its leader, on the validation windows
+    change: float  # from its rival, on the first validation rows
     chosen: Settings  # of the model
     seconds: float
 

@@ -28,7 +28,8 @@ from ratinglab.study.cell import Cell, cell_as_plain, code_behind, run_cell
 from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.contrasts import StudyResults
 from ratinglab.study.judge import judge
-from ratinglab.study.plan import Judging, cells_of, leaders_first, outline_of, plan_study
+from ratinglab.study.plan import Judging, cells_of, outline_of, plan_study
+from ratinglab.study.race import awaited_first
 from ratinglab.study.results import CellResult
 from ratinglab.study.sizing import Sizing, cell_bytes, cell_group, cell_seconds
 from ratinglab.study.spec import Study
@@ -68,7 +69,7 @@ class InMemory:
         self.split = sizing.splitter.split(dataset, seed, sizing.repeats, sizing.target)
         self.judging, self.size = Judging(scored_users=sizing.scored_users), Size.of(dataset.events)
         self.grids = {
-            grid: cells_of(self.plan, block, name, self.split.name, self.judging)
+            grid: cells_of(self.plan, block, name, sizing.splitter, self.judging)
             for grid, block in self.plan.blocks.items()
         }
         self.cells = list({cell.name: cell for cells in self.grids.values() for cell in cells}.values())
@@ -84,16 +85,15 @@ class InMemory:
         memo, sizing, keys = Memo(), self.sizing, {cell.name: self._key(cell) for cell in self.cells}
 
         def work(cell: Cell) -> None:
-            leader = results[cell.leader.name] if cell.leader else None
-            results[cell.name] = self._result(cell, keys[cell.name], memo, leader)
+            results[cell.name] = self._result(cell, keys[cell.name], memo, [results[c.name] for c in cell.awaited()])
 
         tasks: dict[str, Task] = {}
-        for cell in leaders_first(self.cells):
+        for cell in awaited_first(self.cells):
             tasks[cell.name] = Task(
                 partial(work, cell),
                 cell_seconds(cell.arm, self.size, sizing.splitter, sizing.repeats, sizing.scored_users),
                 cell_bytes(cell.arm, self.size),
-                [tasks[cell.leader.name]] if cell.leader else [],
+                [tasks[one.name] for one in cell.awaited()],
                 cell_group(cell.arm),
             )
         total = sum(task.seconds for task in tasks.values())
@@ -127,12 +127,12 @@ class InMemory:
             :16
         ]
 
-    def _result(self, cell: Cell, key: str, memo: Memo, leader: CellResult | None) -> CellResult:
+    def _result(self, cell: Cell, key: str, memo: Memo, awaited: list[CellResult]) -> CellResult:
         file = self.cache / f"{cell.name}.npz" if self.cache else None
         if file and key and not self.rerun and file.exists() and (stored := CellResult.load(file)).key == key:
             self.reused.add(cell.name)
             return stored
-        result = replace(run_cell(cell, self.dataset, self.split, self.seed, memo=memo, leader=leader), key=key)
+        result = replace(run_cell(cell, self.dataset, self.split, self.seed, memo=memo, awaited=awaited), key=key)
         if file:
             result.save(file)
         return result

@@ -23,7 +23,7 @@ from ratinglab.evaluation.search import model_budget
 from ratinglab.machine import reserve_for_data
 from ratinglab.models.base import Model, Size
 from ratinglab.study.plan import Setup
-from ratinglab.study.spec import HoldoutOptions, Study
+from ratinglab.study.spec import DEFAULT, HoldoutOptions, Study
 from ratinglab.study.statistics import FEWEST_USERS
 
 _BYTES_A_RATING = 72
@@ -148,7 +148,8 @@ def sized(
                 raise RatinglabError(f"{reason} {_WITHOUT_WINDOWS}") from None
             warnings.append(f"{reason} So the split is kfold, which is no forecast.")
             split, splitter, windows = "kfold", holdout.applied_to(find_splitter("kfold")), []
-    if (windows or splitter.uses_test_file) and size.rows >= large_logs.LARGE_LOG:
+    is_default = asked.transforms == [DEFAULT]  # whoever adds a rule wants to see it beside all the others
+    if size.rows >= (large_logs.RACED_LOG if is_default else large_logs.LARGE_LOG):
         study = {"drop_behind": True} | study
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study

@@ -75,7 +75,7 @@ class Study(Schema):
     relevant: Literal["liked", "own-mean", "graded"] | None = None
     budget: PositiveInt | None = None
     split: Any = None
-    drop_behind: bool = False  # on windows, do not test default arms that are clearly behind on validation
+    drop_behind: bool | Literal["other-models"] = False  # do not test default arms that are unlikely to win
     sweep: dict[str, Annotated[list[Any], Field(min_length=2)]] = Field(default_factory=dict)  # by `rule.setting`
     against: str | None = None  # the rule that a paper's table marks the others against; by default the reference
     per_user: bool = False  # write each user's values

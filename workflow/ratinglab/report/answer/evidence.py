@@ -20,7 +20,7 @@ from ratinglab.report.blocks import (
     Term,
 )
 from ratinglab.report.registry import TableKind
-from ratinglab.report.table import Row, Table, number, table_file
+from ratinglab.report.table import Row, Table, file_as_shown, number
 from ratinglab.report.wording import (
     arm_name,
     change_in_words,
@@ -177,7 +177,7 @@ def _picker(answered: Answered) -> list[Block]:
     ]
     table, name = answered.tables[TableKind.PAIRS], answered.table_id(TableKind.PAIRS)
     for suffix, label in (("csv", "CSV"), ("tex", "LaTeX")):
-        note += [Download(f"{name}.{suffix}", table_file(table, name, suffix), label), " "]
+        note += [Download(f"{name}.{suffix}", file_as_shown(table, name, suffix), label), " "]
     rival = next((place for place, arm in enumerate(arms) if place and not arm.same_as), 1)
     picker = Picker(answered.id("picker"), list(map(full_name, arms)), sentences, (0, advised or rival))
     return [picker, Paragraph(note, "aside")]

@@ -184,8 +184,8 @@ def _own_parts(recipe: RecipeFile) -> list[Span]:
 
 
 def _other_recipes(comparison: JudgedStudy) -> dict[str, RecipeFile]:
-    """Those of the models that are not advised."""
-    left_out = {comparison.decision.for_recipe.model, *comparison.dropped}
+    """Those of the models that are not advised, and that lost no arm in the race."""
+    left_out = {comparison.decision.for_recipe.model, *(arm.rpartition(" with ")[2] for arm in comparison.dropped)}
     return {model: one for model, one in comparison.recipes_by_model.items() if model not in left_out}
 
 

@@ -334,8 +334,8 @@ def _warnings(comparison: JudgedStudy) -> Iterator[str]:
 def dropped_in_words(dropped: dict[str, float]) -> str:
     arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
     return (
-        f"Not tested, as clearly behind on the validation windows: {arms}. "
-        "Each is measured against a leading rule or model. To test them too, give `--keep-all`."
+        f"Not tested, as unlikely to win: {arms}. "
+        "Each figure compares it with a leading arm, before the test. To test them too, give `--keep-all`."
     )
 
 
