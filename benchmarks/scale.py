@@ -49,7 +49,7 @@ def watch(folder: Path) -> dict[str, tuple[float, float]]:
                     step = words[3]
                     seconds, megabytes = costs.get(step, (0, 0))
                     costs[step] = max(seconds, sum(job.cpu_times()[:2])), max(megabytes, peak)
-        time.sleep(0.05)
+        time.sleep(0.25)
     if run.returncode:
         raise subprocess.CalledProcessError(run.returncode, command)
     return costs
