@@ -41,5 +41,5 @@ def test_a_stored_recommender_gives_its_lists_and_does_so_once_saved_again(name,
 def test_a_stored_recipe_gives_its_lists(name):
     data, wanted = data_and_lists(name, "recipe")
     lists = wanted[["user", "rank"]].merge(Recipe.load(STORED / f"{name}.json").recommend(data, 5))
-    assert lists["score"].tolist() == approx(wanted["score"].tolist(), abs=0.004)  # as docs/reruns.md allows
+    assert lists["score"].tolist() == approx(wanted["score"].tolist(), abs=0.004)  # as docs/workflow.md allows
     assert (lists["item"].to_numpy() == wanted["item"].to_numpy()).mean() > 0.95  # near ties may change places
