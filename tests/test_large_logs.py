@@ -11,8 +11,11 @@ from pytest import approx
 import logs
 import ratinglab
 from helpers import dataset_of, planted
+from ratinglab.data import ratings
+from ratinglab.data.dataset import give_back, load, save
 from ratinglab.data.target import Target
 from ratinglab.evaluation import large_logs
+from ratinglab.evaluation.final_fit import _worth
 from ratinglab.evaluation.large_logs import MAY_WIN, NOT_CLEARLY_BEHIND, change_if_behind, sample_holdout
 from ratinglab.evaluation.lookup import find_splitter
 from ratinglab.models.base import from_item_scores
@@ -183,3 +186,20 @@ def test_only_the_first_window_of_a_large_log_tries_other_weights(large):
     trials = ratinglab.compare(logs.shop(users=400), target="purchase", transforms="decay", **QUICK).trials
     tried = trials[trials["transform"] == "decay"].groupby("repeat")["tried_for_transform"].nunique()
     assert tried[0] > 1 and (tried.drop(0) <= 1).all()
+
+
+def test_work_in_blocks_gives_what_the_whole_does(monkeypatch):
+    dataset = dataset_of(RATINGS)
+    history, rng = dataset.history(), np.random.default_rng(0)
+    some, others = (history.ratings.select(rng.random(len(history.ratings)) < share) for share in (0.3, 0.6))
+    whole = _worth(history, some)
+    monkeypatch.setattr(ratings, "_ROWS_IN_A_BLOCK", 7)  # fewer than one user has
+    assert list(some.is_among(others)) == list(np.isin(some.pairs(), others.pairs()))
+    assert list(some.item_counts()) == list(np.bincount(some.items, minlength=some.n_items))
+    assert _worth(history, some) == whole and sum(level.rows for level in whole) == len(history.ratings)
+
+
+def test_stored_data_reads_the_same_after_its_pages_are_given_back(tmp_path):
+    save(dataset := dataset_of(RATINGS), tmp_path / "ratings.arrays")
+    give_back((arrays := load(tmp_path / "ratings.arrays").arrays()).values())
+    assert all(np.array_equal(arrays[name], array) for name, array in dataset.arrays().items())

@@ -4,7 +4,9 @@ NumPy cannot map an .npz file, and Snakemake compares a folder by its time, not 
 """
 
 import json
+import mmap
 import re
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from itertools import pairwise
@@ -49,6 +51,13 @@ def map_arrays(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         )
         offset += arrays[name].nbytes
     return facts, arrays
+
+
+def give_back(arrays: Iterable[Any]) -> None:
+    """Frees the pages of the mapped ones, which a cluster counts as the job's. They are read again when needed."""
+    for array in arrays:
+        if isinstance(array.base, np.memmap) and isinstance(pages := array.base.base, mmap.mmap):
+            pages.madvise(mmap.MADV_DONTNEED)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,8 @@
 """The sparse user-by-item matrix that transforms, models and metrics all work on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 Bools = NDArray[np.bool_]
 Floats = NDArray[Any]  # float32 or float64
 Ints = NDArray[Any]  # codes are int32, and row numbers int64
+
+_ROWS_IN_A_BLOCK = 2**20
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,8 @@ class Ratings:
         return np.diff(self.offsets)
 
     def item_counts(self) -> Ints:
-        return np.bincount(self.items, minlength=self.n_items)
+        firsts = range(0, max(len(self), 1), _ROWS_IN_A_BLOCK)  # since `bincount` copies what it counts
+        return sum(np.bincount(self.items[at : at + _ROWS_IN_A_BLOCK], minlength=self.n_items) for at in firsts)  # type: ignore[return-value]
 
     def users(self) -> Ints:
         """Each row's user."""
@@ -93,10 +97,22 @@ class Ratings:
 
     def is_among(self, other: "Ratings") -> Bools:
         """Marks the rows whose user and item `other` has too."""
-        theirs, pairs = other.pairs(), self.pairs()
-        if not len(theirs):
-            return np.zeros(len(pairs), dtype=np.bool_)
-        return theirs[np.searchsorted(theirs, pairs).clip(max=len(theirs) - 1)] == pairs
+        found = []
+        for others, own in other.in_blocks(self):
+            theirs, pairs = np.append(others.pairs(), -1), own.pairs()  # the spare place answers for all later pairs
+            found.append(theirs[np.searchsorted(theirs[:-1], pairs)] == pairs)
+        return np.concatenate(found)
+
+    def in_blocks(self, *others: "Ratings") -> Iterator[list["Ratings"]]:
+        """Its rows and those of `others`, for some of the users at a time, so that no step copies a whole large log."""
+        cuts = np.searchsorted(self.offsets, np.arange(_ROWS_IN_A_BLOCK, len(self), _ROWS_IN_A_BLOCK)).tolist()
+        for first, last in pairwise([0, *cuts, None]):
+            yield [one._of_stretch(first, last) for one in (self, *others)]
+
+    def _of_stretch(self, first: int | None, last: int | None) -> "Ratings":
+        offsets = self.offsets[first : None if last is None else last + 1]
+        rows = slice(offsets[0], offsets[-1])
+        return Ratings(offsets - offsets[0], self.items[rows], self.values[rows], self.n_items)
 
     def rows_of(self, users: Ints) -> tuple[Ints, Ints]:
         """The rows of `users`, and each row's place in `users`."""

@@ -8,7 +8,7 @@ from time import thread_time
 import numpy as np
 
 from ratinglab.components import Undefined
-from ratinglab.data.dataset import Dataset
+from ratinglab.data.dataset import Dataset, give_back
 from ratinglab.data.folds import Fold, Holdout
 from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_among, generator
@@ -203,6 +203,8 @@ class Backtest:
                 holdout = Holdout.of(dataset, fold.for_search() if for_search else fold, self.target, scale, sample)
             if not len(holdout.held_out) or not len(holdout.past.ratings):
                 raise Undefined(_nothing_to_score(for_search, scoring))
+            if len(fold.labels) >= large_logs.LARGE_LOG:
+                give_back([*dataset.arrays().values(), *(one.labels for one in self.folds)])
             context = Context(dataset.item_ids, self.seed, fold.index, self.threads)
             return Evaluator(holdout, context, scoring.top, scoring.candidates == "rated")
 

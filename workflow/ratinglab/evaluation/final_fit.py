@@ -144,15 +144,16 @@ def recipe_facts(arm: Arm, training_set: TrainingSet, trend_half_life: float | N
 
 def _worth(history: History, weights: Ratings) -> list[Worth]:
     """What each rating came to weigh. A fine scale is cut into stretches."""
-    values, by_row = history.ratings.values, np.zeros(len(history.ratings))
-    by_row[np.searchsorted(history.ratings.pairs(), weights.pairs())] = weights.values
-    levels = np.unique(values)
-    if len(levels) <= _MOST_LEVELS:
-        groups = np.searchsorted(levels, values)
-    else:
-        spaced = np.sign(values) * np.log1p(np.abs(values)) if history.scale.counts else values
-        groups = np.digitize(spaced, np.linspace(spaced.min(), spaced.max(), _MOST_LEVELS)[1:-1])
-    rows, ratings, training_set = (np.bincount(groups, summed) for summed in (None, values, by_row))
+    levels = np.unique(np.concatenate([np.unique(some.values) for [some] in history.ratings.in_blocks()]))
+    group_of = np.arange(len(levels))
+    if len(levels) > _MOST_LEVELS:
+        spaced = np.sign(levels) * np.log1p(np.abs(levels)) if history.scale.counts else levels
+        group_of = np.digitize(spaced, np.linspace(spaced[0], spaced[-1], _MOST_LEVELS)[1:-1])
+    rows, ratings, training_set = sums = np.zeros((3, _MOST_LEVELS))
+    for some, theirs in history.ratings.in_blocks(weights):
+        groups, by_row = group_of[np.searchsorted(levels, some.values)], np.zeros(len(some))
+        by_row[np.searchsorted(some.pairs(), theirs.pairs())] = theirs.values
+        sums += [np.bincount(groups, summed, _MOST_LEVELS) for summed in (None, some.values, by_row)]
     return [
         Worth(round(float(ratings[k] / rows[k]), 4), round(float(training_set[k] / rows[k]), 4), int(rows[k]))
         for k in np.flatnonzero(rows)
@@ -167,14 +168,9 @@ def rule_facts(train: Ratings, training: Training, scale: Scale) -> dict[str, fl
         liked = training.ratings if training.dislikes is None else training.ratings.select(training.likes())
         facts |= {
             "low_ratings": len(low),
-            "low_ratings_liked": len(low) if liked is train else _shared_rows(low, liked),
+            "low_ratings_liked": len(low) if liked is train else int(np.count_nonzero(low.is_among(liked))),
         }
     return facts
-
-
-def _shared_rows(few: Ratings, many: Ratings) -> int:
-    pairs, among = few.pairs(), many.pairs()
-    return int((np.searchsorted(among, pairs, side="right") - np.searchsorted(among, pairs)).sum())
 
 
 def profile_of(evaluator: Evaluator) -> dict[str, Floats]:

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -127,10 +126,12 @@ def _assemble(files: list[Events], options: ReadOptions) -> Dataset:
     )
     del pairs
     plausible.check_users(np.diff(offsets), user_ids, readings[0])
-    with ThreadPoolExecutor(2) as pool:
-        values, items, *others = pool.map(partial(np.take, indices=order), (values, items, *columns.values()))
-    columns = dict(zip(columns, others, strict=True)) | ({HELD_OUT: order >= main_rows} if len(readings) > 1 else {})
-    del others
+    values = values.take(order)  # one at a time, so that each is freed before the next is copied
+    items = items.take(order)
+    for role in columns:
+        columns[role] = columns[role].take(order)
+    columns |= {HELD_OUT: order >= main_rows} if len(readings) > 1 else {}
+    del order
     declared = DeclaredScale(options.scale, options.like, counts=readings[0].signal == "counts")
     events = Ratings(offsets, items, values, len(item_ids))
     dataset = Dataset(
