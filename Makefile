@@ -4,14 +4,19 @@ RESULTS ?= results
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph lock verify reference findings bench bench-scale bench-large check-accuracy check-search check-nightly check-intervals check-decision check-latex test-slurm test-conda test-lowest
+.PHONY: reproduce setup unlock test test-fast lint format schema rule-graph readme-picture lock verify reference findings bench bench-scale bench-large check-accuracy check-search check-nightly check-intervals check-decision check-latex test-slurm test-conda test-lowest
 
 reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 	@$(BIN)/ratinglab run --cores $(CORES)
 
 setup: $(READY)
 
-unlock: $(READY)  ## After a run was killed
+unreadme-picture: $(READY)  ## After a change to the report's first screen. Needs Chromium
+	rm -rf build/readme && mkdir -p build/readme
+	cd build/readme && PATH=../../$(BIN):$$PATH sh -c "$$(grep -o 'ratinglab example && .*' ../../README.md)"
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=700,640 --screenshot=docs/answer.png build/readme/answer/report.html
+
+lock: $(READY)  ## After a run was killed
 	$(BIN)/python -m snakemake --unlock
 
 $(READY): envs/requirements.txt pyproject.toml
@@ -51,6 +56,11 @@ schema: $(READY)  ## After a change to the config's types
 
 rule-graph: $(READY)  ## After a change to the rules. Needs Graphviz
 	$(BIN)/python -m tools.rule_graph
+
+readme-picture: $(READY)  ## After a change to the report's first screen. Needs Chromium
+	rm -rf build/readme && mkdir -p build/readme
+	cd build/readme && PATH=../../$(BIN):$$PATH sh -c "$$(grep -o 'ratinglab example && .*' ../../README.md)"
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=700,640 --screenshot=docs/answer.png build/readme/answer/report.html
 
 lock: $(READY)  ## After a change to the dependencies in pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header \

@@ -1,6 +1,6 @@
 """The default `compare`, report included, beside the last release's, and beside the time that it announces.
 
-python -m benchmarks.study [ml-100k] [thin] [ml-1m]
+python -m benchmarks.study [ml-100k] [ml-1m] [online-retail] [deskdrop] [thin]
 """
 
 import sys
@@ -10,8 +10,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-import ratinglab as library
 from benchmarks.common import MOVIELENS, cost_of, last_release, ratinglab, shared_data
+
+_RUNS = {name: [file] for name, file in MOVIELENS.items()} | {
+    "online-retail": ["online-retail/online_retail.csv.gz", "--skip-empty"],
+    "deskdrop": [
+        "deskdrop/users_interactions.csv.gz",
+        *(f"--target={kind}" for kind in ("LIKE", "BOOKMARK", "COMMENT CREATED", "FOLLOW")),
+    ],
+}
 
 
 def thin_ratings(rows: int = 60_000, side: int = 5000) -> pd.DataFrame:
@@ -24,10 +31,10 @@ def thin_ratings(rows: int = 60_000, side: int = 5000) -> pd.DataFrame:
 
 
 def measure(name: str, folder: Path, release: Path) -> None:
-    file, columns = folder / "ratings.csv", "user,item,rating,time"
-    ratings = thin_ratings() if name == "thin" else library.read(shared_data(MOVIELENS[name]), columns=columns)
-    ratings.to_csv(file, index=False)
-    command = ("compare", file, "--cores", 2, "--out")
+    if name == "thin":
+        thin_ratings().to_csv(folder / "ratings.csv", index=False)
+    file, *options = [folder / "ratings.csv"] if name == "thin" else [shared_data(_RUNS[name][0]), *_RUNS[name][1:]]
+    command = ("compare", file, *options, "--cores", 2, "--out")
     ours = ratinglab(*command, folder / "new")
     announced = next(line for line in ours.messages.splitlines() if line.startswith("Expect"))
     print(f"{name}: {ours}. {announced}", flush=True)
@@ -46,4 +53,4 @@ def main(names: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [*MOVIELENS, "thin"])
+    main(sys.argv[1:] or [*_RUNS, "thin"])

@@ -3,8 +3,8 @@
     python -m benchmarks.study_by_irspack [ml-100k] [ml-1m]
 
 In each window Optuna gets as many trials as we made, on the two latest validation windows, and starts from the last
-window's choice. The script does less than we do. It has no blend, no simple lists, no rating model and no report, and
-it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is given the likes.
+window's choice. The script does less than we do. It has no learned ranking, no simple lists, no rating model and no
+report, and it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is given the likes.
 """
 
 import gc
@@ -153,7 +153,7 @@ def measure(name: str) -> None:
     start, split = perf_counter(), run.split
     windows = [Window(Holdout.of(dataset, fold, split.target)) for fold in (*split.lead_in, *split.folds)]
     cells = sorted(run.grids["ranking"], key=lambda cell: not cell.arm.searches_rule())  # the longest first
-    arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results]
+    arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results and results[cell.name].repeats]
     _scripts.append(Script(windows, arms))
     gc.freeze()  # irspack collects garbage in each fit, and must not pay for our objects
     with ProcessPoolExecutor(_CORES, get_context("fork")) as pool:

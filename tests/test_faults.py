@@ -71,6 +71,8 @@ def test_a_run_shows_progress_keeps_the_log_and_ends_with_the_findings(finished)
     assert "rule train" in Path(re.search(r"Log: (.*)", output)[1]).read_text()
     code, again = run(project)
     assert code == 0 and "Nothing to be done" in again and again.endswith(ending)
+    elsewhere = [*RUN, "--directory", project.folder, "--configfile", project.folder / "study.yaml"]
+    assert subprocess.check_output(elsewhere, cwd=project.folder.parent, text=True).endswith(ending)
     code, graph = run(project, "--dag")
     assert code == 0 and "digraph" in graph and "Report:" not in graph
 

@@ -41,6 +41,7 @@ class Session:
 
     def __init__(self, workflow: Any, overrides: dict[str, Any]) -> None:
         self._workflow, self.is_module = workflow, not workflow.modifier.is_main_snakefile()
+        self._folder = Path.cwd()  # which Snakemake leaves again after a run with `--directory`
         self._warm_folder: Path | None = None
         self._may_warm = os.environ.pop("RATINGLAB_WARM", None) != "off"
         is_question = any(word in ("-l", "-S", "-D", "-t") or word.startswith(_NO_JOBS) for word in sys.argv)
@@ -108,7 +109,7 @@ class Session:
     def has_report(self) -> bool:
         """Whether this run asked for it. After a run that succeeded, it is then up to date."""
         report = self.results / "report.html"
-        return any(Path(path).absolute() == report for job in self._workflow.dag.jobs for path in job.output)
+        return any(self._folder / path == report for job in self._workflow.dag.jobs for path in job.output)
 
     def findings(self) -> str:
         return f"\n{(self.results / 'findings.txt').read_text(encoding='utf-8')}Report: {self.results / 'report.html'}"

@@ -451,10 +451,11 @@ def gains_sentence(across: Across) -> str:
     gains = [one.against.change.estimate for one in decisions if one.against]
     if not (known := [gain for gain in gains if gain is not None]):
         return ""
+    sure = sum(one.shown and one.is_gain for one in decisions)
     usual, least, most = (spelled(of(known), "+.1%") for of in (median, min, max))
     return (
         f"Over the best plain alternative or your own reference, the answers' median gain is {usual}, in a range from "
-        f"{least} to {most}. Of {len(gains)} datasets, the gain is sure on {sum(one.shown for one in decisions)}, and "
+        f"{least} to {most}. Of {len(gains)} datasets, the gain is sure on {sure}, and "
         f"there is none worth having on {sum(not one.is_gain for one in decisions if one.against)}."
     )
 
