@@ -105,6 +105,7 @@ def test_small_data_and_other_splits_drop_nothing(monkeypatch):
 
 @pytest.mark.slow
 def test_the_race_leaves_the_advice_and_its_reference_as_they_are(monkeypatch):
+    """The best plain alternative here is item kNN with `log`, at settings far from those that suit `none`."""
     monkeypatch.setattr(large_logs, "RACED_LOG", 1000)
     monkeypatch.setattr(plan, "DEFAULT_MODELS", ("ease", "item-knn"))
     log, asked = logs.shop(users=500), {"target": "purchase", "windows": 3, "progress": False}

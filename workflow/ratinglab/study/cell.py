@@ -39,7 +39,7 @@ class Cell:
     arm: Arm
     scoring: Scoring
     may_skip: bool = False  # if it is undefined on the data, that is its result, and no error
-    parent: "Cell | None" = None  # its search starts where that cell's ended, and it is dropped if that one is
+    parent: "Cell | None" = None  # it is dropped if that cell is, and may start its search where that one's ended
     rival: "Cell | None" = None  # it is dropped if it falls behind that cell on the first validation rows
     leads: bool = False  # it is another's rival
 
@@ -66,7 +66,7 @@ def run_cell(
     by_name = {result.info.name: result for result in awaited}
     parent, rival = (by_name[one.name] if one else None for one in (cell.parent, cell.rival))
     of_rival = rival.read_array(_VALIDATION) if rival and _VALIDATION in rival.array_names else None
-    if parent and parent.repeats:
+    if parent and parent.repeats and not cell.arm.transform.is_plain:  # a poorly tuned reference would flatter the gain
         cell = replace(cell, arm=shortened(cell.arm, parent.repeats[0].chosen))
     info, start = describe_cell(cell, dataset, split), thread_time()
     try:
