@@ -11,12 +11,7 @@ reproduce: $(READY)  ## Set up, then run both papers' experiments into results/
 
 setup: $(READY)
 
-unreadme-picture: $(READY)  ## After a change to the report's first screen. Needs Chromium
-	rm -rf build/readme && mkdir -p build/readme
-	cd build/readme && PATH=../../$(BIN):$$PATH sh -c "$$(grep -o 'ratinglab example && .*' ../../README.md)"
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=700,640 --screenshot=docs/answer.png build/readme/answer/report.html
-
-lock: $(READY)  ## After a run was killed
+unlock: $(READY)  ## After a run was killed
 	$(BIN)/python -m snakemake --unlock
 
 $(READY): envs/requirements.txt pyproject.toml
@@ -60,7 +55,7 @@ rule-graph: $(READY)  ## After a change to the rules. Needs Graphviz
 readme-picture: $(READY)  ## After a change to the report's first screen. Needs Chromium
 	rm -rf build/readme && mkdir -p build/readme
 	cd build/readme && PATH=../../$(BIN):$$PATH sh -c "$$(grep -o 'ratinglab example && .*' ../../README.md)"
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=700,640 --screenshot=docs/answer.png build/readme/answer/report.html
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=700,700 --screenshot=docs/answer.png build/readme/answer/report.html
 
 lock: $(READY)  ## After a change to the dependencies in pyproject.toml
 	$(BIN)/uv pip compile --quiet --universal --generate-hashes --python-version 3.11 --no-header \
