@@ -9,7 +9,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +24,6 @@ from ratinglab.files import atomic
 
 _ALIGNMENT = 64
 PLAIN_INTEGER = "0|-?[1-9][0-9]{0,37}"
-_SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
 
 
 def save_arrays(target: Path, facts: dict[str, Any], arrays: dict[str, Any]) -> None:
@@ -93,10 +91,8 @@ class Dataset(Log):
         events, clock = self.events, self.clock
         assert clock is not None
         ties = generator(0, "equal times").random(len(events))  # the same in every fold
-        keys, places = (ties, clock, events.users()), np.empty(len(events), dtype=np.int64)
-        firsts = events.offsets[np.searchsorted(events.offsets, np.arange(0, len(events), _SORTED_AT_ONCE))]
-        for begin, end in pairwise([*firsts.tolist(), len(events)]):
-            places[begin + np.lexsort([key[begin:end] for key in keys])] = np.arange(begin, end)
+        places = np.empty(len(events), dtype=np.int64)
+        places[events.order_within_users(ties, clock)] = np.arange(len(events))
         return (events.for_rows(events.offsets[1:]) - 1 - places).astype(np.int32)
 
     def without_test_file(self) -> Self:

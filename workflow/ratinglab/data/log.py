@@ -19,6 +19,8 @@ AMOUNT = "amount"  # float64, never negative: a reversal has its size here
 ORDER = "order"  # float64: a position or a basket's number, which orders a user's events where there are no times
 HELD_OUT = "held_out"  # bool: the event is in a test file that came with the data
 
+_KEPT_PAIRS = 10**7
+
 MOMENT = 0.95  # seconds. Events that are closer happen at once, as the lines of a basket do
 
 REVERSAL = "reversal"  # the kind of an event with a negative amount, such as a return
@@ -59,7 +61,7 @@ class Log:
         if not self.is_ordered or not len(events):
             return np.zeros(len(events), dtype=np.int32)
         places = np.nan_to_num(self.columns[ORDER], nan=-1e18) if times is None else times
-        order, back = np.lexsort((places, events.users())), np.empty(len(events), dtype=np.int32)
+        order, back = events.order_within_users(places), np.empty(len(events), dtype=np.int32)
         gaps = np.diff(places[order], prepend=0)
         steps = np.cumsum(gaps > 0 if times is None else gaps >= MOMENT)
         back[order] = steps[events.for_rows(events.offsets[1:] - 1)] - steps
@@ -93,16 +95,18 @@ class Log:
         return {"offsets": events.offsets, "items": events.items, "values": events.values, **self.columns, **of_items}
 
     def select(self, keep: Bools) -> Self:
-        columns = {name: column[keep] for name, column in self.columns.items()}
-        return replace(self, events=self.events.select(keep), columns=columns)
+        rows = np.flatnonzero(keep)
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        return replace(self, events=self.events.take(rows), columns=columns)
 
     def ratings(self, keep: Bools | None = None) -> Ratings:
         """One row for each pair among the events in `keep`."""
         events = self.events if keep is None else self.events.select(keep)
         if self.duplicates is None or not len(events):
             return events
-        opens = opens_pair(events.pairs())
-        return events.select(opens).with_values(_merge(events.values, np.flatnonzero(opens), self.duplicates))
+        starts = np.flatnonzero(_opens_pair(events))
+        merged = _merge(events.values, starts, self.duplicates).astype(np.float64, copy=False)
+        return Ratings(starts.searchsorted(events.offsets), events.items.take(starts), merged, events.n_items)
 
     def by_pair(self, operation: np.ufunc, by_event: NDArray[Any]) -> NDArray[Any]:
         """Each pair's events reduced to one value, which lines up with `ratings()`."""
@@ -122,7 +126,7 @@ class Log:
 
     @cached_property
     def _opens_pair(self) -> Bools:
-        return opens_pair(self.events.pairs())
+        return _opens_pair(self.events)
 
     def latest_times(self, keep: Bools | None = None) -> Floats | None:
         """For each row of `ratings(keep)`, the time of its pair's last event."""
@@ -135,7 +139,15 @@ def opens_pair(pairs: Ints) -> Bools:
     return np.concatenate([[True], pairs[1:] != pairs[:-1]])
 
 
+def _opens_pair(events: Ratings) -> Bools:
+    opens = np.append(opens_pair(events.items), True)  # the spare place is for the users without a row at the end
+    opens[events.offsets] = True
+    return opens[:-1]
+
+
 def _merge(values: Floats, starts: Ints, policy: str) -> Floats:
+    if policy == "sum":
+        return np.add.reduceat(values, starts)
     ends = np.append(starts[1:], len(values))
     if policy == "first":
         return values[starts]
@@ -143,7 +155,7 @@ def _merge(values: Floats, starts: Ints, policy: str) -> Floats:
         return values[ends - 1]
     if policy == "max":
         return np.maximum.reduceat(values, starts)
-    return np.add.reduceat(values, starts) / (ends - starts if policy == "mean" else 1)
+    return np.add.reduceat(values, starts) / (ends - starts)
 
 
 @dataclass(frozen=True)
@@ -166,6 +178,11 @@ class History:
     @cached_property
     def log(self) -> Log:
         return self.read_log()
+
+    def release(self) -> None:
+        """Frees a huge log's copy of the events, which is made again when it is needed."""
+        if len(self.ratings) > _KEPT_PAIRS:
+            vars(self).pop("log", None)
 
     @cached_property
     def later_events(self) -> Ints:

@@ -13,6 +13,7 @@ Floats = NDArray[Any]  # float32 or float64
 Ints = NDArray[Any]  # codes are int32, and row numbers int64
 
 _ROWS_IN_A_BLOCK = 2**20
+_SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
 
 
 @dataclass(frozen=True)
@@ -47,8 +48,9 @@ class Ratings:
         return np.diff(self.offsets)
 
     def item_counts(self) -> Ints:
-        firsts = range(0, max(len(self), 1), _ROWS_IN_A_BLOCK)  # since `bincount` copies what it counts
-        return sum(np.bincount(self.items[at : at + _ROWS_IN_A_BLOCK], minlength=self.n_items) for at in firsts)  # type: ignore[return-value]
+        counts = np.zeros(self.n_items, dtype=np.int64)
+        np.add.at(counts, self.items, 1)  # `bincount` would copy the items
+        return counts
 
     def users(self) -> Ints:
         """Each row's user."""
@@ -88,20 +90,27 @@ class Ratings:
 
     def select(self, keep: Bools) -> Self:
         """The rows marked in `keep`. Users and items keep their codes."""
-        rows = np.flatnonzero(keep)
+        return self.take(np.flatnonzero(keep))
+
+    def take(self, rows: Ints) -> Self:
+        """Likewise, by ascending row numbers."""
         offsets = np.searchsorted(rows, self.offsets)
-        return replace(self, offsets=offsets, items=self.items[rows], values=self.values[rows])
+        return replace(self, offsets=offsets, items=self.items.take(rows), values=self.values.take(rows))
+
+    def order_within_users(self, *keys: NDArray[Any]) -> Ints:
+        """The row numbers by user, then by the last key, and so on to the first."""
+        order, keys = np.empty(len(self), dtype=np.int64), (*keys, self.users())
+        firsts = self.offsets[np.searchsorted(self.offsets, np.arange(0, len(self), _SORTED_AT_ONCE))]
+        for begin, end in pairwise([*firsts.tolist(), len(self)]):
+            order[begin:end] = begin + np.lexsort([key[begin:end] for key in keys])
+        return order
 
     def with_values(self, values: NDArray[Any]) -> Self:
         return replace(self, values=values.astype(np.float64, copy=False))
 
     def is_among(self, other: "Ratings") -> Bools:
         """Marks the rows whose user and item `other` has too."""
-        found = []
-        for others, own in other.in_blocks(self):
-            theirs, pairs = np.append(others.pairs(), -1), own.pairs()  # the spare place answers for all later pairs
-            found.append(theirs[np.searchsorted(theirs[:-1], pairs)] == pairs)
-        return np.concatenate(found)
+        return np.concatenate([look_up(theirs.pairs(), own.pairs())[1] for theirs, own in other.in_blocks(self)])
 
     def in_blocks(self, *others: "Ratings") -> Iterator[list["Ratings"]]:
         """Its rows and those of `others`, for some of the users at a time, so that no step copies a whole large log."""
@@ -129,6 +138,14 @@ class Ratings:
     def pairs(self) -> Ints:
         """One ascending number for each row's user and item."""
         return self.for_rows(np.arange(self.n_users, dtype=np.int64) * self.n_items) + self.items
+
+
+def look_up(ascending: Ints, keys: Ints) -> tuple[Ints, Bools]:
+    """Each key's place, and whether it is there."""
+    if not len(ascending):
+        return np.zeros(keys.shape, dtype=np.intp), np.zeros(keys.shape, dtype=np.bool_)
+    places = np.minimum(ascending.searchsorted(keys), len(ascending) - 1)
+    return places, ascending[places] == keys
 
 
 def ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:

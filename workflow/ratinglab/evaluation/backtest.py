@@ -266,8 +266,9 @@ class Backtest:
             whole = scores["fair"].by_user[arm.metric.key]
             for key, values in fit.without_each_part(arm, choice, whole, may_refit).items():
                 scores["fair"].add_mean(arm.metric.key + key, values)
-            if fold.window and not arm.model.is_random:  # so its fit is the one that the next search would make
+            if fold.window and not arm.model.is_random and not large_logs.is_large(fold):  # the next search's first fit
                 on_test.adopt(Candidate(choice.of_transform, choice.of_model), training_set, fit.train())
+        past.release()
         clock.lap("score")
         return replace(
             chosen,

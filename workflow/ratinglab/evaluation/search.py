@@ -188,7 +188,10 @@ class Tuner:
         if not evaluators or not evaluators[0].holdout.is_forecast:
             return None
         ladder = [None, *reversed(half_lives(evaluators[0].holdout.past.log))]
-        return max(ladder, key=lambda days: sum(np.nansum(self._trend_values(one, days)) for one in evaluators))
+        best = max(ladder, key=lambda days: sum(np.nansum(self._trend_values(one, days)) for one in evaluators))
+        for one in evaluators:
+            one.holdout.past.release()
+        return best
 
     def _trend_values(self, evaluator: Evaluator, half_life: float | None) -> Floats:
         def score() -> Floats:

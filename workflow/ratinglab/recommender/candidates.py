@@ -12,7 +12,7 @@ import numpy as np
 from ratinglab.data.durations import DAY
 from ratinglab.data.items import Catalogue
 from ratinglab.data.log import opens_pair
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, look_up
 from ratinglab.models.scorers.reached import Scores, SparseScores
 from ratinglab.recommender.lists import Batch
 from ratinglab.recommender.model_scores import ModelScores, scaled_block, scaled_rows
@@ -159,14 +159,6 @@ class Asked:
         keys = np.arange(self.count)[:, None] * self.n_items + items[:needed]
         is_open = ~look_up(self._hidden, keys)[1]
         return keys[is_open & (is_open.cumsum(axis=1) <= count)]
-
-
-def look_up(ascending: Ints, keys: Ints) -> tuple[Ints, Bools]:
-    """Each key's place, and whether it is there."""
-    if not len(ascending):
-        return np.zeros(keys.shape, dtype=np.intp), np.zeros(keys.shape, dtype=np.bool_)
-    places = np.minimum(ascending.searchsorted(keys), len(ascending) - 1)
-    return places, ascending[places] == keys
 
 
 def distinct(keys: Ints) -> Ints:

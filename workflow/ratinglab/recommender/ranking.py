@@ -14,9 +14,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ratinglab.data.items import Catalogue
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
+from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, look_up
 from ratinglab.models.scorers.base import MODEL, TRENDING
-from ratinglab.recommender.candidates import Asked, Design, Pool, distinct, look_up
+from ratinglab.recommender.candidates import Asked, Design, Pool, distinct
 from ratinglab.recommender.counters import Changes
 from ratinglab.recommender.lists import NO_ITEM, OUT, Batch, Lists
 from ratinglab.recommender.model_scores import Causes, ModelScores

@@ -34,6 +34,7 @@ _GAP = 2  # between columns
 _LINES = 44  # that fit on a page under a caption
 _USUAL_CAPTION, _CAPTION_LINE = 300, 40  # letters; and those that take a row's height in one column
 _NARROWEST_TEXT = 16
+_PERCENTAGE = re.compile(r"[+−]?[\d.,]+%")
 _BREAKS = re.compile("[-_]")  # a heading may wrap after these
 _ESCAPES = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -172,7 +173,8 @@ def file_as_shown(table: Table, name: str, suffix: str) -> str:
 
     def as_shown(column: str) -> tuple[str, list[TableCell]]:
         entries = [TableCell.of(row.get(column, "")) for row in table.rows]
-        is_share = any("%" in one.text and isinstance(one.value, float) for one in entries)
+        numbers = [one.text for one in entries if isinstance(one.value, float) and one.value and one.text]
+        is_share = bool(numbers) and all(map(_PERCENTAGE.match, numbers))
         extras = ["low", "high"] * any("[" in one.text and "low" in one.more for one in entries)
 
         def scaled(value: Plain) -> Plain:

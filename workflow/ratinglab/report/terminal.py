@@ -96,7 +96,8 @@ def summary_lines(summary: dict[str, Any], with_scale: bool = True) -> Iterator[
     if is_log(summary) and list(summary["events"]) != [ONE_KIND]:
         yield "Events", _listed(summary["events"], _MOST_KINDS)
     a_user, an_item = (summary["ratings"] / summary[side] for side in ("users", "items"))
-    yield "Sparsity", f"{1 - summary['density']:.2%} empty; {a_user:.1f} {rows} a user, {an_item:.1f} an item"
+    empty = f"{1 - summary['density']:.2%}".replace("100.00", "over 99.99")
+    yield "Sparsity", f"{empty} empty; {a_user:.1f} {rows} a user, {an_item:.1f} an item"
     like = "" if scale["like"] is None else f"; a like is {scale['like']:g} or more"
     origin = "declared" if scale["declared"] else "as found"
     label = "Pair sums" if is_log(summary) else "Scale"

@@ -44,7 +44,7 @@ class Cell:
     leads: bool = False  # it is another's rival
 
     def awaited(self) -> list["Cell"]:
-        return [cell for cell in (self.parent, self.rival) if cell]
+        return list({cell.name: cell for cell in (self.parent, self.rival) if cell}.values())
 
     def parts(self) -> list[Component]:
         """Those that its results depend on."""

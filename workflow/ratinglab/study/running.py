@@ -66,7 +66,7 @@ class InMemory:
         self.dataset, self.sizing, self.seed, self.name = dataset, sizing, seed, name
         self.cache, self.rerun, self.reused = cache, rerun, set[str]()
         self.plan = plan_study(Study(**sizing.study), sizing.setup(dataset))
-        self.split = sizing.splitter.split(dataset, seed, sizing.repeats, sizing.target)
+        self.split = sizing.made
         self.judging, self.size = Judging(scored_users=sizing.scored_users), Size.of(dataset.events)
         self.grids = {
             grid: cells_of(self.plan, block, name, sizing.splitter, self.judging)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ratinglab.data.dataset import Dataset
 from ratinglab.data.durations import spell_moment
-from ratinglab.data.folds import Dependence, Window
+from ratinglab.data.folds import Dependence, Split, Window
 from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.splitters.windows import Untestable
 from ratinglab.data.target import Target
@@ -96,10 +96,14 @@ class Sizing:
     scored_users: int | None
     holdout: HoldoutOptions
     splitter: Splitter  # `split`, with the options of `holdout`
-    windows: list[Window]
+    made: Split
     warnings: list[str]
     target: Target
     lists: list[Model]  # other systems'
+
+    @property
+    def windows(self) -> list[Window]:
+        return _windows_of(self.made)
 
     def setup(self, dataset: Dataset) -> Setup:
         return Setup(
@@ -134,11 +138,11 @@ def sized(
             f"These look like short visits, so each next step is tested. If they are not, give {otherwise}."
         )
     split = named or _usual_split(dataset, holdout)
-    splitter, windows = _checked_splitter(split, dataset, holdout), []
+    splitter, made = _checked_splitter(split, dataset, holdout), None
     if splitter.dependence is Dependence.PERIODS:
         try:
             made = splitter.split(dataset, seed, splitter.usual_folds(size.rows, quick), target)
-            windows = [fold.window for fold in made.folds if fold.window]
+            windows = _windows_of(made)
             if (cut := len(windows) + len(made.left_out)) < (holdout.windows or 0):
                 warnings.append(f"So many events share their times that {cut} windows were cut, not {holdout.windows}.")
             if not named and not holdout.of_windows():
@@ -147,7 +151,7 @@ def sized(
             if named or holdout.of_windows():
                 raise RatinglabError(f"{reason} {_WITHOUT_WINDOWS}") from None
             warnings.append(f"{reason} So the split is kfold, which is no forecast.")
-            split, splitter, windows = "kfold", holdout.applied_to(find_splitter("kfold")), []
+            split, splitter, made = "kfold", holdout.applied_to(find_splitter("kfold")), None
     is_default = asked.transforms == [DEFAULT]  # whoever adds a rule wants to see it beside all the others
     if size.rows >= (large_logs.RACED_LOG if is_default else large_logs.LARGE_LOG):
         study = {"drop_behind": True} | study
@@ -155,8 +159,13 @@ def sized(
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
     sample = _QUICK_SAMPLE if quick else _SAMPLE
     repeats, scored = splitter.usual_folds(size.rows, quick), sample if size.users > sample else None
-    logged = [_logged(name, source, dataset, windows) for name, source in (lists or {}).items()]
-    return Sizing(study, split, repeats, scored, holdout, splitter, windows, warnings, target, logged)
+    made = made or splitter.split(dataset, seed, repeats, target)
+    logged = [_logged(name, source, dataset, _windows_of(made)) for name, source in (lists or {}).items()]
+    return Sizing(study, split, repeats, scored, holdout, splitter, made, warnings, target, logged)
+
+
+def _windows_of(split: Split) -> list[Window]:
+    return [fold.window for fold in split.folds if fold.window]
 
 
 def _logged(name: str, source: Any, dataset: Dataset, windows: list[Window]) -> Model:

@@ -253,8 +253,9 @@ def _by_time_within_pairs(dataset: Dataset, ties_by_line: bool) -> Dataset:
     events, times = dataset.events, dataset.times
     further = [dataset.columns.get(column.role) for column in further_columns()]
     ties = () if ties_by_line else (*further, dataset.columns.get(AMOUNT), dataset.columns.get(KIND), events.values)
-    keys = (*ties, times, _pairs_by_file(dataset))
-    order = np.lexsort([key for key in keys if key is not None])
+    order = events.order_within_users(
+        *(key for key in (*ties, times, dataset.held_out, events.items) if key is not None)
+    )
     columns = {name: column[order] for name, column in dataset.columns.items()}
     return replace(dataset, events=events.with_values(events.values[order]), columns=columns)
 

@@ -187,7 +187,7 @@ def _moment_times(log: Log) -> Floats:
     assert times is not None
     if np.array_equal(times, np.floor(times)):
         return times
-    order, ended = np.lexsort((times, users)), np.empty_like(times)
+    order, ended = log.events.order_within_users(times), np.empty_like(times)
     is_last = np.append((np.diff(times[order]) >= MOMENT) | (np.diff(users) != 0), True)
     ended[order] = times[order][is_last][np.cumsum(is_last) - is_last]
     return np.round(ended, 1)
@@ -243,6 +243,8 @@ class _Cutter:
         """With the past's scale. A user outside its core keeps their history, since it may grow long enough."""
         log = self.log
         labels = np.where(self.times < start, FIT, np.where(self.times < end, TEST, UNUSED)).astype(np.int8)
+        if log.declared.counts and not self.core:  # the range of the counts marks no target
+            return labels, log.declared.completed_by(log.events)
         past = log.ratings(labels == FIT)
         if self.core:
             users, items = core_members(past, self.core)
@@ -253,16 +255,18 @@ class _Cutter:
 
     def _spans(self, labels: Ints, scale: Scale) -> tuple[Floats, Floats]:
         """For each user: the time after which they have a history, and the last at which an item is relevant."""
-        events, least = self.log.events, self.core or 1
+        events = self.log.events
         keep = (labels != UNUSED) & events.for_rows(events.user_sums(labels == TEST) > 0)
-        log, times = self.log.select(keep), self.times[keep]
+        log, times = self.log.select(keep), self.times.compress(keep)
         hides = self.target.marks(log, scale) if self.target.exclude == "target" else self.target.exclude == "seen"
         hidden_after = log.for_events(log.by_pair(np.minimum, np.where(hides, times, np.inf)))
-        is_sought = self.target.sought(log, scale) & (labels[keep] == TEST)
+        is_sought = self.target.sought(log, scale) & (labels.compress(keep) == TEST)
         until = np.where(is_sought, np.minimum(times, hidden_after), -np.inf)
-        pairs, met = log.ratings(), log.by_pair(np.minimum, times)
-        enough, known_from = pairs.user_counts() >= least, np.full(events.n_users, np.inf)
-        known_from[enough] = met[np.lexsort((met, pairs.users()))][pairs.offsets[:-1][enough] + least - 1]
+        known_from = log.events.reduce_by_user(np.minimum, times, empty=np.inf)
+        if self.core:
+            pairs, met = log.ratings(), log.by_pair(np.minimum, times)
+            enough, known_from = pairs.user_counts() >= self.core, np.full(events.n_users, np.inf)
+            known_from[enough] = met[pairs.order_within_users(met)][pairs.offsets[:-1][enough] + self.core - 1]
         return known_from, log.events.reduce_by_user(np.maximum, until, empty=-np.inf)
 
     def _drawn_moments(self, labels: Ints, scale: Scale, index: int) -> tuple[Ints, Floats]:

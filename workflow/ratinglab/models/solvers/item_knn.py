@@ -11,7 +11,7 @@ import numpy as np
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
 from ratinglab.models.solvers.linear import FullProduct, SparseProduct, is_full, product_bytes
-from ratinglab.models.solvers.selection import keep_highest, mark, take_marked
+from ratinglab.models.solvers.selection import keep_highest, mark, no_marks, take_marked
 from ratinglab.models.solvers.sparse import transposed, with_items
 
 _BLOCK = 2**20  # about as many cosines are found, and kept, together
@@ -91,7 +91,7 @@ def _find_cosines(
 ) -> None:
     """Sums are float64 and rounded once, so that equal cosines stay equal."""
     dots, found = np.zeros(len(inverse_norms), dtype=np.float64), 0
-    marks, met = np.zeros(len(dots) // 64 + 1, dtype=np.uint64), np.empty(len(dots), dtype=np.int32)
+    marks, met = no_marks(len(dots)), np.empty(len(dots), dtype=np.int32)
     for item in range(first, first + len(ends) - 1):
         for entry in range(item_offsets[item], item_offsets[item + 1]):
             user, value = users[entry], np.float64(item_values[entry])
@@ -106,7 +106,7 @@ def _find_cosines(
         else:  # few were met, and a bit for each finds them in order
             for user in users[item_offsets[item] : item_offsets[item + 1]]:
                 mark(marks, items, offsets[user], offsets[user + 1])
-            for at in range(take_marked(marks, len(dots), met)):
+            for at in range(take_marked(marks, met)):
                 other = met[at]
                 dot, dots[other] = dots[other], 0
                 others[np.uint64(found)], cosines[np.uint64(found)] = other, dot * scale * inverse_norms[other]

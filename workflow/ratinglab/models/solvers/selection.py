@@ -50,20 +50,31 @@ def keep_highest(bits: Ints, count: int, wanted: int, places: Ints) -> int:
 
 
 @kernel
-def mark(marks: Ints, items: Ints, begin: int, end: int) -> None:
-    """Set the bits of the items from `begin` to `end`, in an array of uint64."""
-    for row in range(np.uint64(begin), np.uint64(end)):
-        marks[np.uint32(items[row] >> 6)] |= np.uint64(1) << np.uint64(items[row] & 63)
+def no_marks(items: int) -> Ints:
+    """A bit for each item, and in the second row one for each word of the first, so that few are soon found."""
+    return np.zeros((2, items // 64 + 1), dtype=np.uint64)
 
 
 @kernel
-def take_marked(marks: Ints, limit: int, items: Ints) -> int:
-    """Move the marked items, all under `limit`, into `items` in order, and return how many they are."""
+def mark(marks: Ints, items: Ints, begin: int, end: int) -> None:
+    for row in range(np.uint64(begin), np.uint64(end)):
+        item = items[row]
+        marks[0, np.uint32(item >> 6)] |= np.uint64(1) << np.uint64(item & 63)
+        marks[1, np.uint32(item >> 12)] |= np.uint64(1) << np.uint64((item >> 6) & 63)
+
+
+@kernel
+def take_marked(marks: Ints, items: Ints) -> int:
+    """Move the marked items into `items` in order, and return how many they are."""
     found = 0
-    for place in range(limit // 64 + 1):
-        word, marks[place] = marks[place], 0
-        while word != 0:
-            items[np.uint64(found)] = 64 * place + np.int64(trailing_zeros(word))
-            word &= word - np.uint64(1)
-            found += 1
+    for group in range(marks.shape[1] // 64 + 1):
+        words, marks[1, group] = marks[1, group], 0
+        while words != 0:
+            place = 64 * group + np.int64(trailing_zeros(words))
+            words &= words - np.uint64(1)
+            word, marks[0, place] = marks[0, place], 0
+            while word != 0:
+                items[np.uint64(found)] = 64 * place + np.int64(trailing_zeros(word))
+                word &= word - np.uint64(1)
+                found += 1
     return found

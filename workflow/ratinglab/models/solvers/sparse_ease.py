@@ -13,7 +13,7 @@ import numpy as np
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel
 from ratinglab.models.solvers.linear import SparseProduct, product_bytes
-from ratinglab.models.solvers.selection import keep_highest, mark, take_marked
+from ratinglab.models.solvers.selection import keep_highest, mark, no_marks, take_marked
 from ratinglab.models.solvers.sparse import transposed, with_items
 
 _PARENTS = 32
@@ -91,7 +91,7 @@ def _find_parents(
     """
     size, used = len(counts), 0
     dots, ends = np.zeros(size), offsets[1:].copy()
-    marks = np.zeros(size // 64 + 1, dtype=np.uint64)
+    marks = no_marks(size)
     others, sizes, places = np.empty(size + 1, np.int32), np.empty(size, np.float32), np.empty(size, np.int32)
     first_waiting, next_waiting, awaited = np.full(size, -1), np.full(size, -1), np.zeros(size, dtype=np.int64)
     for item in range(size - 1, -1, -1):
@@ -110,7 +110,7 @@ def _find_parents(
         else:
             for user in users[item_offsets[item] : item_offsets[item + 1]]:
                 mark(marks, items, offsets[user], ends[user])
-            found = take_marked(marks, item, others)
+            found = take_marked(marks, others)
         for at in range(found):
             met = np.uint32(others[at])
             sizes[at] = abs(dots[met]) * scales[met]
