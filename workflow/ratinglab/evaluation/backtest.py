@@ -113,7 +113,8 @@ class Backtest:
             if before and not fold.window and (is_same_test or fold.searched_on == before.searched_on):
                 ranking = results[-1].ranking
             elif before and fold.window:
-                ranking = learner.for_next_window(generator(self.seed, "ranking", fold.index)) if learner else None
+                rng = generator(self.seed, "ranking", fold.index)
+                ranking = learner.for_next_window(fold.window, rng) if learner else None
             else:
                 learner, ranking, ranked = self._first_ranking(arm, fold, choice, tuner, is_validated)
             validation = ranked if ranking and is_validated else validation

@@ -8,7 +8,7 @@ import numpy as np
 
 from ratinglab.data.durations import DAY
 from ratinglab.data.fading import trending
-from ratinglab.data.folds import Holdout
+from ratinglab.data.folds import Holdout, Window
 from ratinglab.data.log import REVERSAL, History
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.data.sampling import draw_among
@@ -199,8 +199,9 @@ class Learner:
         self._latest, self._unlearned = learn(Examples.joined(self._examples), self._design, self._widths, rng), 0
         return self._latest
 
-    def for_next_window(self, rng: np.random.Generator) -> Ranking | None:
-        is_due = self._unlearned >= _NEW_ENOUGH * sum(map(len, self._examples))
+    def for_next_window(self, window: Window, rng: np.random.Generator) -> Ranking | None:
+        """Where items are renewed within a window, the ranking makes nearly all of the score, so it never waits."""
+        is_due = window.refresh or self._unlearned >= _NEW_ENOUGH * sum(map(len, self._examples))
         return self.ranking(rng) if is_due else self._latest
 
 
