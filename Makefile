@@ -99,7 +99,7 @@ bench: $(READY) .venv-bench/.ready  ## Ratios to the peers; run nothing else mea
 	$(BIN)/python -m benchmarks.query_trials
 	.venv-bench/bin/python -m benchmarks.study_by_irspack
 
-bench-large: $(READY)  ## `compare` on 2 and 20 million synthetic events
+bench-large: $(READY)  ## `compare` and `train` on 100 million synthetic events
 	$(BIN)/python -m benchmarks.large
 
 check-accuracy: $(READY)  ## The default `compare` on real logs and published splits. NAMES="tafeng" picks some

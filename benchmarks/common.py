@@ -55,6 +55,7 @@ class Cost:
     cpu_seconds: float
     peak_gb: float  # of the largest process so far
     messages: str
+    output: str
 
     def __str__(self) -> str:
         return f"{self.seconds:.0f} s, {self.cpu_seconds:.0f} s of CPU"
@@ -69,7 +70,7 @@ def cost_of(*command: Any, package: Path | None = None) -> Cost:
     if done.returncode:
         sys.exit(done.stderr)
     cpu_seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    return Cost(seconds, cpu_seconds, after.ru_maxrss * 1024 / 1e9, done.stderr)
+    return Cost(seconds, cpu_seconds, after.ru_maxrss * 1024 / 1e9, done.stderr, done.stdout)
 
 
 def ratinglab(*arguments: Any, package: Path | None = None) -> Cost:

@@ -41,6 +41,11 @@ def test_the_page_saves_the_columns_that_it_shows_and_names_a_percentage():
     assert rows.iloc[0].tolist() == ["wcc", 0.18224, 1.5, -1, 4]
 
 
+def test_a_column_of_mixed_units_is_saved_as_it_is():
+    mixed = Table("Mixed.", [{"Value": number(0.25, ".0%")}, {"Value": number(0.5, ".2f")}])
+    assert file_as_shown(mixed, "mixed", "csv") == "Value\n0.25\n0.5\n"
+
+
 def test_people_get_the_text_with_its_bold_and_marks():
     assert "| wcc | **0.182** † | +1.5% [−1.0%, +4.0%] |\n| none | 0.180 |  |\n\n† is tied." in markdown(SMALL)
     assert r"\textbf{0.182}\rlap{\textsuperscript{\dag{}}}" in latex(SMALL)

@@ -181,7 +181,7 @@ class Comparison:
             raise unknown("model", str(model), self._comparison.recipes_by_model)
         if model in self.dropped:
             warn(f"{model} was dropped, so its recipe is the reference rule, untested. To test it, give `--keep-all`.")
-        elif any(arm.endswith(f" with {model}") for arm in self.dropped) and model != self.best.model:
+        elif self._comparison.lost_a_rule(model) and model != self.best.model:
             warn(f"Some rules were not tested with {model}, as another model was ahead. Give `--model {model}`.")
         return self._recipe(self._comparison.recipes_by_model[model])
 

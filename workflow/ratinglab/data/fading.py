@@ -29,8 +29,8 @@ def fade(seconds: Floats | float, half_life: Floats | float) -> Floats:
 
 def trending(log: Log, half_life: float | None) -> Floats:
     """Each item's sum, over users, of the fade of their latest event with it, of any kind. A crawler is one vote."""
-    items = log.by_pair(np.maximum, log.events.items)
-    return scaled_sums(np.bincount(items, log.votes(fades(log, half_life)), log.events.n_items))
+    items, ages = log.aged_votes
+    return scaled_sums(np.bincount(items, fade(ages, half_life or np.inf), log.events.n_items))
 
 
 def scaled_sums(sums: Floats) -> Floats:

@@ -118,6 +118,15 @@ class Log:
         """What each pair gives to its item's trend."""
         return self.by_pair(np.add if self.each_event_votes else np.maximum, by_event)
 
+    @cached_property
+    def aged_votes(self) -> tuple[Ints, Floats]:
+        """Each vote's item, and how many seconds before the latest it came."""
+        clock, items = self.clock, self.events.items
+        ages = np.zeros(len(items)) if clock is None else clock.max(initial=-np.inf) - clock
+        if self.each_event_votes:
+            return items, ages
+        return self.by_pair(np.minimum, items), self.by_pair(np.minimum, ages)
+
     def for_events(self, by_pair: Any) -> Any:
         """Each value of `by_pair`, which lines up with `ratings()`, repeated for each event of its pair."""
         if self.duplicates is None or not len(by_pair):

@@ -35,7 +35,7 @@ from ratinglab.evaluation.trials import Candidate, TrainingSet, declared_scale
 from ratinglab.evaluation.truth import example_lists
 from ratinglab.models.base import Context, Fitted
 from ratinglab.recommender.ranking import Ranking
-from ratinglab.threads import Memo
+from ratinglab.threads import Memo, cached_property
 from ratinglab.transforms.base import Training
 
 
@@ -132,7 +132,11 @@ class Backtest:
     def _may_validate(self, arm: Arm, fold: Fold) -> bool:
         """On a large log, an untuned model is not fitted twice in each fold. Its other folds say which arm leads."""
         is_cheap = arm.is_searched() or arm.model.is_baseline or len(fold.labels) < large_logs.LARGE_LOG
-        return is_cheap or fold.window is not None or all(map(fold.tests_the_same, self.folds))
+        return is_cheap or fold.window is not None or self._is_one_test
+
+    @cached_property
+    def _is_one_test(self) -> bool:
+        return all(map(self.folds[0].tests_the_same, self.folds[1:]))
 
     def _first_heat(self, arm: Arm, scoring: Scoring, of_rival: Floats, leads: bool) -> None:
         """A third of the search, whose trials the whole search then finds done."""

@@ -1,15 +1,15 @@
 """A test of `similar`: given an item of one step, do its ten nearest hold an item of the user's next step?"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
 
 import numpy as np
 
 from ratinglab.data.dataset import Dataset
-from ratinglab.data.folds import UNUSED, Fold
-from ratinglab.data.ratings import Floats, Ints
+from ratinglab.data.folds import TEST, UNUSED, Fold
+from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.models.scorers.base import OneUser, Scorer
 from ratinglab.recommender.lists import TopItems
@@ -30,10 +30,11 @@ class SimilarTest:
     @classmethod
     def of(cls, dataset: Dataset, fold: Fold, evaluator: Evaluator) -> Self | None:
         past, events = evaluator.holdout.past, dataset.events
-        rows = np.flatnonzero((fold.labels != UNUSED) & events.for_rows(events.user_sums(fold.test) > 0))
-        steps = events.users()[rows].astype(np.int64) << 32 | dataset.steps_back[rows]
-        order = np.argsort(steps[fold.test[rows]])
-        tested, wanted = steps[fold.test[rows]][order], events.items[rows][fold.test[rows]][order]
+        rows, owners = events.rows_of(evaluator.truth.users)
+        rows, owners = [one[fold.labels[rows] != UNUSED] for one in (rows, owners)]
+        steps, is_test = owners << 32 | dataset.steps_back[rows], fold.labels[rows] == TEST
+        order = np.argsort(steps[is_test])
+        tested, wanted = steps[is_test][order], events.items[rows][is_test][order]
         firsts, ends = (tested.searchsorted(steps - 1, side) for side in ("left", "right"))
         asked = np.flatnonzero((ends > firsts) & evaluator.candidates[events.items[rows]])
         most = int(np.clip(_SCORES // events.n_items, *_PAIRS))
@@ -43,9 +44,7 @@ class SimilarTest:
             pairs += [(item, following)] if (following != item).any() else []
         if not pairs:
             return None
-        met = as_matrix(past.ratings.with_values(np.ones(len(past.ratings))))
-        by_item = met.T.tocsr()
-        co_views = _hit_rate(pairs, lambda item: (by_item[item] @ met).toarray()[0], evaluator)
+        co_views = _hit_rate(pairs, _co_views(past.ratings), evaluator)
         return cls(evaluator, pairs, Follows.fit(past, evaluator.holdout.target), co_views)
 
     def scores(self, scorer: Scorer) -> dict[str, float]:
@@ -54,6 +53,12 @@ class SimilarTest:
             self.pairs, lambda item: nearness(np.array([item]), scorer, self.follows, catalogue), self.evaluator
         )
         return {"similar_pairs": len(self.pairs), "similar_hits": ours, "co_view_hits": self.by_co_views}
+
+
+def _co_views(ratings: Ratings) -> Callable[[int], Floats]:
+    met = as_matrix(replace(ratings, values=np.ones(len(ratings), dtype=np.float32)))
+    by_item = met.T.tocsr()
+    return lambda item: (by_item[item] @ met).toarray()[0]
 
 
 def _hit_rate(pairs: list[tuple[int, Ints]], near: Callable[[int], Floats], evaluator: Evaluator) -> float:

@@ -10,8 +10,8 @@ from ratinglab.components import Range, Settings
 from ratinglab.data.ratings import Bools, Ratings
 from ratinglab.machine import available_memory
 from ratinglab.models.base import Context, Diverged, Fitted, Model, Size, refuse_too_large
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE
 from ratinglab.models.solvers.ease import EaseSolver, dense_bytes
+from ratinglab.models.solvers.linear import seconds_a_list
 from ratinglab.models.solvers.panels import USERS_AT_ONCE
 from ratinglab.models.solvers.sparse_ease import SparseEaseSolver, sparse_bytes
 from ratinglab.transforms.base import Training
@@ -92,4 +92,4 @@ class Ease(Model):
         return 1.5e-11 * side**3 + 2e-10 * size.rows * side
 
     def list_seconds(self, size: Size) -> float:
-        return 2e-9 * min(size.items, LARGE_CATALOGUE) + 7e-7 * size.rows / max(size.users, 1)
+        return seconds_a_list(size)

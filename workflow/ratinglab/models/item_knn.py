@@ -7,8 +7,8 @@ from pydantic import Field, PositiveInt
 
 from ratinglab.components import Range
 from ratinglab.models.base import Context, Fitted, Model, Size
-from ratinglab.models.scorers.reached import LARGE_CATALOGUE
 from ratinglab.models.solvers.item_knn import ItemKnnSolver, bytes_needed
+from ratinglab.models.solvers.linear import seconds_a_list
 from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import model_input
 
@@ -52,4 +52,4 @@ class ItemKnn(Model):
         return 4e-7 * size.rows + 1e-8 * min(size.items**2 / 2, pairs)
 
     def list_seconds(self, size: Size) -> float:
-        return 2e-9 * min(size.items, LARGE_CATALOGUE) + 7e-7 * size.rows / max(size.users, 1)
+        return seconds_a_list(size)

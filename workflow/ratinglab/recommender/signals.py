@@ -231,7 +231,9 @@ class Follows(Signal):
         keep = sizes <= (_LARGEST_STEP if np.median(sizes) <= _LARGEST_STEP else _LARGEST_BASKET)
         if clock is not None and (pairs := sizes[keep].sum()) > _MOST_PAIRS:
             keep &= clock >= np.quantile(clock[keep], 1 - _MOST_PAIRS / pairs)
-        steps, items, weights = steps[keep], log.events.items[keep], sizes[keep] ** -0.5
+        (taken, places), items = np.unique(steps[keep], return_inverse=True), log.events.items[keep]
+        # With long gaps closed up, since a matrix takes memory for each empty row.
+        steps, weights = np.diff(taken, prepend=0).clip(max=_STEPS_AHEAD + 1).cumsum()[places], sizes[keep] ** -0.5
         shape = steps.max(initial=0) + _STEPS_AHEAD + 1, count
         met = csr_matrix((weights, (steps, items)), shape)
         ahead = met / 2 + sum(
@@ -290,7 +292,7 @@ def _steps(past: History) -> Ints:
 
 
 def _sizes(steps: Ints) -> Ints:
-    return np.bincount(steps)[steps]
+    return np.bincount(steps).astype(np.int32)[steps]
 
 
 class Content(Signal):

@@ -123,14 +123,14 @@ def by_model(datasets: list[Studied]) -> list[ModelRows]:
 
 def _only_raced(model: str, datasets: list[Studied]) -> bool:
     """It was tested only where it did well, so its table would flatter."""
-    return all(LEFT_OUT in _skipped(one.comparison, model).values() for one in datasets)
+    return all(LEFT_OUT in one.comparison.skipped_with(model).values() for one in datasets)
 
 
 def _model_rows(model: str, is_primary: bool, datasets: list[Studied], decisions: list[Decision | None]) -> ModelRows:
     first = next(one for one in decisions if one and any(arm.model == model for arm in one.arms))
     alike = [one if one and one.measure.key == first.measure.key else None for one in decisions]
     arms = by_rule([[arm for arm in one.arms if arm.model == model] if one else [] for one in alike])
-    skipped = [_skipped(one.comparison, model) for one in datasets]
+    skipped = [one.comparison.skipped_with(model) for one in datasets]
     named = dict.fromkeys(chain(in_order(arms), *skipped))
     rules = sorted(named, key=lambda rule: rule != first.reference)
     rows = [_row(*parts, rules) for parts in zip(datasets, alike, arms, skipped, strict=True)]
@@ -168,11 +168,6 @@ def in_order(datasets: list[dict[str, ArmResult]]) -> list[str]:
                 rules.insert(after, rule)
             after = rules.index(rule) + 1
     return rules
-
-
-def _skipped(comparison: JudgedStudy, model: str) -> dict[str, str]:
-    suffix = f" with {model}"
-    return {arm.removesuffix(suffix): why for arm, why in comparison.skipped.items() if arm.endswith(suffix)}
 
 
 def _row(

@@ -16,7 +16,7 @@ from ratinglab.study.decision import decide
 from ratinglab.study.declared import stitched
 from ratinglab.study.differences import Differences
 from ratinglab.study.recipe import Forecast, RecipeFile
-from ratinglab.study.results import CellInfo, CellResult
+from ratinglab.study.results import CellInfo, CellResult, arm_in_words
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 from ratinglab.study.tables import changes_by_group
 from ratinglab.transforms.base import BLEND
@@ -145,7 +145,7 @@ def _forecast(arm: ArmResult, decision: Decision, windows: list[Window]) -> Fore
 def _dropped_name(info: CellInfo, decision: Decision) -> str:
     """A model is dropped by its reference arm."""
     rule, model = info.transform.spec.name, info.model.spec.name
-    return model if rule == decision.reference else f"{rule} with {model}"
+    return model if rule == decision.reference else arm_in_words(rule, model)
 
 
 def _unseen(cell: CellResult) -> dict[str, float]:

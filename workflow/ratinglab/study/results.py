@@ -234,3 +234,8 @@ def spell_settings(settings: Settings) -> str:
     return " ".join(
         f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}" for key, value in settings.items()
     )
+
+
+def arm_in_words(rule: str, model: str) -> str:
+    """As a key of the arms that were skipped or dropped."""
+    return f"{rule} with {model}"

@@ -39,7 +39,7 @@ _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
 def cell_seconds(arm: Arm, size: Size, splitter: Splitter, repeats: int, scored_users: int | None = None) -> float:
     """On one core of a middling machine."""
     tested = repeats * _fit_and_lists(arm.model, size, scored_users)
-    if arm.transform.learns_ranking():
+    if arm.transform.learns_ranking() and splitter.dependence is not Dependence.PARTITION:  # there, it is rare
         tested += _SECONDS_A_RANKED_LIST * min(size.rows * _LISTS_AN_EVENT, _MOST_LISTS * repeats)
     return tested + search_seconds(arm, size, splitter, repeats, scored_users)
 

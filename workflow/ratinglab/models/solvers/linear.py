@@ -7,10 +7,10 @@ import numpy as np
 
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.base import Fitted
+from ratinglab.models.base import Fitted, Size
 from ratinglab.models.scorers.base import Scorer
 from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
-from ratinglab.models.scorers.reached import Reached, SparseScores, reaches_few
+from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.sparse import with_items
 from ratinglab.threads import cached_property
@@ -25,6 +25,11 @@ def product_bytes(items: int, entries: int) -> int:
     """The dense rows, and one call's scores."""
     dense_rows = min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS)
     return 4 * dense_rows + 4 * _users_at_once(items) * items
+
+
+def seconds_a_list(size: Size) -> float:
+    terms = size.rows / max(size.users, 1) * min(size.items, 1000)
+    return 2e-9 * min(size.items, LARGE_CATALOGUE) + 7e-10 * terms
 
 
 def _users_at_once(items: int) -> int:

@@ -185,8 +185,9 @@ def _own_parts(recipe: RecipeFile) -> list[Span]:
 
 def _other_recipes(comparison: JudgedStudy) -> dict[str, RecipeFile]:
     """Those of the models that are not advised, and that lost no arm in the race."""
-    left_out = {comparison.decision.for_recipe.model, *(arm.rpartition(" with ")[2] for arm in comparison.dropped)}
-    return {model: one for model, one in comparison.recipes_by_model.items() if model not in left_out}
+    recipes = comparison.recipes_by_model
+    left_out = {comparison.decision.for_recipe.model, *comparison.dropped, *filter(comparison.lost_a_rule, recipes)}
+    return {model: one for model, one in recipes.items() if model not in left_out}
 
 
 def _download(recipe: RecipeFile, file_name: str) -> Download:

@@ -320,11 +320,7 @@ def _warnings(comparison: JudgedStudy) -> Iterator[str]:
             f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
             "only new items, so those do not count."
         )
-    not_run = {
-        arm: why
-        for arm, why in comparison.skipped.items()
-        if not comparison.dropped.keys() & {arm, arm.rpartition(" with ")[2]}
-    }
+    not_run = comparison.not_run()
     for reason in dict.fromkeys(not_run.values()):
         yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
     if comparison.dropped:
