@@ -275,7 +275,8 @@ def test_all_that_must_be_said_fits_in_five_short_lines(cell):
     assert gain.endswith("The cost: the share of items listed falls from 50% to 10%.")
     assert sure.endswith("batch; 2 empty windows and 1 short window left out.")
     assert new_items == (
-        "On repeats, nDCG@10 is 0.600 against 0.500; on new items, 0.001 against 0.010, where trending scores 0.065."
+        "On repeats, nDCG@10 is 0.600 against 0.500; on items new to the user, 0.001 against 0.010, "
+        "where trending scores 0.065."
     )
     assert max(map(len, (gain, sure, logged, online))) <= 180
 

@@ -23,6 +23,9 @@ from ratinglab.models.item_knn import ItemKnn
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
 from ratinglab.study import plan
+from ratinglab.study.running import InMemory
+from ratinglab.study.sizing import sized
+from ratinglab.study.spec import Study
 
 RATINGS = planted()  # most of a user's ratings are low, and say nothing of their taste
 QUICK = {"quick": True, "windows": 3, "progress": False}
@@ -94,6 +97,29 @@ def test_a_model_is_not_dropped_for_its_score_under_one_rule(large, monkeypatch)
     monkeypatch.setattr(plan, "DEFAULT_MODELS", ("ease", "item-knn"))
     monkeypatch.setattr(ItemKnn, "trainer", only_on_likes)
     assert "item-knn" not in ratinglab.compare(RATINGS, windows=2, budget=2, progress=False).dropped
+
+
+def test_a_huge_log_gets_one_model_unless_more_are_asked_for(large, monkeypatch):
+    monkeypatch.setattr(large_logs, "ONE_MODEL_LOG", 1000)
+    dataset = dataset_of(RATINGS)
+
+    def planned(**study):
+        sizing = sized(dataset, Study(**study), quick=False)
+        cells = InMemory(dataset, sizing, seed=0).grids["ranking"]
+        return {cell.arm.model.name for cell in cells}, "`--model default`" in str(sizing.warnings)
+
+    assert planned() == ({"ease"}, True)
+    assert planned(models=["default"]) == planned(drop_behind=False) == ({*plan.DEFAULT_MODELS}, False)
+
+
+def test_freeing_a_huge_logs_memory_changes_no_score(large, monkeypatch):
+    def described():
+        result = ratinglab.compare(logs.shop(), target="purchase", transforms="learned", **QUICK)
+        return [(arm.described, arm.parts) for arm in result.decision.arms]
+
+    kept = described()
+    monkeypatch.setattr("ratinglab.data.log._KEPT_PAIRS", 0)
+    assert described() == kept
 
 
 def test_small_data_and_other_splits_drop_nothing(monkeypatch):

@@ -225,6 +225,19 @@ def test_every_command_on_the_page_of_a_tiny_log_runs_on_that_log(cli, monkeypat
         assert (outcome := cli(*shlex.split(line)[1:])).code == 0, outcome.err
 
 
+def test_the_answer_says_what_ones_own_signal_adds_and_the_pages_commands_find_its_file(cli, monkeypatch):
+    SHOP.to_csv("shop.csv", index=False)
+    Path("mine.py").write_text("def flat(history, candidates):\n    return candidates['price'] > 0\n")
+    options = ["--target", "purchase", "--transform", "learned", "--reference", "none", "--quick", "--cores", "1"]
+    told = cli("compare", "shop.csv", *options, "--add-signal", "mine.py:flat").out
+    assert "Of your signals, flat adds" in told and "You can do without." in told
+    monkeypatch.chdir("results")
+    lines = list(map(words, re.findall(r'<pre class="command">(.*?)</pre>', Path("report.html").read_text())[:-1]))
+    assert any("--add-signal ../mine.py:flat" in line for line in lines)
+    for line in lines:
+        assert (outcome := cli(*shlex.split(line)[1:])).code == 0, outcome.err
+
+
 def test_the_headline_names_every_difference_from_the_reference():
     result = ratinglab.compare(SHOP, transforms=["learned"], reference="none", windows=3, **STUDY)
     best, headline = result.best, str(result).splitlines()[0]

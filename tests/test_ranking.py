@@ -213,6 +213,15 @@ def test_the_answer_names_the_signals_and_what_renewing_gains():
         study().recipe_for("ease").fit(LOG)
 
 
+def test_a_renewed_study_forecasts_what_score_measures():
+    result = study()
+    [arm] = (one for one in result.decision.arms if one.transform == "learned")
+    recipe, start = result.recipe_for("ease"), result._comparison.windows[-1].start
+    score = recipe.fit(LOG, items=ITEMS, now=start, accept_changes=True).score(LOG)
+    assert score.forecast.value == arm.described["ndcg@10 unrenewed"] != arm.value
+    assert "like this test without `update`" in score.lines()[2]
+
+
 def test_similar_goes_by_what_users_went_on_to():
     rng = np.random.default_rng(0)
     starts = rng.integers(40, size=400)

@@ -422,7 +422,8 @@ def test_the_answer_says_what_the_test_could_not_see():
     for start, end in pairwise(edges):
         bought = news[(news["event"] == "purchase") & news["time"].between(start, end, "left")]
         new += (first_seen[bought.drop_duplicates(["user", "item"])["item"]] >= start).tolist()
-    assert f"{np.mean(new):.0%} were on new items" in str(ratinglab.compare(news, target="purchase", **WEEKS, **CHEAP))
+    told = str(ratinglab.compare(news, target="purchase", **WEEKS, **CHEAP))
+    assert f"{np.mean(new):.0%} were on items that were not known yet" in told and "refresh" in told
 
 
 @pytest.mark.slow

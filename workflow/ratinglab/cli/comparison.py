@@ -85,12 +85,12 @@ def parsed_lists(entries: list[str]) -> dict[str, Path]:
 
 def compare(request: CompareRequest, out: Path, cores: int | None, print_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # what a user's own code prints is no part of the result
-        comparison, sources = _run(request, out, cores or available_cores())
+        comparison = _run(request, out, cores or available_cores())
     if comparison.dropped:
         streams.tell(dropped_in_words(comparison.dropped))
     answer, recipe, report = answer_for(comparison), out / "recipe.json", out / "report.html"
     reading = ReadOptions(**request.reading)
-    lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, sources, request.items)[0])
+    lists = shlex.join(commands(comparison.recipe, str(recipe), str(request.file), reading, request.items)[0])
     if print_json:
         words = {"answer": answer.headline, "details": answer.details, "notes": answer.notes, "command": lists}
         print(json.dumps(as_json(comparison) | words | {"recipe": str(recipe), "report": str(report)}, indent=2))
@@ -100,8 +100,7 @@ def compare(request: CompareRequest, out: Path, cores: int | None, print_json: b
     print(f"{answer.to_apply}: {lists}\nReport: {report}")
 
 
-def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, dict[str, str]]:
-    """The comparison, and how the user spelled each component that the config names from within `out`."""
+def _run(request: CompareRequest, out: Path, cores: int) -> JudgedStudy:
     asked = Study.checked(request.study, "The study")
     holdout = request.holdout
     reading = holdout.reading(ReadOptions.checked(request.reading, "Reading options")) if holdout.gain else None
@@ -119,9 +118,9 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
     sizing, size = sized(studied, asked, request.quick, holdout, request.seed, request.lists), Size.of(studied.events)
     for warning in sizing.warnings:
         streams.warn(warning)
-    name, sources = request.studied_name(), dict[str, str]()
+    name = request.studied_name()
     run = InMemory(studied, sizing, request.seed, out / name / "cells", request.rerun, name)
-    overrides = _config(request, dataset, sizing, out, sources)
+    overrides = _config(request, dataset, sizing, out)
     check_folder(out, list(overrides["catalog"]), request.inputs())
     held = lock(out)
     try:
@@ -137,14 +136,12 @@ def _run(request: CompareRequest, out: Path, cores: int) -> tuple[JudgedStudy, d
             streams.tell(run.reuse_in_words("--rerun"))
         with one_blas_thread():  # as in a job of the workflow, so that the last digits agree
             write_results(out, experiment, manifest, studied)
-        return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0]), sources
+        return from_plain(JudgedStudy, read_json(out / name / "comparisons.json")[0])
     finally:
         os.close(held)
 
 
-def _config(
-    request: CompareRequest, dataset: Dataset, sizing: Sizing, out: Path, sources: dict[str, str]
-) -> dict[str, Any]:
+def _config(request: CompareRequest, dataset: Dataset, sizing: Sizing, out: Path) -> dict[str, Any]:
     """Overrides of the defaults, with which `ratinglab run` in `out` runs the same jobs."""
 
     def within(path: Path) -> str:
@@ -154,9 +151,7 @@ def _config(
         if isinstance(component, list):
             return list(map(relocated, component))
         file = own_file(component)
-        moved = f"{within(file)}:{component.rpartition(':')[2]}" if file else component
-        sources[moved] = component
-        return moved
+        return f"{within(file)}:{component.rpartition(':')[2]}" if file else component
 
     name, size, holdout = request.file_name(), Size.of(dataset.events), sizing.holdout
     entry = {"title": request.file.name or name, "path": within(request.file)}

@@ -188,9 +188,12 @@ class History:
     def log(self) -> Log:
         return self.read_log()
 
+    def is_huge(self) -> bool:
+        return len(self.ratings) > _KEPT_PAIRS
+
     def release(self) -> None:
         """Frees a huge log's copy of the events, which is made again when it is needed."""
-        if len(self.ratings) > _KEPT_PAIRS:
+        if self.is_huge():
             vars(self).pop("log", None)
 
     @cached_property

@@ -102,7 +102,12 @@ class FinalFit:
         active = [part for part in parts if part.is_on(chosen.of_transform)]
         for part in sorted(active, key=lambda part: not part.keys() <= after_fit):
             try:
-                values[part.name] = trials.values(trials.moved_along(chosen, chosen.of_transform | part.off))
+                without = trials.moved_along(chosen, chosen.of_transform | part.off)
+                if (past := self.evaluator.holdout.past).is_huge():  # there is no room for two fits
+                    trials.training_set(without)
+                    past.release()
+                    self._fitted = None
+                values[part.name] = trials.values(without)
             except (Diverged, Undefined):
                 del values[part.name]
         return {WITHOUT + name: by_user for name, by_user in values.items()}

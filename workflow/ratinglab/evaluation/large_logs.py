@@ -17,6 +17,7 @@ from ratinglab.models.base import Model
 
 RACED_LOG = 50_000  # events. A smaller study takes too little time to be worth leaving anything out
 LARGE_LOG = 500_000  # events. From here on, only the first window's search refits
+ONE_MODEL_LOG = 30_000_000  # events. The sample is then too small a share to tell models apart, and each fit is long
 SEARCHED_EVENTS = 600_000  # the most that a trial of that search is fitted on
 SEARCHED_CASES = 2000
 

@@ -80,7 +80,10 @@ _BOTH_SIDES = "{0.value:.3f} against {0.reference_value:.3f}"
 _PLAIN = {
     "W1": ("At most 60% of users use the whole scale", "{0.estimate:.1%} of users against 60%"),
     "W2": ("With all ratings, the largest model predicts worse than the smallest", f"error {_BOTH_SIDES}"),
-    "W3": ("With each user's below-average ratings dropped, it does not", f"error {_BOTH_SIDES}"),
+    "W3": (
+        "With below-average ratings dropped, the largest model is no worse than the smallest",
+        f"error {_BOTH_SIDES}",
+    ),
     "W4": ("Dropping them predicts better at almost every size of model", "ahead at {count}"),
     "B1": ("Keeping only whether a vote is positive makes lists more precise", f"precision {_BOTH_SIDES}"),
     "B2": ("It also makes lists find more of what a user likes", f"recall {_BOTH_SIDES}"),

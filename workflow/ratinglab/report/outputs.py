@@ -193,7 +193,8 @@ def _answered(
         title += f", study {comparison.study}"
     if len({one.split for one in data.comparisons}) > 1:
         title += f", {comparison.split} split"
-    usage = shell_usage(comparison, data.origin, data.run.config["results"], comparison is data.comparisons[0])
+    is_stored, own_code = comparison is data.comparisons[0], data.run.manifest["code"].get("own")
+    usage = shell_usage(comparison, data.origin, data.run.config["results"], is_stored, own_code)
     facts = data.facts(comparison.study)
     return Answered(title, comparison, pictures if is_first_split else {}, usage, is_first_split, names, facts)
 

@@ -124,7 +124,7 @@ def _listed(totals: dict[str, int], most: int) -> str:
 
 def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quick: bool) -> list[tuple[str, str]]:
     primary = [cell.arm for cell in cells if cell.arm.metric == cells[0].arm.metric and cell.arm.search]
-    users = f"a seeded sample of {sizing.scored_users:,} users" if sizing.scored_users else "all users"
+    users = f"at most {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
     memory = spell_bytes(_expected_bytes(cells, size, sizing, cores))
     least, most = (max(round(seconds / 60), 1) for seconds in _expected_seconds(cells, size, sizing, cores))

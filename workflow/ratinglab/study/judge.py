@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from ratinglab.data.durations import DAY
-from ratinglab.data.folds import Window
 from ratinglab.data.scale import Scale
 from ratinglab.data.target import Target
-from ratinglab.evaluation.records import Measure
+from ratinglab.evaluation.records import UNRENEWED, Measure
 from ratinglab.study.comparison import ArmResult, Change, Decision, JudgedStudy, Outcome, SearchCheck
 from ratinglab.study.contrasts import StudyResults
 from ratinglab.study.decision import decide
@@ -38,7 +37,7 @@ def judge(study: StudyResults, dataset: str, split: str, summary: dict[str, Any]
         if not arm.cell:
             return RecipeFile.untested(scale).with_format(readings)
         cell = by_name[arm.cell]
-        measured = _gains(arm) | {"forecast": _forecast(arm, decision, cell.info.windows)}
+        measured = _gains(arm) | {"forecast": _forecast(arm, decision, cell)}
         return RecipeFile.of(cell).model_copy(update=measured).with_format(readings)
 
     decision = decide(by_measure[0]) if by_measure else _without_results(measures[0] if measures else _NO_MEASURE)
@@ -127,17 +126,20 @@ def _gains(arm: ArmResult) -> dict[str, float]:
     return {"gain": round(gain, 4)} | alone
 
 
-def _forecast(arm: ArmResult, decision: Decision, windows: list[Window]) -> Forecast | None:
-    by_fold = [score for score in arm.by_fold if score is not None]
+def _forecast(arm: ArmResult, decision: Decision, cell: CellResult) -> Forecast | None:
+    """For a model that is not renewed after its training, since that is what `score` measures."""
+    windows, unrenewed = cell.info.windows, decision.measure.key + UNRENEWED
+    by_fold = cell.overall("fair", unrenewed).tolist() or [score for score in arm.by_fold if score is not None]
     if not by_fold or not np.isfinite(arm.value):
         return None
+    simple_lists = [one for one in decision.baselines if not one.is_logged]
     return Forecast(
         metric=decision.measure.key,
-        value=arm.value,
+        value=arm.described.get(unrenewed, arm.value),
         low=min(by_fold),
         high=max(by_fold),
         cases=decision.cases,
-        baselines={one.model: one.value for one in decision.baselines if not one.is_logged},
+        baselines={one.model: one.described.get(unrenewed, one.value) for one in simple_lists},
         horizon=float(np.mean([window.end - window.start for window in windows])) / DAY if windows else None,
     )
 

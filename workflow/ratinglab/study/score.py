@@ -47,6 +47,7 @@ class Score:
     days: float
     serve: Serve
     forecast: Forecast | None
+    is_renewed: bool = False  # in the study, but neither here nor in the forecast
 
     def lines(self) -> list[str]:
         served = SERVED[self.serve]
@@ -66,7 +67,8 @@ class Score:
             "folds, which were no forecast," if forecast.horizon is None else f"windows of {in_words(forecast.horizon)}"
         )
         spread = "" if forecast.low is None else f" Its {folds} ran from {forecast.low:.4f} to {forecast.high:.4f}."
-        return f"The study measured {forecast.value:.4f}.{spread}"
+        stale = ", like this test without `update`" if self.is_renewed else ""
+        return f"The study measured {forecast.value:.4f}{stale}.{spread}"
 
     def _advice(self) -> str:
         if self.cases < FEWEST_USERS:
@@ -117,6 +119,7 @@ def score_of(trained: Trained, dataset: Dataset, warn: Callable[[str], None]) ->
         days=(last - trained.seen_until) / DAY,
         serve=recipe.serve or "batch",
         forecast=recipe.forecast if recipe.forecast and recipe.forecast.metric == metric.key else None,
+        is_renewed=bool(recipe.refresh),
     )
 
 
@@ -134,7 +137,7 @@ def _later_window(trained: Trained, recipe: RecipeFile, dataset: Dataset) -> Spl
         raise RatinglabError("This model was trained without times, so no event is known to come after its training.")
     if (times := dataset.times) is None:
         raise RatinglabError(f"`score` needs times. {dataset.why_no_times}")
-    until = f"The model was trained on events until {spell_moment(latest, with_clock=True)}"
+    until = f"The model has taken in events until {spell_moment(latest, with_clock=True)}"
     if not (is_later := times > latest).any():
         raise RatinglabError(f"{until}, and this log has none later. Score an older model, or a newer log.")
     if is_later.all():

@@ -38,6 +38,7 @@ _QUICK_MODEL, _QUICK_BUDGET = "ease", 4
 
 def cell_seconds(arm: Arm, size: Size, splitter: Splitter, repeats: int, scored_users: int | None = None) -> float:
     """On one core of a middling machine."""
+    repeats = 1 if splitter.uses_test_file and not arm.model.is_random else repeats  # the others would be the same
     tested = repeats * _fit_and_lists(arm.model, size, scored_users)
     if arm.transform.learns_ranking() and splitter.dependence is not Dependence.PARTITION:  # there, it is rare
         tested += _SECONDS_A_RANKED_LIST * min(size.rows * _LISTS_AN_EVENT, _MOST_LISTS * repeats)
@@ -157,6 +158,10 @@ def sized(
         study = {"drop_behind": True} | study
     if quick:
         study = {"models": ["biased-als" if asked.metric == "rmse" else _QUICK_MODEL], "budget": _QUICK_BUDGET} | study
+    is_huge = size.rows >= large_logs.ONE_MODEL_LOG and study.get("drop_behind")
+    if is_huge and "models" not in study and asked.metric != "rmse":
+        study["models"] = [_QUICK_MODEL]
+        warnings.append("On a log this large, EASE is the only model. To try the others too, give `--model default`.")
     sample = _QUICK_SAMPLE if quick else _SAMPLE
     repeats, scored = splitter.usual_folds(size.rows, quick), sample if size.users > sample else None
     made = made or splitter.split(dataset, seed, repeats, target)

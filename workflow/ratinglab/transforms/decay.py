@@ -6,7 +6,7 @@ import numpy as np
 
 from ratinglab.components import Settings, Undefined
 from ratinglab.data.durations import Days
-from ratinglab.data.fading import fades, half_lives
+from ratinglab.data.fading import fade, fades, half_lives
 from ratinglab.data.log import History
 from ratinglab.data.scale import DeclaredScale, Scale
 from ratinglab.transforms.base import Dial, RulePart, Situation, Transform, Treatment
@@ -74,7 +74,11 @@ class EventCounts(Transform):
         return True
 
     def treat(self, history: History, rng: np.random.Generator) -> Treatment:
-        log, faded = history.log, fades(history.log, self.half_life)
+        log = history.log
+        if self.counted is None and not log.each_event_votes:
+            latest = fade(log.aged_votes[1], self.half_life or np.inf)  # the same, with less work on a large log
+            return Treatment(values=latest, scale=_ANY_WEIGHTS, overrules_scale=True)
+        faded = fades(log, self.half_life)
         if self.counted is not None:
             by_kind = [1.0 if kind.casefold() == self.counted.casefold() else 1e-6 for kind in log.kind_names()]
             faded *= np.array(by_kind)[log.kind_codes()]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from ratinglab.data.durations import DAY, in_words, spell_moment
 from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED
-from ratinglab.report.wording import counted, listed, model_label, percent, rule_class, rule_name
+from ratinglab.recommender.signals import SIGNALS
+from ratinglab.report.wording import change_in_words, counted, listed, model_label, percent, rule_class, rule_name
 from ratinglab.study.comparison import ArmResult, Contrast, Cost, Decision, JudgedStudy
 from ratinglab.study.decision import ONLINE_POWER
 from ratinglab.study.declared import LEAST_CHANCE
@@ -22,6 +23,7 @@ def facts(comparison: JudgedStudy) -> dict[str, str]:
         "How sure": f"{_how_sure(comparison, against)} {_test_in_words(comparison)}.",
         "Your lists": logged_in_words(against.reference, decision) if against.reference.is_logged else "",
         COST: f"The cost: {'; '.join(map(_cost_in_words, decision.costs))}." if decision.costs else "",
+        "Your signals": _own_signals(decision),
         "Freshness": _freshness(comparison),
         "New items": _on_new_items(comparison, against),
         "Next step": _online_test(against),
@@ -136,7 +138,19 @@ def _on_new_items(comparison: JudgedStudy, against: Contrast) -> str:
     best = max([*arms, *rivals], key=lambda arm: arm.described[new])
     beside = "" if best in arms else f", where {best.model} scores {best.described[new]:.3f}"
     repeats = "repeats" if comparison.target.exclude == "none" else "items that the user had met"
-    return f"On {repeats}, nDCG@{decision.measure.top} is {on_met}; on new items, {on_new}{beside}."
+    return f"On {repeats}, nDCG@{decision.measure.top} is {on_met}; on items new to the user, {on_new}{beside}."
+
+
+def _own_signals(decision: Decision) -> str:
+    """The gain is easily taken for theirs."""
+    arms = (arm for arm in (decision.best, *decision.arms) if any(part.signal for part in arm.parts))
+    if not (arm := next(arms, None)) or not (
+        own := [one for one in arm.parts if one.signal and one.name not in SIGNALS]
+    ):
+        return ""
+    adds = "; ".join(f"{part.name} adds {change_in_words(part.adds)}" for part in own)
+    useless = "" if any(part.is_gain for part in own) else " You can do without."
+    return f"Of your signals, {adds}.{useless}"
 
 
 def _freshness(comparison: JudgedStudy) -> str:

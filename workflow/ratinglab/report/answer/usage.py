@@ -19,15 +19,11 @@ def commands(
     recipe_path: str,
     file: str,
     reading: ReadOptions,
-    sources: dict[str, str] | None = None,
     items: Path | None = None,
 ) -> list[list[str]]:
-    """The words of two commands: one writes lists, and one the weights for a model of the user's own.
-
-    `sources` replaces the recipe's own `file.py:name`, for commands that are to run in another folder.
-    """
-    file, recipe_path, flags, rule, model = _words(recipe, recipe_path, file, reading, sources)
-    ranking = [*_items(items), *_signals(recipe, sources)]
+    """The words of two commands: one writes lists, and one the weights for a model of the user's own."""
+    file, recipe_path, flags, rule, model = _words(recipe, recipe_path, file, reading)
+    ranking = [*_items(items), *_signals(recipe)]
     return [
         [
             "ratinglab",
@@ -52,8 +48,8 @@ def _serving_commands(
     """One saves a recommender, and one writes its lists. There are none for a model that may not be saved."""
     if not _can_be_saved(recipe):
         return []
-    file, recipe_path, flags, rule, _ = _words(recipe, recipe_path, file, reading, None)
-    rule += _signals(recipe, None)
+    file, recipe_path, flags, rule, _ = _words(recipe, recipe_path, file, reading)
+    rule += _signals(recipe)
     return [
         ["ratinglab", "train", file, *flags, "--recipe", recipe_path, *rule, *_items(items), "-o", "model.npz"],
         ["ratinglab", "recommend", file, *flags, "--trained", "model.npz", *rule, "-o", "recommendations.csv"],
@@ -64,9 +60,20 @@ def _items(items: Path | None) -> list[str]:
     return ["--items", f"./{items}" if str(items).startswith("-") else str(items)] if items else []
 
 
-def _signals(recipe: RecipeFile, sources: dict[str, str] | None) -> list[str]:
-    named = (str(one.source) for one in recipe.own_signals)
-    return [word for source in named for word in ("--add-signal", (sources or {}).get(source, source))]
+def _signals(recipe: RecipeFile) -> list[str]:
+    return [word for one in recipe.own_signals for word in ("--add-signal", str(one.source))]
+
+
+def _as_in_config(recipe: RecipeFile, own_code: dict[str, str]) -> RecipeFile:
+    """`compare` names the user's code from where it was run, and the page's commands run where the config is."""
+
+    def moved(part: Any) -> Any:
+        name = ":" + str(part.source).rpartition(":")[2]
+        same = (source for source, digest in own_code.items() if digest == part.digest and source.endswith(name))
+        return part.model_copy(update={"source": next(same, part.source)})
+
+    parts = {"transform": moved(recipe.transform), "model": moved(recipe.model)}
+    return recipe.model_copy(update=parts | {"own_signals": list(map(moved, recipe.own_signals))})
 
 
 def _can_be_saved(recipe: RecipeFile) -> bool:
@@ -75,13 +82,13 @@ def _can_be_saved(recipe: RecipeFile) -> bool:
 
 
 def _words(
-    recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions, sources: dict[str, str] | None
+    recipe: RecipeFile, recipe_path: str, file: str, reading: ReadOptions
 ) -> tuple[str, str, list[str], list[str], list[str]]:
     """The two paths, the reading options, and the options that name the user's own rule and model."""
     file, recipe_path = (f"./{path}" if path.startswith("-") else path for path in (file, recipe_path))
     flags = reading.model_copy(update={"scale": None, "like": None, "signal": None, "test_member": None}).as_flags()
     rule, model = (
-        [f"--{kind}", (sources or {}).get(part.source, part.source)] if part.source else []
+        [f"--{kind}", part.source] if part.source else []
         for kind, part in (("transform", recipe.transform), ("model", recipe.model))
     )
     return file, recipe_path, flags, rule, model
@@ -100,8 +107,17 @@ def folder_in_words(results: str) -> str:
     return f"the folder where the workflow ran, from which this report is {Path(results, 'report.html')}"
 
 
-def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, is_stored: bool = True) -> Usage:
-    """`origin` is the catalogue entry that names the file. A recipe that the run did not store is saved from here."""
+def shell_usage(
+    comparison: JudgedStudy,
+    origin: dict[str, Any],
+    results: str,
+    is_stored: bool = True,
+    own_code: dict[str, str] | None = None,
+) -> Usage:
+    """`origin` is the catalogue entry that names the file, and `own_code` the manifest's digests of the user's code.
+
+    A recipe that the run did not store is saved from the page.
+    """
     stem = "" if is_stored else f"{comparison.dataset}.{comparison.study}.{comparison.split}."
     recipe, others = _download(comparison.recipe, f"{stem}recipe.json"), _other_recipes(comparison)
     downloads = {model: _download(one, f"{stem}{model}.json") for model, one in others.items()}
@@ -119,7 +135,8 @@ def shell_usage(comparison: JudgedStudy, origin: dict[str, Any], results: str, i
 
     def commands_for(one: RecipeFile, download: Download, folder: str = "", make: Any = commands) -> list[Command]:
         path = Path(results, comparison.dataset, folder, download.file_name) if is_stored else download.file_name
-        every = make(one, str(path), str(Path(origin["path"]).expanduser()), reading, items=items)
+        file = str(Path(origin["path"]).expanduser())
+        every = make(_as_in_config(one, own_code or {}), str(path), file, reading, items=items)
         return [Command(list(map(shlex.quote, words))) for words in every]
 
     lists, weights = commands_for(comparison.recipe, recipe)

@@ -13,6 +13,7 @@ from ratinglab.data.log import REVERSAL
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Measure
 from ratinglab.models.scorers.base import MODEL
+from ratinglab.recommender.signals import SIGNALS
 from ratinglab.registry import METRICS
 from ratinglab.report.answer.gain import COST, GAIN, beside_plain, facts, logged_in_words, reference_in_words
 from ratinglab.report.wording import (
@@ -47,6 +48,7 @@ _MOST_DETAILS = 5  # with the headline, the command and the report, that makes e
 _HEADLINE_ROOM = 190  # characters
 _SUM_AMOUNTS = ("none", "log")
 _MATTERS = 0.02  # of the score, for a signal to be named first
+_CLEAR = (Verdict.BETTER, Verdict.WORSE)
 _LARGE_SHARE = 0.1  # of the targets
 
 
@@ -149,7 +151,7 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
     """The weightiest first, since few fit."""
     decision, windows = comparison.decision, comparison.windows
     causes = {
-        "on_new_items": "were on new items",
+        "on_new_items": "were on items that were not known yet",
         "of_new_users": "were by new users",
         "hidden": f"were hidden by `--exclude {comparison.target.exclude}`",
     }
@@ -158,10 +160,15 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
         if arm.is_logged and decision.against and arm.cell != decision.against.reference.cell:
             yield logged_in_words(arm, decision)
     if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
-        is_stale = windows and windows[0].serve != "batch" and not windows[0].refresh
-        renew = " To test lists that take in new items, give `--refresh 1h`."
-        renew *= bool(is_stale and comparison.unseen["on_new_items"] >= _LARGE_SHARE)
+        live = "--serve live " * bool(windows and windows[0].serve == "batch")
+        renew = f" To test lists that take in new items, give `{live}--refresh 1h`."
+        renew *= bool(windows and not windows[0].refresh and comparison.unseen["on_new_items"] >= _LARGE_SHARE)
         yield f"What no list could find: of the targets, {', and '.join(large)}.{renew}"
+    if comparison.repeated_share >= 0.005 and not comparison.unseen:
+        yield (
+            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
+            "only new items, so those do not count." + " To count them, give `--exclude none`." * bool(comparison.kinds)
+        )
     if windows and (tested := (windows[-1].end - windows[0].start) / DAY) < 1:
         yield f"The windows cover only {in_words(tested)}, too short to speak for next week. Export a longer log."
     if any(arm.mostly_popularity for arm in decision.arms) and windows and windows[0].serve != "batch":
@@ -257,9 +264,9 @@ def _what_was_learned(comparison: JudgedStudy, drawn: Collection[ArmResult]) -> 
 def _similar_items(arm: ArmResult) -> Iterator[str]:
     if "similar_hits" in (found := arm.described):
         yield (
-            f"Given one item, the ten of `similar` held the user's next item in {percent(found['similar_hits'], '')} "
-            f"of cases, and the ten that share most users with it in {percent(found['co_view_hits'], '')}. "
-            f"That is on {found['similar_pairs']:,.0f} steps of the last test."
+            f"An item's ten similar items held the user's next item in {percent(found['similar_hits'], '')} of "
+            f"{found['similar_pairs']:,.0f} steps. The ten that share most users with it did so in "
+            f"{percent(found['co_view_hits'], '')}."
         )
 
 
@@ -276,9 +283,8 @@ def _rivals(decision: Decision) -> Iterator[str]:
             "That is a stricter test than the answer's one comparison, and does not make them equal."
         )
     if decision.at_stake is not None and len(decision.arms) + len(decision.baselines) > 1:
-        yield (
-            f"With 95% confidence, nothing that was tried beats this advice by over {percent(decision.at_stake, '')}."
-        )
+        margin = f" by over {percent(decision.at_stake, '')}" if decision.at_stake >= 0.0005 else ""
+        yield f"With 95% confidence, nothing that was tried beats this advice{margin}."
 
 
 def _for_each_model(decision: Decision) -> Iterator[str]:
@@ -315,11 +321,6 @@ def _warnings(comparison: JudgedStudy) -> Iterator[str]:
             f"The search for {decision.best.model} ended on the edge of its range for {some_of(edges)}, so a better "
             "value may lie beyond."
         )
-    if comparison.repeated_share >= 0.005 and not comparison.unseen:
-        yield (
-            f"{comparison.repeated_share:.0%} of the held-out pairs repeat what the user had met before. Lists hold "
-            "only new items, so those do not count."
-        )
     not_run = comparison.not_run()
     for reason in dict.fromkeys(not_run.values()):
         yield f"Not run: {some_of([arm for arm, why in not_run.items() if why == reason])}. {reason}"
@@ -353,7 +354,7 @@ def _for_ratings(decision: Decision) -> str:
 def found_parts(arm: ArmResult) -> list[LearnedPart]:
     """Those in the recipe, the one that adds most first."""
     parts = [part for part in arm.parts if part.is_on and part.name != BLEND]
-    return sorted(parts, key=lambda part: -abs(part.adds.estimate or 0) if part.is_gain else 0)
+    return sorted(parts, key=lambda part: abs(part.adds.estimate or 0) * (-1 if part.is_gain else 1))
 
 
 def sentences(part: LearnedPart, arm: ArmResult, study: JudgedStudy) -> list[str]:
@@ -390,12 +391,15 @@ def what_does_not_matter(arm: ArmResult, study: JudgedStudy) -> dict[str, str]:
 
 def _part_lines(arm: ArmResult, study: JudgedStudy, is_advised: bool) -> Iterator[str]:
     """Of an arm that is not advised, only what is shown to add something is reported."""
+    unclear = [part for part in found_parts(arm) if part.name in SIGNALS and part.adds.verdict not in _CLEAR]
     for part in found_parts(arm):
-        if is_advised or part.adds.verdict is Verdict.BETTER:
+        if (is_advised and part not in unclear) or part.adds.verdict is Verdict.BETTER:
             words = " ".join(sentences(part, arm, study))
             score = "the model's own score" if not part.signal and any(one.signal for one in arm.parts) else "the score"
             effect = f"Taking this away changes {score} by {change_in_words(_reversed(part.adds))}."
             yield f"{words} {effect if part.folds_on else 'Only the last search chose this, so it is untested.'}"
+    if is_advised and unclear:
+        yield f"These signals made no clear difference: {'; '.join(part.signal for part in unclear)}."
     if is_advised and (unused := what_does_not_matter(arm, study)):
         yield " ".join(unused.values())
 
