@@ -127,8 +127,7 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
     users = f"at most {sizing.scored_users:,} users" if sizing.scored_users else "all users"
     kind = "quick, smaller" if quick else "full"
     memory = spell_bytes(_expected_bytes(cells, size, sizing, cores))
-    least, most = (max(round(seconds / 60), 1) for seconds in _expected_seconds(cells, size, sizing, cores))
-    duration = f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
+    duration = _in_minutes(*_expected_seconds(cells, size, sizing, cores))
     if not any((cache_folder() / "kernels").rglob("*.nbi")):
         duration = f"{duration.rstrip(',')}, after half a minute to compile, once,"
     expected = f"{duration} on {cores} {'core' if cores == 1 else 'cores'}, and up to {memory} of memory"
@@ -148,6 +147,13 @@ def announcement(cells: list[Cell], size: Size, sizing: Sizing, cores: int, quic
         *(("Limit", limit) for limit in dict.fromkeys(arm.model.limit(size) for arm in primary) if limit),
         ("Expect", expected),
     ]
+
+
+def _in_minutes(*seconds: float) -> str:
+    if max(seconds) < 40:
+        return "under a minute"
+    least, most = (max(round(one / 60), 1) for one in seconds)
+    return f"about {most} min" if least == most else f"{least} to {most} min, by how many arms are dropped,"
 
 
 def _expected_seconds(cells: list[Cell], size: Size, sizing: Sizing, cores: int) -> tuple[float, float]:
