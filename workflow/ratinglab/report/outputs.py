@@ -48,7 +48,7 @@ from ratinglab.study.comparison import JudgedStudy
 from ratinglab.study.results import CellResult
 from ratinglab.study.tables import PER_USER_COLUMNS, per_user_rows
 
-_NO_RESULT = "No dataset gave a result."
+_NO_RESULT = "No dataset gave a result, or the model ran with too few rules."
 _SETTING_LIKE: list[Span] = ["The option ", Code("--like"), " changes it, as does ", Code("like"), " in a config."]
 
 

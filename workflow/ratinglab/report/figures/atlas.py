@@ -22,6 +22,7 @@ from ratinglab.study.across import ModelRows, TwoTests
 from ratinglab.study.comparison import ArmResult
 
 _QUARTERS = {"0": "#440154", "¼": "#3b528b", "½": "#21918c", "¾": "#5ec962", "1": "#fde725"}  # dark to light
+_LARGEST_CHANGE = 1.5  # that is drawn, so that one dataset does not flatten the others
 _PANELS = ("Their lowest rating", "Their highest rating", "The span between")
 
 
@@ -85,6 +86,12 @@ def _changes(axes: Axes, title: str, labels: list[str], arms: list[ArmResult | N
             mark(axes, arm.change, place)
     axes.axvline(0, color="black", linewidth=0.8, zorder=1.9)
     left, right = axes.get_xlim()
+    estimates = {place: arm.change.estimate for place, arm in enumerate(arms) if arm and arm.change.estimate}
+    if right > _LARGEST_CHANGE and np.median([*estimates.values(), 0]) < _LARGEST_CHANGE / 2:
+        left, right = min(0, *(arm.change.low or 0 for arm in arms if arm)) - 0.05, _LARGEST_CHANGE
+        for place in (place for place, estimate in estimates.items() if estimate > right):
+            words, ground = f"{estimates[place]:+,.0%} →", {"color": "white", "pad": 0.5}
+            axes.text(right, place, words, fontsize=7, ha="right", va="center", bbox=ground)
     axes.set_xlim(min(left, -0.01), max(right, 0.01))
     axes.set_title(title)
     axes.tick_params(axis="x", labelsize=7.5)

@@ -13,6 +13,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 from matplotlib.transforms import Bbox
 
@@ -73,6 +74,7 @@ def picture_of(figure: Figure, title: str) -> Picture:
     for axes in figure.axes:
         if not axes.has_data():
             axes.text(0.5, 0.5, "nothing to show", ha="center", color=GREY, transform=axes.transAxes)
+            axes.set_axis_off()
     figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     figure.set_layout_engine(None)  # the layout is done, and costs as much as the drawing
     lines = textwrap.wrap(title, round(13.5 * width), max_lines=3)
@@ -103,7 +105,8 @@ def grid(panels: int, most_columns: int, height: float, **shared: Any) -> tuple[
     """Panels side by side, as wide as a page. `height` is a row's, in inches."""
     panels = max(panels, 1)
     rows = -(-panels // most_columns)
-    figure = Figure(figsize=(_WIDE, 0.45 + rows * height), layout="constrained")
+    layout = ConstrainedLayoutEngine(w_pad=0.1)  # in inches. Letters are a little wider in the PNG than in the PDF
+    figure = Figure(figsize=(_WIDE, 0.45 + rows * height), layout=layout)
     every = list(figure.subplots(rows, -(-panels // rows), squeeze=False, **shared).flat)
     for spare in every[panels:]:
         spare.remove()
