@@ -27,4 +27,5 @@ def measure(millions: float, items: float, folder: Path) -> None:
 if __name__ == "__main__":
     cost_of("-m", "ratinglab.steps.compile")
     with TemporaryDirectory() as scratch:
-        measure(*map(float, sys.argv[1:] or (100, 10**6)), Path(scratch))
+        millions, items = map(float, sys.argv[1:] or (100, 10**6))
+        measure(millions, items, Path(scratch))
