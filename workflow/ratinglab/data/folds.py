@@ -111,7 +111,7 @@ class Split:
     events_after_until: int = 0
 
     def is_one_test(self) -> bool:
-        return all(self.folds[0].tests_the_same(fold) for fold in self.folds[1:])
+        return are_one_test(self.folds)
 
     def facts(self) -> dict[str, Any]:
         def of_fold(fold: Fold) -> dict[str, Any]:
@@ -351,6 +351,10 @@ class Holdout:
             "targets_hidden": self.is_hidden,
         }
         return {name: int(np.count_nonzero((self.is_target & one)[self.own_rows])) for name, one in causes.items()}
+
+
+def are_one_test(folds: list[Fold]) -> bool:
+    return all(folds[0].tests_the_same(fold) for fold in folds[1:])
 
 
 def comes_later(dataset: Dataset, later: Bools, earlier: Bools) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ratinglab.components import Undefined
 from ratinglab.data.dataset import Dataset, give_back
-from ratinglab.data.folds import Fold, Holdout
+from ratinglab.data.folds import Fold, Holdout, are_one_test
 from ratinglab.data.ratings import Bools, Floats, Ints
 from ratinglab.data.sampling import draw_among, generator
 from ratinglab.data.target import Target
@@ -136,7 +136,7 @@ class Backtest:
 
     @cached_property
     def _is_one_test(self) -> bool:
-        return all(map(self.folds[0].tests_the_same, self.folds[1:]))
+        return are_one_test(self.folds)
 
     def _first_heat(self, arm: Arm, scoring: Scoring, of_rival: Floats, leads: bool) -> None:
         """A third of the search, whose trials the whole search then finds done."""

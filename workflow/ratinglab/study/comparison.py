@@ -9,7 +9,7 @@ from ratinglab.data.folds import Window
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, ExampleList, Measure, Worth
 from ratinglab.study.recipe import RecipeFile, StoredSplit
-from ratinglab.study.results import arm_in_words
+from ratinglab.study.results import arm_key
 from ratinglab.study.statistics import Verdict
 
 
@@ -236,17 +236,17 @@ class JudgedStudy:
 
     def skipped_with(self, model: str) -> dict[str, str]:
         """The rules that were not tested with it, and why."""
-        suffix = arm_in_words("", model)
+        suffix = arm_key("", model)
         return {arm.removesuffix(suffix): why for arm, why in self.skipped.items() if arm.endswith(suffix)}
 
     def lost_a_rule(self, model: str) -> bool:
         """In the race, though the model itself went on."""
-        return any(arm_in_words(rule, model) in self.dropped for rule in self.skipped_with(model))
+        return any(arm_key(rule, model) in self.dropped for rule in self.skipped_with(model))
 
     def not_run(self) -> dict[str, str]:
         """The skipped arms that were not dropped, alone or with their model."""
-        with_model = {arm_in_words(rule, model) for model in self.dropped for rule in self.skipped_with(model)}
-        return {arm: why for arm, why in self.skipped.items() if arm not in {*self.dropped, *with_model}}
+        with_model = {arm_key(rule, model) for model in self.dropped for rule in self.skipped_with(model)}
+        return {arm: why for arm, why in self.skipped.items() if arm not in self.dropped and arm not in with_model}
 
     def read_with(self, options: dict[str, Any], split: StoredSplit) -> "JudgedStudy":
         """With how the data was read and split in its recipes."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ratinglab.data.ratings import Bools, Floats
-from ratinglab.study.results import CellInfo, CellResult, arm_in_words
+from ratinglab.study.results import CellInfo, CellResult, arm_key
 from ratinglab.study.statistics import Family, linearised_rmse, mean, over_all_cases
 
 
@@ -76,7 +76,7 @@ class StudyOutline:
             alike: dict[str, list[CellResult]] = defaultdict(list)
             for cell in (results[place] for place in places):
                 if cell.info.skipped:
-                    skipped[arm_in_words(cell.transform, cell.model)] = cell.info.skipped
+                    skipped[arm_key(cell.transform, cell.model)] = cell.info.skipped
                     dropped += [cell.info] if cell.info.drop else []
                 else:
                     alike[str((cell.info.dataset, cell.info.split, cell.model, cell.settings))].append(cell)

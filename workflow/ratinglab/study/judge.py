@@ -15,7 +15,7 @@ from ratinglab.study.decision import decide
 from ratinglab.study.declared import stitched
 from ratinglab.study.differences import Differences
 from ratinglab.study.recipe import Forecast, RecipeFile
-from ratinglab.study.results import CellInfo, CellResult, arm_in_words
+from ratinglab.study.results import CellInfo, CellResult, arm_key
 from ratinglab.study.statistics import FEWEST_USERS, Verdict
 from ratinglab.study.tables import changes_by_group
 from ratinglab.transforms.base import BLEND
@@ -147,7 +147,7 @@ def _forecast(arm: ArmResult, decision: Decision, cell: CellResult) -> Forecast 
 def _dropped_name(info: CellInfo, decision: Decision) -> str:
     """A model is dropped by its reference arm."""
     rule, model = info.transform.spec.name, info.model.spec.name
-    return model if rule == decision.reference else arm_in_words(rule, model)
+    return model if rule == decision.reference else arm_key(rule, model)
 
 
 def _unseen(cell: CellResult) -> dict[str, float]:

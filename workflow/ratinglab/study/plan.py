@@ -23,7 +23,7 @@ from ratinglab.registry import MODELS, TRANSFORMS
 from ratinglab.study.cell import Cell
 from ratinglab.study.contrasts import StudyOutline
 from ratinglab.study.race import LEFT_OUT, ArmName, may_race, name_of, race
-from ratinglab.study.results import arm_in_words
+from ratinglab.study.results import arm_key
 from ratinglab.study.spec import DEFAULT, Grid, Study, as_list
 from ratinglab.transforms.base import Transform
 from ratinglab.user_code import renamed
@@ -231,7 +231,7 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
             except MeaninglessArm as reason:
                 if transform.name == reference:
                     raise
-                skipped[arm_in_words(transform.name, model.name)] = str(reason)
+                skipped[arm_key(transform.name, model.name)] = str(reason)
             else:
                 arm.listed()
                 arms.append(arm)
@@ -250,7 +250,7 @@ def _comparison(study: Study, setup: Setup, metric: Metric, top: list[int], metr
     if study.drop_behind:
         rivals, left_out = race(study, main.arms, reference, stock_models[0])
         main = replace(main, arms=[arm for arm in main.arms if name_of(arm) not in left_out], rivals=rivals)
-        skipped |= {arm_in_words(*arm): LEFT_OUT for arm in left_out}
+        skipped |= {arm_key(*arm): LEFT_OUT for arm in left_out}
     blocks = {"rating" if for_ratings else "ranking": main}
     blocks |= baselines(simple_lists, metric)
     on_scale = [one for one in transforms if one.name in _RATING_TRANSFORMS and one.users_source is None]

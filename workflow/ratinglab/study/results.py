@@ -236,6 +236,6 @@ def spell_settings(settings: Settings) -> str:
     )
 
 
-def arm_in_words(rule: str, model: str) -> str:
-    """As a key of the arms that were skipped or dropped."""
+def arm_key(rule: str, model: str) -> str:
+    """Among the arms that were skipped or dropped."""
     return f"{rule} with {model}"
