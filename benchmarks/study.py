@@ -20,7 +20,7 @@ _RUNS = MOVIELENS | {
     "jester": "jester-1/jester-data-1.csv.gz --layout wide --unrated 99",
     "lastfm": "lastfm-2k/user_artists.dat.gz --signal counts",
     "movietweetings": "movietweetings-100k/ratings.dat.gz --core 5",
-    "polis": "polis-vtaiwan/votes.csv.gz --scale -1,1",
+    "polis": "polis-vtaiwan/votes.csv.gz --scale -1 1 --like 1",
     "xwines": "xwines-slim/XWines_Slim_1K_wines_150K_ratings.zip --member XWines_Slim_150K_ratings.csv --core 5",
     "complete-journey": "complete-journey/transactions.parquet --exclude none",
 }
