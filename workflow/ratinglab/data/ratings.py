@@ -14,6 +14,7 @@ Ints = NDArray[Any]  # codes are int32, and row numbers int64
 
 _ROWS_IN_A_BLOCK = 2**20
 _SORTED_AT_ONCE = 1024  # rows, of whole users. One sort of all rows would leave the cache
+TABLE_A_KEY, _LARGEST_TABLE = 16, 2**20  # places. Up to there, a table of all numbers is quicker than a search or sort
 
 
 @dataclass(frozen=True)
@@ -141,11 +142,16 @@ class Ratings:
 
 
 def look_up(ascending: Ints, keys: Ints) -> tuple[Ints, Bools]:
-    """Each key's place, and whether it is there."""
+    """Each key's place, where it has one, and whether it has. No number is negative."""
     if not len(ascending):
         return np.zeros(keys.shape, dtype=np.intp), np.zeros(keys.shape, dtype=np.bool_)
-    places = np.minimum(ascending.searchsorted(keys), len(ascending) - 1)
-    return places, ascending[places] == keys
+    if ascending[-1] < min(TABLE_A_KEY * keys.size, _LARGEST_TABLE):
+        table = np.zeros(ascending[-1] + 1, dtype=np.intp)
+        table[ascending] = np.arange(len(ascending))
+        places = table.take(keys, mode="clip")
+    else:
+        places = np.minimum(ascending.searchsorted(keys), len(ascending) - 1)
+    return places, ascending.take(places) == keys
 
 
 def ratio(numerator: NDArray[Any], denominator: NDArray[Any]) -> Floats:

@@ -175,9 +175,8 @@ class Tuner:
         return searcher.resume(self._choices[searched[-1]], may_refit, may_tune)
 
     def on_test(self, fold: Fold) -> Trials:
-        """A window's trials are kept, since it will help to choose the settings of the next."""
-        if fold.window is None:
-            self._trials.clear()
+        """A window's trials are kept, since it will help to choose the settings of the next. A sample's are not."""
+        self._trials = {(k, sampled): one for (k, sampled), one in self._trials.items() if fold.window and not sampled}
         return self._on(fold, for_search=False)
 
     def trend_half_life(self, fold: Fold) -> float | None:

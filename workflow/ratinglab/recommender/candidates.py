@@ -12,7 +12,7 @@ import numpy as np
 from ratinglab.data.durations import DAY
 from ratinglab.data.items import Catalogue
 from ratinglab.data.log import opens_pair
-from ratinglab.data.ratings import Bools, Floats, Ints, Ratings, look_up
+from ratinglab.data.ratings import TABLE_A_KEY, Bools, Floats, Ints, Ratings, look_up
 from ratinglab.models.scorers.reached import Scores, SparseScores
 from ratinglab.recommender.lists import Batch
 from ratinglab.recommender.model_scores import ModelScores, scaled_block, scaled_rows
@@ -162,6 +162,10 @@ class Asked:
 
 
 def distinct(keys: Ints) -> Ints:
+    if (size := keys.max(initial=0) + 1) < TABLE_A_KEY * len(keys):
+        is_there = np.zeros(size, dtype=np.bool_)
+        is_there[keys] = True
+        return np.flatnonzero(is_there)
     keys = np.sort(keys)
     return keys[opens_pair(keys)[: len(keys)]]
 

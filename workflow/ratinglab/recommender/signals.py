@@ -6,7 +6,7 @@ the list's history. So it can see nothing at or after the list's moment.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -26,6 +26,7 @@ _PRIOR_USERS = 10  # like everyone, added to each item's own
 _FOLLOWERS, _STEPS_AHEAD, _BRIDGES = 60, 6, 12
 _LARGEST_STEP, _LARGEST_BASKET = 8, 100  # events
 _MOST_PAIRS = 3_000_000  # of one step and the next. A longer log gives its latest
+_ITEMS_AT_ONCE = 4096  # whose followers are chosen. All at once would take gigabytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,16 +241,11 @@ class Follows(Signal):
             csr_matrix((weights / lag, (steps + lag, items)), shape) for lag in range(1, _STEPS_AHEAD + 1)
         )
         after = met.T.tocsr() @ ahead
-        both = (after + 1j * after.T).tocsr()
-        both.sort_indices()
-        rows = Ratings(both.indptr, both.indices, both.data, count)
-        rows = rows.select(rows.users() != rows.items)
-        strengths = rows.values.real + rows.values.imag / 2
-        shares, owners = strengths / rows.for_rows(rows.user_sums(strengths) + 1), rows.users()
-        order = np.argsort(owners - shares / 2, kind="stable")
-        kept = order[np.arange(len(rows)) - rows.for_rows(rows.offsets[:-1]) < _FOLLOWERS]
-        counts = np.array([rows.values.real[kept], rows.values.imag[kept], shares[kept]], dtype=np.float32)
-        return cls(np.searchsorted(owners[kept], np.arange(count + 1)), rows.items[kept].astype(np.int32), counts)
+        before, firsts = after.T.tocsr(), range(0, count, _ITEMS_AT_ONCE)
+        blocks = ((first, slice(first, first + _ITEMS_AT_ONCE)) for first in firsts)
+        parts = [_strongest(after[some] + 1j * before[some], first) for first, some in blocks]
+        owners, followers, counts = (np.concatenate(one, axis=-1) for one in zip(*parts, strict=True))
+        return cls(np.searchsorted(owners, np.arange(count + 1)), followers, counts)
 
     def renewed(self, changes: Changes, count: int) -> Self:
         return replace(self, offsets=padded(self.offsets, count + 1, len(self.items)))
@@ -282,6 +278,19 @@ class Follows(Signal):
     def columns(self, asked: Asked, pool: Pool) -> Columns:
         reached, counts = asked.once(self._reached)
         return np.log1p(pool.spread(reached.keys, counts) * np.array([1, 1, 100, 1, 1, 100, 500], np.float32)[:, None])
+
+
+def _strongest(both: Any, first: int) -> tuple[Ints, Ints, Floats]:
+    """Items from `first` on, their followers and the counts. `both` has the counts before as imaginary parts."""
+    both.sort_indices()
+    rows = Ratings(both.indptr, both.indices, both.data, both.shape[1])
+    rows = rows.select(rows.users() + first != rows.items)
+    strengths = rows.values.real + rows.values.imag / 2
+    shares, owners = strengths / rows.for_rows(rows.user_sums(strengths) + 1), rows.users() + first
+    order = np.argsort(owners - shares / 2, kind="stable")
+    kept = order[np.arange(len(rows)) - rows.for_rows(rows.offsets[:-1]) < _FOLLOWERS]
+    counts = np.array([rows.values.real[kept], rows.values.imag[kept], shares[kept]], dtype=np.float32)
+    return owners[kept], rows.items[kept].astype(np.int32), counts
 
 
 def _steps(past: History) -> Ints:

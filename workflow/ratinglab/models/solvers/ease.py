@@ -149,16 +149,15 @@ class _ByUsers:
             def score_query(users: Ints) -> Floats:
                 scores = np.empty((len(users), weights.n_items), dtype=np.float32)
                 for first in range(0, len(users), PANEL):
-                    some, block = users[first : first + PANEL], scores[first : first + PANEL]
-                    rows, owners = query.rows_of(some)
+                    rows, owners = query.rows_of(some := users[first : first + PANEL])
                     items, values = query.items[rows], query.values[rows].astype(np.float64)
                     columns = (by_item.offsets, by_item.items, by_item.values)
                     overlaps = np.zeros((len(some), len(inverse)))
                     _add_rows(*columns, items, values, owners, overlaps)
-                    solved = inverse @ overlaps.astype(inverse.dtype).T
-                    _multiply_transposed(*columns, gains, solved, block)
-                    explained = _row_products(*columns, items, owners, np.ascontiguousarray(solved.T))
-                    block[owners, items] = values + (explained - values) * gains[items]
+                    block = np.empty((len(some), weights.n_items), inverse.dtype)  # a large gain cancels many digits
+                    _multiply_transposed(*columns, gains, inverse @ overlaps.astype(inverse.dtype).T, block)
+                    block[owners, items] += values * (1 - gains[items])
+                    scores[first : first + PANEL] = block
                 return scores
 
             return score_query
@@ -332,18 +331,6 @@ def _add_rows(
         owner, factor = np.uint64(owners[k]), factors[k]
         for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             sums[owner, np.uint32(columns[entry])] += factor * values[entry]
-
-
-@kernel
-def _row_products(offsets: Ints, columns: Ints, values: Floats, rows: Ints, owners: Ints, matrix: Floats) -> Floats:
-    """Each of the sparse `rows` times its owner's row of `matrix`."""
-    products = np.zeros(len(rows))
-    for k, row in enumerate(rows):
-        product = 0.0
-        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            product += np.float64(values[entry]) * matrix[np.uint64(owners[k]), np.uint32(columns[entry])]
-        products[k] = product
-    return products
 
 
 def _quadratic_forms(rows: Ratings, columns: Ratings, matrix: Floats) -> Floats:
