@@ -6,6 +6,7 @@ python -m benchmarks.study [NAME ...] [--beside [release] [quick] [keep-all]] [-
 import argparse
 import json
 import shlex
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ _RUNS = MOVIELENS | {
     "movietweetings": "movietweetings-100k/ratings.dat.gz --core 5",
     "polis": "polis-vtaiwan/votes.csv.gz --scale -1 1 --like 1",
     "xwines": "xwines-slim/XWines_Slim_1K_wines_150K_ratings.zip --member XWines_Slim_150K_ratings.csv --core 5",
+    "taobao": "taobao/train.csv.gz --test taobao/test.csv.gz --target purchase",
     "complete-journey": "complete-journey/transactions.parquet --exclude none",
 }
 _BESIDE = ["release", "quick", "keep-all"]
@@ -37,6 +39,7 @@ def summary(cost: Cost) -> str:
 
 def measure(name: str, beside: list[str], cores: int, folder: Path, release: Path | None) -> None:
     file, *options = shlex.split(_RUNS[name])
+    options = [str(shared_data(word)) if before == "--test" else word for before, word in pairwise(["", *options])]
     command = ("compare", shared_data(file), *options, "--cores", cores, "--json", "--out")
     ours = ratinglab(*command, folder / "default")
     print(f"{name}: {summary(ours)}", flush=True)

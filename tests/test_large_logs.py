@@ -22,6 +22,8 @@ from ratinglab.models.base import from_item_scores
 from ratinglab.models.item_knn import ItemKnn
 from ratinglab.pipeline.config import load_config
 from ratinglab.pipeline.experiment import Experiment
+from ratinglab.recommender.candidates import distinct
+from ratinglab.recommender.signals import Follows
 from ratinglab.study import plan
 from ratinglab.study.running import InMemory
 from ratinglab.study.sizing import sized
@@ -224,6 +226,26 @@ def test_work_in_blocks_gives_what_the_whole_does(monkeypatch):
     assert list(some.is_among(others)) == list(np.isin(some.pairs(), others.pairs()))
     assert list(some.item_counts()) == list(np.bincount(some.items, minlength=some.n_items))
     assert _worth(history, some) == whole and sum(level.rows for level in whole) == len(history.ratings)
+
+
+def test_steps_and_followers_are_the_same_in_blocks(monkeypatch):
+    def found():
+        past = dataset_of(logs.shop()).history()
+        return [past.log.steps_back, *vars(Follows.fit(past, Target())).values()]
+
+    whole = found()
+    monkeypatch.setattr(ratings, "_ROWS_IN_A_BLOCK", 7)
+    monkeypatch.setattr("ratinglab.recommender.signals._ITEMS_AT_ONCE", 7)
+    assert all(one.any() and np.array_equal(one, other) for one, other in zip(whole, found(), strict=True))
+
+
+@pytest.mark.parametrize("spread", [1, 1000])
+def test_keys_are_found_alike_by_a_table_and_by_a_search(spread):
+    keys = np.random.default_rng(0).integers(0, 60, 100) * spread
+    ascending = distinct(keys[:20])
+    places, found = ratings.look_up(ascending, keys)
+    assert list(ascending) == sorted({*keys[:20]})
+    assert list(found) == list(np.isin(keys, ascending)) and list(ascending[places[found]]) == list(keys[found])
 
 
 def test_stored_data_reads_the_same_after_its_pages_are_given_back(tmp_path):

@@ -61,11 +61,8 @@ class Log:
         if not self.is_ordered or not len(events):
             return np.zeros(len(events), dtype=np.int32)
         places = np.nan_to_num(self.columns[ORDER], nan=-1e18) if times is None else times
-        order, back = events.order_within_users(places), np.empty(len(events), dtype=np.int32)
-        gaps = np.diff(places[order], prepend=0)
-        steps = np.cumsum(gaps > 0 if times is None else gaps >= MOMENT)
-        back[order] = steps[events.for_rows(events.offsets[1:] - 1)] - steps
-        return back
+        blocks = events.with_values(places).in_blocks()
+        return np.concatenate([_steps_back(some, is_timed=times is not None) for [some] in blocks])
 
     @property
     def clock(self) -> Floats | None:
@@ -141,6 +138,14 @@ class Log:
         """For each row of `ratings(keep)`, the time of its pair's last event."""
         part = self if keep is None else self.select(keep)
         return None if part.times is None else part.by_pair(np.maximum, part.times)
+
+
+def _steps_back(places: Ratings, is_timed: bool) -> Ints:
+    order, back = places.order_within_users(places.values), np.empty(len(places), dtype=np.int32)
+    gaps = np.diff(places.values[order], prepend=0)
+    steps = np.cumsum(gaps >= MOMENT if is_timed else gaps > 0)
+    back[order] = steps[places.for_rows(places.offsets[1:] - 1)] - steps
+    return back
 
 
 def opens_pair(pairs: Ints) -> Bools:

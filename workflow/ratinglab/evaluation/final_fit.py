@@ -1,5 +1,6 @@
 """An arm at its chosen settings on one fold: its lists, what each of its parts adds, and what a recipe needs of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,7 +21,7 @@ from ratinglab.evaluation.similar_items import SimilarTest
 from ratinglab.evaluation.trials import Candidate, TrainingSet, Trials
 from ratinglab.models.base import Diverged, Fitted
 from ratinglab.recommender.ranking import Ranking
-from ratinglab.recommender.signals import SIGNALS
+from ratinglab.recommender.signals import SIGNALS, Signal
 from ratinglab.threads import Memo, cached_property
 from ratinglab.transforms.base import BLEND, Training
 from ratinglab.transforms.weights import Reads, mean_like, model_input
@@ -37,6 +38,7 @@ class FinalFit:
     ranking: Ranking | None = None
     trend_half_life: float | None = None
     _fitted: Fitted | None = None
+    _signals: Sequence[Signal] = ()
 
     def train(self) -> Fitted:
         """Once."""
@@ -85,7 +87,7 @@ class FinalFit:
         if not (scorer := self.train().scorer):
             return {}
         test = self.memo.get(
-            lambda: (self.evaluator, "similar"), partial(SimilarTest.of, dataset, fold, self.evaluator)
+            lambda: (self.evaluator, "similar"), partial(SimilarTest.of, dataset, fold, self.evaluator, self._signals)
         )
         return test.scores(scorer()) if test else {}
 
@@ -99,14 +101,14 @@ class FinalFit:
         parts = [part for part in choice.parts if part.off and (may_refit or part.keys() <= after_fit)]
         names = [part.name for part in parts] + [BLEND] * bool(self.ranking)
         values = dict.fromkeys(names, trials.values(chosen) if self.ranking else whole)
-        active = [part for part in parts if part.is_on(chosen.of_transform)]
+        active, past = [part for part in parts if part.is_on(chosen.of_transform)], self.evaluator.holdout.past
+        if past.is_huge():  # there is no room for two fits
+            self._fitted = None
         for part in sorted(active, key=lambda part: not part.keys() <= after_fit):
             try:
                 without = trials.moved_along(chosen, chosen.of_transform | part.off)
-                if (past := self.evaluator.holdout.past).is_huge():  # there is no room for two fits
-                    trials.training_set(without)
-                    past.release()
-                    self._fitted = None
+                trials.training_set(without)
+                past.release()
                 values[part.name] = trials.values(without)
             except (Diverged, Undefined):
                 del values[part.name]
@@ -117,7 +119,9 @@ class FinalFit:
         return {name: SIGNALS[name].meaning if name in SIGNALS else name for name in names}
 
     def _reranking(self, learner: Learner) -> Reranking:
-        return learner.on(self.evaluator, self.train(), self.training_set.queries(self.arm.rule()).rows, self.ranking)
+        made = learner.on(self.evaluator, self.train(), self.training_set.queries(self.arm.rule()).rows, self.ranking)
+        self._signals = made.signals
+        return made
 
     def _values(self, made: Predictions) -> Floats:
         return self.evaluator.values_of(made, self.arm.metric, self.fallback)

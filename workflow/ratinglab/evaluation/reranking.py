@@ -75,7 +75,8 @@ class Reranking:
         holdout, self._evaluator, self._model = evaluator.holdout, evaluator, evaluator.by_moment(model)
         events = Events.stacked([Events.of(one, holdout.target, design.kinds) for one in holdout.known_histories])
         self._batch = Batch(queries, holdout.hidden, evaluator.truth.moments, events=events)
-        self._describer, self.widths = Describer(signals, design, holdout.past.catalogue), list[int]()
+        self._describer = Describer(signals, design, holdout.past.catalogue)
+        self.signals, self.widths = signals, list[int]()
 
     def examples(self, metric: Metric) -> list[Examples]:
         shares, rng = self._shares(metric), self._evaluator.context.rng("examples")

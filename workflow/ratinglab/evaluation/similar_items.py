@@ -1,6 +1,6 @@
 """A test of `similar`: given an item of one step, do its ten nearest hold an item of the user's next step?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Self
@@ -13,7 +13,7 @@ from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.evaluation.protocols import Evaluator
 from ratinglab.models.scorers.base import OneUser, Scorer
 from ratinglab.recommender.lists import TopItems
-from ratinglab.recommender.signals import Follows
+from ratinglab.recommender.signals import Follows, Signal
 from ratinglab.recommender.similar import nearness
 from ratinglab.transforms.weights import as_matrix
 
@@ -28,7 +28,8 @@ class SimilarTest:
     by_co_views: float  # the share of hits of the items that share most users with the item
 
     @classmethod
-    def of(cls, dataset: Dataset, fold: Fold, evaluator: Evaluator) -> Self | None:
+    def of(cls, dataset: Dataset, fold: Fold, evaluator: Evaluator, signals: Sequence[Signal] = ()) -> Self | None:
+        """`signals` have been fitted on this holdout already."""
         past, events = evaluator.holdout.past, dataset.events
         rows, owners = events.rows_of(evaluator.truth.users)
         rows, owners = [one[fold.labels[rows] != UNUSED] for one in (rows, owners)]
@@ -45,7 +46,8 @@ class SimilarTest:
         if not pairs:
             return None
         co_views = _hit_rate(pairs, _co_views(past.ratings), evaluator)
-        return cls(evaluator, pairs, Follows.fit(past, evaluator.holdout.target), co_views)
+        follows = next((one for one in signals if isinstance(one, Follows)), None)
+        return cls(evaluator, pairs, follows or Follows.fit(past, evaluator.holdout.target), co_views)
 
     def scores(self, scorer: Scorer) -> dict[str, float]:
         catalogue = self.evaluator.holdout.past.catalogue

@@ -1,5 +1,6 @@
 """How many users met each item lately, kept in a form that new events can renew without the old ones."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -63,8 +64,8 @@ class Counters:
         log, count = past.log, past.ratings.n_items
         is_timed = log.times is not None and not by_steps
         clock = log.times if log.times is not None and is_timed else log.steps_back * -DAY
-        of_targets = np.where(target.marks(log, past.scale), clock, -np.inf)
-        latest, time = np.stack([log.by_pair(np.maximum, one) for one in (clock, of_targets)]), clock.max()
+        sides, time = (True, target.marks(log, past.scale)), clock.max()
+        latest = (log.by_pair(np.maximum, np.where(is_counted, clock, -np.inf)) for is_counted in sides)
         votes = _sums(past.ratings.items, latest, time, half_lives, count)
         return cls(np.array(half_lives), votes, np.array(time if is_timed else np.nan))
 
@@ -90,7 +91,7 @@ def ladder(*half_lives: float | None) -> list[float]:
     return sorted({np.inf, *filter(None, half_lives)})
 
 
-def _sums(items: Ints, latest: Floats, time: float, half_lives: list[float], count: int) -> Floats:
+def _sums(items: Ints, latest: Iterable[Floats], time: float, half_lives: list[float], count: int) -> Floats:
     sums = np.empty((2, len(half_lives), count))
     for side, times in zip(sums, latest, strict=True):
         counted, ages = items[times > -np.inf], time - times[times > -np.inf]

@@ -231,7 +231,7 @@ class Follows(Signal):
         sizes, clock = _sizes(steps), log.clock
         keep = sizes <= (_LARGEST_STEP if np.median(sizes) <= _LARGEST_STEP else _LARGEST_BASKET)
         if clock is not None and (pairs := sizes[keep].sum()) > _MOST_PAIRS:
-            keep &= clock >= np.quantile(clock[keep], 1 - _MOST_PAIRS / pairs)
+            keep &= clock >= np.quantile(clock[keep], 1 - _MOST_PAIRS / pairs, overwrite_input=True)
         (taken, places), items = np.unique(steps[keep], return_inverse=True), log.events.items[keep]
         # With long gaps closed up, since a matrix takes memory for each empty row.
         steps, weights = np.diff(taken, prepend=0).clip(max=_STEPS_AHEAD + 1).cumsum()[places], sizes[keep] ** -0.5
