@@ -56,6 +56,13 @@ def trained(ratings: pd.DataFrame, rule: str, model: str) -> ratinglab.Recommend
     return ratinglab.Recipe(stored).fit(ratings)
 
 
+def reloaded(recommender: ratinglab.Recommender) -> ratinglab.Recommender:
+    """It then scores with NumPy alone, as a server does."""
+    with TemporaryDirectory() as folder:
+        recommender.save(path := Path(folder, "model.npz"))
+        return ratinglab.Recommender.load(path)
+
+
 def by_irspack(model: Any, ids: list[str]) -> Call:
     mapper = ItemIDMapper(ids)
     with redirect_stdout(io.StringIO()):  # its progress bar
@@ -143,9 +150,10 @@ def on_movielens() -> None:
     matrix = csr_matrix((ratings["rating"].to_numpy(), (rows, columns)))
     for model in MODELS:
         ours, theirs = {rule: trained(ratings, rule, model) for rule in RULES}, peers(model, matrix, list(ids))
+        ours["none, from a file"] = reloaded(ours["none"])
         times = medians({rule: one.recommend for rule, one in ours.items()} | theirs, histories)
         print(f"MovieLens 1M, {model}: " + ", ".join(f"{name} {times[name]:.0f} µs" for name in theirs))
-        for rule in RULES:
+        for rule in ours:
             print(
                 f"  {rule}: {times[rule]:.0f} µs, {min(map(times.__getitem__, theirs)) / times[rule]:.1f} times as fast"
             )

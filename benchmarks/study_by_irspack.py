@@ -3,8 +3,9 @@
     python -m benchmarks.study_by_irspack [ml-100k] [ml-1m]
 
 In each window Optuna gets as many trials as we made, on the two latest validation windows, and starts from the last
-window's choice. The script does less than we do. It has no learned ranking, no simple lists, no rating model and no
-report, and it skips the arms that we dropped. irspack's iALS takes no dislikes, so it is given the likes.
+window's choice. The script has no race: an arm that we drop gets the trials that `--keep-all` gives it. Its time on
+the other arms alone is shown too. It has no learned ranking, no simple lists and no rating model, and is taken to use
+both cores perfectly. irspack's iALS takes no dislikes, so it is given the likes. Neither side makes a report.
 """
 
 import gc
@@ -28,6 +29,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import MOVIELENS, cost_of, shared_data
 from ratinglab.components import Range, Settings, Undefined
+from ratinglab.data.dataset import Dataset
 from ratinglab.data.folds import Holdout
 from ratinglab.data.options import ReadOptions
 from ratinglab.data.readers.read import read_dataset
@@ -122,8 +124,8 @@ class Script:
     windows: list[Window]  # the tested ones last
     arms: list[tuple[Arm, CellResult]]
 
-    def run(self, place: int) -> float:
-        """The arm's test score, as a share of ours."""
+    def run(self, place: int) -> tuple[float, float]:
+        """The seconds that the arm takes, and its test score as a share of ours."""
         (arm, ours), values, began = self.arms[place], [], perf_counter()
         start = ours.repeats[0].attempts[0].of_model
         for k, repeat in enumerate(ours.repeats, len(self.windows) - len(ours.repeats)):
@@ -131,36 +133,42 @@ class Script:
                 best = search(arm, self.windows[:k][-_VALIDATION_WINDOWS:], start, len(repeat.attempts))
                 start = best.params
             values.append(self.windows[k].ndcg(arm, *best.user_attrs["tried"]))
-        print(f"  {ours.info.name}: {perf_counter() - began:.0f} s", flush=True)
-        return np.mean(values) / ours.overall("fair", "ndcg@10").mean()
+        print(f"  {ours.info.name}: {(seconds := perf_counter() - began):.0f} s", flush=True)
+        return seconds, np.mean(values) / ours.overall("fair", "ndcg@10").mean()
 
 
 _scripts: list[Script] = []
 
 
-def _run_arm(place: int) -> float:
+def _run_arm(place: int) -> tuple[float, float]:
     return _scripts[-1].run(place)
+
+
+def our_study(dataset: Dataset, study: Study) -> tuple[InMemory, dict[str, CellResult]]:
+    """With the results of the arms that were tested."""
+    run = InMemory(dataset, sized(dataset, study, quick=False), seed=0)
+    return run, {cell.info.name: cell for cell in run.run(_CORES).results.cells() if cell.repeats}
 
 
 def measure(name: str) -> None:
     dataset = read_dataset(shared_data(MOVIELENS[name]), ReadOptions())
     start = perf_counter()
-    run = InMemory(dataset, sized(dataset, Study(), quick=False), seed=0)
-    results = {cell.info.name: cell for cell in run.run(_CORES).results.cells()}
+    run, tested = our_study(dataset, Study())
     ours = perf_counter() - start
     print(f"{name}: our study takes {ours:.0f} s.", flush=True)
 
-    start, split = perf_counter(), run.split
+    results, split = our_study(dataset, Study(drop_behind=False))[1] | tested, run.split
     windows = [Window(Holdout.of(dataset, fold, split.target)) for fold in (*split.lead_in, *split.folds)]
     cells = sorted(run.grids["ranking"], key=lambda cell: not cell.arm.searches_rule())  # the longest first
-    arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results and results[cell.name].repeats]
+    arms = [(cell.arm, results[cell.name]) for cell in cells if cell.name in results]
     _scripts.append(Script(windows, arms))
     gc.freeze()  # irspack collects garbage in each fit, and must not pay for our objects
     with ProcessPoolExecutor(_CORES, get_context("fork")) as pool:
-        ratios = list(pool.map(_run_arm, range(len(arms))))
-    theirs = perf_counter() - start
+        seconds, ratios = np.array(list(pool.map(_run_arm, range(len(arms))))).T
+    theirs, on_tested = seconds.sum() / _CORES, seconds[[one.info.name in tested for _, one in arms]].sum() / _CORES
     print(
-        f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s). Its arms' test scores are "
+        f"  {theirs / ours:.1f} times as fast as irspack with Optuna ({theirs:.0f} s), and {on_tested / ours:.1f} "
+        "times if it is told which arms survive our race. Its arms' test scores are "
         f"{np.median(ratios):.3f} of ours at the median, from {min(ratios):.3f} to {max(ratios):.3f}.",
         flush=True,
     )

@@ -110,9 +110,10 @@ class Tuner:
                 self._arm = replace(self._arm, size=Size.of(self._evaluator(fold, False).train))
             searcher = Searcher(self._arm, holdouts, situation)
             self._choices[fold.searched_on] = self._resume(searcher, fold) if is_later else searcher.from_start()
-            for one in holdouts:  # but the latest windows' fits may serve the next search
+            for one in holdouts:
+                one.evaluator.holdout.past.release()
                 if fold.window is None or not self._choices[fold.searched_on].parts or one is holdouts[-1]:
-                    one.release()
+                    one.release()  # but the latest windows' fits may serve the next search
         return self._choices[fold.searched_on]
 
     def validation(self, fold: Fold, choice: Choice) -> Validation:
