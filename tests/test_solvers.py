@@ -80,6 +80,19 @@ def als_scores(weights):
     return np.einsum("uf,if->ui", users, items)
 
 
+@pytest.mark.parametrize("regularization", [0.01, 50])
+@pytest.mark.parametrize("own_items", [1, 30])
+def test_ease_from_few_users_scores_short_and_long_queries_exactly(own_items, regularization):
+    rng = np.random.default_rng(0)
+    raters = rng.random((100, 400)).argsort(axis=0) < 3
+    weights = np.where(raters, rng.integers(1, 6, raters.shape), 0.0)
+    query = np.where(rng.random((70, 400)).argsort(axis=1) < own_items, 1.5, np.nan)
+    inverse = np.linalg.inv(weights.T @ weights + regularization * np.eye(400))
+    fit = ease_solver(np.where(raters, weights, np.nan)).fit(regularization)
+    expected = np.nan_to_num(query) @ (np.eye(400) - inverse / inverse.diagonal())
+    assert_close(fit.for_query(as_ratings(query))(everyone(query)), expected, 1e-5)
+
+
 @pytest.mark.parametrize("kind", ["stars", "counts"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_ease_is_its_formula_at_every_regularization(shape, kind):

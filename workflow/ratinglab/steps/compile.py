@@ -80,8 +80,9 @@ def _score_queries() -> None:
     rows, users, count = np.arange(200, dtype=np.int32), np.arange(10), LARGE_CATALOGUE + 1
     weights = Ratings(np.arange(0, 201, 20), rows % 20, (rows % 7 + 1).astype(np.float32), count)
     known = weights.item_counts() > 0
+    fits = [EaseSolver(weights, known).fit(penalty) for penalty in (0.1, 1000)]  # in both precisions
     for scores in (
-        *(EaseSolver(weights, known).fit(penalty).for_query(weights) for penalty in (0.1, 1000)),  # in both precisions
+        *(fit.for_query(query) for fit in fits for query in (weights, weights.select(rows < 0))),
         SparseEaseSolver(weights, known).fit(1).for_query(weights),
         Solving(np.ones((count, 2)), weights, 1, 1).for_query(weights),
     ):

@@ -31,6 +31,7 @@ _CANCELLED = 1e-6  # a difference from 1 that has lost too many digits, as it do
 _FAINT = 1e-18  # of a product of two weights over λ. In float32, the product of two such would be denormal
 _DENSE_SCORER_ITEMS = 4096
 _TILE = 16
+_DENSE_GAIN = 16  # products of a dense matrix that take as long as one of a sparse matrix
 _FEWER_USERS = 0.8  # of the items. With more, the form by users loses in scoring what it saves in inverting
 
 
@@ -155,7 +156,7 @@ class _ByUsers:
                     overlaps = np.zeros((len(some), len(inverse)))
                     _add_rows(*columns, items, values, owners, overlaps)
                     block = np.empty((len(some), weights.n_items), inverse.dtype)  # a large gain cancels many digits
-                    _multiply_transposed(*columns, gains, inverse @ overlaps.astype(inverse.dtype).T, block)
+                    _multiply_transposed(*columns, gains, _solved(inverse, overlaps.astype(inverse.dtype)), block)
                     block[owners, items] += values * (1 - gains[items])
                     scores[first : first + PANEL] = block
                 return scores
@@ -277,6 +278,16 @@ class _ByItems:
             return score_query
 
         return score, for_query
+
+
+def _solved(inverse: Floats, rows: Floats) -> Floats:
+    """`inverse @ rows.T`. The rows of a query of one item, of which a scorer makes many, are nearly all zeros."""
+    if _DENSE_GAIN * np.count_nonzero(is_set := rows != 0) > rows.size:
+        return inverse @ rows.T
+    offsets, solved = np.append(0, is_set.sum(axis=1).cumsum()), np.empty(rows.shape[::-1], inverse.dtype)
+    columns = (np.flatnonzero(is_set) % len(inverse)).astype(np.int32)
+    _multiply_transposed(offsets, columns, rows[is_set], np.ones(len(rows)), inverse, solved)
+    return solved
 
 
 def _faintest(weights: Ratings) -> float:
