@@ -101,11 +101,15 @@ def peers(model: str, matrix: csr_matrix, ids: list[str]) -> dict[str, Call]:
 
 
 def medians(calls: dict[str, Call], histories: list[History]) -> dict[str, float]:
-    """In microseconds. The sides take turns of 50 calls or 50 ms, so that a busy machine slows them alike."""
+    """In microseconds. The sides take turns of 50 calls or 50 ms, so that a busy machine slows them alike.
+
+    Their order is drawn anew each round, since the first has to bring the histories into the processor's cache.
+    """
     times: dict[str, list[float]] = {name: [] for name in calls}
-    for first in [*range(0, len(histories), 50)] * 3:
-        for name, call in calls.items():
-            end = thread_time() + 0.05
+    rng = np.random.default_rng(0)
+    for first in [*range(0, len(histories), 50)] * 10:
+        for name in rng.permutation(list(calls)).tolist():
+            call, end = calls[name], thread_time() + 0.05
             for history in histories[first : first + 50]:
                 if (start := thread_time()) > end:
                     break

@@ -11,11 +11,14 @@ from ratinglab.models.base import Fitted, from_item_scores
 from ratinglab.models.scorers.reached import SameScores, Scores, SparseScores
 from ratinglab.recommender.lists import NO_ITEM as NO_ITEM
 from ratinglab.recommender.lists import Lists as Lists
+from ratinglab.recommender.lists import TopItems
 from ratinglab.recommender.model_scores import AnyHistory, KnownUsers, ModelScores
 
 _SCORES_IN_BLOCK = 2**18
 _SPARSE_USERS = 128  # in a block of sparse scores
 _GROUP = 64  # items passed over at once when none can enter the list
+_LOWEST = float(np.finfo(np.float32).min)
+_NO_ITEMS = np.zeros(0, dtype=np.intp)
 
 
 def tie_order(train: Ratings, rng: np.random.Generator) -> Ints:
@@ -49,6 +52,18 @@ class CompiledTopItems:
         fitted = replace(self._fitted, scores=scores)
         lists, self.predictions = sweep(fitted, users, hidden, candidates, self._wanted, length, ties, self._threads)
         return lists
+
+
+class QuickTopItems(TopItems):
+    """For a recommender in the process that trained it, where Numba is loaded already."""
+
+    def _of_dense(
+        self, block: Floats, users: Ints, hidden: Ratings, closed: Bools | None, length: int, ties: Ints
+    ) -> Lists:
+        outside, shape = _NO_ITEMS if closed is None else np.flatnonzero(closed), (len(users), length)
+        best = np.empty(shape, dtype=np.int32), np.empty(shape, dtype=np.float32)
+        _rank_catalogue(block, users, hidden.offsets, hidden.items, outside, ties, _LOWEST, *best)
+        return Lists(*best)
 
 
 def sweep(
@@ -123,13 +138,14 @@ def _rank_catalogue(
     best: Ints,
     best_scores: Floats,
 ) -> None:
+    peaks = np.empty(_GROUP, dtype=np.float32)
     for k, user in enumerate(users):
-        scores = block[k]
+        scores, best[k], best_scores[k] = block[k], NO_ITEM, -np.inf
         for item in outside:
             scores[item] = np.nan
         for row in range(offsets[user], offsets[user + 1]):
             scores[seen[row]] = np.nan
-        bar = np.float32(floor)
+        bar = max(np.float32(floor), _first_bar(scores[: _GROUP**2], best.shape[1], peaks))
         for start in range(0, len(scores), _GROUP):
             group = scores[start : start + _GROUP]
             contenders = 0
@@ -146,6 +162,22 @@ def _rank_catalogue(
                 if scores[item] > last or (scores[item] == last and ties[item] < ties[best[k, -1]]):
                     _insert(item, scores[item], ties, best, best_scores, k)
             bar = max(bar, best_scores[k, -1])
+
+
+@kernel
+def _first_bar(scores: Floats, count: int, peaks: Floats) -> np.float32:
+    """A score that `count` of these reach, or −∞. It spares most insertions, and is found without a branch."""
+    peaks[:] = bar = np.float32(-np.inf)
+    for start in range(0, len(scores) - len(peaks) + 1, len(peaks)):
+        group = scores[start : start + len(peaks)]
+        for j in range(len(peaks)):
+            peaks[j] = group[j] if group[j] > peaks[j] else peaks[j]
+    for peak in peaks:
+        reaching = 0
+        for j in range(len(peaks)):
+            reaching += peaks[j] >= peak
+        bar = max(bar, peak if reaching >= count else bar)
+    return bar
 
 
 @kernel

@@ -6,10 +6,10 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import one_blas_thread
-from ratinglab.models.scorers.base import Scorer
+from ratinglab.models.scorers.base import Scorer, aligned_zeros
 from ratinglab.models.scorers.factors import RegressedFactors, SolvedFactors, as_directions, confidences
 from ratinglab.models.solvers.fold_in import fold_in
-from ratinglab.models.solvers.simd import LANES, aligned_zeros
+from ratinglab.models.solvers.simd import LANES
 from ratinglab.models.solvers.sparse import with_items
 from ratinglab.threads import cached_property
 from ratinglab.transforms.weights import as_matrix

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from time import time
@@ -36,7 +37,7 @@ _FIELDS = frozenset({"user", "item", "event", "amount", "rating", "count", "time
 _MOST_REMEMBERED = 10_000
 _FEWEST_IDS = 5  # fewer may all be new by chance
 _ORDERS = {"first": itemgetter(0), "last": itemgetter(0), "latest": itemgetter(0, 1)}  # the rest stays as given
-_CODE, _WORTH = itemgetter(0), itemgetter(2)
+_NUMBERS, _DICTS = (float, int), {dict}
 _FORMS = "A history is a list of item ids, a list of dicts such as {'item': ..., 'event': ...}, or a DataFrame"
 
 
@@ -131,14 +132,6 @@ class EventFormat:
         return number and min(max(number, -LARGEST_VALUE), LARGEST_VALUE)
 
 
-@dataclass(slots=True)
-class _UsersEvents:
-    events: list[Event]  # by item, without those on unknown items
-    codes: list[int]  # of the distinct items
-    now: float | None
-    user: Any
-
-
 class _Shape(NamedTuple):
     """What the names of an event's fields say."""
 
@@ -151,7 +144,9 @@ class HistoryParser:
     """It remembers only what any thread would, so it needs no lock."""
 
     def __init__(self, form: EventFormat, ids: ItemIds) -> None:
-        self._form, self._ids, self._worths = form, ids, dict[tuple[Any, Any], Worth | None]()
+        self._form, self._ids = form, ids
+        self._worths: dict[Any, dict[Any, Worth | None]] = {}  # by the kind and the number, as they were given
+        self._remembered = 0
         self._number, self._other = ("amount", "rating") if form.scale.counts else ("rating", "amount")
         self._order, self._kinds = _ORDERS.get(form.duplicates), list(form.kinds)
         self._reversal = form.kind_codes.get(REVERSAL)
@@ -166,49 +161,59 @@ class HistoryParser:
     def read(self, history: Any, now: float | None) -> ParsedHistory:
         """An event with no time happens `now`, by default the present. One dated `now` or later is left out."""
         try:
-            own = self._read(history if type(history) is list else _records(history), now)
+            return self._read(history if type(history) is list else _records(history), now)
         except TypeError as error:  # a field that cannot be a key
             raise RatinglabError(f"{_FORMS}, with plain values: {error}.") from None
-        is_plain = len(own.events) == len(own.codes) and not self._changes_kinds(own)
-        worths: list[Hashable] | None = list(map(_WORTH, own.events)) if is_plain else None
-        return ParsedHistory(own.codes, worths, lambda: self._history(own))
 
-    def _read(self, history: list[Any], now: float | None) -> _UsersEvents:
-        known, worths, usual, number = self._ids.codes, self._worths, self._usual, self._number
-        further, (low, high) = self._further, self._unlike_seconds
+    def _read(self, history: list[Any], now: float | None) -> ParsedHistory:
+        known, worths, number, further = self._ids.codes, self._worths, self._number, self._further
+        (low, high), (fielded, user) = self._unlike_seconds, self._events_and_user(history)
         events: list[Event] = []
-        users, present, end = set(), None, np.inf if now is None else now
-        for place, given in enumerate(history):
-            if type(given) is dict and usual.issuperset(given):
-                event = given
-            else:
-                event = {"item": given} if type(given) in (int, str) else self._in_usual_fields(given)
-            item, when, key = event.get("item"), event.get("time"), (event.get("event"), event.get(number))
-            if "user" in event:
-                users.add(event["user"])
-            if (worth := worths.get(key)) is None and (worth := self._worth(key)) is None:
+        by_item: dict[int, Hashable] = {}
+        present, end = now, np.inf if now is None else now
+        for place, event in enumerate(fielded):
+            try:
+                worth = worths[event.get("event")][event.get(number)]
+            except KeyError:
+                worth = self._worth(event.get("event"), event.get(number))
+            if worth is None:
                 continue
             if further:
-                if self._is_ordered and is_empty(event.get(ORDER)):
-                    event = event | {ORDER: place}
-                worth += tuple(column.value(self._of_further, event.get(column.role)) for column in further)
-            if when is not None and not (
-                type(when) in (int, float) and (high < when < MOST_SECONDS or 0 <= when < low)
-            ):
+                worth += self._further_values(event, place)
+            when: Any = event.get("time")
+            if when is not None and not (type(when) in _NUMBERS and (high < when < MOST_SECONDS or 0 <= when < low)):
                 when = None if is_empty(when) else self._time.seconds(when)
             if when is None:
-                when = present = present or (time() if now is None else now)
+                when = present = time() if present is None else present
             elif when >= end:
                 continue
-            if (code := known.get(item)) is not None or (code := self._code(item, given)) is not None:
+            item = event.get("item")
+            if (code := known.get(item)) is not None or (code := self._code(item, history[place])) is not None:
                 events.append((code, when, worth))
+                by_item[code] = worth
+        items, is_plain = sorted(by_item), len(events) == len(by_item) and not self._changes_kinds(events)
+        whole = partial(self._history, events, items, present, user)
+        return ParsedHistory(items, list(map(by_item.__getitem__, items)) if is_plain else None, whole)
+
+    def _events_and_user(self, history: list[Any]) -> tuple[list[dict[str, Any]], Any]:
+        if _DICTS.issuperset(map(type, history)) and (names := set().union(*history)) <= self._usual:
+            if "user" not in names:
+                return history, 0
+        else:
+            history = list(map(self._in_usual_fields, history))
+        users = {event["user"] for event in history if "user" in event}
         if len(users) > 1 and len({plain_id(as_text(user).strip()) for user in users}) > 1:
             raise RatinglabError(f"This history holds the events of {len(users):,} users. Give it to `recommend_all`.")
-        events.sort(key=self._order)
-        codes = list(dict.fromkeys(map(_CODE, events)))
-        return _UsersEvents(events, codes, present if now is None else now, users.pop() if users else 0)
+        return history, users.pop() if users else 0
+
+    def _further_values(self, event: dict[str, Any], place: int) -> Worth:
+        if self._is_ordered and is_empty(event.get(ORDER)):
+            event = event | {ORDER: place}
+        return tuple(column.value(self._of_further, event.get(column.role)) for column in self._further)
 
     def _in_usual_fields(self, given: Any) -> dict[str, Any]:
+        if type(given) in (int, str):
+            return {"item": given}
         if type(given) is not dict:
             given = given._asdict() if hasattr(given, "_asdict") else given
             if isinstance(given, list | tuple | set):
@@ -257,10 +262,11 @@ class HistoryParser:
             self._shapes[names] = shape
         return shape
 
-    def _worth(self, key: tuple[Any, Any]) -> Worth | None:
-        worth = self._form.worth(*key)
-        if len(self._worths) < _MOST_REMEMBERED and not isinstance(key[1], bool):  # True and 1 are one key
-            self._worths[key] = worth
+    def _worth(self, kind: Any, number: Any) -> Worth | None:
+        worth = self._form.worth(kind, number)
+        if self._remembered < _MOST_REMEMBERED and not isinstance(number, bool):  # True and 1 are one key
+            self._worths.setdefault(kind, {})[number] = worth
+            self._remembered += 1
         return worth
 
     def _code(self, item: Any, event: Any) -> int | None:
@@ -268,35 +274,35 @@ class HistoryParser:
             raise RatinglabError(f"The event {event!r:.200} has no 'item'.")
         return self._ids.code(item)
 
-    def _changes_kinds(self, own: _UsersEvents) -> bool:
+    def _changes_kinds(self, events: list[Event]) -> bool:
         """A reversal gives kinds to a log that had none."""
         may_change = self._form.scale.counts and not self._form.has_kinds
-        return may_change and any(worth[1] == self._reversal for _, _, worth in own.events)
+        return may_change and any(worth[1] == self._reversal for _, _, worth in events)
 
-    def _history(self, own: _UsersEvents) -> History:
-        """Its items are numbered from 0, in the order of `own.codes`."""
-        form, events, typed = self._form, own.events, self._ids.typed
-        has_repeats = len(events) > len(own.codes)
+    def _history(self, events: list[Event], items: list[int], now: float | None, user: Any) -> History:
+        """Its items are numbered by their place in `items`."""
+        form, events, typed = self._form, sorted(events, key=self._order), self._ids.typed
+        has_repeats = len(events) > len(items)
         if has_repeats and not form.scale.counts and form.duplicates in ("latest", "mean", "max"):
             events = [event for event, _ in groupby(events)]  # exact copies of a rating are one
         codes, times, worths = zip(*events, strict=True)
         values, kinds, amounts, *further = zip(*worths, strict=True)
-        places = np.searchsorted(own.codes, codes) if has_repeats else np.arange(len(codes))
-        rows = OneUser.of(places, np.array(values, dtype=np.float64), len(own.codes))
+        places = np.searchsorted(items, codes) if has_repeats else np.arange(len(codes))
+        rows = OneUser.of(places, np.array(values, dtype=np.float64), len(items))
         columns = {TIME: np.array(times, dtype=np.float64)} if form.has_times else {}
         columns |= {column.role: np.array(one) for column, one in zip(self._further, further, strict=True)}
-        has_kinds = form.has_kinds or self._changes_kinds(own)
+        has_kinds = form.has_kinds or self._changes_kinds(events)
         if has_kinds:
             columns |= {KIND: np.array(kinds, dtype=np.int16), AMOUNT: np.array(amounts)}
         log = Log(
             events=rows,
-            user_ids=[own.user],
-            item_ids=[typed[code] for code in own.codes],
+            user_ids=[user],
+            item_ids=[typed[code] for code in items],
             columns=columns,
             kinds=self._kinds if has_kinds else [],
             duplicates=form.duplicates if has_repeats else None,
         )
-        return OneUsersHistory.of(log, form.scale, own.now)
+        return OneUsersHistory.of(log, form.scale, now)
 
 
 def _records(history: Any) -> list[Any]:

@@ -89,6 +89,10 @@ class Lists:
         return cls(np.full((users, length), NO_ITEM, np.int32), np.full((users, length), OUT, np.float32))
 
     @classmethod
+    def stacked(cls, parts: Sequence["Lists"]) -> "Lists":
+        return cls(np.vstack([one.items for one in parts]), np.vstack([one.scores for one in parts]))
+
+    @classmethod
     def of(cls, rows: list[_Row], length: int) -> "Lists":
         if len(rows) == 1 and len(rows[0][0]) == length:
             return cls(rows[0][0][None], rows[0][1][None])
@@ -123,8 +127,23 @@ class TopItems:
                 rows += self._of_sparse(scores, users[first : first + _SPARSE_USERS], hidden, candidates, length, ties)
         else:
             step, closed = max(_SCORES_AT_ONCE // len(ties), _FEWEST_USERS), self._outside(candidates)
-            for first in range(0, len(users), step):
-                rows += _of_dense(scores, users[first : first + step], hidden, closed, length, ties)
+            if len(users) <= step:
+                return self._of_dense(scores(users), users, hidden, closed, length, ties)
+            blocks = np.split(users, range(step, len(users), step))
+            return Lists.stacked([self._of_dense(scores(some), some, hidden, closed, length, ties) for some in blocks])
+        return Lists.of(rows, length)
+
+    def _of_dense(
+        self, block: Floats, users: Ints, hidden: Ratings, closed: Bools | None, length: int, ties: Ints
+    ) -> Lists:
+        if closed is not None:
+            np.copyto(block, OUT, where=closed)
+        rows = []
+        for place, user in enumerate(users.tolist()):
+            row = block[place]
+            row[row_of(hidden, user)[0]] = OUT
+            best = _highest(row, length)
+            rows.append(_in_order(best, row[best], length, ties))
         return Lists.of(rows, length)
 
     def _outside(self, candidates: Bools) -> Bools | None:
@@ -160,20 +179,6 @@ class TopItems:
         while len(found := order[:count][is_open.take(order[:count])]) < length and count < len(order):
             count *= 8
         return found[:length]
-
-
-def _of_dense(
-    scores: Scores, users: Ints, hidden: Ratings, closed: Bools | None, length: int, ties: Ints
-) -> list[_Row]:
-    block, rows = scores(users), []
-    if closed is not None:
-        np.copyto(block, OUT, where=closed)
-    for place, user in enumerate(users.tolist()):
-        row = block[place]
-        row[row_of(hidden, user)[0]] = OUT
-        best = _highest(row, length)
-        rows.append(_in_order(best, row[best], length, ties))
-    return rows
 
 
 def _in_order(items: Ints, scores: Floats, length: int, ties: Ints) -> _Row:

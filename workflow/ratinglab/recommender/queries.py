@@ -88,7 +88,9 @@ class Batcher:
         self._weighing, self._target, self._n_items = weighing, target, n_items
         self._draws = rule.is_control or rule.users_source is not None
         self._weighs_events_apart = not rule.needs_history() and not rule.has_own_query()
-        self._weights: dict[Hashable, tuple[float | None, bool]] = {}  # None if dropped, and whether it hides its item
+        self._weights: dict[Hashable, float] = {}  # by worth
+        self._dropped: set[Hashable] = set()  # the worths that are left out of a query
+        self._shown: set[Hashable] = set()  # and those that do not hide their item
         nothing = OneUser.of(np.zeros(0, dtype=np.int32), np.zeros(0, dtype=np.float32), n_items)
         self._empty = Batch(nothing, nothing, _FIRST, [0], nothing)
 
@@ -104,7 +106,7 @@ class Batcher:
     def of_one(self, parsed: ParsedHistory) -> Batch:
         if not parsed.items:
             return self._empty
-        items = np.array(parsed.items)
+        items = np.fromiter(parsed.items, np.intp, len(parsed.items))
         met = None if self._target.max_repeats is None else OneUser.of(items, items, self._n_items)
         if self._kinds is None:
             return Batch(*self._of_one(parsed, items), _FIRST, (), met)
@@ -121,26 +123,23 @@ class Batcher:
         if (worths := parsed.worths) is None or not self._weighs_events_apart:
             return self._by_rule(parsed.history(), items)
         try:
-            weights, hides = zip(*map(self._weights.__getitem__, worths), strict=True)
+            weights = np.fromiter(map(self._weights.__getitem__, worths), np.float32, len(worths))
         except KeyError:
             query, hidden = self._by_rule(parsed.history(), items)
             self._remember(parsed.items, worths, query, hidden)
             return query, hidden
-        if None in weights:
-            is_kept = [weight is not None for weight in weights]
-            kept = np.array([weight for weight in weights if weight is not None], dtype=np.float32)
-            query = OneUser.of(items[is_kept], kept, self._n_items)
-        else:
-            query = OneUser.of(items, np.array(weights, dtype=np.float32), self._n_items)
-            if all(hides):
-                return query, query
-        own = items if all(hides) else items[list(hides)]
-        return query, OneUser.of(own, own, self._n_items)
+        own = OneUser.of(items, weights, self._n_items)
+        return _without(own, worths, self._dropped), _without(own, worths, self._shown)
 
     def _remember(self, items: list[int], worths: list[Hashable], query: Ratings, hidden: Ratings) -> None:
         if len(self._weights) < _MOST_REMEMBERED:
             weights, own = dict(zip(query.items.tolist(), query.values.tolist(), strict=True)), set(hidden.items)
-            self._weights.update(zip(worths, [(weights.get(item), item in own) for item in items], strict=True))
+            for item, worth in zip(items, worths, strict=True):
+                if item not in weights:
+                    self._dropped.add(worth)
+                if item not in own:
+                    self._shown.add(worth)
+                self._weights[worth] = weights.get(item, 0.0)  # last, since another thread may use it at once
 
     def _by_rule(self, history: History, codes: Ints) -> tuple[Ratings, Ratings]:
         """Each user's weights and hidden items, in the model's `codes`."""
@@ -153,3 +152,7 @@ class Batcher:
             type(query)(query.offsets, codes[query.items], query.values, size),
             type(hidden)(hidden.offsets, codes[hidden.items], hidden.values, size),
         )
+
+
+def _without(own: OneUser, worths: list[Hashable], unwanted: set[Hashable]) -> OneUser:
+    return own.select(np.array([worth not in unwanted for worth in worths])) if unwanted else own

@@ -1,6 +1,6 @@
 """A trained recommender: a parsed history in, and a list out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any, NamedTuple, cast
@@ -15,7 +15,7 @@ from ratinglab.models.scorers.base import OneUser, Scorer
 from ratinglab.recommender.counters import Counters, Journal
 from ratinglab.recommender.histories import EventFormat
 from ratinglab.recommender.ids import ItemIds
-from ratinglab.recommender.lists import NO_ITEM, Batch, Filter
+from ratinglab.recommender.lists import NO_ITEM, Batch, Filter, Select, TopItems
 from ratinglab.recommender.model_scores import AnyHistory, FixedBlend, KnownUsers, blended
 from ratinglab.recommender.queries import Batcher, ParsedHistory, ParsedLog, Weighing
 from ratinglab.recommender.ranker import Ranked, Ranker, Reasons
@@ -48,6 +48,7 @@ class Trained:
     signals: dict[str, Signal]  # the ranking's, and `Follows` for `similar`
     counters: Counters | None  # of the trending list and of a simple list. An earlier release's file has none
     journal: Journal = field(default_factory=Journal.empty)
+    make_select: Callable[[], Select] = TopItems
 
     @cached_property
     def ranking(self) -> Ranking | None:
@@ -64,8 +65,9 @@ class Trained:
             known & self.target.allowed(self.ids.texts),
             self.ties,
             np.where(known, np.nan_to_num(self.trending), self.trending),
-            max_repeats=self.target.max_repeats,
-            reranker=reranker,
+            self.make_select(),
+            self.target.max_repeats,
+            reranker,
         )
 
     @cached_property
@@ -113,6 +115,6 @@ class Trained:
     def _with_ids(self, ranked: Ranked, explain: bool) -> list[Recommendation]:
         ids, make = self.ids.typed, tuple.__new__  # the class's own constructor takes twice as long
         items, scores = ranked.lists.items.tolist()[0], ranked.lists.scores.tolist()[0]
-        listed = items[: items.index(NO_ITEM)] if NO_ITEM in items else items
+        listed = items[: items.index(NO_ITEM)] if items[-1] == NO_ITEM else items
         rows = zip(map(ids.__getitem__, listed), scores, ranked.reasons(ids) if explain else repeat(None), strict=False)
         return list(map(make, repeat(Recommendation), rows))

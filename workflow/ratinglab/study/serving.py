@@ -25,7 +25,7 @@ from ratinglab.data.splitters.base import Splitter
 from ratinglab.data.target import Target
 from ratinglab.errors import RatinglabError, unknown
 from ratinglab.evaluation.lookup import find_model, find_signal, find_splitter, find_transform
-from ratinglab.evaluation.ranking import CompiledTopItems, scores_of, tie_order
+from ratinglab.evaluation.ranking import CompiledTopItems, QuickTopItems, scores_of, tie_order
 from ratinglab.evaluation.reranking import fit_signals
 from ratinglab.machine import available_cores
 from ratinglab.models.base import Context, Fitted, Model, Size, refuse_too_large
@@ -414,6 +414,7 @@ class Applied:
             catalogue=arm.catalogue,
             signals=arm.signals | ({Follows.name: Follows.fit(self.history, arm.target)} if needs_follows else {}),
             counters=Counters.of(self.history, arm.target, half_lives),
+            make_select=QuickTopItems,
         )
 
     def _item_ids(self) -> ItemIds:

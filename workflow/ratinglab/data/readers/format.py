@@ -102,7 +102,7 @@ class TimeFormat:
         """Any other number up to `MOST_SECONDS` is seconds as it stands."""
         if self._has_pattern_of_digits():
             return -math.inf, math.inf
-        return SPREADSHEET_DAYS[0] if self.numbers == "spreadsheet days" else 19_000_000, 21_000_000
+        return SPREADSHEET_DAYS[0] if self.numbers == "spreadsheet days" else 19e6, 21e6
 
     def _has_pattern_of_digits(self) -> bool:
         return bool(self.pattern and self.pattern.replace("%", "").isalpha())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from ratinglab.data.items import padded
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
@@ -179,6 +179,14 @@ def row_of(query: Ratings, user: int) -> tuple[Ints, Floats]:
     return query.items[rows], query.values[rows]
 
 
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> Floats:
+    """An array that starts on a cache line, since a load across two lines costs double."""
+    size = int(np.prod(shape))
+    spare = np.zeros(size + 16, dtype)
+    start = -spare.ctypes.data % 64 // spare.itemsize
+    return spare[start : start + size].reshape(shape)
+
+
 class ItemRows:
     """Between item codes and the rows of a scorer's arrays, which hold the known items alone."""
 
@@ -187,14 +195,16 @@ class ItemRows:
         self.codes, self._known = np.flatnonzero(known), known
         self._places = np.maximum(np.cumsum(known) - 1, 0)
         self._blank = np.where(known, 0, np.nan).astype(np.float32)
-        self._rows = np.full(len(known) + 1, -1)  # the spare last place answers for any later code
-        self._rows[self.codes] = np.where(True if telling is None else telling, np.arange(len(self.codes)), -1)
+        self.by_code = np.full(len(known) + 1, -1)  # the spare last place answers for any later code
+        self.by_code[self.codes] = np.where(True if telling is None else telling, np.arange(len(self.codes)), -1)
 
     def of(self, items: Ints, weights: Floats) -> tuple[Ints, Floats]:
         """The rows and weights of the query's items that count."""
-        rows = self._rows.take(items, mode="clip")
+        rows = self.by_code.take(items, mode="clip")
+        if 0 < np.count_nonzero(weights) == len(rows) and rows[rows.argmin()] >= 0:  # `min` takes thrice as long
+            return rows, weights
         used = (rows >= 0) & (weights != 0)
-        return (rows, weights) if np.count_nonzero(used) == len(rows) else (rows[used], weights[used])
+        return rows[used], weights[used]
 
     def knows(self, items: Ints) -> Bools:
         return self._known.take(items, mode="clip") & (items < len(self._known))
@@ -216,5 +226,5 @@ class ItemRows:
     def spread_parts(self, by_row: Floats, items: Ints, weights: Floats, listed: Ints) -> Floats:
         """Zeros for the query's items that do not count, and for unknown listed ones."""
         parts = np.zeros((len(items), len(listed)), dtype=np.float32)
-        parts[(self._rows.take(items, mode="clip") >= 0) & (weights != 0)] = by_row * self._known[listed]
+        parts[(self.by_code.take(items, mode="clip") >= 0) & (weights != 0)] = by_row * self._known[listed]
         return parts

@@ -10,7 +10,7 @@ from math import frexp, sqrt
 import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
-from ratinglab.models.scorers.base import ArrayScorer, ItemRows, row_of
+from ratinglab.models.scorers.base import ArrayScorer, ItemRows, aligned_zeros, row_of
 from ratinglab.threads import cached_property
 
 _ITEM_BITS = 24  # of the length of an item's direction. float32 holds such whole numbers
@@ -28,7 +28,7 @@ def as_directions(factors: Floats) -> tuple[Floats, Floats]:
 def confidences(weights: Floats, alpha: float) -> Floats:
     """iALS is sure to degree 1 that an item with no rating is not liked, and so no less sure of a dislike."""
     scaled = weights * weights.dtype.type(alpha)
-    return np.where(weights < 0, np.minimum(scaled, -1), scaled)
+    return np.minimum(scaled, -1, out=scaled, where=weights < 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +50,9 @@ class _FactorScorer(ArrayScorer):
 
     @cached_property
     def _wide(self) -> Floats:
-        return self.directions.astype(np.float64)
+        wide = aligned_zeros(*self.directions.shape, dtype=np.float64)
+        wide[:] = self.directions
+        return wide
 
     def _factors(self, rows: Ints) -> Floats:
         return self.directions.take(rows, axis=0) * self.units.take(rows)[:, None]
@@ -60,32 +62,28 @@ class _FactorScorer(ArrayScorer):
         vector = self._vector(*query) if len(query[0]) else None
         if vector is None:
             return self._rows.nothing()
-        whole, unit = _as_whole(vector)
-        return self._finished(self._products(whole[None])[0], unit, query)
+        return self._finished(self._products(_rounded(vector)[None])[0], query)
 
     def block(self, query: Ratings, users: Ints) -> Floats:
         scores = np.full((len(users), len(self.known)), np.nan, dtype=np.float32)
         queries = [self._rows.of(*row_of(query, user)) for user in users]
         vectors = {k: self._vector(*one) for k, one in enumerate(queries) if len(one[0])}
-        wholes = {k: _as_whole(vector) for k, vector in vectors.items() if vector is not None}
-        if wholes:
-            products = self._products(np.array([whole for whole, _ in wholes.values()]))
-            for (k, (_, unit)), row in zip(wholes.items(), products, strict=True):
-                scores[k] = self._finished(row, unit, queries[k])
+        if rounded := {k: _rounded(vector) for k, vector in vectors.items() if vector is not None}:
+            for k, row in zip(rounded, self._products(np.array(list(rounded.values()))), strict=True):
+                scores[k] = self._finished(row, queries[k])
         return scores
 
-    def _products(self, wholes: Floats) -> Floats:
+    def _products(self, vectors: Floats) -> Floats:
         if self.directions.size <= _KEPT_WIDE:
-            return wholes @ self._wide.T
-        products = np.empty((len(wholes), len(self.directions)))
-        step = max(_FLOATS_AT_ONCE * min(len(wholes), 8) // wholes.shape[1], 1)
+            return vectors @ self._wide.T
+        products = np.empty((len(vectors), len(self.directions)))
+        step = max(_FLOATS_AT_ONCE * min(len(vectors), 8) // vectors.shape[1], 1)
         for first in range(0, len(self.directions), step):
-            products[:, first : first + step] = wholes @ self.directions[first : first + step].astype(np.float64).T
+            products[:, first : first + step] = vectors @ self.directions[first : first + step].astype(np.float64).T
         return products
 
-    def _finished(self, products: Floats, unit: float, query: tuple[Ints, Floats]) -> Floats:
+    def _finished(self, products: Floats, query: tuple[Ints, Floats]) -> Floats:
         products *= self.units
-        products *= unit
         self._amend(products, *query)
         return self._rows.spread(products.astype(np.float32))
 
@@ -100,9 +98,10 @@ class _FactorScorer(ArrayScorer):
         return self._rows.spread(dots / np.where(lengths > 0, lengths * lengths[rows[0]], np.float32(np.nan)))
 
 
-def _as_whole(vector: Floats) -> tuple[Floats, float]:
+def _rounded(vector: Floats) -> Floats:
+    """To whole multiples of a power of two, whose sums are as exact as those of whole numbers."""
     unit = 2.0 ** (frexp(sqrt(vector.dot(vector)))[1] - _QUERY_BITS)
-    return np.rint(vector / unit), unit
+    return np.rint(vector / unit) * unit
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,7 +147,7 @@ class SolvedFactors(_FactorScorer):
     eigenvalues: Floats
 
     def _vector(self, rows: Ints, weights: Floats) -> Floats | None:
-        if not weights.max() > 0:  # dislikes alone solve to a zero vector, which ranks nothing
+        if not weights[weights.argmax()] > 0:  # dislikes alone solve to a zero vector, which ranks nothing
             return None
         factors, (extras, targets) = self._factors(rows), self._terms(weights)
         weighted, few = factors * extras[:, None], len(factors) < factors.shape[1]

@@ -66,14 +66,14 @@ class SparseLinear(ArrayScorer):
         rows, weights = self._rows.of(items, weights)
         if not len(rows):
             return self._rows.nothing()
-        return self._rows.spread(self._sums(rows, weights).astype(np.float32))
-
-    def _sums(self, rows: Ints, weights: Floats) -> Floats:
-        """In float64, of terms in float32."""
         columns, terms, _ = self._terms(rows, weights)
-        return np.bincount(columns, terms, len(self.offsets) - 1)
+        return self._rows.spread(np.bincount(columns, terms, len(self.offsets) - 1).astype(np.float32))
 
     def for_query(self, query: Ratings) -> Scores:
+        dense = super().for_query(query)
+        if len(self.known) <= LARGE_CATALOGUE:
+            return dense
+
         def reached(users: Ints) -> Reached:
             if isinstance(query, OneUser):
                 own = OneUser.of(*self.reached(query.items, query.values), query.n_items)
@@ -83,9 +83,6 @@ class SparseLinear(ArrayScorer):
             rows = Ratings(offsets, np.concatenate(codes, dtype=np.int32), np.concatenate(scores), query.n_items)
             return Reached(rows, np.array([np.isnan(row).all() for row in scores]))
 
-        dense = super().for_query(query)
-        if len(self.known) <= LARGE_CATALOGUE:
-            return dense
         terms = self._lengths.take(query.items, mode="clip").sum()
         is_sparse = reaches_few(len(self.known), terms / max(np.count_nonzero(query.user_counts()), 1))
         return SparseScores(dense, reached, self.rest, is_rest_zero=True) if is_sparse else dense

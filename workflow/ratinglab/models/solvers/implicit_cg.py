@@ -15,12 +15,12 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import claim_next, kernel, run_all
+from ratinglab.models.scorers.base import aligned_zeros
 from ratinglab.models.scorers.factors import confidences
 from ratinglab.models.solvers.simd import (
     LANES,
     add_each,
     add_weighted,
-    aligned_zeros,
     eight,
     load,
     load_each,

@@ -11,7 +11,8 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import claim_next, kernel, run_all
-from ratinglab.models.solvers.simd import LANES, MOST_SUMS, add_outer, aligned_zeros, load, splat, sqrt, store
+from ratinglab.models.scorers.base import aligned_zeros
+from ratinglab.models.solvers.simd import LANES, MOST_SUMS, add_outer, load, splat, sqrt, store
 
 _RUN = 1024  # ratings summed at a time, which keeps float32 sums exact enough and vectors in cache
 

@@ -12,6 +12,7 @@ from ratinglab.models.scorers.base import Scorer
 from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
+from ratinglab.models.solvers.simd import prefetch
 from ratinglab.models.solvers.sparse import with_items
 from ratinglab.threads import cached_property
 
@@ -19,6 +20,7 @@ DENSE_FLOATS = 2**26  # the most entries that are laid out in dense rows
 _DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
 _DENSE_SCORER_ITEMS = 4096
 _SCORES_AT_ONCE = 2**22
+_ROWS_AHEAD, _CACHE_LINE = 64, 16  # rows that are prefetched, and the entries that each prefetch brings
 
 
 def product_bytes(items: int, entries: int) -> int:
@@ -166,18 +168,32 @@ class SparseProduct:
 class _CompiledLinear(SparseLinear):
     """The same bits, several times as fast for a long history. It is saved as its parent, which needs no Numba."""
 
-    def _sums(self, rows: Ints, weights: Floats) -> Floats:
-        sums = np.zeros(len(self.offsets) - 1)
-        _add_terms(rows, weights, self.offsets, self.columns, self.values, sums)
-        return sums
+    def scores(self, items: Ints, weights: Floats) -> Floats:
+        rows, sums = self._rows, np.empty(len(self.offsets) - 1, dtype=np.float32)
+        reaches_any = _add_terms(items, weights, rows.by_code, self.offsets, self.columns, self.values, sums)
+        return rows.spread(sums) if reaches_any else rows.nothing()
 
 
 @kernel
-def _add_terms(rows: Ints, weights: Floats, offsets: Ints, columns: Ints, entries: Floats, sums: Floats) -> None:
-    for k, row in enumerate(rows):
-        weight = weights[k]
-        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            sums[np.uint32(columns[entry])] += np.float32(weight * entries[entry])
+def _add_terms(
+    items: Ints, weights: Floats, rows: Ints, offsets: Ints, columns: Ints, entries: Floats, sums: Floats
+) -> bool:
+    for item in items[:_ROWS_AHEAD]:
+        row = rows[min(item, len(rows) - 1)]
+        if row >= 0:
+            for entry in range(offsets[row], offsets[row + 1], _CACHE_LINE):
+                prefetch(columns, entry)
+                prefetch(entries, entry)
+    wide, reaches_any = np.zeros(len(sums)), False
+    for k, item in enumerate(items):
+        row, weight = rows[min(item, len(rows) - 1)], weights[k]
+        if row >= 0 and weight != 0:
+            reaches_any = True
+            for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                wide[np.uint32(columns[entry])] += np.float32(weight * entries[entry])
+    for column in range(len(sums)):
+        sums[column] = wide[column]
+    return reaches_any
 
 
 @kernel

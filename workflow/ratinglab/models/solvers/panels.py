@@ -8,7 +8,8 @@ import numpy as np
 
 from ratinglab.data.ratings import Floats, Ints, Ratings
 from ratinglab.kernels import kernel
-from ratinglab.models.solvers.simd import LANES, add_each, aligned_zeros, load_each, splat_at, splat_each, store
+from ratinglab.models.scorers.base import aligned_zeros
+from ratinglab.models.solvers.simd import LANES, add_each, load_each, splat_at, splat_each, store
 
 PANEL = 64
 _PARTS = tuple(range(0, PANEL, LANES))

@@ -7,28 +7,17 @@ processor for which Numba compiles. Where registers hold four floats, LLVM takes
 import operator
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils, config
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
 
-from ratinglab.data.ratings import Floats
-
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
 MOST_SUMS = 24 if LANES == 16 else 12  # vectors that stay in registers, with room for a few more
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSE = ["contract"]  # lets a product and a sum become one instruction
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """A float32 array that starts on a cache line, since a load across two lines costs double."""
-    size = int(np.prod(shape))
-    spare = np.zeros(size + 16, dtype=np.float32)
-    start = -spare.ctypes.data % 64 // spare.itemsize
-    return spare[start : start + size].reshape(shape)
 
 
 class _Lanes(types.Type):  # type: ignore[misc]
@@ -102,7 +91,21 @@ def _sqrt(_: Any, lanes: Any) -> Any:
     return _lanes(_lanes), emit
 
 
+def _prefetch(_: Any, array: Any, position: Any) -> Any:
+    """prefetch(array, position): starts to bring that element into the cache, and does not wait for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        to_read, second_level, as_data = map(ir.IntType(32), (0, 2, 1))
+        given = [builder.bitcast(address, cgutils.voidptr_t), to_read, second_level, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [one.type for one in given])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), given)
+
+    return types.void(array, types.intp), emit
+
+
 splat, splat_at, load, store, add_each, sqrt = map(intrinsic, (_splat, _splat_at, _load, _store, _add_each, _sqrt))
+prefetch = intrinsic(_prefetch)
 
 
 def _load_each(_: Any, array: Any, starts: Any, offset: Any) -> Any:
