@@ -14,7 +14,7 @@ from helpers import dataset_of, frame, labels_for, trial
 from ratinglab.data.folds import Fold
 from ratinglab.data.scale import DeclaredScale
 from ratinglab.evaluation.backtest import Backtest, Scoring
-from ratinglab.evaluation.ranking import NO_ITEM, sweep
+from ratinglab.evaluation.ranking import NO_ITEM, QuickTopItems, sweep
 from ratinglab.models.base import Fitted
 from ratinglab.recommender.lists import TopItems
 from ratinglab.tasks import make_arm
@@ -115,16 +115,18 @@ def test_thresholding_shortens_lists_and_leaves_the_error(embedded):
     assert cut["recall@10"] < plain["recall@10"]
 
 
-@given(seed=st.integers(0, 999), items=st.integers(2, 200), length=st.integers(1, 30), threads=st.integers(1, 3))
+@given(seed=st.integers(0, 999), items=st.integers(2, 300), length=st.integers(1, 70), threads=st.integers(1, 3))
 def test_lists_equal_a_plain_sort(seed, items, length, threads):
     rng = np.random.default_rng(seed)
     seen = rng.random((40, items)) < 0.3
     seen[0] = seen[:, 0] = True
     history = dataset_of([(user, item, 1) for user, item in np.argwhere(seen)]).ratings()
-    table, ties = rng.choice([np.nan, -1, 0, 0.5, 2], seen.shape).astype(np.float32), rng.permutation(items)
+    levels = [np.nan, -1, 0, *rng.normal(size=rng.choice([2, 500]))]
+    table, ties = rng.choice(levels, seen.shape).astype(np.float32), rng.permutation(items)
     fitted = Fitted(lambda users: table[users])
     lists, _ = sweep(fitted, np.arange(40), history, seen[0], history, length, ties, threads)
-    np.testing.assert_equal(vars(TopItems()(fitted.scores, np.arange(40), history, seen[0], length, ties)), vars(lists))
+    for select in (TopItems(), QuickTopItems()):
+        np.testing.assert_equal(vars(select(fitted.scores, np.arange(40), history, seen[0], length, ties)), vars(lists))
     for user, listed in enumerate(lists.items.tolist()):
         candidates = np.flatnonzero(~seen[user] & ~np.isnan(table[user]))
         best = sorted(candidates, key=lambda item: (-table[user, item], ties[item]))

@@ -126,6 +126,31 @@ def test_a_new_column_is_one_declaration(monkeypatch, tmp_path):
     assert shown[-1] == [2.5, 4]
 
 
+@pytest.mark.parametrize("model", ["ease", "item-knn", "implicit-als"])
+@pytest.mark.parametrize(("rule", "data"), [("threshold", "stars"), ("none", "shop")])
+def test_a_list_is_the_same_from_a_file_and_when_it_is_asked_for_again(monkeypatch, tmp_path, model, rule, data):
+    """The second time, each event's weight is remembered. Only a recommender that was just trained is compiled."""
+    monkeypatch.setattr("ratinglab.models.solvers.linear._DENSE_SCORER_ITEMS", 0)
+    monkeypatch.setattr("ratinglab.recommender.lists._SCORES_AT_ONCE", 1)
+    log, trained = log_of(data), recipe_of(model, rule, data).fit(log_of(data))
+    trained.save(tmp_path / "model.npz")
+    pd.testing.assert_frame_equal(
+        trained.recommend_all(log), Recommender.load(tmp_path / "model.npz").recommend_all(log)
+    )
+    for _, rows in list(log.drop_duplicates(["user", "item"]).groupby("user"))[:8]:
+        for without in (None, [101, 102]):
+            fresh = Recommender.load(tmp_path / "model.npz").recommend(rows, without=without)
+            assert len(fresh) == 10
+            assert trained.recommend(rows, without=without) == trained.recommend(rows, without=without) == fresh
+
+
+@pytest.mark.parametrize("start", [0, START])
+def test_an_event_at_now_is_left_out_however_small_its_time(start):
+    events = [{"item": 101, "event": "view", "time": start + 5}, {"item": 106, "event": "view", "time": start + 9}]
+    ask = fitted("ease", "none").recommend
+    assert ask(events, now=start + 9) == ask(events[:1], now=start + 9) != ask(events, now=start + 10)
+
+
 def test_a_plain_id_is_a_target_that_happens_now():
     assert fitted().recommend([101, "106"]) == fitted().recommend(
         [{"item": k, "event": "purchase"} for k in (101, 106)]

@@ -101,7 +101,7 @@ class EventFormat:
         """`number` is the rating or the amount. None for an event that a file's reader would leave out."""
         if not self.scale.counts:
             rating = self._rating(kind, number)
-            return None if rating is None else (rating, 0, 1.0)
+            return None if rating is None else (rating, 0, 1)
         name = self.plain_kind if is_empty(kind) else as_text(kind).strip()
         name = str(kind) if str(kind).casefold() in self.kind_codes else name  # True, where a file spelled it out
         if self.fields.is_unrated(name):
@@ -171,6 +171,7 @@ class HistoryParser:
         events: list[Event] = []
         by_item: dict[int, Hashable] = {}
         present, end = now, np.inf if now is None else now
+        most = min(end, MOST_SECONDS)
         for place, event in enumerate(fielded):
             try:
                 worth = worths[event.get("event")][event.get(number)]
@@ -181,16 +182,18 @@ class HistoryParser:
             if further:
                 worth += self._further_values(event, place)
             when: Any = event.get("time")
-            if when is not None and not (type(when) in _NUMBERS and (high < when < MOST_SECONDS or 0 <= when < low)):
-                when = None if is_empty(when) else self._time.seconds(when)
-            if when is None:
-                when = present = time() if present is None else present
-            elif when >= end:
-                continue
-            item = event.get("item")
-            if (code := known.get(item)) is not None or (code := self._code(item, history[place])) is not None:
-                events.append((code, when, worth))
-                by_item[code] = worth
+            if not (type(when) in _NUMBERS and (high < when < most or 0 <= when < low < most)):  # plain seconds
+                if when is None or is_empty(when):
+                    when = present = time() if present is None else present
+                elif (when := self._time.seconds(when)) >= end:
+                    continue
+            try:
+                code = known[event["item"]]
+            except KeyError:
+                if (code := self._code(event.get("item"), history[place])) is None:
+                    continue
+            events.append((code, when, worth))
+            by_item[code] = worth
         items, is_plain = sorted(by_item), len(events) == len(by_item) and not self._changes_kinds(events)
         whole = partial(self._history, events, items, present, user)
         return ParsedHistory(items, list(map(by_item.__getitem__, items)) if is_plain else None, whole)

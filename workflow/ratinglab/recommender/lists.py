@@ -77,7 +77,7 @@ class Filter(NamedTuple):
         return allowed[:-1]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lists:
     """One row for each user asked for, best item first."""
 

@@ -106,7 +106,7 @@ class Batcher:
     def of_one(self, parsed: ParsedHistory) -> Batch:
         if not parsed.items:
             return self._empty
-        items = np.fromiter(parsed.items, np.intp, len(parsed.items))
+        items = np.fromiter(parsed.items, np.int32, len(parsed.items))
         met = None if self._target.max_repeats is None else OneUser.of(items, items, self._n_items)
         if self._kinds is None:
             return Batch(*self._of_one(parsed, items), _FIRST, (), met)
@@ -129,7 +129,8 @@ class Batcher:
             self._remember(parsed.items, worths, query, hidden)
             return query, hidden
         own = OneUser.of(items, weights, self._n_items)
-        return _without(own, worths, self._dropped), _without(own, worths, self._shown)
+        query = own.select(np.array([worth not in self._dropped for worth in worths])) if self._dropped else own
+        return query, own.select(np.array([worth not in self._shown for worth in worths])) if self._shown else own
 
     def _remember(self, items: list[int], worths: list[Hashable], query: Ratings, hidden: Ratings) -> None:
         if len(self._weights) < _MOST_REMEMBERED:
@@ -152,7 +153,3 @@ class Batcher:
             type(query)(query.offsets, codes[query.items], query.values, size),
             type(hidden)(hidden.offsets, codes[hidden.items], hidden.values, size),
         )
-
-
-def _without(own: OneUser, worths: list[Hashable], unwanted: set[Hashable]) -> OneUser:
-    return own.select(np.array([worth not in unwanted for worth in worths])) if unwanted else own
