@@ -16,6 +16,7 @@ from ratinglab.transforms.base import Training
 from ratinglab.transforms.weights import Reads, model_input
 
 _SEARCHED_PRODUCTS = 2**32  # (users + items) × features², which a step of the solver takes
+_CACHED_ITEMS = 500  # the factors of so few stay in the processor's cache
 
 
 class ImplicitAls(Model):
@@ -78,4 +79,5 @@ class ImplicitAls(Model):
 
     def seconds(self, size: Size) -> float:
         width = max(self.features / 64, 1)
-        return 3e-6 * size.rows * width + 4e-5 * (size.users + size.items) * width**2
+        a_row = 2e-6 if size.items < _CACHED_ITEMS else 3e-6
+        return a_row * size.rows * width + 4e-5 * (size.users + size.items) * width**2

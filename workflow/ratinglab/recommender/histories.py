@@ -188,7 +188,7 @@ class HistoryParser:
                 elif (when := self._time.seconds(when)) >= end:
                     continue
             try:
-                code = known[event["item"]]
+                code: Any = known[event["item"]]
             except KeyError:
                 if (code := self._code(event.get("item"), history[place])) is None:
                     continue
