@@ -151,6 +151,11 @@ def test_an_event_at_now_is_left_out_however_small_its_time(start):
     assert ask(events, now=start + 9) == ask(events[:1], now=start + 9) != ask(events, now=start + 10)
 
 
+def test_a_column_that_training_ignored_is_not_taken_for_a_missing_kind():
+    recommender = recipe_of().fit(SHOP.assign(browser="any"))
+    assert recommender.recommend([{"item": 101, "browser": "any"}]) == recommender.recommend([101])
+
+
 def test_a_plain_id_is_a_target_that_happens_now():
     assert fitted().recommend([101, "106"]) == fitted().recommend(
         [{"item": k, "event": "purchase"} for k in (101, 106)]
@@ -181,6 +186,8 @@ def test_with_nothing_known_the_list_is_trending():
         ([{"item": 101, "event": "veiw"}], "'veiw'.*cart, purchase, reversal, View"),
         ([{"item": 101, "type": "view"}], "the field 'type', but no 'event'"),
         ([{"event": "view"}], "has no 'item'"),
+        ([{"id": 101}], "the field 'id', but no 'item'"),
+        ([float(2**60)], "a long number that was rounded"),
         ([{"item": 101, "amount": "many"}], "amount 'many' is not a finite number"),
         ([{"item": 101, "time": "soon"}], "is no time"),
         ([{"item": 101, "time": "01/02/2024"}], "day or month first"),
@@ -202,6 +209,7 @@ def test_a_bad_history_names_its_fault(history, message):
     [
         lambda one: one.recommend(VISIT, without=[{"item": 101}]),
         lambda one: one.recommend(VISIT, only=[[101]]),
+        lambda one: one.recommend(VISIT, without=[float(2**60)]),
         lambda one: one.recommend(VISIT, only=np.array(101)),
         lambda one: one.recommend(VISIT, now=[1, 2]),
         lambda one: one.recommend(VISIT, top="3"),

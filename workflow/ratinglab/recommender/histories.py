@@ -255,11 +255,14 @@ class HistoryParser:
                 keys[column.role] = others.pop(usual[0])
         ignored = () if form.has_times else form.fields.ignored
         needed = "event" if form.needs_kinds() else "" if form.scale.counts or "event" in keys else "rating"
-        is_lacking = others and needed and needed not in keys
+        strange = [name for name in others.values() if name not in form.fields.ignored]
+        lacking = next((role for role in ("item", needed) if role and role not in keys), None)
         shape = _Shape(
             keys,
             [name for name in others.values() if name not in ignored and not is_id(str(name))],
-            f"has the field {next(iter(others.values()))!r}, but no {needed!r}" if is_lacking else "",
+            f"has the field {strange[0]!r}, but no {lacking!r}. Rename it or leave it out"
+            if strange and lacking
+            else "",
         )
         if len(self._shapes) < _MOST_REMEMBERED:
             self._shapes[names] = shape

@@ -37,7 +37,10 @@ class ItemIds:
         except TypeError:
             raise RatinglabError(f"An item's id is text or a number, not {given!r:.80}.") from None
         text = as_text(given).strip()
-        return self.codes.get(text, self.codes.get(plain_id(text), self.codes.get(str(given))))
+        code = self.codes.get(text, self.codes.get(plain_id(text), self.codes.get(str(given))))
+        if code is None and isinstance(given, float) and abs(given) >= 2**53:
+            raise RatinglabError(f"The item {text} is a long number that was rounded. Give ids as integers or text.")
+        return code
 
     def codes_of(self, ids: Iterable[Any]) -> Ints:
         """An unknown id gets the code after the last."""

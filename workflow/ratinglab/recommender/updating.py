@@ -70,9 +70,16 @@ def updated(
 
 
 def _new_events(log: Log, trained: Trained, now: float | None, warn: Callable[[str], None]) -> tuple[Log, Floats]:
-    """With their times. An event that has none counts as the latest so far."""
-    if log.times is None or trained.latest is None:
+    """With their times. To a model that knows none, every event is as late as any."""
+    if trained.latest is None:
         return log, np.full(len(log.events), trained.catalogue.time)
+    if log.times is None:
+        if now is None or now <= trained.latest:
+            raise RatinglabError(
+                "This recommender was trained with times, and these events have none. Give each its time or, to date "
+                f"them all alike, give --now with a time after {spell_moment(trained.latest, with_clock=True)}."
+            )
+        return log, np.full(len(log.events), now)
     is_old, is_ahead = log.times <= trained.latest, log.times >= (time() + DAY if now is None else now)
     if is_old.any():
         until = spell_moment(trained.latest, with_clock=True)
