@@ -253,6 +253,13 @@ def test_run_takes_the_containers_share_of_the_cores(monkeypatch, given):
     assert parse_args(workflow.snakemake_arguments(given))[1].cores == 3
 
 
+def test_a_target_after_the_config_is_not_read_as_another_config():
+    config, target = ["--configfile", "config/papers.yaml"], "results/report.html"
+    with pytest.raises(RatinglabError, match="name it before --configfile"):
+        workflow.snakemake_arguments([*config, "results/no-such.parquet"])
+    assert parse_args(workflow.snakemake_arguments([target, *config]))[1].targets == [target]
+
+
 def test_each_kind_of_processor_has_its_own_kernels(monkeypatch):
     ours = kernels.kernel_folder()
     monkeypatch.setattr(kernels, "get_host_cpu_features", lambda: "+sse2")

@@ -11,6 +11,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
+from ratinglab.errors import RatinglabError
 from ratinglab.files import ROOT, read_json
 from ratinglab.machine import available_cores
 from ratinglab.pipeline.session import Session
@@ -52,10 +53,20 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
         if word in ("--cores=all", "-call") or (word == "all" and before in ("--cores", "-c")):
             word = word.removesuffix("all") + cores
         words.append(str(ROOT / word) if word in _PACKAGED and not Path(word).exists() else word)
+    _check_configs(words)
     # Snakemake reads braces in its lock folder's path as wildcards. The workflow holds a lock of its own too.
     locking = ["--nolock"] if "{" in "".join([str(Path.cwd()), *filter(os.path.isdir, words)]) else []
     limit = [] if any(map(_SETS_CORES.match, words)) else ["--cores", cores]
     return [*locking, *limit, "--snakefile", str(ROOT / "Snakefile"), *words]
+
+
+def _check_configs(words: list[str]) -> None:
+    """Snakemake takes every word up to the next flag for a config, and meets a missing one with a traceback."""
+    flag = ""
+    for word in words:
+        flag = word if word.startswith("-") else flag
+        if flag in ("--configfile", "--configfiles") and word != flag and not Path(word).exists():
+            raise RatinglabError(f"There is no config file {word}. If it is a file to make, name it before {flag}.")
 
 
 class _Screen(logging.Filter):

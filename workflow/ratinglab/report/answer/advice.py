@@ -339,9 +339,8 @@ def _real_lists(answered: Answered) -> list[Block]:
         share = "" if found is None else f" Of all the advice's lists, {found:.0%} had one."
         blocks.append(Paragraph(f"None of these lists has a hit, which is common: users take few items.{share}"))
     if not answered.titles:
-        blocks.append(
-            Paragraph("These are the items' ids. For titles, give `--items` a table of item and title.", "aside")
-        )
+        how = "give `--items` a table of item and title, or set item_table in a config"
+        blocks.append(Paragraph(f"These are the items' ids. For titles, {how}.", "aside"))
     return blocks
 
 

@@ -161,7 +161,7 @@ def caveats(comparison: JudgedStudy) -> Iterator[str]:
             yield logged_in_words(arm, decision)
     if large := [f"{share:.0%} {causes[key]}" for key, share in comparison.unseen.items() if share >= _LARGE_SHARE]:
         live = "--serve live " * bool(windows and windows[0].serve == "batch")
-        renew = f" To test lists that take in new items, give `{live}--refresh 1h`."
+        renew = f" To test lists that take in new items, give `{live}--refresh 1h` or set it in a config."
         renew *= bool(windows and not windows[0].refresh and comparison.unseen["on_new_items"] >= _LARGE_SHARE)
         yield f"What no list could find: of the targets, {', and '.join(large)}.{renew}"
     if comparison.repeated_share >= 0.005 and not comparison.unseen:
@@ -332,7 +332,8 @@ def dropped_in_words(dropped: dict[str, float]) -> str:
     arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
     return (
         f"Not tested, as unlikely to win: {arms}. "
-        "Each figure compares it with a leading arm, before the test. To test them too, give `--keep-all`."
+        "Each figure compares it with a leading arm, before the test. To test them too, give `--keep-all` or set "
+        "drop_behind to false."
     )
 
 
