@@ -232,6 +232,8 @@ def test_the_answer_says_what_ones_own_signal_adds_and_the_pages_commands_find_i
     told = cli("compare", "shop.csv", *options, "--add-signal", "mine.py:flat").out
     assert "Of your signals, flat adds" in told and "You can do without." in told
     monkeypatch.chdir("results")
+    assert "| flat | ease | +0.0%" in Path("tables/shop.comparison.signals.md").read_text()
+    assert "we added flat" in Path("tables/shop.comparison.methods.tex").read_text()
     lines = list(map(words, re.findall(r'<pre class="command">(.*?)</pre>', Path("report.html").read_text())[:-1]))
     assert any("--add-signal ../mine.py:flat" in line for line in lines)
     for line in lines:

@@ -190,6 +190,15 @@ def test_a_crawler_or_a_wrong_date_does_not_take_over_an_update():
         assert old.update(crawl[:1].assign(time=4e9)).recommend([]) == old.recommend([])
 
 
+def test_an_update_needs_times_or_a_now_if_training_had_times():
+    old, at = recommender(), LOG["time"].max() + 600
+    burst = pd.DataFrame({"user": [f"new-{k}" for k in range(60)], "item": 800, "event": "purchase"})
+    for now in (None, at - 601):
+        with pytest.raises(RatinglabError, match=r"these events have none.*now"):
+            old.update(burst, now=now)
+    assert old.update(burst, now=at).recommend([]) == old.update(burst.assign(time=at)).recommend([])
+
+
 def test_a_recipe_without_a_ranking_says_what_an_update_cannot_do():
     recipe = ratinglab.compare(
         LOG, **OPTIONS | {"transforms": "none", "reference": None, "settings": {"ease": FIXED["ease"]}}
@@ -279,6 +288,46 @@ def test_a_signal_of_ones_own_is_learned_saved_and_named_again(tmp_path):
     )
     with pytest.raises(RatinglabError, match="one finite number"):
         ratinglab.compare(LOG, **OPTIONS, signals=[lambda history, candidates: [1]])
+
+
+@pytest.mark.slow
+def test_a_copy_of_a_signal_adds_next_to_nothing_however_much_it_weighs():
+    class Again(SameShelf):
+        pass
+
+    options = OPTIONS | {"items": None, "models": "popularity", "settings": None}
+    [alone], twins = (
+        ratinglab.compare(LOG, **options, signals=signals).decision.arms[0].own_signals()
+        for signals in ([SameShelf], [SameShelf, Again])
+    )
+    assert len(twins) == 2 and all(abs(twin.adds.estimate) < alone.adds.estimate / 3 for twin in twins)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("split", ["random", "leave-one-out"])
+def test_a_signal_gets_true_steps_and_days_on_any_split(split):
+    seen = []
+
+    def spy(history, candidates):
+        seen.append(history)
+        return candidates["value"]
+
+    rows = [(user, (user + step) % 40, 3 * 86_400 * step + 10**9) for user in range(90) for step in range(20)]
+    log = pd.DataFrame(rows, columns=["user", "item", "time"])
+    ratinglab.compare(log, split=split, quick=True, transforms="learned", signals=[spy], progress=False)
+    for history in seen:
+        by_steps = history["age"][np.argsort(history["steps_back"])]
+        assert by_steps[0] == 0 and set(np.diff(by_steps)) <= set(range(3, 60, 3))
+    assert max(history["steps_back"].max() for history in seen) > 10
+
+
+def test_a_signal_is_told_that_its_settings_are_not_searched():
+    class Searched(SameShelf):
+        power: float = 1.0
+        space = {"power": ratinglab.Range(0.1, 10)}
+
+    with pytest.raises(RatinglabError, match="not searched"):
+        ratinglab.compare(LOG, **OPTIONS, signals=[Searched])
 
 
 @pytest.mark.slow

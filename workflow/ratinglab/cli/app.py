@@ -324,7 +324,7 @@ def compare(
         int | None, Option(min=1, metavar="N", help="Trials for each model's settings, with each rule.")
     ] = None,
     per_user: Annotated[bool, _switch("--per-user", "Write each user's scores into tables/.")] = False,
-    quick: Annotated[bool, _switch("--quick", "One model and a short search.")] = False,
+    quick: Annotated[bool, _switch("--quick", "One model, a short search, and 5,000 users at most.")] = False,
     keep_all: Annotated[
         bool, _switch("--keep-all", "Also test the arms that are unlikely to win. It takes longer.")
     ] = False,

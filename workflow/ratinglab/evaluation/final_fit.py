@@ -64,7 +64,7 @@ class FinalFit:
         if self.ranking is None:
             learner.add(reranking)
             return self.lists(), {}
-        found = reranking.lists(self.ranking, metric)
+        found = reranking.lists(self.ranking, metric, learner.relearned)
         learner.add(reranking, found.examples)
         each = {name: replace(found.made, lists=lists) for name, lists in found.without.items()}
         return found.made, {WITHOUT + name: found.weighed * self._values(made) for name, made in each.items()}

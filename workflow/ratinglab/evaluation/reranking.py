@@ -1,6 +1,7 @@
 """A learned ranking on a holdout, and lists whose counters are renewed within a window, as `update` renews them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -62,7 +63,7 @@ def fit_signals(
 class Reranked:
     made: Predictions
     examples: list[Examples]
-    without: dict[str, Lists]  # by signal: the lists with its columns at their means, for the `weighed` moments
+    without: dict[str, Lists]  # by signal, for the `weighed` moments
     weighed: Floats  # for each user: 1, or NaN
 
 
@@ -83,9 +84,13 @@ class Reranking:
         described = self._described(np.flatnonzero(shares), self._batch.hidden)
         return [self._sampled(places, some, metric, shares, rng) for places, some in described]
 
-    def lists(self, ranking: Ranking, metric: Metric | None = None) -> Reranked:
-        """With a `metric`, the lists are also kept as examples, and some are made again without each signal."""
+    def lists(self, ranking: Ranking, metric: Metric | None = None, relearned: Mapping[str, Ranking] = {}) -> Reranked:
+        """With a `metric`, the lists are also kept as examples, and some are made again without each signal.
+
+        That is by the ranking that was `relearned` without it, or else with its columns at their means.
+        """
         evaluator, network = self._evaluator, Network(ranking)
+        others = {name: Network(one) for name, one in relearned.items()}
         holdout, truth, rng = evaluator.holdout, evaluator.truth, evaluator.context.rng("examples")
         shares, is_weighed = np.zeros(len(truth.moments)), np.zeros(len(truth.moments), dtype=np.bool_)
         if metric:
@@ -98,7 +103,10 @@ class Reranking:
             for group in (is_weighed, truth.known & ~is_weighed):
                 for places, some in self._described(np.flatnonzero(group), hidden, evaluator.test):
                     inputs = network.inputs(some.columns)
-                    each = {"": network.scores(inputs)} | (network.without_each(inputs) if group is is_weighed else {})
+                    each = {"": network.scores(inputs)}
+                    if group is is_weighed:
+                        each |= network.without_each(inputs)
+                        each |= {name: one.scores(one.inputs(some.columns)) for name, one in others.items()}
                     for name, values in each.items():
                         best = some.best(values, truth.length, evaluator.ties)
                         lists[name].items[places], lists[name].scores[places] = best.items, best.scores
@@ -168,6 +176,7 @@ class Learner:
         self._widths: dict[str, int] = {}
         self._latest: Ranking | None = None
         self._unlearned = 0  # lists
+        self.relearned: dict[str, Ranking] = {}  # the latest ranking, learned without each of the user's own signals
 
     def on(self, evaluator: Evaluator, fitted: Fitted, queries: Ratings, ranking: Ranking | None = None) -> Reranking:
         """Without a `ranking`, the first holdout settles the design and the signals."""
@@ -197,7 +206,11 @@ class Learner:
         """None if no list had a relevant candidate."""
         if self._design is None or not any(map(len, self._examples)):
             return None
-        self._latest, self._unlearned = learn(Examples.joined(self._examples), self._design, self._widths, rng), 0
+        examples, signals = Examples.joined(self._examples), np.repeat([*self._widths], [*self._widths.values()])
+        for own in self._arm.signals:  # with the same draws, so that little but the signal differs
+            fewer = replace(examples, columns=examples.columns * (signals != own.name))
+            self.relearned[own.name] = learn(fewer, self._design, self._widths, deepcopy(rng))
+        self._latest, self._unlearned = learn(examples, self._design, self._widths, rng), 0
         return self._latest
 
     def for_next_window(self, window: Window, rng: np.random.Generator) -> Ranking | None:

@@ -160,7 +160,9 @@ def _table_kinds(study: PlannedStudy, figures: list[str]) -> list[TableKind]:
         main = TableKind.AUDIT if "wcc_audit" in figures else TableKind.CONTRASTS  # that figure's own numbers
         return [main, TableKind.CURVES] if has_curves(figures) else [main]
     kinds = [TableKind.SCORES, TableKind.LISTS, TableKind.TUNING, TableKind.PAIRS, TableKind.MODELS]
-    first, *others = [arm.metric.key for block in study.plan.blocks.values() for arm in block.arms]
+    arms = [arm for block in study.plan.blocks.values() for arm in block.arms]
+    kinds += [TableKind.SIGNALS] * any(arm.signals for arm in arms)
+    first, *others = [arm.metric.key for arm in arms]
     return [*kinds, TableKind.RATINGS] if first != "rmse" and "rmse" in others else kinds
 
 

@@ -80,14 +80,9 @@ class Asked:
             events.kinds[rows],
             events.is_target[rows],
         )
-        self.event_steps = events.steps_back[rows] * (design.clock != "none")
-        if design.clock == "time":
-            times, latest = events.rows.values[rows], np.full(self.count, catalogue.time)
-            np.maximum.at(latest, self.event_owners, times)
-            now = events.now[users]
-            self.ages = (np.where(np.isnan(now), latest, now)[self.event_owners] - times).clip(0) / DAY
-        else:
-            self.ages = self.event_steps + 1.0
+        self._times, self._now, self.true_steps = events.rows.values[rows], events.now[users], events.steps_back[rows]
+        self.event_steps = self.true_steps * (design.clock != "none")
+        self.ages = self.days_back if design.clock == "time" else self.event_steps + 1.0
         keys = self.event_owners * self.n_items + self.event_items
         self._starts = np.flatnonzero(opens_pair(keys)[: len(keys)])
         self.keys, self.owners, self.items = (one[self._starts] for one in (keys, self.event_owners, self.event_items))
@@ -102,6 +97,15 @@ class Asked:
         if work not in self._done:
             self._done[work] = work(self)
         return self._done[work]
+
+    @cached_property
+    def days_back(self) -> Floats:
+        """For each event. Where the test was no forecast, a history ends at its own latest event."""
+        is_forecast = self.design.clock == "time"
+        latest = np.full(self.count, self.catalogue.time if is_forecast else -np.inf)
+        np.maximum.at(latest, self.event_owners, self._times)
+        now = np.where(np.isnan(self._now), latest, self._now) if is_forecast else latest
+        return (now[self.event_owners] - self._times).clip(0) / DAY
 
     @cached_property
     def steps(self) -> Floats:

@@ -37,7 +37,10 @@ class CustomSignal(Component):
 
 
 def adopt_signal(given: Any) -> CustomSignal:
-    return user_code.adopted(given, CustomSignal, "score")
+    signal = user_code.adopted(given, CustomSignal, "score")
+    if signal.space:
+        raise RatinglabError("A signal's settings are not searched. Leave out its `space`.")
+    return signal
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +63,7 @@ class OwnSignal(Signal):
         return {"by_item": self.by_item}
 
     def columns(self, asked: Asked, pool: Pool) -> Columns:
-        events = {"is_target": asked.is_target, "steps_back": asked.event_steps, "age": asked.ages}
+        events = {"is_target": asked.is_target, "steps_back": asked.true_steps, "age": asked.days_back}
         tables = self._of(asked.event_items, asked) | events, self._of(pool.items, asked)
         ends = (
             owners.searchsorted(np.arange(asked.count + 1)).tolist() for owners in (asked.event_owners, pool.owners)

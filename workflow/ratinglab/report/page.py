@@ -244,7 +244,8 @@ def who_was_scored(split: str, arms: list[dict[str, float]], users: int, where: 
 def _for_paper(answered: Answered, version: str) -> Collapsed:
     methods = methods_paragraph(answered.title, answered.comparison, answered.facts, version)
     saved = Download(methods_name(answered.comparison.dataset, answered.study), methods, "Text")
-    blocks = [*answered.blocks(TableKind.MODELS), Paragraph(["A methods paragraph: ", saved])]
+    tables = [*answered.blocks(TableKind.MODELS), *answered.blocks(TableKind.SIGNALS)]
+    blocks = [*tables, Paragraph(["A methods paragraph: ", saved])]
     return Collapsed(f"{answered.title}: the table and the methods", [*blocks, Listing("Methods", methods)])
 
 

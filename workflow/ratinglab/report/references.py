@@ -53,6 +53,11 @@ def methods_paragraph(title: str, comparison: JudgedStudy, facts: StudyFacts, ve
         f"Each rule is compared with {decision.reference} under the same model, paired by user, with 95% intervals "
         "that hold together over that model's rules.",
     ]
+    if own := list(dict.fromkeys(part.name for arm in arms for part in arm.own_signals())):
+        plain.append(
+            f"To the learned ranking's built-in signals we added {listed(own)}. An added signal is measured against a "
+            "ranking that was learned without it."
+        )
     sentences = [
         rf"Using ratinglab {escaped(version)}~\cite{{ratinglab}}, we compared {rules} with {models}{beside}.",
         f"The data was {_cited(facts.named(title), facts.cite)}: {facts.size}.",

@@ -312,6 +312,7 @@ class TableKind(StrEnum):
     TUNING = "tuning"
     PAIRS = "pairs"
     MODELS = "models"
+    SIGNALS = "signals"  # the user's own
     # Of any other.
     AUDIT = "audit"
     CONTRASTS = "contrasts"

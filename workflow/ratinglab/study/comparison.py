@@ -8,6 +8,7 @@ from ratinglab.components import Settings
 from ratinglab.data.folds import Window
 from ratinglab.data.target import Target
 from ratinglab.evaluation.records import Attempt, ExampleList, Measure, Worth
+from ratinglab.recommender.signals import SIGNALS
 from ratinglab.study.recipe import RecipeFile, StoredSplit
 from ratinglab.study.results import arm_key
 from ratinglab.study.statistics import Verdict
@@ -89,6 +90,9 @@ class ArmResult:
     @property
     def mostly_popularity(self) -> bool:
         return self.fallback_share > 0.5
+
+    def own_signals(self) -> list[LearnedPart]:
+        return [part for part in self.parts if part.signal and part.name not in SIGNALS]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from ratinglab.data.durations import DAY, in_words, spell_moment
 from ratinglab.evaluation.records import SOONER, TIMES_SOONER, UNRENEWED
-from ratinglab.recommender.signals import SIGNALS
 from ratinglab.report.wording import change_in_words, counted, listed, model_label, percent, rule_class, rule_name
-from ratinglab.study.comparison import ArmResult, Contrast, Cost, Decision, JudgedStudy, LearnedPart
+from ratinglab.study.comparison import ArmResult, Contrast, Cost, Decision, JudgedStudy
 from ratinglab.study.decision import ONLINE_POWER
 from ratinglab.study.declared import LEAST_CHANCE
 
@@ -143,9 +142,7 @@ def _on_new_items(comparison: JudgedStudy, against: Contrast) -> str:
 
 def _own_signals(decision: Decision) -> str:
     """The gain is easily taken for theirs."""
-    by_arm = ([part for part in arm.parts if part.signal] for arm in (decision.best, *decision.arms))
-    signals: list[LearnedPart] = next(filter(None, by_arm), [])
-    if not (own := [part for part in signals if part.name not in SIGNALS]):
+    if not (own := next(filter(None, map(ArmResult.own_signals, (decision.best, *decision.arms))), None)):
         return ""
     adds = "; ".join(f"{part.name} adds {change_in_words(part.adds)}" for part in own)
     useless = "" if any(part.is_gain for part in own) else " You can do without."

@@ -73,6 +73,7 @@ def comparison_tables(title: str, comparison: JudgedStudy, facts: StudyFacts = N
         TableKind.TUNING: _tuning(title, comparison),
         TableKind.PAIRS: _pairs(title, decision),
         TableKind.MODELS: _models_table(title, decision, facts.against),
+        TableKind.SIGNALS: _own_signals(title, decision),
     }
     of_ratings = replace(comparison, decision=for_ratings or decision)
     return {
@@ -134,7 +135,7 @@ def scores_table(title: str, decision: Decision, for_ratings: Decision | None = 
     note = f"Change is from {decision.reference} with the same model"
     if is_judged:
         note += ", with its 95% interval. The name in bold is the advice, and the score in bold the best. "
-        note += f"{TIED_WITH_BEST} is not shown to be worse than that"
+        note += f"{TIED_WITH_BEST} is not shown to be worse than that, by the wider intervals that hold over all pairs"
     return Table(f"{title}: every rule with every model, by {measure.label} ({better}).", rows, f"{note}.", 2)
 
 
@@ -252,6 +253,21 @@ def _pairs(title: str, decision: Decision) -> Table:
     ]
     caption = f"{title}: {decision.measure.label} of any two, with 95% intervals that hold over all pairs."
     return Table(caption, rows, names=2)
+
+
+def _own_signals(title: str, decision: Decision) -> Table:
+    rows: list[Row] = [
+        {
+            "Signal": part.name,
+            "Model": arm.model,
+            "Change": with_interval(part.adds.estimate, part.adds.low, part.adds.high, "+.1%"),
+            "Verdict": str(part.adds.verdict),
+        }
+        for arm in decision.arms
+        for part in arm.own_signals()
+    ]
+    note = "Change is from a ranking that was learned without the signal, with its 95% interval."
+    return Table(f"{title}: what each added signal does to {decision.measure.label}.", rows, note, 2)
 
 
 def _models_table(title: str, decision: Decision, against: str | None) -> Table:
