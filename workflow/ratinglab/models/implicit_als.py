@@ -79,5 +79,5 @@ class ImplicitAls(Model):
 
     def seconds(self, size: Size) -> float:
         width = max(self.features / 64, 1)
-        a_row = 2e-6 if size.items < _CACHED_ITEMS else 3e-6
+        a_row = 1e-6 if size.items < _CACHED_ITEMS else 3e-6
         return a_row * size.rows * width + 4e-5 * (size.users + size.items) * width**2

@@ -19,7 +19,7 @@ from ratinglab.models.scorers.linear import DenseLinear
 from ratinglab.models.solvers.ease_low_rank import low_rank_ease
 from ratinglab.models.solvers.inverse import invert
 from ratinglab.models.solvers.panels import FAINTEST, PANEL, USERS_AT_ONCE, empty_panels, panel_scores
-from ratinglab.models.solvers.sparse import DENSE_GAIN, transposed, with_items, without_empty_users
+from ratinglab.models.solvers.sparse import transposed, with_items, without_empty_users
 from ratinglab.transforms.weights import as_matrix
 
 Scores = Callable[[Ints], Floats]
@@ -31,6 +31,7 @@ _CANCELLED = 1e-6  # a difference from 1 that has lost too many digits, as it do
 _FAINT = 1e-18  # of a product of two weights over λ. In float32, the product of two such would be denormal
 _DENSE_SCORER_ITEMS = 4096
 _TILE = 16
+_DENSE_GAIN = 16  # products of a dense matrix that take as long as one of a sparse matrix
 _FEWER_USERS = 0.8  # of the items. With more, the form by users loses in scoring what it saves in inverting
 
 
@@ -281,9 +282,12 @@ class _ByItems:
 
 def _solved(inverse: Floats, rows: Floats) -> Floats:
     """`inverse @ rows.T`. The rows of a query of one item, of which a scorer makes many, are nearly all zeros."""
-    if DENSE_GAIN * np.count_nonzero(is_set := rows != 0) > rows.size:
+    if _DENSE_GAIN * np.count_nonzero(is_set := rows != 0) > rows.size:
         return inverse @ rows.T
-    return np.ascontiguousarray((csr_matrix((rows[is_set], is_set.nonzero()), rows.shape) @ inverse).T)
+    offsets, solved = np.append(0, is_set.sum(axis=1).cumsum()), np.empty(rows.shape[::-1], inverse.dtype)
+    columns = (np.flatnonzero(is_set) % len(inverse)).astype(np.int32)
+    _multiply_transposed(offsets, columns, rows[is_set], np.ones(len(rows)), inverse, solved)
+    return solved
 
 
 def _faintest(weights: Ratings) -> float:

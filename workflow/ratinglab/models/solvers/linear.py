@@ -13,10 +13,11 @@ from ratinglab.models.scorers.linear import DenseLinear, SparseLinear
 from ratinglab.models.scorers.reached import LARGE_CATALOGUE, Reached, SparseScores, reaches_few
 from ratinglab.models.solvers.panels import PANEL, USERS_AT_ONCE, empty_panels, panel_scores
 from ratinglab.models.solvers.simd import prefetch
-from ratinglab.models.solvers.sparse import DENSE_GAIN, with_items
+from ratinglab.models.solvers.sparse import with_items
 from ratinglab.threads import cached_property
 
 DENSE_FLOATS = 2**26  # the most entries that are laid out in dense rows
+_DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
 _DENSE_SCORER_ITEMS = 4096
 _SCORES_AT_ONCE = 2**22
 _ROWS_AHEAD, _CACHE_LINE = 64, 16  # rows that are prefetched, and the entries that each prefetch brings
@@ -24,7 +25,7 @@ _ROWS_AHEAD, _CACHE_LINE = 64, 16  # rows that are prefetched, and the entries t
 
 def product_bytes(items: int, entries: int) -> int:
     """The dense rows, and one call's scores."""
-    dense_rows = min(items**2, DENSE_GAIN * entries, DENSE_FLOATS)
+    dense_rows = min(items**2, _DENSE_GAIN * entries, DENSE_FLOATS)
     return 4 * dense_rows + 4 * _users_at_once(items) * items
 
 
@@ -39,7 +40,7 @@ def _users_at_once(items: int) -> int:
 
 
 def is_full(matrix: Ratings) -> bool:
-    return matrix.n_items <= _DENSE_SCORER_ITEMS and DENSE_GAIN * len(matrix) >= matrix.n_items**2
+    return matrix.n_items <= _DENSE_SCORER_ITEMS and _DENSE_GAIN * len(matrix) >= matrix.n_items**2
 
 
 class FullProduct:
@@ -93,7 +94,7 @@ class SparseProduct:
 
     def scorer(self) -> Scorer:
         rows, count = self._matrix, len(self._codes)
-        if count > _DENSE_SCORER_ITEMS or DENSE_GAIN * (self._raters @ self._lengths) < count * self._raters.sum():
+        if count > _DENSE_SCORER_ITEMS or _DENSE_GAIN * (self._raters @ self._lengths) < count * self._raters.sum():
             return _CompiledLinear(self._known, rows.offsets, rows.items, rows.values)
         matrix = np.zeros((count, count), dtype=np.float32)
         matrix[rows.users(), rows.items] = rows.values
@@ -138,7 +139,7 @@ class SparseProduct:
     def _dense_rows(self) -> tuple[Bools, Floats]:
         """The items that reach so many others, and are so often rated, that a dense row is quicker; and those rows."""
         matrix, count = self._matrix, len(self._codes)
-        saved = self._raters * (self._lengths - count / DENSE_GAIN) - count
+        saved = self._raters * (self._lengths - count / _DENSE_GAIN) - count
         dense = (saved > 0) & (not self._reaches_few)  # or it would round otherwise than `_reach`
         dense[np.argsort(-saved, kind="stable")[DENSE_FLOATS // max(count, 1) :]] = False
         panels = empty_panels(int(dense.sum()), count)

@@ -8,8 +8,6 @@ import numpy as np
 from ratinglab.data.ratings import Bools, Floats, Ints, Ratings
 from ratinglab.kernels import kernel, run_all
 
-DENSE_GAIN = 12  # products of a dense matrix that take as long as one of a sparse matrix
-
 
 def with_items(ratings: Ratings, kept: Bools) -> Ratings:
     """The float32 ratings of the `kept` items, which get new codes in the same order."""
