@@ -79,7 +79,8 @@ def learn(examples: Examples, design: Design, signals: dict[str, int], rng: np.r
     lowest, highest = (end.reduce(end.reduce(flat).reshape(WIDTH, -1)) for end in (np.minimum, np.maximum))
     means, spreads = sample.mean(axis=0), np.maximum(sample.std(axis=0), (highest - lowest) / 16)
     spreads[spreads == 0] = 1
-    inputs, gains = (examples.columns - means) / spreads, examples.gains * examples.shares[:, None].astype(np.float32)
+    inputs, gains = examples.columns - means, examples.gains * examples.shares[:, None].astype(np.float32)
+    inputs /= spreads
     gains /= gains.sum(axis=1).mean()
     cases = float(examples.shares.sum())
     prior = _best_single(inputs, examples.offsets, gains)

@@ -103,7 +103,7 @@ class Lists:
 
 
 # The users' best items among the candidates that are not hidden from them: (scores, users, hidden, candidates, length,
-# ties). `TopItems` is the plain form. A study gives a compiled one, which a test holds to the same lists.
+# ties). `TopItems` is the plain form. Training gives compiled ones, which a test holds to the same lists.
 Select = Callable[[Scores, Ints, Ratings, Bools, int, Ints], Lists]
 
 
