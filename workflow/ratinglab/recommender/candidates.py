@@ -80,7 +80,7 @@ class Asked:
             events.kinds[rows],
             events.is_target[rows],
         )
-        self._times, self._now, self.true_steps = events.rows.values[rows], events.now[users], events.steps_back[rows]
+        self._events, self._rows, self.true_steps = events, rows, events.steps_back[rows]
         self.event_steps = self.true_steps * (design.clock != "none")
         self.ages = self.days_back if design.clock == "time" else self.event_steps + 1.0
         keys = self.event_owners * self.n_items + self.event_items
@@ -101,11 +101,12 @@ class Asked:
     @cached_property
     def days_back(self) -> Floats:
         """For each event. Where the test was no forecast, a history ends at its own latest event."""
-        is_forecast = self.design.clock == "time"
+        is_forecast, times = self.design.clock == "time", self._events.rows.values[self._rows]
         latest = np.full(self.count, self.catalogue.time if is_forecast else -np.inf)
-        np.maximum.at(latest, self.event_owners, self._times)
-        now = np.where(np.isnan(self._now), latest, self._now) if is_forecast else latest
-        return (now[self.event_owners] - self._times).clip(0) / DAY
+        np.maximum.at(latest, self.event_owners, times)
+        given = self._events.now[self._users]
+        now = np.where(np.isnan(given), latest, given) if is_forecast else latest
+        return (now[self.event_owners] - times).clip(0) / DAY
 
     @cached_property
     def steps(self) -> Floats:

@@ -182,7 +182,8 @@ class HistoryParser:
             if further:
                 worth += self._further_values(event, place)
             when: Any = event.get("time")
-            if not (type(when) in _NUMBERS and (high < when < most or 0 <= when < low < most)):  # plain seconds
+            # Plain seconds before `now` stand as they are.
+            if not (type(when) in _NUMBERS and (high < when < most or 0 <= when < low < most)):
                 if when is None or is_empty(when):
                     when = present = time() if present is None else present
                 elif (when := self._time.seconds(when)) >= end:

@@ -65,9 +65,9 @@ class Trained:
             known & self.target.allowed(self.ids.texts),
             self.ties,
             np.where(known, np.nan_to_num(self.trending), self.trending),
-            self.make_select(),
-            self.target.max_repeats,
-            reranker,
+            select=self.make_select(),
+            max_repeats=self.target.max_repeats,
+            reranker=reranker,
         )
 
     @cached_property

@@ -11,7 +11,8 @@ from ratinglab.study.cell import Cell
 from ratinglab.study.spec import DEFAULT, Study
 
 ArmName = tuple[str, str]  # its rule's and its model's
-LEFT_OUT = "The rule learned can do what these do. To test them, give `--keep-all` or set drop_behind to false."
+HOW_TO_KEEP_ALL = "give `--keep-all` or set drop_behind to false"
+LEFT_OUT = f"The rule learned can do what these do. To test them, {HOW_TO_KEEP_ALL}."
 
 
 def name_of(arm: Arm) -> ArmName:

@@ -34,6 +34,7 @@ from ratinglab.report.wording import (
     worth_in_words,
 )
 from ratinglab.study.comparison import ArmResult, Change, Contrast, Decision, JudgedStudy, LearnedPart, Outcome
+from ratinglab.study.race import HOW_TO_KEEP_ALL
 from ratinglab.study.statistics import Verdict
 from ratinglab.transforms.base import BLEND
 
@@ -332,8 +333,7 @@ def dropped_in_words(dropped: dict[str, float]) -> str:
     arms = ", ".join(f"{arm} ({percent(change)})" for arm, change in dropped.items())
     return (
         f"Not tested, as unlikely to win: {arms}. "
-        "Each figure compares it with a leading arm, before the test. To test them too, give `--keep-all` or set "
-        "drop_behind to false."
+        f"Each figure compares it with a leading arm, before the test. To test them too, {HOW_TO_KEEP_ALL}."
     )
 
 
